@@ -1,0 +1,81 @@
+import type { JsonSchema } from "./json.ts";
+
+/** A validator from zod, valibot, ArkType or any other library that follows Standard Schema. */
+export interface Schema<Input = unknown, Output = Input> {
+  /** The members that Standard Schema defines. */
+  readonly "~standard": {
+    readonly version: 1;
+    readonly vendor: string;
+    readonly validate: (value: unknown) => Validation<Output> | Promise<Validation<Output>>;
+    readonly types?: { readonly input: Input; readonly output: Output } | undefined;
+  };
+}
+
+/** What a Standard Schema answers. */
+export type Validation<Output> =
+  | { readonly value: Output; readonly issues?: undefined }
+  | { readonly issues: readonly LibraryIssue[] };
+
+/** A complaint in the schema library's own words. */
+export interface LibraryIssue {
+  readonly message: string;
+  readonly path?: readonly (PropertyKey | { readonly key: PropertyKey })[] | undefined;
+}
+
+/** The type that a schema accepts. */
+export type InputOf<S> = S extends Schema<infer Input, unknown> ? Input : never;
+
+/** The type that a schema produces. */
+export type OutputOf<S> = S extends Schema<unknown, infer Output> ? Output : never;
+
+/** A Standard Schema that also gives its JSON Schema. */
+export interface DescribedSchema<Input = unknown, Output = Input> {
+  /** The members that Standard Schema and Standard JSON Schema define. */
+  readonly "~standard": Schema<Input, Output>["~standard"] & {
+    readonly jsonSchema: Record<"input" | "output", (options: ConversionOptions) => JsonSchema>;
+  };
+}
+
+/** What Standard JSON Schema's converters take. */
+export interface ConversionOptions {
+  readonly target: string;
+  readonly libraryOptions?: Record<string, unknown> | undefined;
+}
+
+/** Gives a JSON Schema to a Standard Schema that has none of its own, such as one from `zod/mini`. */
+export function withJsonSchema<Input, Output>(
+  schema: Schema<Input, Output>,
+  json: JsonSchema,
+): DescribedSchema<Input, Output> {
+  // Some frameworks edit the schema that they are handed.
+  const copy = (): JsonSchema => structuredClone(json);
+  return {
+    "~standard": {
+      version: 1,
+      vendor: "chat-kit",
+      validate: (value) => validateOnce(schema, value),
+      jsonSchema: { input: copy, output: copy },
+    },
+  };
+}
+
+/** Shows `json` to a framework and lets every value through, so that only the pipeline validates. */
+export function advertised(json: JsonSchema): DescribedSchema {
+  return withJsonSchema({ "~standard": { version: 1, vendor: "", validate: (value) => ({ value }) } }, json);
+}
+
+interface ZodLike<Output> {
+  safeParseAsync?(
+    value: unknown,
+  ): Promise<{ success: true; data: Output } | { success: false; error: { issues: LibraryIssue[] } }>;
+}
+
+/** Validates, running the author's code once. zod's own `validate` starts again at an async check. */
+export function validateOnce<Output>(
+  schema: Schema<unknown, Output> & ZodLike<Output>,
+  value: unknown,
+): Validation<Output> | Promise<Validation<Output>> {
+  if (!schema.safeParseAsync) return schema["~standard"].validate(value);
+  return schema.safeParseAsync(value)
+    .then((result) => result.success ? { value: result.data } : { issues: result.error.issues });
+}

@@ -1,0 +1,42 @@
+import { convert } from "./convert.ts";
+import { explain, MAX_ISSUES, summarize } from "./issues.ts";
+import { type JsonSchema, toJson } from "./json.ts";
+import { portableOutput } from "./portable.ts";
+import type { Schema, Validation } from "./standard-schema.ts";
+import { walk } from "./walk.ts";
+
+/** A view's schema, converted once. */
+export interface View {
+  schema: JsonSchema;
+  defs?: Record<string, JsonSchema>;
+  /** The value as callers see it: parsed, as plain JSON, with only what is declared. May be a promise. */
+  parse(value: unknown): unknown;
+}
+
+/** Prepares a view's schema. Throws, with the mend, where it has no JSON Schema form. */
+export function prepareView(schema: Schema): View {
+  const { shape, validate } = convert(schema, "output");
+  // Other libraries, ArkType among them, let undeclared fields through.
+  const strips = ["zod", "valibot"].includes(schema["~standard"].vendor);
+
+  function conclude(result: Validation<unknown>, value: unknown): unknown {
+    if (result.issues) {
+      const issues = Array.from(result.issues).slice(0, MAX_ISSUES).map((issue) =>
+        explain(issue, value, shape)
+      );
+      throw new TypeError(`The result does not match its view: ${summarize(issues)}`);
+    }
+    const json = toJson(result.value, true) ?? null;
+    return strips ? json : walk(json, shape, {});
+  }
+
+  return {
+    ...portableOutput(shape),
+    parse(value): unknown {
+      const result = validate(value);
+      return result instanceof Promise
+        ? result.then((done) => conclude(done, value))
+        : conclude(result, value);
+    },
+  };
+}
