@@ -1,0 +1,48 @@
+/**
+ * The core: declare resources, put them behind one pipeline, and call them.
+ *
+ * @module
+ */
+
+export { defineCapability, defineResource, type Definers, initKit } from "./src/core/declare/define.ts";
+export { defineLifecycle, type Lifecycle, type LifecycleDefinition } from "./src/core/declare/lifecycle.ts";
+export type { Capability, Resource } from "./src/core/declare/api.ts";
+export type {
+  AttachmentInput,
+  CallContext,
+  Current,
+  ExecuteContext,
+  RecordContext,
+} from "./src/core/declare/declarations.ts";
+
+export { createKit, type KitOptions } from "./src/core/create-kit.ts";
+export type {
+  CallEvent,
+  Entitlement,
+  EntitlementCall,
+  EntitlementDecision,
+  ErrorSite,
+} from "./src/core/kit-options.ts";
+export type { Acquisition, Ledger } from "./src/core/once/ledger.ts";
+export { memoryLedger, type MemoryLedgerOptions } from "./src/core/once/memory-ledger.ts";
+
+export type { AuthInfo, CallOptions, CapabilityInfo, Kit, TypedKit } from "./src/core/contract/kit.ts";
+export type {
+  Action,
+  Attachment,
+  CallResult,
+  Envelope,
+  ListEnvelope,
+  Progress,
+} from "./src/core/contract/wire.ts";
+export { ChatKitError, type ErrorBody, type ErrorCode } from "./src/core/contract/error.ts";
+export { describeEnvelope } from "./src/core/contract/describe.ts";
+export { type KitManifest, manifestOf } from "./src/core/contract/manifest.ts";
+
+export type { JsonOf, JsonSchema } from "./src/schema/json.ts";
+export { type Schema, withJsonSchema } from "./src/schema/standard-schema.ts";
+
+export { type DiscoverySchema, discoverySchemasOf } from "./src/core/inspect/groups.ts";
+export { type HelpEntry, helpOf, renderHelp } from "./src/core/inspect/help.ts";
+export { type LintFinding, lintKit, type LintOptions } from "./src/core/inspect/lint.ts";
+export { toMermaid } from "./src/core/inspect/mermaid.ts";

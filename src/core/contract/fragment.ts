@@ -1,0 +1,24 @@
+import type { Awaitable } from "./kit.ts";
+
+/** A card: an HTML page that a host shows for a tool's results, as MCP Apps defines. */
+export interface Fragment {
+  /** Its `ui://` address. Hosts cache by it, so change it when the page changes. */
+  uri: string;
+  /** A short name. */
+  name: string;
+  /** The whole page, or a function that reads it. */
+  html: string | (() => Awaitable<string>);
+  /** The origins that the page may reach. By default it reaches none. */
+  csp?: {
+    connectDomains?: string[];
+    resourceDomains?: string[];
+    frameDomains?: string[];
+    baseUriDomains?: string[];
+  };
+  /** The browser permissions that it asks for, such as `{ camera: {} }`. */
+  permissions?: Record<string, object>;
+  /** An origin of its own, where the host offers one. */
+  domain?: string;
+  /** Whether the host should draw a border around it. */
+  prefersBorder?: boolean;
+}

@@ -1,0 +1,154 @@
+import type { JsonSchema } from "../../schema/json.ts";
+import type { CallResult, Intent, OpenSet, Progress } from "./wire.ts";
+
+/** A value, or a promise of it. */
+export type Awaitable<T> = T | Promise<T>;
+
+/** What a host knows of the caller: a subset of the MCP SDK's `AuthInfo`. */
+export interface AuthInfo {
+  /** The bearer token. */
+  token?: string;
+  /** The OAuth client that holds the token. */
+  clientId?: string;
+  /** The scopes that were granted. */
+  scopes?: string[];
+  /** The resource that the token is for. */
+  resource?: URL;
+  /** Anything else, such as a token's claims. */
+  extra?: Record<string, unknown>;
+}
+
+/** How one call is to be made. */
+export interface CallOptions {
+  /** Ends the call if `execute` has not begun, and otherwise tells `execute`. */
+  signal?: AbortSignal;
+  /** Makes a repeat of this write answer as the first did. */
+  idempotencyKey?: string;
+  /** Hears each report of progress. `execute` waits for a promise that it returns. */
+  onProgress?(progress: Progress): unknown;
+  /** Where the call came from, for `onCall`. */
+  surface?: OpenSet<"direct" | "mcp" | "http" | "agent" | "cli">;
+  /** The W3C trace context, for `onCall`. */
+  traceparent?: string;
+}
+
+/** Hints for hosts, as MCP defines them. */
+export interface Annotations {
+  /** It changes nothing. */
+  readOnlyHint?: boolean;
+  /** It may destroy something, or do what can't be undone. */
+  destructiveHint?: boolean;
+  /** Repeating it has no further effect. */
+  idempotentHint?: boolean;
+  /** It reaches outside the product. */
+  openWorldHint?: boolean;
+}
+
+/** A capability's own method and path under the HTTP base. */
+export interface Route {
+  /** The HTTP method. GET is for reads alone. */
+  method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
+  /** A path such as `/expenses/:id`, whose parameters are arguments. */
+  path: string;
+}
+
+/** A capability as plain JSON: an entry of the manifest, and all that a projection needs. */
+export interface CapabilityInfo {
+  /** The name to call. */
+  name: string;
+  /** A short label. */
+  title: string;
+  /** What it does. It is the title where none was declared. */
+  description: string;
+  /** The resource's name, or a stateless capability's own. */
+  resource: string;
+  /** What sort of capability it is. */
+  kind?: OpenSet<"get" | "list" | "create" | "transition" | "query" | "stateless">;
+  /** The arguments, in a form that every host takes. */
+  input_schema: JsonSchema;
+  /** The envelope of a success. */
+  output_schema: JsonSchema;
+  /** Whether it changes nothing. */
+  read_only?: boolean;
+  /** The states that a transition runs from. */
+  from?: string[];
+  /** The states that a transition may end in. */
+  to?: string[];
+  /** Whether it asks for confirmation. */
+  confirms?: boolean;
+  /** How its action is presented. */
+  intent?: Intent;
+  /** The card that draws its results. */
+  ui?: { resource_uri: string };
+  /** Hints for hosts. */
+  annotations?: Annotations;
+  /** The author's labels. */
+  tags?: string[];
+  /** Sample arguments. */
+  examples?: Record<string, unknown>[];
+  /** The OAuth scopes that a caller needs, all of them. */
+  scopes?: string[];
+  /** The author's own JSON. */
+  meta?: Record<string, unknown>;
+  /** Its own HTTP route. */
+  route?: Route;
+  /** Whether it advertises, or requires, an idempotency key. */
+  idempotency_key?: OpenSet<"optional" | "required">;
+  /** The grouped tool that a stateless capability belongs to. */
+  group?: string;
+  /** Whether a grouped tool passes `action` on to its schema. */
+  parse_input_with_action?: boolean;
+}
+
+/** The one interface that every surface projects. Its members need no `this`, so `{ ...kit }` wraps it. */
+export interface Kit {
+  /** Every capability. */
+  list(): CapabilityInfo[];
+  /** The capabilities that this caller may see. */
+  listFor(auth: AuthInfo | undefined): Promise<CapabilityInfo[]>;
+  /** One capability, by name. */
+  get(name: string): CapabilityInfo | undefined;
+  /** Runs a capability. Rejects only with a `ChatKitError`. */
+  call(name: string, args?: unknown, auth?: AuthInfo, options?: CallOptions): Promise<CallResult>;
+  /** The text that a model reads for a result. */
+  describe(name: string, result: CallResult): string;
+}
+
+/** One field of a type, or `never` where it has none. */
+export type At<T, Key> = T[Key & keyof T];
+
+/** A kit whose `call` knows each capability's arguments and result. */
+export interface TypedKit<Api> extends Omit<Kit, "call"> {
+  /** Carries the types to `connectKit<typeof kit>`. It has no value. */
+  readonly "~api"?: Api;
+  /** Runs a capability. Rejects only with a `ChatKitError`. */
+  call<Name extends keyof Api & string>(
+    name: Name,
+    args: At<Api[Name], "args">,
+    auth?: AuthInfo,
+    options?: CallOptions,
+  ): Promise<At<Api[Name], "result">>;
+  /** Runs a capability that is only named at run time, such as an action's. */
+  call<Name extends string>(
+    name: string extends Name ? Name : never,
+    args?: unknown,
+    auth?: AuthInfo,
+    options?: CallOptions,
+  ): Promise<CallResult>;
+}
+
+/** The arguments that belong to the kit, not to a capability's input. */
+export const KIT_ARGUMENTS: readonly string[] = ["if_version", "idempotency_key", "confirm_token"];
+
+/** A W3C trace context. Any other `traceparent` is dropped. */
+export const TRACEPARENT = /^[\da-f]{2}-[\da-f]{32}-[\da-f]{16}-[\da-f]{2}$/;
+
+/** The part of a capability's name that follows its resource's or group's: `pay` of `expense_pay`. */
+export function localName({ name, resource, group = resource }: CapabilityInfo): string {
+  return name.startsWith(`${group}_`) ? name.slice(group.length + 1) : name;
+}
+
+/** A capability's description for a model, which also says what states a transition runs from. */
+export function descriptionOf({ description, from }: CapabilityInfo): string {
+  return from ? `${description.replace(/(?<![.!?])$/, ".")} Only when ${from.join(" or ")}.` : description;
+}

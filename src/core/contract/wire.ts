@@ -1,0 +1,101 @@
+/** A set of names that later releases may add to: a reader passes on one that it doesn't know. */
+export type OpenSet<Known extends string> = Known | (string & Record<never, never>);
+
+/** How an action should be presented. A `poll` is repeated for as long as it is offered. */
+export type Intent = OpenSet<"primary" | "secondary" | "destructive" | "poll">;
+
+/** A call that the caller may make next. */
+export interface Action {
+  /** The name to call. */
+  capability: string;
+  /** A label for a button. */
+  title: string;
+  /** The arguments that are already known. The caller adds any input. */
+  args: Record<string, unknown>;
+  /** How to present it. */
+  intent?: Intent;
+}
+
+/** A file in an envelope. */
+export interface Attachment {
+  /** The content. */
+  base64: string;
+  /** The media type, such as `text/csv`. */
+  mime_type: string;
+  /** A file name. */
+  name?: string;
+  /** What it holds. */
+  description?: string;
+}
+
+/** What every successful answer has. */
+export interface EnvelopeBase {
+  /** The resource's name, or a stateless capability's own. */
+  resource: string;
+  /** What this caller may do next. */
+  allowed_next_actions: Action[];
+  /** The card that draws it. */
+  ui?: { resource_uri: string };
+  /** The `view` that `entitlement.assert` gave. */
+  entitlement?: unknown;
+  /** When it was made, as an ISO time. */
+  at: string;
+}
+
+/** Where a record stands, and what this caller may do next. */
+export interface Envelope<Data = unknown, State extends string = string> extends EnvelopeBase {
+  /** The record's id. A stateless result may have none. */
+  id: string | null;
+  /** The record's state, or `"-"` for a stateless result. */
+  state: State;
+  /** The parsed view, as JSON. */
+  data: Data;
+  /** The record's version, where it has one. */
+  version?: string | number;
+  /** Set when this is the stored answer to an earlier call with the same idempotency key. */
+  replayed?: boolean;
+  /** The files that `execute` returned. */
+  attachments?: Attachment[];
+}
+
+/** One page of records. */
+export interface ListEnvelope<Data = unknown, State extends string = string> extends EnvelopeBase {
+  /** The records, each with its own next actions. */
+  items: Envelope<Data, State>[];
+  /** The cursor of the next page, or null on the last. */
+  next_cursor: string | null;
+}
+
+/** What a successful call answers. */
+export type CallResult = Envelope | ListEnvelope;
+
+/** A report from a call that is still running. */
+export interface Progress {
+  /** How much is done. */
+  progress?: number;
+  /** How much there is to do. */
+  total?: number;
+  /** What is being done. */
+  message?: string;
+  /** A chunk of a streamed answer. */
+  data?: unknown;
+}
+
+/** The state of a result that belongs to no record. */
+export const STATELESS = "-";
+
+/** Whether a value from outside is an envelope or a page of them. */
+export function isCallResult(value: unknown): value is CallResult {
+  const { resource, allowed_next_actions, items, state } = Object(value);
+  return typeof resource === "string" && Array.isArray(allowed_next_actions) &&
+    (Array.isArray(items) ? items.every(isCallResult) : typeof state === "string");
+}
+
+/** A copy of a result with each list of next actions rewritten, those of a page's items too. */
+export function mapActions(result: CallResult, rewrite: (actions: Action[]) => Action[]): CallResult {
+  const map = <T extends CallResult>(one: T): T => ({
+    ...one,
+    allowed_next_actions: rewrite(one.allowed_next_actions),
+  });
+  return "items" in result ? { ...map(result), items: result.items.map(map) } : map(result);
+}

@@ -1,0 +1,111 @@
+import { Call, type Runtime, synchronous } from "./call.ts";
+import { describeEnvelope, describeWith, TEXT_BUDGET } from "./contract/describe.ts";
+import type { CapabilityInfo, Kit, TypedKit } from "./contract/kit.ts";
+import { checkRoutes } from "./contract/routes.ts";
+import type { CallResult } from "./contract/wire.ts";
+import type { ApiOf, Capability, Definition, Resource, UntypedApi } from "./declare/api.ts";
+import { mistake } from "./declare/mistakes.ts";
+import { type Compiled, type Operation, operationBehind, OPERATIONS } from "./declare/operation.ts";
+import type { KitHooks } from "./kit-options.ts";
+import { observe } from "./observe.ts";
+import { memoryLedger } from "./once/memory-ledger.ts";
+import { createTurnstile } from "./once/turnstile.ts";
+import { runPipeline } from "./pipeline.ts";
+import { authenticate, isVisible } from "./steps/access.ts";
+
+/** What a kit is made of. */
+export interface KitOptions<
+  Ctx,
+  Principal,
+  Resources = Resource<Ctx, Principal>,
+  Capabilities = Capability<Ctx, Principal>,
+> extends KitHooks<Ctx, Principal> {
+  /** The kinds of record. */
+  resources?: readonly (Resources & Definition<Ctx, Principal>)[];
+  /** The capabilities that belong to no record. */
+  capabilities?: readonly (Capabilities & Definition<Ctx, Principal>)[];
+}
+
+/** Puts declarations behind one pipeline. Throws where they, or the options, don't fit together. */
+export function createKit<
+  Ctx,
+  Principal,
+  Resources extends Resource = Resource<Ctx, Principal, UntypedApi>,
+  Capabilities extends Capability = Capability<Ctx, Principal>,
+>(options: KitOptions<Ctx, Principal, Resources, Capabilities>): TypedKit<ApiOf<Resources | Capabilities>> {
+  const hooks = options as KitHooks;
+  const operations = collect([...options.resources ?? [], ...options.capabilities ?? []]);
+  const infos = [...operations.values()].map(({ info }) => info);
+  checkHooks(hooks, operations);
+  checkRoutes(infos);
+  const runtime: Runtime = { hooks, operations, turnstile: createTurnstile(hooks.ledger ?? memoryLedger()) };
+
+  const kit: Kit = {
+    list: () => [...infos],
+    listFor: (auth) => listVisible(new Call(runtime, "", auth), infos),
+    get: (name) => operations.get(name)?.info,
+    call(name, args, auth, callOptions): Promise<CallResult> {
+      const call = new Call(runtime, String(name), auth, callOptions);
+      return hooks.onCall ? observe(call, () => runPipeline(call, args)) : runPipeline(call, args);
+    },
+    describe: (name, result) => describe(runtime, name, result),
+  };
+  // The types of `call` were proved on the declarations, which the pipeline holds every result to.
+  return kit as TypedKit<ApiOf<Resources | Capabilities>>;
+}
+
+function collect(definitions: readonly Definition[]): Map<string, Operation> {
+  const operations = new Map<string, Operation>();
+  for (const definition of definitions) {
+    const compiled = (definition as Partial<Compiled> | undefined)?.[OPERATIONS];
+    if (!compiled) {
+      throw mistake(String(definition?.name), "pass it through defineResource or defineCapability");
+    }
+    for (const operation of compiled) {
+      const { info } = operation;
+      if (operations.has(info.name)) throw mistake(info.name, "the name collides with another's; rename one");
+      operations.set(info.name, operation);
+      operationBehind.set(info, operation);
+    }
+  }
+  return operations;
+}
+
+function checkHooks(hooks: KitHooks, operations: Map<string, Operation>): void {
+  const scoped = [...operations.values()].find(({ record }) => record?.hooks.idScope)?.record;
+  const fault = typeof hooks.principal !== "function"
+    ? "it needs `principal`, a function from the AuthInfo to the caller"
+    : scoped && !hooks.callerId
+    ? `"${scoped.name}" has an \`idScope\`, so set a \`callerId\` that tells tenants apart`
+    : hooks.ledger && !(hooks.ledger.leaseMs > 0)
+    ? "`ledger` is not a Ledger; await postgresLedger() or sqliteLedger() first"
+    : !((hooks.lockTimeoutMs ?? 0) >= 0 && (hooks.textBudget ?? 1) > 0)
+    ? "`lockTimeoutMs` and `textBudget` must be positive numbers"
+    : undefined;
+  if (fault) throw new TypeError(`Cannot create the kit: ${fault}`);
+}
+
+async function listVisible(call: Call, infos: CapabilityInfo[]): Promise<CapabilityInfo[]> {
+  try {
+    await authenticate(call);
+    call.step = "visible";
+    return infos.filter((info) => isVisible(call, info));
+  } catch (thrown) {
+    throw call.refusalFor(thrown);
+  }
+}
+
+function describe(runtime: Runtime, name: string, result: CallResult): string {
+  const budget = runtime.hooks.textBudget ?? TEXT_BUDGET;
+  const hooks = runtime.operations.get(name)?.record?.hooks;
+  if (hooks?.describe && !("items" in result)) {
+    try {
+      const text = synchronous("describe", hooks.describe(result.data, result.state));
+      if (typeof text !== "string") throw new TypeError("`describe` must return a string");
+      return describeWith(text, result, budget);
+    } catch (error) {
+      new Call(runtime, name).report(error, "describe");
+    }
+  }
+  return describeEnvelope(result, budget);
+}

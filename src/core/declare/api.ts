@@ -1,0 +1,85 @@
+// How a declaration's types become the types of `kit.call`.
+import type { JsonOf } from "../../schema/json.ts";
+import type { InputOf, Schema } from "../../schema/standard-schema.ts";
+import type { At } from "../contract/kit.ts";
+import type { CallResult, Envelope, ListEnvelope } from "../contract/wire.ts";
+import type { CallContext } from "./declarations.ts";
+import type { Lifecycle } from "./lifecycle.ts";
+
+/** A declared resource or capability, ready for `createKit`. */
+export interface Definition<Ctx = never, Principal = never, Api = unknown> {
+  /** The declared name. */
+  readonly name: string;
+  /** Carries the types to `createKit`. It has no value. */
+  readonly "~types"?: { needs: (context: CallContext<Ctx, Principal>) => void; api: Api };
+}
+
+/** A declared resource. */
+export interface Resource<Ctx = never, Principal = never, Api = unknown>
+  extends Definition<Ctx, Principal, Api> {
+  /** Its states and moves. */
+  readonly lifecycle: Lifecycle;
+}
+
+/** A declared stateless capability. */
+export interface Capability<Ctx = never, Principal = never, Api = unknown>
+  extends Definition<Ctx, Principal, Api> {}
+
+/** The calls of a declaration whose names and inputs were not inferred. */
+export type UntypedApi = Record<string, { args: unknown; result: CallResult }>;
+
+/** The input of an explicitly typed declaration, which `execute` annotates as it likes. */
+export type AnnotatedInput = Schema<unknown, unknown> & { "~annotated"?: true };
+
+/** The kit's own arguments on a write. */
+export interface WriteArguments {
+  /** Makes a repeat of this write answer as the first did. */
+  idempotency_key?: string;
+  /** The token of a CONFIRMATION_REQUIRED that the person has agreed to. */
+  confirm_token?: string;
+}
+
+/** The kit's own arguments on a transition. */
+export interface TransitionArguments extends WriteArguments {
+  /** The record's id. */
+  id: string;
+  /** Refuses the call if the record's version is another. */
+  if_version?: string | number;
+}
+
+/** A capability's flat arguments: its input, as declared or as JSON, and the kit's own. */
+export type Arguments<Input, Own> = Input extends Schema
+  ? InputOf<Input> extends Record<string, never> ? Own : (InputOf<Input> | JsonOf<InputOf<Input>>) & Own
+  : Own;
+
+/** The calls of a resource, by name. */
+export type ResourceApi<View, State extends string, Name extends string, Inputs, To, Queries, Create, List> =
+  string extends Name ? UntypedApi
+    :
+      & {
+        [Key in keyof To & string as `${Name}_${Key}`]: {
+          args: Arguments<At<Inputs, Key>, TransitionArguments>;
+          result: Envelope<JsonOf<View>, To[Key] & string>;
+        };
+      }
+      & {
+        [Key in keyof Queries & string | "get" as `${Name}_${Key}`]: {
+          args: Arguments<Key extends keyof Queries ? Queries[Key] : unknown, { id: string }>;
+          result: Envelope<JsonOf<View>, State>;
+        };
+      }
+      & Record<
+        `${Name}_create`,
+        { args: Arguments<Create, WriteArguments>; result: Envelope<JsonOf<View>, State> }
+      >
+      & Record<`${Name}_list`, { args: Arguments<List, object>; result: ListEnvelope<JsonOf<View>, State> }>;
+
+/** The call of a stateless capability, by name. */
+export type CapabilityApi<View, Name extends string, Input> = string extends Name ? UntypedApi
+  : Record<Name, { args: Arguments<Input, WriteArguments>; result: Envelope<JsonOf<View>, "-"> }>;
+
+/** The calls of every definition in a union. */
+export type ApiOf<Definitions> = (
+  Definitions extends Definition<never, never, infer Api> ? (api: Api) => void : never
+) extends (api: infer All) => void ? All
+  : never;

@@ -1,0 +1,260 @@
+// The types that an author writes against. `operation.ts` is the same without the type parameters.
+import type { JsonOf } from "../../schema/json.ts";
+import type { InputOf, OutputOf, Schema } from "../../schema/standard-schema.ts";
+import type { Annotations, At, Awaitable, Route } from "../contract/kit.ts";
+import type { Action, Intent, Progress } from "../contract/wire.ts";
+import type { Lifecycle, OneOrMany } from "./lifecycle.ts";
+
+/** What every hook is given. */
+export interface CallContext<Ctx, Principal> {
+  /** The kit's `ctx`. */
+  ctx: Ctx;
+  /** The caller. */
+  principal: Principal;
+}
+
+/** What `execute` is given. */
+export interface ExecuteContext<Ctx, Principal> extends CallContext<Ctx, Principal> {
+  /** Aborts when the caller gives up, or when the record's lock is lost. */
+  readonly signal: AbortSignal;
+  /** The idempotency key for the service behind a write: the same on every attempt at the same move. */
+  readonly effectKey: string;
+  /** Tells a listening caller how far the work is. Await it, so that a slow listener slows the work. */
+  progress(report: Progress): Promise<void>;
+}
+
+/** What the `execute` of a transition or query is given. */
+export interface RecordContext<Ctx, Principal, View, State> extends ExecuteContext<Ctx, Principal> {
+  /** The record's id. */
+  id: string;
+  /** The record, as `load` returned it. */
+  current: Current<View, State>;
+}
+
+/** A record as the author's code holds it. */
+export interface Current<View = unknown, State = string> {
+  /** Its state. */
+  state: State;
+  /** What the view's schema is given. */
+  view: View;
+  /** Anything that changes with each write. */
+  version?: string | number;
+}
+
+/** A file that `execute` returns. */
+export interface AttachmentInput {
+  /** The content. Text is sent as UTF-8. */
+  data: Uint8Array | ArrayBuffer | Blob | string;
+  /** The media type, such as `text/csv`. */
+  mimeType: string;
+  /** A file name. */
+  name?: string;
+  /** What it holds. */
+  description?: string;
+}
+
+/** What any result but a list's may add. */
+export interface Attaching {
+  /** Files for the caller. */
+  attachments?: readonly AttachmentInput[];
+}
+
+/** What any capability may declare. */
+export interface CommonDeclaration {
+  /** A short label, as for a button. */
+  title: string;
+  /** What it does and when to use it, for a model. */
+  description?: string;
+  /** Your own labels. */
+  tags?: readonly string[];
+  /** Hints for hosts, over those that the kit derives. */
+  annotations?: Annotations;
+  /** Sample arguments, for help. */
+  examples?: readonly Record<string, unknown>[];
+  /** The OAuth scopes that a caller needs, all of them. */
+  scopes?: readonly string[];
+  /** Your own JSON, which reaches the manifest. */
+  meta?: Record<string, unknown>;
+  /** An HTTP method and path of its own. */
+  route?: Route;
+  /** Lets the input declare `action`, and has a grouped tool pass its own on. */
+  parseInputWithAction?: boolean;
+}
+
+/** What a write may declare. */
+export interface WriteDeclaration {
+  /** Advertises the `idempotency_key` argument, or insists on a key. */
+  idempotencyKey?: "optional" | "required";
+}
+
+/** A question for the person, or a function that words one. */
+export type Confirm<Args extends unknown[]> = string | ((...args: Args) => Awaitable<string>);
+
+/** What `execute` is given for a declared `input`, or for none. `never` takes any annotation. */
+export type Parsed<Input> = "~annotated" extends keyof Input ? never
+  : Input extends Schema ? OutputOf<Input>
+  : Record<never, never>;
+
+/** A read of one record, beside `get`. */
+export interface QueryDeclaration<Ctx, Principal, View, State, Input, Result = { view: View }>
+  extends CommonDeclaration {
+  /** How its action is presented. */
+  intent?: Intent;
+  /** Whether it is open to the record as it stands. */
+  when?(current: Current<View, State>): boolean;
+  /** Does the work. */
+  execute: (
+    input: Parsed<Input>,
+    context: RecordContext<Ctx, Principal, View, State>,
+  ) => Awaitable<Result & Attaching>;
+}
+
+/** A write that moves one record. */
+export interface TransitionDeclaration<Ctx, Principal, View, From, To, Input>
+  extends QueryDeclaration<Ctx, Principal, View, From, Input, Current<View, To>>, WriteDeclaration {
+  /** The question that a person must agree to first. */
+  confirm?: Confirm<[input: Parsed<Input>, current: Current<View, From>]>;
+}
+
+/** A write that makes a record. */
+export interface CreateDeclaration<Ctx, Principal, View, State, Input>
+  extends CommonDeclaration, WriteDeclaration {
+  /** How its action is presented. */
+  intent?: Intent;
+  /** Whether this caller may create one. */
+  when?(principal: Principal): boolean;
+  /** The question that a person must agree to first. */
+  confirm?: Confirm<[input: Parsed<Input>]>;
+  /** Makes the record. */
+  execute: (
+    input: Parsed<Input>,
+    context: ExecuteContext<Ctx, Principal>,
+  ) => Awaitable<Current<View, State> & { id: string } & Attaching>;
+}
+
+/** A read of a page of records. An input field named `cursor` gets `next_cursor` back. */
+export interface ListDeclaration<Ctx, Principal, View, State, Input> extends CommonDeclaration {
+  /** Reads the page. */
+  execute: (
+    input: Parsed<Input>,
+    context: ExecuteContext<Ctx, Principal>,
+  ) => Awaitable<{ items: readonly (Current<View, State> & { id: string })[]; next_cursor?: string | null }>;
+}
+
+/** The `input` of a declaration: a schema of an object. */
+export interface WithInput<Input> {
+  /** The schema of its arguments, which is an object. */
+  input?: Input & Schema;
+}
+
+/** What `load` and `execute` return as a view: the schema's input where that is known, or else its output. */
+export type Stored<View, ViewSchema> = unknown extends InputOf<ViewSchema> ? View : InputOf<ViewSchema>;
+
+/** The parts of a resource that no type is inferred from. */
+export interface ResourceHooks<Ctx, Principal, Held, View, State> {
+  /** What one of these records is, for a model. */
+  description?: string;
+  /** The title, scopes or route of `<name>_get`. */
+  get?: Partial<CommonDeclaration>;
+  /** Reads a record. Null for one that this caller may not see. Give `id` if the store matches ids loosely. */
+  load(
+    id: string,
+    context: CallContext<Ctx, Principal>,
+  ): Awaitable<Current<Held, State> & { id?: string } | null | undefined>;
+  /** The tenant, where ids are unique only within one. It must be the same for all who can reach a record. */
+  idScope?(principal: Principal): string;
+  /** Whether this caller may make a transition. Only `true` allows. */
+  policy?(
+    transition: { name: string; to: OneOrMany<State> },
+    current: Current<Held, State>,
+    principal: Principal,
+  ): boolean | { reason: string };
+  /** The text for a model, from the envelope's `data`. */
+  describe?(data: JsonOf<View>, state: State): string;
+  /** A `ui://` card for each local capability name. The others fall back to `get`'s. */
+  ui?: Record<string, string>;
+}
+
+/**
+ * The transitions of a resource, as three mapped types so that each one's input, `from` and `to` are
+ * inferred apart. `From` and `To` are any strings, not states: else one mistyped state blames them all.
+ */
+export type Transitions<Ctx, Principal, View, State, Inputs, From, To> =
+  & {
+    [Name in keyof Inputs]:
+      & WithInput<Inputs[Name]>
+      & { from: OneOrMany<NoInfer<State>>; to: OneOrMany<NoInfer<State>> }
+      & TransitionDeclaration<
+        Ctx,
+        Principal,
+        View,
+        NoInfer<At<From, Name>>,
+        NoInfer<At<To, Name>> & string,
+        NoInfer<Inputs[Name]>
+      >;
+  }
+  & { [Name in keyof From]: { from: OneOrMany<From[Name]> } }
+  & { [Name in keyof To]: { to: OneOrMany<To[Name]> } };
+
+/** The declaration of a resource. */
+export interface ResourceDeclaration<
+  Ctx,
+  Principal,
+  View,
+  State extends string,
+  Name,
+  ViewSchema,
+  Inputs,
+  From,
+  To,
+  Queries,
+  Create,
+  List,
+  Held = NoInfer<Stored<View, ViewSchema>>,
+> extends ResourceHooks<Ctx, Principal, Held, NoInfer<View>, NoInfer<State>> {
+  /** In snake_case. It begins the name of each capability. */
+  name: Name;
+  /** The states, the first being where a record begins. The moves are then the transitions' own. */
+  states?: readonly State[];
+  /** The states and every move, in place of `states`. */
+  lifecycle?: Lifecycle<State>;
+  /** The schema of what callers see. Undeclared fields never leave. */
+  view: ViewSchema & Schema<unknown, View>;
+  /** The writes that move a record. */
+  transitions?: Transitions<Ctx, Principal, Held, State, Inputs, From, To>;
+  /** The reads of one record, beside `get`. */
+  queries?: {
+    [Name in keyof Queries]:
+      & WithInput<Queries[Name]>
+      & QueryDeclaration<Ctx, Principal, Held, NoInfer<State>, NoInfer<Queries[Name]>>;
+  };
+  /** The write that makes a record. */
+  create?: WithInput<Create> & CreateDeclaration<Ctx, Principal, Held, NoInfer<State>, NoInfer<Create>>;
+  /** The read of a page of records. */
+  list?: WithInput<List> & ListDeclaration<Ctx, Principal, Held, NoInfer<State>, NoInfer<List>>;
+}
+
+/** The declaration of a capability that belongs to no record. */
+export interface CapabilityDeclaration<Ctx, Principal, View, Name, ViewSchema, Input>
+  extends CommonDeclaration, WriteDeclaration, WithInput<Input> {
+  /** In snake_case. */
+  name: Name;
+  /** The schema of what callers see. Undeclared fields never leave. */
+  view: ViewSchema & Schema<unknown, View>;
+  /** The `ui://` card that draws its results. */
+  ui?: string;
+  /** Whether it changes nothing. */
+  readOnly?: boolean;
+  /** The grouped tool that it belongs to. */
+  group?: string;
+  /** The question that a person must agree to first. */
+  confirm?: Confirm<[input: Parsed<NoInfer<Input>>]>;
+  /** Does the work. */
+  execute: (
+    input: Parsed<NoInfer<Input>>,
+    context: ExecuteContext<Ctx, Principal>,
+  ) => Awaitable<
+    & { data: NoInfer<Stored<View, ViewSchema>>; allowed_next_actions?: readonly Action[]; id?: string }
+    & Attaching
+  >;
+}

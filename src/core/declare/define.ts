@@ -1,0 +1,97 @@
+import type { Schema } from "../../schema/standard-schema.ts";
+import type { AnnotatedInput, Capability, CapabilityApi, Resource, ResourceApi } from "./api.ts";
+import { compileCapability, compileResource } from "./compile.ts";
+import type { CapabilityDeclaration, ResourceDeclaration } from "./declarations.ts";
+
+/**
+ * Declares a kind of record. Give it `<Ctx, Principal, View, State>` and annotate each `execute`'s input, or
+ * take it from {@linkcode initKit} to have everything inferred. Throws on a mistake in the declaration.
+ */
+export function defineResource<
+  Ctx,
+  Principal,
+  View,
+  State extends string,
+  Name extends string = string,
+  ViewSchema = Schema<unknown, View>,
+  Inputs = string extends Name ? Record<string, AnnotatedInput> : unknown,
+  From extends Record<string, string> = Record<string, State>,
+  To extends Record<string, string> = string extends Name ? Record<string, State> : Record<never, never>,
+  Queries = string extends Name ? Record<string, AnnotatedInput> : unknown,
+  Create = string extends Name ? AnnotatedInput : unknown,
+  List = string extends Name ? AnnotatedInput : unknown,
+>(
+  declaration: ResourceDeclaration<
+    Ctx,
+    Principal,
+    View,
+    State,
+    Name,
+    ViewSchema,
+    Inputs,
+    From,
+    To,
+    Queries,
+    Create,
+    List
+  >,
+): Resource<Ctx, Principal, ResourceApi<View, State, Name, Inputs, To, Queries, Create, List>> {
+  // The type parameters have done their work on the author's side; the pipeline takes any values.
+  return compileResource(declaration as never);
+}
+
+/** Declares a capability that belongs to no record. Throws on a mistake in the declaration. */
+export function defineCapability<
+  Ctx,
+  Principal,
+  View = unknown,
+  Name extends string = string,
+  ViewSchema = Schema<unknown, View>,
+  Input = string extends Name ? AnnotatedInput : unknown,
+>(
+  declaration: CapabilityDeclaration<Ctx, Principal, View, Name, ViewSchema, Input>,
+): Capability<Ctx, Principal, CapabilityApi<View, Name, Input>> {
+  return compileCapability(declaration as never);
+}
+
+/** The two ways to declare, with the context and the principal bound and all else inferred. */
+export interface Definers<Ctx, Principal> {
+  /** Declares a kind of record. Throws on a mistake in the declaration. */
+  defineResource<
+    View,
+    State extends string,
+    Name extends string,
+    ViewSchema,
+    Inputs,
+    From extends Record<string, string>,
+    To extends Record<string, string> = Record<never, never>,
+    Queries = unknown,
+    Create = unknown,
+    List = unknown,
+  >(
+    declaration: ResourceDeclaration<
+      Ctx,
+      Principal,
+      View,
+      State,
+      Name,
+      ViewSchema,
+      Inputs,
+      From,
+      To,
+      Queries,
+      Create,
+      List
+    >,
+  ): Resource<Ctx, Principal, ResourceApi<View, State, Name, Inputs, To, Queries, Create, List>>;
+
+  /** Declares a capability that belongs to no record. Throws on a mistake in the declaration. */
+  defineCapability<View, Name extends string, ViewSchema, Input>(
+    declaration: CapabilityDeclaration<Ctx, Principal, View, Name, ViewSchema, Input>,
+  ): Capability<Ctx, Principal, CapabilityApi<View, Name, Input>>;
+}
+
+/** Binds the types of the context and the principal once, so that declarations infer the rest. */
+export function initKit<Ctx, Principal>(): Definers<Ctx, Principal> {
+  return { defineResource, defineCapability };
+}

@@ -1,0 +1,63 @@
+import type { Input } from "../../schema/input.ts";
+import type { Schema } from "../../schema/standard-schema.ts";
+import type { View } from "../../schema/view.ts";
+import type { Awaitable, CapabilityInfo } from "../contract/kit.ts";
+import type { Intent } from "../contract/wire.ts";
+import type { Definition } from "./api.ts";
+import type { CommonDeclaration, Current, ResourceHooks, WriteDeclaration } from "./declarations.ts";
+import type { Lifecycle, OneOrMany } from "./lifecycle.ts";
+
+/** The declaration of any one capability, with the author's types forgotten. */
+export interface Declared extends CommonDeclaration, WriteDeclaration {
+  input?: Schema;
+  intent?: Intent;
+  from?: OneOrMany<string>;
+  to?: OneOrMany<string>;
+  readOnly?: boolean;
+  group?: string;
+  /** Takes the record, or for `create` the principal. */
+  when?(subject: unknown): unknown;
+  confirm?: string | ((input: unknown, current?: Current) => Awaitable<string>);
+  execute?(input: unknown, context: unknown): unknown;
+}
+
+/** A resource, as the pipeline sees it. */
+export interface RecordType {
+  name: string;
+  hooks: ResourceHooks<unknown, unknown, unknown, unknown, string>;
+  lifecycle: Lifecycle;
+  /** What a record may offer: its transitions, then its queries. */
+  offers: Operation[];
+  create?: Operation;
+  /** The card of a record in a list. */
+  ui?: CapabilityInfo["ui"];
+}
+
+/** A capability, checked and prepared at start-up. */
+export interface Operation {
+  kind: "get" | "list" | "create" | "transition" | "query" | "stateless";
+  /** The name within its resource. */
+  local: string;
+  info: CapabilityInfo;
+  declared: Declared;
+  input: Input;
+  view: View;
+  /** Whether its `id` argument names a record to load. */
+  loads: boolean;
+  /** The arguments that the kit takes out before the input is parsed. */
+  own: readonly string[];
+  /** Whether the declared moves never lead back to where this transition starts. */
+  once?: boolean;
+  record?: RecordType;
+}
+
+/** The key under which a definition keeps its operations. It holds across copies of the library. */
+export const OPERATIONS: unique symbol = Symbol.for("@afford/chat-kit/operations");
+
+/** A definition, from the inside. */
+export interface Compiled extends Definition<unknown, unknown, never> {
+  [OPERATIONS]: Operation[];
+}
+
+/** The operation that an entry of a local kit's list stands for. Lint finds there what no manifest holds. */
+export const operationBehind: WeakMap<CapabilityInfo, Operation> = new WeakMap();

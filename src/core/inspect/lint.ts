@@ -1,0 +1,135 @@
+import { summarize } from "../../schema/issues.ts";
+import { type CapabilityInfo, type Kit, KIT_ARGUMENTS } from "../contract/kit.ts";
+import type { OpenSet } from "../contract/wire.ts";
+import { type Lifecycle, reachable } from "../declare/lifecycle.ts";
+import { operationBehind } from "../declare/operation.ts";
+import { groupOf } from "./groups.ts";
+
+/** Something that works, but that hosts or models will get wrong. */
+export interface LintFinding {
+  /** The check that found it. */
+  rule: OpenSet<
+    | "missing-description"
+    | "undescribed-field"
+    | "long-name"
+    | "too-many-tools"
+    | "unreachable-state"
+    | "dead-end-state"
+    | "invalid-example"
+    | "unconfirmed-destructive"
+  >;
+  /** The capability or resource, or `kit`. */
+  subject: string;
+  /** What is wrong, and how to mend it. */
+  message: string;
+}
+
+/** How a kit is served, as far as lint cares. */
+export interface LintOptions {
+  /** Whether MCP gets a tool for each capability, which is the default, or one for each resource. */
+  tools?: "flat" | "grouped";
+}
+
+type Report = (rule: LintFinding["rule"], message: string) => void;
+
+// The strictest hosts take 40 tools, and add a prefix of their own within a name's 64 characters.
+const MOST_TOOLS = 40;
+const LONGEST_NAME = 40;
+
+/** Finds what hosts or models will get wrong. A remote kit gets the checks that its manifest allows. */
+export function lintKit(kit: Kit, { tools }: LintOptions = {}): LintFinding[] {
+  const findings: LintFinding[] = [];
+  const on = (subject: string): Report => (rule, message) => findings.push({ rule, subject, message });
+  const toolName = (info: CapabilityInfo): string => tools === "grouped" && groupOf(info) || info.name;
+
+  const names = new Set(kit.list().map(toolName));
+  if (names.size > MOST_TOOLS) {
+    const mend = tools === "grouped" ? "split the kit" : 'serve it with tools: "grouped"';
+    on("kit")("too-many-tools", `it has ${names.size} tools, and some hosts take ${MOST_TOOLS}; ${mend}`);
+  }
+  for (const name of names) {
+    if (name.length <= LONGEST_NAME) continue;
+    on(name)("long-name", `hosts add a prefix to the name; shorten it to ${LONGEST_NAME} characters`);
+  }
+  for (const info of kit.list()) {
+    lintCapability(info, on(info.name));
+    lintExamples(info, on(info.name));
+    const record = info.kind === "get" ? operationBehind.get(info)?.record : undefined;
+    if (record) lintLifecycle(record.lifecycle, on(record.name));
+  }
+  return findings;
+}
+
+function lintCapability(info: CapabilityInfo, report: Report): void {
+  if (!info.description.trim() || info.description === info.title) {
+    report("missing-description", "models choose tools by their descriptions; add a `description`");
+  }
+  const bare = Object.entries(info.input_schema.properties ?? {})
+    // Choices, a format or the name `cursor` say enough.
+    .filter(([name, field]) => !(field.description || field.enum || field.format || name === "cursor"));
+  if (bare.length) {
+    report(
+      "undescribed-field",
+      `models must guess at ${bare.map(([name]) => name).join(", ")}; describe each in the schema`,
+    );
+  }
+  if (info.intent === "destructive" && !info.confirms) {
+    report("unconfirmed-destructive", "a model can do this without asking anyone; add `confirm`");
+  }
+}
+
+function lintExamples(info: CapabilityInfo, report: Report): void {
+  const operation = operationBehind.get(info);
+  for (const [index, example] of info.examples?.entries() ?? []) {
+    const refuse = (cause: string): void =>
+      report("invalid-example", `example ${index + 1} fails (${cause}); mend it`);
+    const own = operation?.own ?? ["id", ...KIT_ARGUMENTS];
+    const missing = info.input_schema.required?.find((name) => !(name in example) && !own.includes(name));
+    if (missing) refuse(`${missing}: required`);
+    if (missing || !operation) continue;
+    try {
+      const input = Object.fromEntries(Object.entries(example).filter(([name]) => !own.includes(name)));
+      const parsed = operation.input.parse(input, []);
+      // Lint is synchronous, so an async schema's verdict comes too late.
+      if (parsed instanceof Promise) parsed.catch(() => {});
+      else if (parsed.issues) refuse(summarize(parsed.issues));
+    } catch {
+      refuse("its schema throws");
+    }
+  }
+}
+
+function lintLifecycle(lifecycle: Lifecycle, report: Report): void {
+  const { states, initial } = lifecycle.definition;
+  const reached = reachable(lifecycle, [initial]);
+  for (const state of states) {
+    if (!reached.has(state)) {
+      report(
+        "unreachable-state",
+        `no moves lead from "${initial}" to "${state}"; declare one, in a lifecycle if a worker makes it`,
+      );
+    } else if (!lifecycle.isTerminal(state) && lifecycle.next(state).every((next) => next === state)) {
+      report(
+        "dead-end-state",
+        `no move leaves "${state}"; declare one, or list the state in a lifecycle's \`terminal\``,
+      );
+    }
+  }
+}
+
+const linted = new WeakSet<Kit>();
+const MOST_PRINTED = 10;
+
+/** Prints a kit's findings to stderr, the first time that a host serves it. */
+export function printLint(kit: Kit, options: LintOptions & { lint?: boolean }, servesTools = true): void {
+  if (options.lint === false || linted.has(kit)) return;
+  linted.add(kit);
+  const lines = lintKit(kit, options)
+    .filter(({ rule }) => servesTools || rule !== "too-many-tools" && rule !== "long-name")
+    .map(({ subject, message }) => `chat-kit lint: ${subject}: ${message}`);
+  const more = lines.splice(MOST_PRINTED).length;
+  if (more) {
+    lines.push(`chat-kit lint: and ${more} more; lintKit(kit) lists them, and lint: false hides them`);
+  }
+  if (lines.length) console.error(lines.join("\n"));
+}

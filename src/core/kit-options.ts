@@ -1,0 +1,109 @@
+import type { AuthInfo, Awaitable, CapabilityInfo } from "./contract/kit.ts";
+import type { ErrorCode } from "./contract/error.ts";
+import type { Action, OpenSet } from "./contract/wire.ts";
+import type { CallContext } from "./declare/declarations.ts";
+import type { Ledger } from "./once/ledger.ts";
+
+/** A call, as the entitlement sees it. `assert` and `settle` get the same object. */
+export interface EntitlementCall<Ctx = unknown, Principal = unknown> extends CallContext<Ctx, Principal> {
+  /** Unique to this call. */
+  callId: string;
+  /** The capability's name. */
+  capability: string;
+  /** The resource's name, or a stateless capability's own. */
+  resource: string;
+  /** The record's id, where the call names one. */
+  id?: string;
+  /** The parsed input. */
+  input: unknown;
+}
+
+/** A grant, whose `view` becomes the envelope's `entitlement`, or a refusal. */
+export type EntitlementDecision =
+  | { ok: true; view?: unknown }
+  | { ok: false; reason: string; details?: Record<string, unknown>; allowed_next_actions?: Action[] };
+
+/** Quotas, credits or plans: whether the caller can afford a call, and what it cost. */
+export interface Entitlement<Ctx = unknown, Principal = unknown> {
+  /** Decides, after every other check. Reserve here what parallel calls must not spend twice. */
+  assert(call: EntitlementCall<Ctx, Principal>): Awaitable<EntitlementDecision>;
+  /** Runs once for each grant. `applied` says that a write's `execute` returned, even if the call then failed. */
+  settle?(call: EntitlementCall<Ctx, Principal>, outcome: { success: boolean; applied: boolean }): unknown;
+}
+
+/** What `onCall` hears of each call. */
+export interface CallEvent {
+  /** Unique to this call. It is the `error_id` of an INTERNAL error. */
+  callId: string;
+  /** The name that was called, known or not. */
+  capability: string;
+  /** The resource's name, once the capability is found. */
+  resource?: string;
+  /** The record's id, where there is one. */
+  id?: string;
+  /** Where the call came from. */
+  surface: string;
+  /** How it ended. */
+  outcome: "ok" | "error";
+  /** The error's code. */
+  code?: ErrorCode;
+  /** How long it took, in milliseconds. */
+  durationMs: number;
+  /** The caller, as `callerId` names them. */
+  caller?: string;
+  /** Whether the answer was a stored one. */
+  replayed: boolean;
+  /** The W3C trace context that the call came with. */
+  traceparent?: string;
+}
+
+/** The part of a call in which something was thrown. */
+export type Step = OpenSet<
+  | "principal"
+  | "visible"
+  | "input"
+  | "ledger"
+  | "load"
+  | "check"
+  | "assert"
+  | "execute"
+  | "result"
+  | "actions"
+  | "settle"
+  | "describe"
+  | "onCall"
+>;
+
+/** Where `onError`'s error was thrown. */
+export interface ErrorSite {
+  /** The part of the call. */
+  step: Step;
+  /** The name that was called. */
+  capability?: string;
+  /** The id that the caller sees as `details.error_id`. */
+  errorId: string;
+}
+
+/** What a kit does around every capability. */
+export interface KitHooks<Ctx = unknown, Principal = unknown> {
+  /** Handed to every `load` and `execute`. */
+  ctx: Ctx;
+  /** Who is calling. Null, undefined or a throw refuses them. */
+  principal: (auth: AuthInfo | undefined) => Awaitable<Principal | null | undefined>;
+  /** Quotas, credits or plans. */
+  entitlement?: Entitlement<NoInfer<Ctx>, NoInfer<Principal>>;
+  /** Whether this caller may see a capability. A hidden one is in no list, and refuses calls. */
+  visible?(capability: CapabilityInfo, principal: NoInfer<Principal>): boolean;
+  /** Where locks and idempotency keys are kept. The default is in memory, for one process. */
+  ledger?: Ledger;
+  /** How long a write waits for its record or key. The default is 10,000. */
+  lockTimeoutMs?: number;
+  /** Names the caller, across tenants. The default is a string principal itself, or its `id`. */
+  callerId?(principal: NoInfer<Principal>): string;
+  /** How many characters of text a result gives a model. The default is 20,000. */
+  textBudget?: number;
+  /** Hears of every call once it has ended. It is never awaited. */
+  onCall?(event: CallEvent): unknown;
+  /** Hears of every throw that a caller is not told of. The default writes to stderr. */
+  onError?(error: unknown, where: ErrorSite): unknown;
+}

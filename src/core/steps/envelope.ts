@@ -1,0 +1,108 @@
+import { isObject, toJson } from "../../schema/json.ts";
+import type { Call } from "../call.ts";
+import type { CapabilityInfo } from "../contract/kit.ts";
+import {
+  type Action,
+  type CallResult,
+  type Envelope,
+  type ListEnvelope,
+  STATELESS,
+} from "../contract/wire.ts";
+import type { Attaching, Current } from "../declare/declarations.ts";
+import { asName } from "./access.ts";
+import { encodeAttachments } from "./attachments.ts";
+import { listActions, openActions, recordActions } from "./next-actions.ts";
+
+/** Whatever any kind of `execute` may return. */
+interface Outcome extends Current, Attaching {
+  id?: unknown;
+  data?: unknown;
+  allowed_next_actions?: Action[];
+  items?: Outcome[];
+  next_cursor?: unknown;
+}
+
+/** Holds what `execute` returned to the declaration, and says what the caller may do next. */
+export async function buildEnvelope(call: Call, returned: unknown): Promise<CallResult> {
+  call.step = "result";
+  if (!isObject(returned)) throw new TypeError("`execute` must return an object");
+  const outcome = returned as unknown as Outcome;
+  const { kind, info, view } = call.operation;
+  if (kind === "create" || kind === "stateless") call.id = asName(outcome.id);
+
+  let result: CallResult;
+  if (kind === "list") {
+    result = await page(call, outcome);
+  } else {
+    const data = await view.parse(kind === "stateless" ? outcome.data : outcome.view);
+    // A query changes nothing, so the record stands as it was loaded.
+    const standing = kind === "query" ? call.current! : outcome;
+    result = kind === "stateless" ? stateless(call, outcome, data) : record(call, call.id, standing, data);
+    if (kind !== "get" && outcome.attachments?.length) {
+      result.attachments = await encodeAttachments(outcome.attachments);
+    }
+  }
+  if (call.grant?.view !== undefined) result.entitlement = call.grant.view;
+  return withUi(result, info.ui);
+}
+
+function record(call: Call, id: string | undefined, standing: Current, data: unknown): Envelope {
+  const { kind, info, record } = call.operation;
+  const { state, version } = standing;
+  const states = info.to ?? record!.lifecycle.definition.states;
+  if (id === undefined) throw new TypeError("The result has no `id`");
+  if (!states.includes(state)) {
+    throw new TypeError(`The result's state "${state}" is not one of ${states.join(", ")}`);
+  }
+  if (kind === "transition" && version == null && call.current!.version != null) {
+    throw new TypeError("`load` returned a `version`, so `execute` must return one too");
+  }
+  if (version != null && typeof version !== "string" && !Number.isFinite(version)) {
+    throw new TypeError("A `version` must be a string or a number");
+  }
+
+  call.step = "actions";
+  const allowed_next_actions = recordActions(call, id, standing);
+  call.step = "result";
+  const envelope: Envelope = { resource: info.resource, id, state, data, allowed_next_actions, at: now() };
+  if (version != null) envelope.version = version;
+  return envelope;
+}
+
+function stateless(call: Call, outcome: Outcome, data: unknown): Envelope {
+  const offered = toJson(outcome.allowed_next_actions ?? []) as Action[];
+  const allowed_next_actions = openActions(call, offered, call.applied);
+  return {
+    resource: call.name,
+    id: call.id ?? null,
+    state: STATELESS,
+    data,
+    allowed_next_actions,
+    at: now(),
+  };
+}
+
+async function page(call: Call, outcome: Outcome): Promise<ListEnvelope> {
+  const { info: { resource }, view, record: type } = call.operation;
+  if (!Array.isArray(outcome.items)) throw new TypeError("A list's `execute` must return `items`");
+  const items: Envelope[] = [];
+  for (const item of outcome.items) {
+    items.push(withUi(record(call, asName(item.id), item, await view.parse(item.view)), type!.ui));
+  }
+  const next_cursor = asName(outcome.next_cursor) ?? null;
+  return { resource, items, next_cursor, allowed_next_actions: listActions(call, next_cursor), at: now() };
+}
+
+function withUi<Result extends CallResult>(result: Result, ui: CapabilityInfo["ui"]): Result {
+  if (ui) result.ui = { ...ui };
+  return result;
+}
+
+// Formatting a time costs more than the rest of a small read, so each millisecond is formatted once.
+let latest = { time: 0, text: "" };
+
+function now(): string {
+  const time = Date.now();
+  if (time !== latest.time) latest = { time, text: new Date(time).toISOString() };
+  return latest.text;
+}

@@ -1,0 +1,55 @@
+import { type Issue, received } from "../../schema/issues.ts";
+import type { Call } from "../call.ts";
+import { invalidInput, requireArguments } from "../contract/arguments.ts";
+import type { Operation } from "../declare/operation.ts";
+
+const MAX_KEY_LENGTH = 255;
+
+/** Parts the kit's own arguments from the input, and parses that with the author's schema. */
+export async function parseInput(call: Call, sent: unknown): Promise<void> {
+  call.step = "input";
+  const { operation } = call;
+  const issues: Issue[] = [];
+  const own: Record<string, string | undefined> = {};
+  const fields: Record<string, unknown> = {};
+
+  const args = requireArguments(sent);
+  for (const name of Object.keys(args)) {
+    if (operation.own.includes(name)) own[name] = ownArgument(name, args[name], issues);
+    else if (!name.startsWith("kit_") && name !== "__proto__") fields[name] = args[name];
+  }
+  if (operation.loads && own.id === undefined && !issues.some(({ path }) => path === "id")) {
+    issues.push({ path: "id", message: "required, expected a string" });
+  }
+  if (!operation.info.read_only) {
+    call.idempotencyKey = keyOf(operation, own.idempotency_key, call.options.idempotencyKey, issues);
+  }
+
+  const parsed = await operation.input.parse(fields, operation.own.filter((name) => !(name in own)));
+  if (parsed.issues || issues.length) throw invalidInput([...issues, ...parsed.issues ?? []]);
+  call.id = own.id;
+  call.own = own;
+  call.input = parsed.value;
+  call.args = parsed.args;
+}
+
+/** One of the kit's own arguments, as text. Models fill in null or a blank for one that they don't have. */
+function ownArgument(name: string, value: unknown, issues: Issue[]): string | undefined {
+  if (typeof value === "string") return value.trim() ? value : undefined;
+  if (Number.isSafeInteger(value) || name === "if_version" && Number.isFinite(value)) return String(value);
+  if (value != null) issues.push({ path: name, message: `expected a string, received ${received(value)}` });
+}
+
+function keyOf(
+  { info }: Operation,
+  argument: string | undefined,
+  option: string | undefined,
+  issues: Issue[],
+): string | undefined {
+  const key = option || argument;
+  const refuse = (message: string): void => void issues.push({ path: "idempotency_key", message });
+  if (!key && info.idempotency_key === "required") refuse("required, expected a new unique string");
+  if (key && key.length > MAX_KEY_LENGTH) refuse(`expected ${MAX_KEY_LENGTH} characters at most`);
+  if (argument && key !== argument) refuse("differs from the key in the header or options; send one");
+  return key;
+}
