@@ -1,0 +1,46 @@
+import type { ChatKitError } from "../core/contract/error.ts";
+import type { AuthInfo, Awaitable } from "../core/contract/kit.ts";
+import type { Incoming } from "./exchange.ts";
+
+/**
+ * Reads the caller's credentials, or throws a ChatKitError. `platform` is what came beside the request:
+ * Express's `req`, or a fetch handler's second argument.
+ */
+export type Authenticate = (request: Request, platform: unknown) => Awaitable<AuthInfo | undefined>;
+
+/** A whole way of signing in, as `jwtAuth` returns. */
+export interface AuthProvider {
+  /** Reads the caller's credentials, or throws a ChatKitError. */
+  authenticate: Authenticate;
+  /** The `WWW-Authenticate` header for a caller who is not signed in, or is short of a scope. */
+  challenge?(request: Request, error: ChatKitError): Awaitable<string | undefined>;
+  /** Answers a request under `/.well-known/`, such as for metadata. Undefined leaves it to others. */
+  routes?(request: Request): Awaitable<Response | undefined>;
+}
+
+/** The token in an `Authorization` header. */
+export function bearerToken(header: string | null): string | undefined {
+  return /^Bearer +(\S+) *$/i.exec(header ?? "")?.[1];
+}
+
+/** The caller's credentials. With no provider they are the bearer token, unchecked: `principal` judges it. */
+export function authOf(
+  incoming: Incoming,
+  provider: AuthProvider | undefined,
+): Awaitable<AuthInfo | undefined> {
+  if (provider) return provider.authenticate(incoming.request(), incoming.platform);
+  const token = bearerToken(incoming.header("authorization"));
+  return token ? { token } : undefined;
+}
+
+/** Whether signing in, or signing in again for more scopes, could mend an error. */
+export function needsChallenge({ code, kind }: ChatKitError): boolean {
+  return code === "UNAUTHENTICATED" || code === "FORBIDDEN" && kind === "insufficient_scope";
+}
+
+/** The plain challenge of RFC 6750 for such an error. */
+export function bearerChallenge({ code, details }: ChatKitError): string {
+  if (code === "UNAUTHENTICATED") return "Bearer";
+  const scopes = [details?.required_scopes].flat().join(" ").replace(/[^ !#-[\]-~]/g, "");
+  return `Bearer error="insufficient_scope", scope="${scopes}"`;
+}

@@ -1,0 +1,68 @@
+import { ChatKitError } from "../core/contract/error.ts";
+import { MAX_DEPTH } from "../schema/json.ts";
+import { type Incoming, mediaType } from "./exchange.ts";
+
+/** The largest body, or stdio message, that a host reads. */
+export const MAX_BODY_BYTES = 4 * 1024 * 1024;
+
+// A batch, a message and its params stand around MCP arguments. The pipeline applies the exact limit.
+const MAX_BODY_DEPTH = MAX_DEPTH + 3;
+
+function refusal(kind: string, message: string): ChatKitError {
+  return new ChatKitError("INVALID_INPUT", message, { kind, details: { issues: [{ path: "", message }] } });
+}
+
+/** The refusal of a body that is past a limit. */
+export function tooLarge(limit = "4 MiB"): ChatKitError {
+  return refusal("body_too_large", `The message is larger than ${limit}`);
+}
+
+/** The refusal of a body that can't be parsed. */
+export function notJson(message = "The message is not valid JSON"): ChatKitError {
+  return refusal("body_not_json", message);
+}
+
+/** Reads a request's JSON. An empty body is undefined. */
+export async function readJson(incoming: Incoming): Promise<unknown> {
+  // A form on another site can post text that parses as JSON, but never under this type.
+  const type = incoming.header("content-type");
+  if (
+    type !== null && type !== "application/json" && !/^application\/([\w.-]+\+)?json$/.test(mediaType(type))
+  ) {
+    throw refusal("body_media_type", "Send the body as JSON, with Content-Type: application/json");
+  }
+  if (Number(incoming.header("content-length")) > MAX_BODY_BYTES) throw tooLarge();
+  let body: Awaited<ReturnType<Incoming["body"]>>;
+  try {
+    body = await incoming.body();
+  } catch (error) {
+    throw ChatKitError.is(error) ? error : notJson("The body could not be read to its end");
+  }
+  return typeof body === "string" ? parseMessage(body) : body.parsed;
+}
+
+/** Parses a message, unless it is broken or nests too deep. A blank one is undefined. */
+export function parseMessage(text: string): unknown {
+  if (nestsTooDeep(text)) {
+    throw refusal("body_too_deep", `arguments may nest ${MAX_DEPTH} levels deep at most`);
+  }
+  try {
+    return text.trim() ? JSON.parse(text) : undefined;
+  } catch {
+    throw notJson();
+  }
+}
+
+/** Looks before parsing, since two million brackets take long to parse and more stack than there is to check. */
+function nestsTooDeep(text: string): boolean {
+  let depth = 0;
+  let quoted = false;
+  for (let index = 0; index < text.length; index++) {
+    const character = text[index];
+    if (character === '"') quoted = !quoted;
+    else if (quoted) index += Number(character === "\\");
+    else if (character === "]" || character === "}") depth--;
+    else if ((character === "[" || character === "{") && ++depth > MAX_BODY_DEPTH) return true;
+  }
+  return false;
+}

@@ -1,0 +1,38 @@
+/** How a host stops. */
+export interface ShutdownOptions {
+  /** How long a host that is closing waits for running calls. The default is 10,000. */
+  shutdownTimeoutMs?: number;
+}
+
+/** Counts the work that a host has under way, so that closing can wait for it. */
+export interface Drain {
+  readonly closing: boolean;
+  /** Counts the work until it settles, and returns it. */
+  track<T>(work: Promise<T>): Promise<T>;
+  /** Resolves once no work is left, or the time is up. */
+  close(): Promise<void>;
+}
+
+/** A drain with no work in it. */
+export function createDrain({ shutdownTimeoutMs = 10_000 }: ShutdownOptions): Drain {
+  let running = 0;
+  let closed: Promise<void> | undefined;
+  let onIdle: (() => void) | undefined;
+  const finish = (): void => void (--running === 0 && onIdle?.());
+  return {
+    get closing(): boolean {
+      return closed !== undefined;
+    },
+    track(work) {
+      running++;
+      work.then(finish, finish);
+      return work;
+    },
+    close: () =>
+      closed ??= new Promise((resolve) => {
+        if (running === 0) return resolve();
+        const timer = setTimeout(resolve, shutdownTimeoutMs);
+        onIdle = () => resolve(clearTimeout(timer));
+      }),
+  };
+}

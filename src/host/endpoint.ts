@@ -1,0 +1,104 @@
+import { ChatKitError, toChatKitError } from "../core/contract/error.ts";
+import type { AuthInfo, Awaitable } from "../core/contract/kit.ts";
+import { type Authenticate, authOf, type AuthProvider, bearerChallenge, needsChallenge } from "./auth.ts";
+import { createDrain, type Drain, type ShutdownOptions } from "./drain.ts";
+import { type Incoming, jsonReply, type Reply, replyOf } from "./exchange.ts";
+import { checkOrigin, corsHeaders, type OriginOptions } from "./origins.ts";
+import { statusOf } from "./status.ts";
+
+/** What every host on HTTP takes. */
+export interface HostOptions extends OriginOptions, ShutdownOptions {
+  /** Reads the caller's credentials. The default passes the bearer token on as `{ token }`. */
+  auth?: Authenticate | AuthProvider;
+  /** False keeps lint's findings off stderr. */
+  lint?: boolean;
+}
+
+/** What an endpoint lends to the protocol that it serves. */
+export interface Facilities {
+  authenticate(incoming: Incoming): Awaitable<AuthInfo | undefined>;
+  /** Keeps the endpoint from closing on a call that outlives its request. */
+  track: Drain["track"];
+}
+
+/** A protocol on HTTP. */
+export interface Service {
+  /** Answers a request. The endpoint answers for what it throws. */
+  serve(incoming: Incoming): Promise<Reply>;
+  /** The body of a refusal. */
+  refusal(error: ChatKitError): unknown;
+  close?(): Promise<void>;
+}
+
+/** A service behind the checks that every protocol needs. */
+export interface Endpoint {
+  /** Answers a request. Never rejects. */
+  handle(incoming: Incoming): Promise<Reply>;
+  /** The reply that refuses a request. Never rejects. */
+  refuse(incoming: Incoming, error: ChatKitError): Promise<Reply>;
+  /** The auth provider's answer to a request under `/.well-known/`, if it has one. Never rejects. */
+  wellKnown(incoming: Incoming): Promise<Reply | undefined>;
+  /** Refuses new requests, and waits for running calls. */
+  close(): Promise<void>;
+}
+
+/** Puts a service behind the Host and Origin checks, CORS, sign-in challenges and a graceful close. */
+export function createEndpoint(
+  options: HostOptions,
+  createService: (facilities: Facilities) => Service,
+): Endpoint {
+  const provider = typeof options.auth === "function" ? { authenticate: options.auth } : options.auth;
+  const drain = createDrain(options);
+  const service = createService({
+    authenticate: (incoming) => authOf(incoming, provider),
+    track: drain.track,
+  });
+
+  async function handle(incoming: Incoming): Promise<Reply> {
+    let reply: Reply;
+    let cors: Reply["headers"] | undefined;
+    try {
+      checkOrigin(incoming, options);
+      if (options.cors) cors = corsHeaders(incoming, options);
+      if (drain.closing) throw new ChatKitError("UNAVAILABLE", "The server is stopping. Try again shortly.");
+      const isPreflight = cors && incoming.method === "OPTIONS";
+      reply = isPreflight ? { status: 204, headers: {}, body: null } : await service.serve(incoming);
+    } catch (thrown) {
+      reply = await refuse(incoming, toChatKitError(thrown));
+    }
+    if (cors) Object.assign(reply.headers, cors);
+    return reply;
+  }
+
+  async function refuse(incoming: Incoming, error: ChatKitError): Promise<Reply> {
+    const reply = jsonReply(statusOf(error), service.refusal(error));
+    if (error.kind === "http_method") reply.headers.allow = [error.details?.allow].flat().join(", ");
+    if (!needsChallenge(error)) return reply;
+    try {
+      const challenge = await provider?.challenge?.(incoming.request(), error);
+      reply.headers["www-authenticate"] = challenge ?? bearerChallenge(error);
+    } catch (thrown) {
+      toChatKitError(thrown); // logs it; the refusal stands without its challenge
+    }
+    return reply;
+  }
+
+  return {
+    handle: (incoming) => drain.track(handle(incoming)),
+    refuse,
+    async wellKnown(incoming): Promise<Reply | undefined> {
+      try {
+        const response = await provider?.routes?.(incoming.request());
+        return response && await replyOf(response);
+      } catch (thrown) {
+        return await refuse(incoming, toChatKitError(thrown));
+      }
+    },
+    close: () => drain.close().then(service.close),
+  };
+}
+
+/** Whether a request may be for the auth provider. */
+export function isWellKnown(path: string): boolean {
+  return path.startsWith("/.well-known/");
+}

@@ -1,0 +1,69 @@
+/** A request, from a fetch handler or from Node, with only what the hosts read of it. */
+export interface Incoming {
+  method: string;
+  /** The path and the query, from where the host is mounted. */
+  path: string;
+  query: string;
+  /** Aborts when the caller has gone. */
+  readonly signal: AbortSignal;
+  /** What the platform passed beside the request: Express's `req`, a Worker's `env`, Bun's server. */
+  platform: unknown;
+  /** A header, by its name in lower case. */
+  header(name: string): string | null;
+  /** The body as text, or as a parser that ran earlier left it. Rejects with `tooLarge()` past the limit. */
+  body(): Promise<string | { parsed: unknown }>;
+  /** The request as an author's hooks get it. Node has to build one, so this is asked only for them. */
+  request(): Request;
+}
+
+/** A response. */
+export interface Reply {
+  status: number;
+  headers: Record<string, string>;
+  body: string | Uint8Array<ArrayBuffer> | ReadableStream<Uint8Array> | null;
+}
+
+/** A JSON reply. Each is one caller's own, so no cache may keep it. */
+export function jsonReply(status: number, body: unknown): Reply {
+  return {
+    status,
+    headers: { "content-type": "application/json", "cache-control": "no-store" },
+    body: JSON.stringify(body),
+  };
+}
+
+/** A reply that says what a Response does. */
+export async function replyOf(response: Response): Promise<Reply> {
+  const headers = Object.fromEntries(response.headers);
+  const isJson = headers["content-type"] === "application/json";
+  return { status: response.status, headers, body: isJson ? await response.text() : response.body };
+}
+
+/** A target's path and query, without the `?`. */
+export function splitTarget(target: string): { path: string; query: string } {
+  const mark = target.indexOf("?");
+  return mark < 0
+    ? { path: target, query: "" }
+    : { path: target.slice(0, mark), query: target.slice(mark + 1) };
+}
+
+/** The media types that a request accepts, the most wanted first. */
+export function acceptedTypes(incoming: Incoming): string[] {
+  const header = incoming.header("accept") ?? "*/*";
+  if (header === "*/*" || header === "application/json") return [header];
+  return header.split(",")
+    .map((entry) => ({ type: mediaType(entry), weight: Number(/;\s*q=([\d.]+)/i.exec(entry)?.[1] ?? 1) }))
+    .filter(({ weight }) => weight > 0)
+    .sort((a, b) => b.weight - a.weight)
+    .map(({ type }) => type);
+}
+
+/** A media type without its parameters. */
+export function mediaType(value: string): string {
+  return value.split(";", 1)[0].trim().toLowerCase();
+}
+
+/** The key in an `Idempotency-Key` header, whose draft standard puts it in quotes. */
+export function idempotencyKeyOf(incoming: Incoming): string | undefined {
+  return incoming.header("idempotency-key")?.replace(/^"(.*)"$/, "$1");
+}

@@ -1,0 +1,76 @@
+import { MAX_BODY_BYTES, tooLarge } from "./body.ts";
+import { type Endpoint, isWellKnown } from "./endpoint.ts";
+import { type Incoming, splitTarget } from "./exchange.ts";
+
+/** A whole host for `Deno.serve`, `Bun.serve`, Workers, Hono or Next.js. */
+export interface FetchHandler {
+  /** Answers a request. `platform` is handed on to `auth`. Never rejects. */
+  (request: Request, platform?: unknown): Promise<Response>;
+  /** Refuses new requests, and resolves once running calls have finished. */
+  close(): Promise<void>;
+}
+
+/** An endpoint as a fetch handler. */
+export function toFetchHandler(endpoint: Endpoint): FetchHandler {
+  async function handler(request: Request, platform?: unknown): Promise<Response> {
+    liftIdleLimit(request, platform);
+    const incoming = new FetchIncoming(request, platform);
+    const { body, status, headers } = isWellKnown(incoming.path) && await endpoint.wellKnown(incoming) ||
+      await endpoint.handle(incoming);
+    return new Response(body, { status, headers });
+  }
+  return Object.assign(handler, { close: endpoint.close });
+}
+
+/** Bun cuts a request off after ten quiet seconds, which a slow call or a wait for a lock can pass. */
+function liftIdleLimit(request: Request, platform: unknown): void {
+  const server = platform as
+    | { requestIP?: unknown; timeout(request: Request, seconds: number): void }
+    | undefined;
+  if (typeof server?.requestIP === "function") server.timeout(request, 255);
+}
+
+class FetchIncoming implements Incoming {
+  readonly method: string;
+  readonly path: string;
+  readonly query: string;
+  readonly platform: unknown;
+  readonly #request: Request;
+
+  constructor(request: Request, platform: unknown) {
+    const { url } = request;
+    ({ path: this.path, query: this.query } = splitTarget(
+      url.slice(url.indexOf("/", url.indexOf("//") + 2)),
+    ));
+    this.method = request.method;
+    this.platform = platform;
+    this.#request = request;
+  }
+
+  get signal(): AbortSignal {
+    return this.#request.signal;
+  }
+
+  header(name: string): string | null {
+    return this.#request.headers.get(name);
+  }
+
+  request(): Request {
+    return this.#request;
+  }
+
+  body(): Promise<string> {
+    // A declared length has been checked, and every server reads that faster than it does a stream.
+    if (this.header("content-length") !== null) return this.#request.text();
+    let size = 0;
+    const counted = new TransformStream<Uint8Array>({
+      transform(chunk, controller): void {
+        if ((size += chunk.length) > MAX_BODY_BYTES) throw tooLarge();
+        controller.enqueue(chunk);
+      },
+    });
+    return new Response(this.#request.body?.pipeThrough(counted, { preventCancel: true })).text()
+      // Runtimes differ in what they make of a stream's error.
+      .catch((error) => Promise.reject(size > MAX_BODY_BYTES ? tooLarge() : error));
+  }
+}

@@ -1,0 +1,118 @@
+import { requireArguments } from "../core/contract/arguments.ts";
+import { ChatKitError } from "../core/contract/error.ts";
+import type { AuthInfo, Awaitable, CallOptions, Kit } from "../core/contract/kit.ts";
+import { manifestOf } from "../core/contract/manifest.ts";
+import type { CallResult } from "../core/contract/wire.ts";
+import { printLint } from "../core/inspect/lint.ts";
+import { readJson } from "../host/body.ts";
+import {
+  createEndpoint,
+  type Endpoint,
+  type Facilities,
+  type HostOptions,
+  type Service,
+} from "../host/endpoint.ts";
+import { acceptedTypes, idempotencyKeyOf, type Incoming, jsonReply, type Reply } from "../host/exchange.ts";
+import { type FetchHandler, toFetchHandler } from "../host/fetch.ts";
+import { wantsWrap } from "./call-handler.ts";
+import { download } from "./download.ts";
+import { FRAMES, streamCall } from "./event-stream.ts";
+import { openApiOf } from "./openapi.ts";
+import { queryArguments } from "./query.ts";
+import { createRouter } from "./router.ts";
+
+/** How a kit is served as an HTTP API. */
+export interface HttpOptions extends HostOptions {
+  /** The path that everything is under. The default is `/api/kit`. */
+  basePath?: string;
+  /** Whether a request is from your own edge, which may have the whole manifest without signing in. */
+  isEdge?(request: Request): Awaitable<boolean>;
+  /** The title of the OpenAPI document. */
+  name?: string;
+  /** The version in the OpenAPI document. */
+  version?: string;
+}
+
+/** Serves `{base}/{capability}`, declared routes, `{base}/manifest` and `{base}/openapi.json`. */
+export function createHttpFetchHandler(kit: Kit, options: HttpOptions = {}): FetchHandler {
+  printLint(kit, options, false);
+  return toFetchHandler(createApiEndpoint(kit, options));
+}
+
+/** The HTTP API, for any adapter. */
+export function createApiEndpoint(kit: Kit, options: HttpOptions): Endpoint {
+  return createEndpoint(options, (facilities) => createApi(kit, options, facilities));
+}
+
+/** The base path, with a slash before it and none after. */
+export function basePathOf({ basePath = "/api/kit" }: HttpOptions): string {
+  return `/${basePath}`.replace(/^\/+/, "/").replace(/\/$/, "");
+}
+
+function createApi(kit: Kit, options: HttpOptions, { authenticate, track }: Facilities): Service {
+  const base = basePathOf(options);
+  const route = createRouter(kit);
+
+  async function callersKit(incoming: Incoming): Promise<Kit> {
+    const capabilities = await kit.listFor(await authenticate(incoming));
+    return { ...kit, list: () => capabilities };
+  }
+
+  async function manifest(incoming: Incoming): Promise<unknown> {
+    const asksAll = new URLSearchParams(incoming.query).get("all") === "1";
+    return manifestOf(
+      asksAll && await options.isEdge?.(incoming.request()) === true ? kit : await callersKit(incoming),
+    );
+  }
+
+  async function openApi(incoming: Incoming): Promise<unknown> {
+    const { name: title = "chat-kit", version = "0.0.0" } = options;
+    // The request's own path has any prefix that the host is mounted under.
+    const baseUrl = new URL(".", incoming.request().url).pathname.replace(/(?<=.)\/$/, "");
+    return openApiOf(await callersKit(incoming), { title, version, baseUrl });
+  }
+
+  async function call(incoming: Incoming, path: string): Promise<Reply> {
+    const auth: AuthInfo | undefined = await authenticate(incoming);
+    const { name, params } = route(incoming.method, path);
+    let args = incoming.method === "GET" ? undefined : await readJson(incoming);
+    if (params || incoming.query) {
+      args = {
+        ...requireArguments(args),
+        ...queryArguments(incoming.query, kit.get(name)?.input_schema),
+        ...params,
+      };
+    }
+
+    const wraps = wantsWrap({ get: (header) => incoming.header(header) });
+    const bodyOf = (envelope: CallResult): unknown =>
+      wraps ? { envelope, text: kit.describe(name, envelope) } : envelope;
+    const run = (onProgress?: CallOptions["onProgress"]): Promise<CallResult> =>
+      kit.call(name, args, auth, {
+        surface: "http",
+        signal: incoming.signal,
+        idempotencyKey: idempotencyKeyOf(incoming),
+        traceparent: incoming.header("traceparent") ?? undefined,
+        onProgress,
+      });
+
+    const accepted = acceptedTypes(incoming);
+    const streamed = accepted.find((type) => FRAMES.has(type));
+    if (streamed) return streamCall(streamed, (onProgress) => track(run(onProgress).then(bodyOf)));
+    const result = await run();
+    return download(result, accepted) ?? jsonReply(200, bodyOf(result));
+  }
+
+  const documents = new Map([["/manifest", manifest], ["/openapi.json", openApi]]);
+  return {
+    serve(incoming): Promise<Reply> {
+      if (!incoming.path.startsWith(`${base}/`)) {
+        throw new ChatKitError("NOT_FOUND", `The API is under ${base}/`);
+      }
+      const path = incoming.path.slice(base.length);
+      const document = incoming.method === "GET" && documents.get(path);
+      return document ? document(incoming).then((body) => jsonReply(200, body)) : call(incoming, path);
+    },
+    refusal: (error) => error.toJSON(),
+  };
+}

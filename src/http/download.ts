@@ -1,0 +1,36 @@
+import { fromBase64 } from "../core/contract/base64.ts";
+import type { Attachment, CallResult } from "../core/contract/wire.ts";
+import { mediaType, type Reply } from "../host/exchange.ts";
+
+/** An attachment's raw bytes, where the caller wants its type more than JSON. */
+export function download(result: CallResult, accepted: string[]): Reply | undefined {
+  if ("items" in result || !result.attachments) return undefined;
+  for (const wanted of accepted) {
+    if (wanted === "application/json" || wanted === "*/*") return undefined;
+    const file = result.attachments.find(({ mime_type }) =>
+      wanted === mediaType(mime_type) || wanted === `${mediaType(mime_type).split("/")[0]}/*`
+    );
+    if (file) return { status: 200, headers: headersFor(file), body: fromBase64(file.base64) };
+  }
+}
+
+function headersFor({ mime_type, name = "" }: Attachment): Reply["headers"] {
+  // No folders, control characters or marks that turn text around, whatever the name was made of.
+  const safe =
+    [...name.split(/[\\/]/).pop()!.replace(/\p{C}/gu, "").replace(/^[.\s]+/, "")].slice(-120).join("") ||
+    "download";
+  const encoded = encodeURIComponent(safe).replace(
+    /['()*]/g,
+    (mark) => `%${mark.charCodeAt(0).toString(16)}`,
+  );
+  return {
+    "content-type": mime_type,
+    "content-disposition": `attachment; filename="${
+      safe.replace(/[^\w. -]/g, "_")
+    }"; filename*=UTF-8''${encoded}`,
+    "cache-control": "no-store",
+    // A user's HTML or SVG must never run as a page of this origin.
+    "x-content-type-options": "nosniff",
+    "content-security-policy": "sandbox",
+  };
+}

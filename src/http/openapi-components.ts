@@ -1,0 +1,72 @@
+import { STATUS_BY_CODE } from "../host/status.ts";
+import type { JsonSchema } from "../schema/json.ts";
+
+/** A reference to a component. */
+export function ref(section: string, name: string): JsonSchema {
+  return { $ref: `#/components/${section}/${name}` };
+}
+
+const string = { type: "string" };
+const json = { type: "object", additionalProperties: true };
+const actions = { type: "array", items: ref("schemas", "Action") };
+
+function object(required: Record<string, JsonSchema>, optional: Record<string, JsonSchema>): JsonSchema {
+  return { type: "object", properties: { ...required, ...optional }, required: Object.keys(required) };
+}
+
+function header(name: string, description: string): Record<string, unknown> {
+  return { name, in: "header", description, schema: string };
+}
+
+const causes = new Map([[413, "The body is larger than 4 MiB"], [415, "The body is not JSON"]]);
+for (const [code, status] of Object.entries(STATUS_BY_CODE)) {
+  causes.set(status!, causes.has(status!) ? `${causes.get(status!)} or ${code}` : code);
+}
+
+/** The error responses of any operation, by status. */
+export const ERROR_RESPONSES: Record<number, JsonSchema> = Object.fromEntries(
+  [...causes.keys()].map((status) => [status, ref("responses", `Error${status}`)]),
+);
+
+/** The parts of the document that are the same for every kit. */
+export const COMPONENTS: Record<string, Record<string, JsonSchema>> = {
+  securitySchemes: { bearer: { type: "http", scheme: "bearer" } },
+  parameters: {
+    IdempotencyKey: header("Idempotency-Key", "Makes a repeat of this write answer as the first did"),
+    Traceparent: header("traceparent", "The W3C trace context"),
+    Wrap: header("x-kit-wrap", "With `1`, a success is `{ envelope, text }`"),
+  },
+  responses: Object.fromEntries([...causes].map(([status, description]) => [`Error${status}`, {
+    description,
+    ...(status === 401 || status === 403) && {
+      headers: {
+        "WWW-Authenticate": { description: "How to sign in, or which scope is missing", schema: string },
+      },
+    },
+    content: { "application/json": { schema: ref("schemas", "ErrorBody") } },
+  }])),
+  schemas: {
+    Action: object({ capability: string, title: string, args: json }, { intent: string }),
+    Attachment: object({ base64: string, mime_type: string }, { name: string, description: string }),
+    EnvelopeBase: object(
+      { resource: string, allowed_next_actions: actions, at: { ...string, format: "date-time" } },
+      { ui: object({ resource_uri: string }, {}), entitlement: {} },
+    ),
+    Envelope: {
+      allOf: [
+        ref("schemas", "EnvelopeBase"),
+        object({ state: string }, {
+          version: { type: ["string", "number"] },
+          replayed: { type: "boolean" },
+          attachments: { type: "array", items: ref("schemas", "Attachment") },
+        }),
+      ],
+    },
+    ErrorBody: object({
+      error: object(
+        { code: string, message: string },
+        { details: json, allowed_next_actions: actions, kind: string, context: json },
+      ),
+    }, {}),
+  },
+};
