@@ -1,0 +1,131 @@
+import { Buffer } from "node:buffer";
+import { MAX_BODY_BYTES, tooLarge } from "../host/body.ts";
+import { type Incoming, type Reply, splitTarget } from "../host/exchange.ts";
+
+/** What is read of Node's request. It is structural, so that nobody needs `@types/express`. */
+export interface NodeRequest {
+  /** The method. */
+  method?: string;
+  /** The target, from where the router is mounted. */
+  url?: string;
+  /** The whole target. */
+  originalUrl?: string;
+  /** `http` or `https`. */
+  protocol?: string;
+  /** The headers, by their names in lower case. */
+  headers: Record<string, string | string[] | undefined>;
+  /** What a body parser left. */
+  body?: unknown;
+  /** Whether the body has been read. */
+  readableEnded: boolean;
+  /** Listens for the body, its end or its failure. */
+  on(event: "data" | "end" | "error", listener: (chunk: Uint8Array) => void): unknown;
+}
+
+/** What is used of Node's response. */
+export interface NodeResponse {
+  /** Whether the whole response has been sent. */
+  writableFinished: boolean;
+  /** Whether the connection is gone. */
+  destroyed: boolean;
+  /** Sends the status and the headers. */
+  writeHead(status: number, headers: Record<string, string>): unknown;
+  /** Sends part of the body. */
+  write(chunk: Uint8Array, written: () => void): unknown;
+  /** Sends the rest of the body. */
+  end(chunk?: string | Uint8Array): unknown;
+  /** Drops the connection. */
+  destroy(): unknown;
+  /** Listens for an event. */
+  on(event: "close", listener: () => void): unknown;
+}
+
+/** Node's request, as the hosts read it. */
+export class NodeIncoming implements Incoming {
+  readonly method: string;
+  readonly path: string;
+  readonly query: string;
+  readonly platform: NodeRequest;
+  readonly #response: NodeResponse;
+  #signal?: AbortSignal;
+  #request?: Request;
+
+  constructor(request: NodeRequest, response: NodeResponse) {
+    ({ path: this.path, query: this.query } = splitTarget(request.url ?? "/"));
+    this.method = request.method ?? "GET";
+    this.platform = request;
+    this.#response = response;
+  }
+
+  get signal(): AbortSignal {
+    if (this.#signal) return this.#signal;
+    const controller = new AbortController();
+    const response = this.#response;
+    if (response.destroyed) controller.abort();
+    response.on("close", () => response.writableFinished || controller.abort());
+    return this.#signal = controller.signal;
+  }
+
+  header(name: string): string | null {
+    return this.platform.headers[name]?.toString() ?? null;
+  }
+
+  request(): Request {
+    if (this.#request) return this.#request;
+    const { protocol = "http", url = "/", originalUrl = url, headers } = this.platform;
+    // Only the origin is taken from Host, so that it can't add to the path.
+    const { origin } = new URL(`${protocol}://${this.header("host") ?? "localhost"}`);
+    const entries = Object.keys(headers).filter((name) => name[0] !== ":")
+      .map((name): [string, string] => [name, this.header(name)!]);
+    return this.#request = new Request(origin + originalUrl, { method: this.method, headers: entries });
+  }
+
+  body(): Promise<string | { parsed: unknown }> {
+    const { readableEnded, body } = this.platform;
+    if (!readableEnded) return this.#read();
+    if (body instanceof Uint8Array) return Promise.resolve(UTF8.decode(body));
+    return Promise.resolve(typeof body === "string" ? body : { parsed: body });
+  }
+
+  #read(): Promise<string> {
+    return new Promise((resolve, reject) => {
+      const chunks: Uint8Array[] = [];
+      let size = 0;
+      this.platform.on("data", (chunk: Uint8Array) => {
+        if ((size += chunk.length) > MAX_BODY_BYTES) reject(tooLarge());
+        else chunks.push(chunk);
+      });
+      this.platform.on(
+        "end",
+        () => resolve(UTF8.decode(chunks.length === 1 ? chunks[0] : Buffer.concat(chunks))),
+      );
+      this.platform.on("error", reject);
+    });
+  }
+}
+
+const UTF8 = new TextDecoder();
+
+/** Sends a reply. A stream goes at the pace of its reader, and is cancelled if they leave. */
+export async function send({ status, headers, body }: Reply, response: NodeResponse): Promise<void> {
+  if (!(body instanceof ReadableStream)) {
+    if (body !== null) headers["content-length"] = String(Buffer.byteLength(body));
+    response.writeHead(status, headers);
+    return void response.end(body ?? undefined);
+  }
+  const reader = body.getReader();
+  let resume = (): void => {};
+  const leave = (): Promise<void> => reader.cancel().catch(() => {}).then(() => resume());
+  response.on("close", leave);
+  if (response.destroyed) return leave();
+
+  response.writeHead(status, headers);
+  try {
+    for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+      await new Promise<void>((resolve) => response.write(chunk.value!, resume = resolve));
+    }
+    response.end();
+  } catch {
+    response.destroy();
+  }
+}

@@ -1,0 +1,89 @@
+import { requireArguments, unknownAction } from "../core/contract/arguments.ts";
+import { actionLabel, relabel } from "../core/contract/describe.ts";
+import { ChatKitError, mapErrorActions, unknownCapability } from "../core/contract/error.ts";
+import { type AuthInfo, type CapabilityInfo, type Kit, localName } from "../core/contract/kit.ts";
+import { type Action, type CallResult, type Envelope, mapActions, STATELESS } from "../core/contract/wire.ts";
+import { type Group, groupOf, groupsOf } from "../core/inspect/groups.ts";
+import { helpOf, renderHelp } from "../core/inspect/help.ts";
+import { groupInfo } from "./grouped-tool.ts";
+
+/**
+ * The same kit with one capability for each group. It is itself a `Kit`, so the rest of the MCP layer needs
+ * to know nothing of groups. Throws where the capabilities can't be grouped.
+ */
+export function groupedKit(kit: Kit): Kit {
+  const groups = groupsOf(kit.list());
+  const whole = new Map([...groups].map(([name, group]) => [name, groupInfo(name, group)]));
+  const texts = new WeakMap<CallResult, string>();
+
+  function toolsOf(capabilities: CapabilityInfo[]): CapabilityInfo[] {
+    const grouped = [...groupsOf(capabilities)].map(([name, group]) => {
+      const isWhole = [...groups.get(name)?.keys() ?? []].join() === [...group.keys()].join();
+      return isWhole ? whole.get(name)! : groupInfo(name, group);
+    });
+    return [...grouped, ...capabilities.filter((info) => !groupOf(info))];
+  }
+
+  function regroup(action: Action): Action {
+    const info = kit.get(action.capability);
+    const capability = info && groupOf(info);
+    return capability ? { ...action, capability, args: { ...action.args, action: localName(info) } } : action;
+  }
+
+  /** The answer to `help`, or to an action that is not known: from what this caller may see alone. */
+  async function help(name: string, action: unknown, auth: AuthInfo | undefined): Promise<Envelope> {
+    const visible = await kit.listFor(auth);
+    const group = groupsOf(visible).get(name);
+    if (!group) throw unknownCapability(name, toolsOf(visible).map((tool) => tool.name));
+    if (actionName(action) !== "help") throw unknownAction(action, [...group.keys()]);
+    const entries = helpOf({ list: () => [...group.values()] }).map((entry) => ({
+      ...entry,
+      name: `${name} action=${entry.action}`,
+      examples: entry.examples.map((example) => ({ ...example, action: entry.action })),
+    }));
+    const data = { help: renderHelp(entries) };
+    const at = new Date().toISOString();
+    const envelope = { resource: name, id: null, state: STATELESS, data, allowed_next_actions: [], at };
+    texts.set(envelope, data.help);
+    return envelope;
+  }
+
+  const tools = new Map(toolsOf(kit.list()).map((tool) => [tool.name, tool]));
+  return {
+    list: () => [...tools.values()],
+    listFor: async (auth) => toolsOf(await kit.listFor(auth)),
+    get: (name) => tools.get(name),
+    describe: (name, result) => texts.get(result) ?? kit.describe(name, result),
+    async call(name, sent, auth, options): Promise<CallResult> {
+      let target = name;
+      let args = sent;
+      if (groups.has(name) || !kit.get(name)) {
+        const { action, ...input } = requireArguments(sent);
+        const member = memberOf(groups.get(name), action);
+        if (!member) return help(name, action, auth);
+        target = member.name;
+        args = member.parse_input_with_action ? { ...input, action: localName(member) } : input;
+      }
+      try {
+        const flat = await kit.call(target, args, auth, options);
+        const result = mapActions(flat, (actions) => actions.map(regroup));
+        const label = (capability: string): string =>
+          actionLabel(regroup({ capability, title: "", args: {} }));
+        texts.set(result, relabel(kit.describe(target, flat), label));
+        return result;
+      } catch (error) {
+        throw ChatKitError.is(error) ? mapErrorActions(error, (actions) => actions.map(regroup)) : error;
+      }
+    },
+  };
+}
+
+function actionName(action: unknown): string {
+  return typeof action === "string" ? action.trim().toLowerCase().replaceAll("-", "_") : "";
+}
+
+/** The member that an action names. Messages give a capability's full name, so that is understood too. */
+function memberOf(group: Group | undefined, action: unknown): CapabilityInfo | undefined {
+  const name = actionName(action);
+  return group?.get(name) ?? [...group?.values() ?? []].find((member) => member.name === name);
+}

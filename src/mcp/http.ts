@@ -1,0 +1,135 @@
+import { createMcpHandler } from "@modelcontextprotocol/server";
+import { ChatKitError } from "../core/contract/error.ts";
+import type { Kit } from "../core/contract/kit.ts";
+import { needsChallenge } from "../host/auth.ts";
+import { notJson, readJson } from "../host/body.ts";
+import {
+  createEndpoint,
+  type Endpoint,
+  type Facilities,
+  type HostOptions,
+  type Service,
+} from "../host/endpoint.ts";
+import { acceptedTypes, idempotencyKeyOf, type Incoming, type Reply, replyOf } from "../host/exchange.ts";
+import { type FetchHandler, toFetchHandler } from "../host/fetch.ts";
+import { wrongMethod } from "../host/status.ts";
+import { exchangeOnce, isLegacyRequest } from "./legacy-exchange.ts";
+import { isToolCall, mendArguments, rpcRefusal } from "./messages.ts";
+import type { McpServerOptions } from "./options.ts";
+import { type Connection, prepareServers, type Servers } from "./server.ts";
+
+/** How a kit is served as MCP over HTTP. */
+export interface McpHttpOptions extends McpServerOptions, HostOptions {}
+
+/** A whole MCP host over stateless HTTP, for both eras of the protocol. It answers on any path. */
+export function createMcpFetchHandler(kit: Kit, options: McpHttpOptions): FetchHandler {
+  return toFetchHandler(createMcpEndpoint(kit, options));
+}
+
+/** MCP over HTTP, for any adapter. */
+export function createMcpEndpoint(kit: Kit, options: McpHttpOptions): Endpoint {
+  return createEndpoint(options, (facilities) => createService(prepareServers(kit, options), facilities));
+}
+
+function createService({ kit, create }: Servers, { authenticate, track }: Facilities): Service {
+  const sdk = createMcpHandler(({ requestInfo }) => create((requestInfo as SdkRequest).connection), {
+    keepAliveMs: 5000, // within Bun's idle limit, however the handler is mounted
+  });
+
+  async function serve(incoming: Incoming): Promise<Reply> {
+    const auth = await authenticate(incoming);
+    if (incoming.method !== "POST") throw wrongMethod(["POST"]);
+    const body = await readJson(incoming);
+    if (body === undefined) throw notJson("The body is empty: send a JSON-RPC message");
+    [body].flat().forEach(mendArguments);
+
+    // A call finds out for itself whether `principal` takes the caller. Any other request asks here.
+    const asks = !isToolCall(body) && (Array.isArray(body) || Object(body).id !== undefined);
+    const listed = asks ? await kit.listFor(auth) : undefined;
+    const streams = wantsProgress(incoming, body);
+    const watch = watchCall(kit, incoming, streams, track);
+    const connection = { auth, listed, call: watch.call };
+
+    const reply = !streams && isLegacyRequest(incoming, body)
+      ? await exchangeOnce(create(connection), body)
+      : await replyOf(await sdk.fetch(sdkRequest(incoming, connection), { parsedBody: body }));
+
+    // Hosts start their sign-in on a status, so a stream's is held back until the call has got past it.
+    const refusal = isToolCall(body) && reply.status === 200 ? await watch.admitted(reply) : undefined;
+    if (refusal) throw refusal;
+    return reply;
+  }
+
+  return { serve, refusal: rpcRefusal, close: sdk.close };
+}
+
+function wantsProgress(incoming: Incoming, body: unknown): boolean {
+  return isToolCall(body) && Object(body.params._meta).progressToken !== undefined &&
+    acceptedTypes(incoming).some((type) => ["text/event-stream", "text/*", "*/*"].includes(type));
+}
+
+interface Watch {
+  call: Kit["call"];
+  /** Resolves once the call has reported progress or ended, with its refusal if signing in could mend it. */
+  admitted(reply: Reply): Promise<ChatKitError | undefined>;
+}
+
+/** Gives a request's call what only HTTP knows, and watches how it begins. */
+function watchCall(kit: Kit, incoming: Incoming, streams: boolean, track: Facilities["track"]): Watch {
+  let refusal: ChatKitError | undefined;
+  return {
+    call: (name, args, auth, options = {}) =>
+      track(kit.call(name, args, auth, {
+        ...options,
+        signal: incoming.signal,
+        idempotencyKey: idempotencyKeyOf(incoming),
+        traceparent: options.traceparent ?? incoming.header("traceparent") ?? undefined,
+        onProgress: streams ? options.onProgress : undefined,
+      })).catch((error) => {
+        if (ChatKitError.is(error) && needsChallenge(error)) refusal = error;
+        throw error;
+      }),
+    async admitted(reply): Promise<ChatKitError | undefined> {
+      if (reply.body instanceof ReadableStream) reply.body = await afterFirstChunk(reply.body);
+      if (refusal && reply.body instanceof ReadableStream) await reply.body.cancel();
+      return refusal;
+    },
+  };
+}
+
+/** The same stream, once it has something to say. */
+async function afterFirstChunk(stream: ReadableStream<Uint8Array>): Promise<ReadableStream<Uint8Array>> {
+  const reader = stream.getReader();
+  let first: ReadableStreamReadResult<Uint8Array> | undefined = await reader.read();
+  return new ReadableStream({
+    async pull(controller): Promise<void> {
+      const { done, value } = first ?? await reader.read();
+      first = undefined;
+      if (done) controller.close();
+      else controller.enqueue(value);
+    },
+    cancel: (reason) => reader.cancel(reason),
+  });
+}
+
+type SdkRequest = Request & { connection: Connection };
+
+// The body is parsed and a reply's type is ours to choose, so the SDK's checks of these two have no more to do.
+const SETTLED_HEADERS = new Map([["accept", "application/json, text/event-stream"], [
+  "content-type",
+  "application/json",
+]]);
+
+/** What the SDK reads of a request whose body it is given. A real Request would cost as much as the call. */
+function sdkRequest(incoming: Incoming, connection: Connection): SdkRequest {
+  const get = (name: string): string | null =>
+    SETTLED_HEADERS.get(name) ?? incoming.header(name.toLowerCase());
+  const headers = { get, has: (name: string) => get(name) !== null };
+  return {
+    method: "POST",
+    headers,
+    signal: incoming.signal,
+    body: null,
+    connection,
+  } as unknown as SdkRequest;
+}

@@ -1,0 +1,25 @@
+import { INVALID_REQUEST, PARSE_ERROR } from "@modelcontextprotocol/server";
+import { argumentsObject } from "../core/contract/arguments.ts";
+import type { ChatKitError } from "../core/contract/error.ts";
+import { isObject } from "../schema/json.ts";
+
+/** Whether a message that has not been validated yet says that it is a `tools/call`. */
+export function isToolCall(message: unknown): message is { params: Record<string, unknown> } {
+  return isObject(message) && message.method === "tools/call" && isObject(message.params);
+}
+
+/** Reads arguments that came as null or as JSON text, which the SDK would refuse before the kit saw them. */
+export function mendArguments(message: unknown): void {
+  if (!isToolCall(message) || isObject(message.params.arguments)) return;
+  message.params.arguments = argumentsObject(message.params.arguments) ?? message.params.arguments;
+}
+
+/** The JSON-RPC error for a message that was refused before any server saw it. */
+export function rpcRefusal(error: ChatKitError, id: unknown = null): unknown {
+  const code = error.kind === "body_not_json"
+    ? PARSE_ERROR
+    : error.code === "INVALID_INPUT"
+    ? INVALID_REQUEST
+    : -32000;
+  return { jsonrpc: "2.0", id, error: { code, message: error.message, data: error.toJSON().error } };
+}

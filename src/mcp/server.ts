@@ -1,0 +1,68 @@
+import { ResourceNotFoundError, Server, type Tool } from "@modelcontextprotocol/server";
+import type { AuthInfo, CapabilityInfo, Kit } from "../core/contract/kit.ts";
+import { callTool } from "./call-tool.ts";
+import { type McpServerOptions, toolKit } from "./options.ts";
+import { guarded, resourcesOf } from "./resources.ts";
+import { toolOf } from "./tool.ts";
+
+/** Who a server is for, and how it reaches the kit for them. */
+export interface Connection {
+  auth: AuthInfo | undefined;
+  /** Stands around each call of the kit, so that a host can add options and see how it ends. */
+  call: Kit["call"];
+  /** The caller's tools, where the host has already asked. */
+  listed?: CapabilityInfo[];
+}
+
+/** A kit, prepared for MCP. */
+export interface Servers {
+  /** The kit whose capabilities are the tools. */
+  kit: Kit;
+  /** A server for one caller. Its cost does not grow with the kit, since HTTP needs one for each request. */
+  create(connection: Connection): Server;
+}
+
+/** Does at start-up all that the servers of a kit can share. */
+export function prepareServers(source: Kit, options: McpServerOptions): Servers {
+  const { name, version, instructions, card } = options;
+  if (!name || !version) throw new TypeError("Cannot serve MCP: the options need a `name` and a `version`");
+  const kit = toolKit(source, options);
+  const resources = resourcesOf(options);
+  const serverOptions = { instructions, capabilities: { tools: {}, resources: {} } };
+
+  const tools = new WeakMap<CapabilityInfo, Tool>();
+  function tool(info: CapabilityInfo): Tool {
+    if (!tools.has(info)) tools.set(info, toolOf(info, card));
+    return tools.get(info)!;
+  }
+
+  function create({ auth, call, listed }: Connection): Server {
+    const server = new Server({ name, version }, serverOptions);
+    server.setRequestHandler(
+      "tools/call",
+      ({ params }, context) =>
+        callTool({ call, describe: (name, result) => kit.describe(name, result) }, {
+          name: params.name,
+          args: params.arguments,
+          server,
+          context,
+          auth: () => auth,
+        }),
+    );
+    server.setRequestHandler("tools/list", async () => ({
+      tools: (listed ?? await guarded(() => kit.listFor(auth))).map(tool),
+    }));
+    server.setRequestHandler(
+      "resources/list",
+      () => ({ resources: resources.map(({ listing }) => listing) }),
+    );
+    server.setRequestHandler("resources/templates/list", () => ({ resourceTemplates: [] }));
+    server.setRequestHandler("resources/read", ({ params: { uri } }) => {
+      const resource = resources.find(({ listing }) => listing.uri === uri);
+      if (!resource) throw new ResourceNotFoundError(uri);
+      return resource.read();
+    });
+    return server;
+  }
+  return { kit, create };
+}

@@ -1,0 +1,103 @@
+import {
+  type JSONRPCMessage,
+  parseJSONRPCMessage,
+  type RequestId,
+  type Transport,
+} from "@modelcontextprotocol/server";
+import { ChatKitError } from "../core/contract/error.ts";
+import { MAX_BODY_BYTES, parseMessage, tooLarge } from "../host/body.ts";
+import type { Drain } from "../host/drain.ts";
+import { parseJson } from "../schema/json.ts";
+import { mendArguments, rpcRefusal } from "./messages.ts";
+
+/** A transport that is fed bytes. */
+export interface LineTransport extends Transport {
+  /** Takes the next bytes from the client. */
+  receive(chunk: Uint8Array): void;
+  /** Takes the last line, if it had no newline. */
+  flush(): void;
+}
+
+const NEWLINE = 10;
+
+/**
+ * JSON-RPC, a message to a line. The SDK's stdio transport skips a broken line in silence, closes on an
+ * oversize one and drops running calls at the end of input; this one answers, goes on, and counts each
+ * request in `drain` until its response is written.
+ */
+export function createLineTransport(write: (line: string) => Promise<void>, drain: Drain): LineTransport {
+  const decoder = new TextDecoder();
+  const unanswered = new Map<RequestId, () => void>();
+  let line = "";
+  let size = 0;
+
+  function settle(id: unknown): void {
+    unanswered.get(id as RequestId)?.();
+    unanswered.delete(id as RequestId);
+  }
+
+  function deliver(text: string, oversize: boolean): void {
+    let message: JSONRPCMessage;
+    try {
+      if (oversize) throw tooLarge();
+      const json = parseMessage(text);
+      if (json === undefined) return;
+      mendArguments(json);
+      message = parseJSONRPCMessage(json);
+    } catch (thrown) {
+      const error = ChatKitError.is(thrown)
+        ? thrown
+        : new ChatKitError("INVALID_INPUT", "The message is not JSON-RPC");
+      transport.onerror?.(error);
+      return void drain.track(write(`${JSON.stringify(rpcRefusal(error, idOf(text)))}\n`));
+    }
+    if ("method" in message) {
+      // A subscription is never answered.
+      if ("id" in message && message.method !== "subscriptions/listen") {
+        const { id } = message;
+        settle(id);
+        drain.track(new Promise<void>((resolve) => unanswered.set(id, resolve)));
+      }
+      if (message.method === "notifications/cancelled") settle(message.params?.requestId);
+    }
+    transport.onmessage?.(message);
+  }
+
+  const transport: LineTransport = {
+    start: () => Promise.resolve(),
+    close: () => Promise.resolve(transport.onclose?.()),
+    async send(message): Promise<void> {
+      await write(`${JSON.stringify(message)}\n`);
+      if (!("method" in message)) settle(message.id);
+    },
+    receive(chunk): void {
+      for (let start = 0; start < chunk.length;) {
+        const newline = chunk.indexOf(NEWLINE, start);
+        const end = newline < 0 ? chunk.length : newline;
+        size += end - start;
+        line += decoder.decode(chunk.subarray(start, end), { stream: newline < 0 });
+        // Only its two ends are kept, to find its id in.
+        if (size > MAX_BODY_BYTES) line = line.slice(0, 200) + line.slice(-200);
+        if (newline >= 0) transport.flush();
+        start = end + 1;
+      }
+    },
+    flush(): void {
+      const [text, oversize] = [line, size > MAX_BODY_BYTES];
+      [line, size] = ["", 0];
+      deliver(text, oversize);
+    },
+  };
+  return transport;
+}
+
+const ID = String.raw`"id"\s*:\s*(-?\d{1,15}|"[\w.:-]{0,100}")`;
+const PLAIN_FIELDS = String.raw`(?:\s*,?\s*"(?:jsonrpc|method)"\s*:\s*"[^"\\]*"\s*,?)*\s*`;
+const ID_AT_START = new RegExp(String.raw`^\s*\{${PLAIN_FIELDS}${ID}`);
+const ID_AT_END = new RegExp(String.raw`${ID}${PLAIN_FIELDS}\}\s*$`);
+
+/** The id of a message that can't be parsed, where it stands before or after `params`. Else the client waits. */
+function idOf(text: string): unknown {
+  const id = ID_AT_START.exec(text.slice(0, 200)) ?? ID_AT_END.exec(text.slice(-200));
+  return id && parseJson(id[1]);
+}
