@@ -1,0 +1,9 @@
+/**
+ * A kit as tools for an agent runtime, with no MCP between them.
+ *
+ * @module
+ */
+
+export { type AgentTool, toAgentTools } from "./agent-tools.ts";
+export { type AiSdkCallOptions, type AiSdkTool, toAiSdkTools } from "./ai-sdk-tools.ts";
+export type { AgentOptions, AgentResult } from "./run-tool.ts";

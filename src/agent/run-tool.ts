@@ -1,0 +1,49 @@
+import { describeError } from "../core/contract/describe.ts";
+import { type ErrorBody, type ErrorCode, toChatKitError } from "../core/contract/error.ts";
+import type { AuthInfo, Awaitable, CapabilityInfo, Kit } from "../core/contract/kit.ts";
+import type { CallResult } from "../core/contract/wire.ts";
+
+/** How a kit's tools know their caller. */
+export interface AgentOptions<Ctx> {
+  /** The caller: fixed, or from the context that the runtime passes to each tool. */
+  auth?: AuthInfo | ((ctx: Ctx) => Awaitable<AuthInfo | undefined>);
+  /** The capabilities to offer, such as `await kit.listFor(auth)`. The default is all of them. */
+  capabilities?: readonly CapabilityInfo[];
+}
+
+/** What a tool returns. A refusal is a result that the model reads, never a throw. */
+export type AgentResult =
+  | {
+    success: true;
+    message: string;
+    data: CallResult;
+    artifact: { type: string; id: string; data: unknown };
+  }
+  | { success: false; error: ErrorCode; message: string; data: ErrorBody };
+
+/** One use of a tool. Its id is no idempotency key: some providers count from zero in each conversation. */
+export interface ToolUse<Ctx> {
+  name: string;
+  input: unknown;
+  ctx: Ctx;
+  id: string;
+  signal?: AbortSignal;
+}
+
+/** Runs a capability for an agent. */
+export async function runTool<Ctx>(
+  kit: Kit,
+  { auth }: AgentOptions<Ctx>,
+  use: ToolUse<Ctx>,
+): Promise<AgentResult> {
+  const { name, input, ctx, id, signal } = use;
+  try {
+    const caller = typeof auth === "function" ? await auth(ctx) : auth;
+    const data = await kit.call(name, input, caller, { surface: "agent", signal });
+    const artifact = { type: data.resource, id, data: "items" in data ? data.items : data.data };
+    return { success: true, message: kit.describe(name, data), data, artifact };
+  } catch (thrown) {
+    const data = toChatKitError(thrown).toJSON();
+    return { success: false, error: data.error.code, message: describeError(data.error), data };
+  }
+}

@@ -1,0 +1,65 @@
+import { invalidInput, requireArguments } from "../core/contract/arguments.ts";
+import { unknownCapability } from "../core/contract/error.ts";
+import { type CallOptions, TRACEPARENT } from "../core/contract/kit.ts";
+import { isCallResult } from "../core/contract/wire.ts";
+import { parseJson, toJson } from "../schema/json.ts";
+import { outcomeUnknown, type RemoteCall } from "./remote-kit.ts";
+import { type HttpClientOptions, request } from "./request.ts";
+
+const NDJSON = "application/x-ndjson";
+
+/** The transport to a kit's HTTP API. It never retries, and never follows a redirect. */
+export function httpKitCall(client: HttpClientOptions): RemoteCall {
+  return async ({ capability, args, auth, signal, idempotencyKey, traceparent = "", onProgress }) => {
+    // A URL would read these as part of the base.
+    if (/^\.*$/.test(capability)) throw unknownCapability(capability, []);
+    const headers: Record<string, string> = {
+      "content-type": "application/json",
+      accept: onProgress ? `${NDJSON}, application/json` : "application/json",
+      "x-kit-wrap": "1",
+    };
+    if (TRACEPARENT.test(traceparent)) headers.traceparent = traceparent;
+    if (/^[!#-~]+$/.test(idempotencyKey ?? "")) headers["idempotency-key"] = idempotencyKey!;
+    else if (idempotencyKey) args = { idempotency_key: idempotencyKey, ...requireArguments(args) };
+
+    const read = onProgress && ((response: Response) => readEvents(response, onProgress));
+    const path = encodeURIComponent(capability);
+    const body = await request(client, { path, auth, signal, headers, body: serialize(args), read });
+    if (isCallResult(body)) return { envelope: body };
+    const { envelope, text } = Object(body);
+    if (!isCallResult(envelope)) {
+      throw outcomeUnknown("Remote kit answered with something that is no envelope");
+    }
+    return { envelope, text };
+  };
+}
+
+function serialize(args: unknown): string {
+  try {
+    return JSON.stringify(toJson(args ?? {}, true));
+  } catch {
+    throw invalidInput([{ path: "", message: "the arguments can't be written as JSON" }]);
+  }
+}
+
+/** Hands on each line of progress, and returns the last line. */
+async function readEvents(response: Response, onProgress: CallOptions["onProgress"]): Promise<unknown> {
+  if (!response.headers.get("content-type")?.startsWith(NDJSON)) return parseJson(await response.text());
+  const reader = response.body!.pipeThrough(new TextDecoderStream()).getReader();
+  let last: unknown;
+  let unfinished = "";
+  for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+    const lines = chunk.value.split("\n");
+    lines[0] = unfinished + lines[0];
+    unfinished = lines.pop()!;
+    for (const line of lines.filter(Boolean)) {
+      const { progress } = Object(last = parseJson(line));
+      try {
+        if (progress) await onProgress?.(progress);
+      } catch {
+        onProgress = undefined; // a listener that has gone never fails a write
+      }
+    }
+  }
+  return last;
+}

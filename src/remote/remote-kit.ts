@@ -1,0 +1,79 @@
+import * as v from "valibot";
+import { describeEnvelope } from "../core/contract/describe.ts";
+import { ChatKitError, toChatKitError } from "../core/contract/error.ts";
+import type { AuthInfo, CallOptions, CapabilityInfo, Kit } from "../core/contract/kit.ts";
+import { type KitManifest, KitManifestSchema, MANIFEST_EXTRAS } from "../core/contract/manifest.ts";
+import { type CallResult, isCallResult } from "../core/contract/wire.ts";
+
+/** One call, on its way to the kit that owns the data. */
+export interface RemoteRequest extends CallOptions {
+  /** The name to call. */
+  capability: string;
+  /** The arguments, unchecked. */
+  args: unknown;
+  /** The caller's credentials. */
+  auth?: AuthInfo;
+}
+
+/** Carries a call to the owner. Throws a ChatKitError where the owner refuses it. */
+export type RemoteCall = (request: RemoteRequest) => Promise<{ envelope: CallResult; text?: string }>;
+
+/** What a remote kit is made of. */
+export interface RemoteKitOptions {
+  /** The owner's manifest, as it was received. */
+  manifest: unknown;
+  /** The transport. */
+  call: RemoteCall;
+  /** Asks the owner what a caller may see. Without it, every caller is listed the whole manifest. */
+  listFor?(auth: AuthInfo | undefined): Promise<CapabilityInfo[]>;
+}
+
+/** Checks a manifest, and returns it as it is. Throws a TypeError on anything else. */
+export function readManifest(manifest: unknown): KitManifest {
+  const { issues } = v.safeParse(KitManifestSchema, manifest, { abortEarly: true });
+  // valibot's message would quote the value, which may be another server's page.
+  const fault = issues && `${v.getDotPath(issues[0]) ?? "it"} should be ${issues[0].expected}`;
+  if (fault) throw new TypeError(`Cannot read the manifest: ${fault}`);
+  return manifest as KitManifest;
+}
+
+/** A kit that stands for another: the same schemas, envelopes, text and errors, and no rule of its own. */
+export function createRemoteKit({ manifest, call, listFor }: RemoteKitOptions): Kit {
+  const { capabilities, version: _, ...extras } = readManifest(manifest);
+  const byName = new Map(capabilities.map((info) => [info.name, info]));
+  if (byName.size < capabilities.length) {
+    throw new TypeError("Cannot read the manifest: a name is there twice");
+  }
+  const texts = new WeakMap<CallResult, string>();
+
+  return {
+    [MANIFEST_EXTRAS]: extras,
+    list: () => [...capabilities],
+    get: (name) => byName.get(name),
+    describe: (_name, result) => texts.get(result) ?? describeEnvelope(result),
+    async listFor(auth): Promise<CapabilityInfo[]> {
+      try {
+        return listFor ? await listFor(auth) : [...capabilities];
+      } catch (thrown) {
+        throw toChatKitError(thrown);
+      }
+    },
+    async call(capability, args, auth, options): Promise<CallResult> {
+      try {
+        const { envelope, text } = await call({ ...options, capability, args, auth });
+        if (!isCallResult(envelope)) {
+          throw outcomeUnknown("Remote kit answered with something that is no envelope");
+        }
+        if (typeof text === "string") texts.set(envelope, text);
+        return envelope;
+      } catch (thrown) {
+        throw ChatKitError.is(thrown) ? thrown : outcomeUnknown(toChatKitError(thrown).message, thrown);
+      }
+    },
+  } as Kit;
+}
+
+/** The error after which a write may or may not have been made. */
+export function outcomeUnknown(message: string, cause?: unknown): ChatKitError {
+  return new ChatKitError("INTERNAL", message, { details: { outcome: "unknown" }, cause });
+}

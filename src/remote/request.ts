@@ -1,0 +1,100 @@
+import { cancelled, ChatKitError, isErrorBody } from "../core/contract/error.ts";
+import type { AuthInfo, Awaitable } from "../core/contract/kit.ts";
+import { parseJson } from "../schema/json.ts";
+import { outcomeUnknown } from "./remote-kit.ts";
+
+/** How to reach a kit's HTTP API. */
+export interface HttpClientOptions {
+  /** Its base, such as `https://example.com/api/kit`. */
+  baseUrl: string | URL;
+  /**
+   * Headers for every request. A caller's token replaces an `Authorization` here, and a caller with no token
+   * is sent with it: so an edge proves itself with another header.
+   */
+  headers?: Record<string, string> | Headers | (() => Awaitable<Record<string, string> | Headers>);
+  /** How long a request may take, its body included. The default is 30,000. */
+  timeoutMs?: number;
+  /** The `fetch` to use. */
+  fetch?: (url: string, init: RequestInit) => Promise<Response>;
+}
+
+/** One request to the owner. */
+export interface Outgoing {
+  path: string;
+  auth?: AuthInfo;
+  signal?: AbortSignal;
+  headers?: Record<string, string>;
+  /** With a body it is a POST. */
+  body?: string;
+  /** Reads a 2xx's body, where that is not plain JSON. */
+  read?(response: Response): Promise<unknown>;
+}
+
+const CODE_BY_STATUS = new Map([
+  [400, "INVALID_INPUT"],
+  [401, "UNAUTHENTICATED"],
+  [402, "ENTITLEMENT"],
+  [403, "FORBIDDEN"],
+  [404, "NOT_FOUND"],
+]);
+
+/** Sends a request, once, and returns a 2xx's JSON. Throws a ChatKitError, with no text of another server's. */
+export async function request(client: HttpClientOptions, outgoing: Outgoing): Promise<unknown> {
+  const { timeoutMs = 30_000 } = client;
+  const { signal } = outgoing;
+  if (signal?.aborted) throw cancelled();
+
+  const controller = new AbortController();
+  // A race, since a `fetch` of the author's may not heed its signal.
+  const ended = new Promise<never>((_, reject) => {
+    controller.signal.onabort = () => reject(controller.signal.reason);
+  });
+  const cancel = (): void => controller.abort(outcomeUnknown("Remote kit call was cancelled"));
+  const expire = (): void =>
+    controller.abort(outcomeUnknown(`Remote kit call timed out after ${timeoutMs}ms`));
+  const timer = setTimeout(expire, Math.min(timeoutMs, 2 ** 31 - 1));
+  signal?.addEventListener("abort", cancel);
+  try {
+    return await Promise.race([ended, exchange(client, outgoing, controller.signal)]);
+  } catch (error) {
+    throw ChatKitError.is(error)
+      ? error
+      : outcomeUnknown("Remote kit could not be reached, or hung up", error);
+  } finally {
+    clearTimeout(timer);
+    signal?.removeEventListener("abort", cancel);
+  }
+}
+
+async function exchange(
+  client: HttpClientOptions,
+  outgoing: Outgoing,
+  signal: AbortSignal,
+): Promise<unknown> {
+  const { path, auth, body, read } = outgoing;
+  const headers = new Headers(typeof client.headers === "function" ? await client.headers() : client.headers);
+  for (const [name, value] of Object.entries(outgoing.headers ?? {})) headers.set(name, value);
+  if (auth?.token) {
+    if (!/^[!-~]+$/.test(auth.token)) {
+      throw new ChatKitError("UNAUTHENTICATED", "The token can't be sent in a header");
+    }
+    headers.set("authorization", `Bearer ${auth.token}`);
+  }
+
+  // Called unbound, as browsers and Workers insist.
+  const send = client.fetch ?? fetch;
+  const url = `${String(client.baseUrl).replace(/\/+$/, "")}/${path}`;
+  const method = body === undefined ? "GET" : "POST";
+  const response = await send(url, { method, headers, body, signal, redirect: "manual" });
+
+  const { ok, status } = response;
+  const json = ok && read ? await read(response) : parseJson(await response.text());
+  if (isErrorBody(json)) throw ChatKitError.from(json);
+  if (ok) return json;
+  const message = `Remote kit answered with HTTP ${status}`;
+  if (status >= 500) throw outcomeUnknown(message);
+  throw new ChatKitError(
+    CODE_BY_STATUS.get(status) ?? "INTERNAL",
+    status < 400 ? `${message}, a redirect` : message,
+  );
+}
