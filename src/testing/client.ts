@@ -1,0 +1,58 @@
+import { Client, InMemoryTransport } from "@modelcontextprotocol/client";
+import type { AuthInfo, Kit } from "../core/contract/kit.ts";
+import type { ToolOptions } from "../mcp/options.ts";
+import { prepareServers } from "../mcp/server.ts";
+import type { Payload } from "./payloads.ts";
+import type { ToolResult } from "./results.ts";
+
+/** Who a test client is, and how the kit is served to it. */
+export interface TestClientOptions extends Omit<ToolOptions, "lint"> {
+  /** The caller. */
+  auth?: AuthInfo;
+  /** Answers confirmations as the person would. Without it the client can't be asked, and gets the token. */
+  onConfirm?(question: string): "accept" | "decline" | "cancel";
+}
+
+/** The SDK's MCP client, wired to a kit in memory. */
+export interface TestClient {
+  /** The SDK's client, for all else. It has listed the tools, so it checks results against their schemas. */
+  mcp: Client;
+  /** Calls a tool. */
+  call(name: string, args?: Record<string, unknown>): Promise<ToolResult>;
+  /** Calls a tool with a built payload, or follows a next action. */
+  call(payload: Payload | { capability: string; args: Record<string, unknown> }): Promise<ToolResult>;
+  /** Disconnects. */
+  close(): Promise<void>;
+}
+
+/** Connects a real MCP client to a kit, with no process or socket between them. */
+export async function createTestClient(source: Kit, options: TestClientOptions = {}): Promise<TestClient> {
+  const { auth, onConfirm } = options;
+  const info = { name: "chat-kit-test", version: "0.0.0" };
+  const { kit, create } = prepareServers(source, { ...options, ...info, lint: false });
+  const mcp = new Client(info, { capabilities: onConfirm ? { elicitation: {} } : {} });
+  if (onConfirm) {
+    mcp.setRequestHandler("elicitation/create", ({ params }) => ({ action: onConfirm(params.message) }));
+  }
+
+  // A caller whom `principal` refuses can't list, and the test is then about their calls.
+  const listed = await kit.listFor(auth).catch(() => []);
+  const [near, far] = InMemoryTransport.createLinkedPair();
+  await create({ auth, listed, call: (...args) => kit.call(...args) }).connect(far);
+  await mcp.connect(near);
+  await mcp.listTools();
+
+  return {
+    mcp,
+    call(
+      target: string | Parameters<TestClient["call"]>[0],
+      args?: Record<string, unknown>,
+    ): Promise<ToolResult> {
+      if (typeof target === "string") return mcp.callTool({ name: target, arguments: args });
+      return mcp.callTool(
+        "capability" in target ? { name: target.capability, arguments: target.args } : { ...target },
+      );
+    },
+    close: () => mcp.close(),
+  };
+}

@@ -1,0 +1,33 @@
+// Made by the code that makes real results, so that they can't drift from them.
+import { invalidInput, unknownAction } from "../core/contract/arguments.ts";
+import { describeEnvelope } from "../core/contract/describe.ts";
+import { type Envelope, STATELESS } from "../core/contract/wire.ts";
+import { failureResult, successResult } from "../mcp/tool-result.ts";
+import type { ToolResult } from "./results.ts";
+
+/** A tool's success, for testing code that reads one. */
+export function successFixture(fields: Partial<Envelope> = {}): ToolResult {
+  const at = "2026-01-01T00:00:00.000Z";
+  const envelope = {
+    resource: "thing",
+    id: null,
+    state: STATELESS,
+    data: {},
+    allowed_next_actions: [],
+    at,
+    ...fields,
+  };
+  return successResult(envelope, describeEnvelope(envelope));
+}
+
+/** A tool's refusal of its arguments. */
+export function invalidInputFixture(
+  issues: { path: string; message: string }[] = [{ path: "id", message: "required, expected a string" }],
+): ToolResult {
+  return failureResult(invalidInput(issues));
+}
+
+/** A grouped tool's refusal of an action that is not among `actions`. */
+export function unknownActionFixture(action = "unknown", actions: string[] = ["get"]): ToolResult {
+  return failureResult(unknownAction(action, actions));
+}

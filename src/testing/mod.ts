@@ -1,0 +1,18 @@
+/**
+ * For your own tests, under any runner: a real MCP client in memory, guards, fixtures and a race.
+ *
+ * @module
+ */
+
+export { createTestClient, type TestClient, type TestClientOptions } from "./client.ts";
+export { invalidInputFixture, successFixture, unknownActionFixture } from "./fixtures.ts";
+export { flatPayload, groupedPayload, type Payload } from "./payloads.ts";
+export { race, type RaceOutcome } from "./race.ts";
+export {
+  expectEnvelope,
+  expectList,
+  expectRefusal,
+  isRefusal,
+  isSuccess,
+  type ToolResult,
+} from "./results.ts";
