@@ -1,0 +1,14 @@
+// An edge: the same tools and API, with no domain code. It forwards each call to the server at OWNER_URL.
+import process from "node:process";
+import { kitRouter } from "@afford/chat-kit/express";
+import { connectKit } from "@afford/chat-kit/remote";
+// @ts-types="@types/express"
+import express from "express";
+import { listen } from "./listen.ts";
+
+const { OWNER_URL = "http://127.0.0.1:3000/api/kit", EDGE_KEY = "example" } = process.env;
+
+const kit = await connectKit({ baseUrl: OWNER_URL, headers: { "x-edge-key": EDGE_KEY } });
+const router = kitRouter(kit, { name: "expenses-edge", version: "1.0.0" });
+
+listen(express().use(router), router, 3001);

@@ -1,0 +1,90 @@
+import { initKit } from "@afford/chat-kit";
+import { z } from "zod";
+import type { Bank } from "./bank.ts";
+import { STATES, type Store } from "./store.ts";
+import type { User } from "./users.ts";
+
+const { defineResource } = initKit<{ store: Store; bank: Bank }, User>();
+
+const Claim = z.object({
+  title: z.string().min(1).max(200).meta({ title: "Title", description: "What it was for" }),
+  cents: z.int().positive().meta({ title: "Amount in cents", description: "In US cents: 1250 is $12.50" }),
+  category: z.enum(["travel", "meal", "equipment"]).meta({ title: "Category" }),
+});
+
+const Expense = Claim.extend({
+  owner: z.string().meta({ title: "Owner" }),
+  note: z.string().optional().meta({ title: "Reviewer's note" }),
+  created_at: z.date().meta({ title: "Created" }),
+});
+
+export const expense = defineResource({
+  name: "expense",
+  states: STATES, // draft, submitted, approved, rejected, paid
+  view: Expense,
+  load: (id, { ctx, principal }) => ctx.store.find(principal, id),
+
+  policy: ({ name }, { view }, user) => {
+    if (name === "submit") return view.owner === user.id || { reason: "Only its owner submits an expense" };
+    if (name !== "pay" && view.owner === user.id) return { reason: "Nobody reviews their own expense" };
+    return user.manages || { reason: "Only a manager may do this" };
+  },
+
+  list: {
+    title: "Expenses",
+    description: "List the expenses that you may see, newest first.",
+    input: z.object({ state: z.enum(STATES).optional(), cursor: z.string().regex(/^\d+$/).optional() }),
+    route: { method: "GET", path: "/expenses" },
+    execute: (query, { ctx, principal }) => ctx.store.page(principal, query),
+  },
+  create: {
+    title: "New expense",
+    description: "Start a draft of an expense of your own.",
+    input: Claim,
+    idempotencyKey: "optional",
+    execute: (claim, { ctx, principal }) => ctx.store.add(principal.id, claim),
+  },
+
+  transitions: {
+    submit: {
+      from: "draft",
+      to: "submitted",
+      title: "Submit",
+      description: "Send a draft for review. It counts against the monthly allowance.",
+      intent: "primary",
+      execute: (_, { ctx, id, current }) => ctx.store.move(id, current, "submitted"),
+    },
+    approve: {
+      from: "submitted",
+      to: "approved",
+      title: "Approve",
+      description: "Approve someone else's expense.",
+      intent: "primary",
+      input: z.object({ note: z.string().optional().meta({ title: "Note", description: "For the owner" }) }),
+      execute: ({ note }, { ctx, id, current }) => ctx.store.move(id, current, "approved", note),
+    },
+    reject: {
+      from: "submitted",
+      to: "rejected",
+      title: "Reject",
+      description: "Reject someone else's expense.",
+      intent: "destructive",
+      input: z.object({ reason: z.string().min(1).meta({ title: "Reason", description: "For the owner" }) }),
+      confirm: "Reject this expense? It can't be submitted again.",
+      execute: ({ reason }, { ctx, id, current }) => ctx.store.move(id, current, "rejected", reason),
+    },
+    pay: {
+      from: "approved",
+      to: "paid",
+      title: "Pay",
+      description: "Send the money to the expense's owner.",
+      intent: "primary",
+      confirm: (_, { view }) => `Send $${(view.cents / 100).toFixed(2)} to ${view.owner}?`,
+      route: { method: "POST", path: "/expenses/:id/pay" },
+      execute: async (_, { ctx, id, current, effectKey }) => {
+        await ctx.bank.send(current.view.owner, current.view.cents, effectKey);
+        return ctx.store.move(id, current, "paid");
+      },
+    },
+  },
+});

@@ -1,0 +1,36 @@
+import { DatabaseSync } from "node:sqlite";
+import { createKit, type Ledger } from "@afford/chat-kit";
+import { monthlyAllowance } from "./allowance.ts";
+import { Bank } from "./bank.ts";
+import { expense } from "./expense.ts";
+import { expenseExport } from "./export.ts";
+import { Store } from "./store.ts";
+import { USERS } from "./users.ts";
+
+export const SERVER = { name: "expenses", version: "1.0.0" };
+
+/** The expenses product. Its data is in the named SQLite file, or else in memory and seeded. */
+export function createExpensesKit({ file, ledger }: { file?: string; ledger?: Ledger } = {}) {
+  const db = new DatabaseSync(file || ":memory:");
+  db.exec("PRAGMA busy_timeout = 5000");
+  const store = new Store(db);
+  if (!file) seed(store);
+  return createKit({
+    resources: [expense],
+    capabilities: [expenseExport],
+    ctx: { store, bank: new Bank(db) },
+    principal: (auth) => USERS.find((user) => user.id === auth?.token),
+    entitlement: monthlyAllowance(db),
+    ledger,
+  });
+}
+
+function seed(store: Store): void {
+  store.add("designer", { title: "Drawing tablet", cents: 24900, category: "equipment" }, "paid");
+  store.add("engineer", { title: "Minibar", cents: 3800, category: "meal" }, "rejected");
+  store.add("manager", { title: "Team dinner", cents: 31240, category: "meal" }, "submitted");
+  store.add("engineer", { title: "Conference hotel", cents: 42000, category: "travel" }, "approved");
+  store.add("designer", { title: "Train to the workshop", cents: 8650, category: "travel" }, "submitted");
+  store.add("engineer", { title: "Keyboard", cents: 12900, category: "equipment" });
+  store.add("manager", { title: "Taxi from the airport", cents: 4520, category: "travel" });
+}

@@ -1,0 +1,97 @@
+import type { DatabaseSync } from "node:sqlite";
+import { ChatKitError } from "@afford/chat-kit";
+import type { User } from "./users.ts";
+
+export const STATES = ["draft", "submitted", "approved", "rejected", "paid"] as const;
+type State = typeof STATES[number];
+
+interface Claim {
+  title: string;
+  cents: number;
+  category: "travel" | "meal" | "equipment";
+}
+
+export interface StoredExpense<S extends State = State> {
+  id: string;
+  state: S;
+  version: number;
+  view: Claim & { owner: string; note?: string; created_at: Date };
+}
+
+type Row = Claim & {
+  id: number;
+  state: State;
+  version: number;
+  owner: string;
+  note: string | null;
+  at: number;
+};
+
+const PAGE_SIZE = 5;
+
+/** Expenses in SQLite. Their ids are `e1`, `e2` and so on. */
+export class Store {
+  readonly #db: DatabaseSync;
+
+  constructor(db: DatabaseSync) {
+    this.#db = db;
+    db.exec(`CREATE TABLE IF NOT EXISTS expenses (
+      id INTEGER PRIMARY KEY, state TEXT NOT NULL, version INTEGER NOT NULL DEFAULT 1, owner TEXT NOT NULL,
+      title TEXT NOT NULL, cents INTEGER NOT NULL, category TEXT NOT NULL, note TEXT, at INTEGER NOT NULL)`);
+  }
+
+  /** An expense, if this user may see it. */
+  find(user: User, id: string): StoredExpense | undefined {
+    const sql = "SELECT * FROM expenses WHERE id = ? AND (? OR owner = ?)";
+    return this.#query(sql, numberOf(id), Number(user.manages), user.id)[0];
+  }
+
+  /** The expenses that this user may see, newest first, from before the cursor. */
+  page(
+    user: User,
+    { state, cursor }: { state?: State; cursor?: string },
+  ): { items: StoredExpense[]; next_cursor: string | null } {
+    const found = this.#query(
+      `SELECT * FROM expenses WHERE (? OR owner = ?) AND state = coalesce(?, state) AND id < ?
+       ORDER BY id DESC LIMIT ${PAGE_SIZE + 1}`,
+      ...[Number(user.manages), user.id, state ?? null, Number(cursor ?? Number.MAX_SAFE_INTEGER)],
+    );
+    const items = found.slice(0, PAGE_SIZE);
+    return { items, next_cursor: found.length > PAGE_SIZE ? String(numberOf(items.at(-1)!.id)) : null };
+  }
+
+  add(owner: string, { title, cents, category }: Claim, state: State = "draft"): StoredExpense {
+    const sql = "INSERT INTO expenses (state, owner, title, cents, category, at) VALUES (?, ?, ?, ?, ?, ?)";
+    return this.#query(`${sql} RETURNING *`, state, owner, title, cents, category, Date.now())[0];
+  }
+
+  /** Saves a new state. It compares versions too, since the kit's lock knows nothing of other writers. */
+  move<S extends State>(
+    id: string,
+    from: { version?: string | number },
+    state: S,
+    note?: string,
+  ): StoredExpense<S> {
+    const [saved] = this.#query(
+      `UPDATE expenses SET state = ?, note = coalesce(?, note), version = version + 1
+       WHERE id = ? AND version = ? RETURNING *`,
+      ...[state, note ?? null, numberOf(id), from.version!],
+    );
+    if (!saved) throw new ChatKitError("CONFLICT", "The expense changed meanwhile. Read it again.");
+    return { ...saved, state };
+  }
+
+  #query(sql: string, ...values: (string | number | null)[]): StoredExpense[] {
+    const rows = this.#db.prepare(sql).all(...values) as unknown as Row[];
+    return rows.map(({ id, state, version, note, at, ...fields }) => ({
+      id: `e${id}`,
+      state,
+      version,
+      view: { ...fields, note: note ?? undefined, created_at: new Date(at) },
+    }));
+  }
+}
+
+function numberOf(id: string): number {
+  return Number(/^e(\d{1,15})$/i.exec(id)?.[1] ?? 0);
+}
