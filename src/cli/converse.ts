@@ -1,0 +1,35 @@
+import { ChatKitError, confirmationOf, toChatKitError } from "../core/contract/error.ts";
+import type { AuthInfo, CallOptions, Kit } from "../core/contract/kit.ts";
+import type { CallResult } from "../core/contract/wire.ts";
+import { harmlessJson } from "./harmless.ts";
+import type { Invocation } from "./parse.ts";
+import type { Terminal } from "./terminal.ts";
+
+/** Makes a call, shows its progress, and puts any question to the person. Rejects only with a ChatKitError. */
+export async function converse(
+  kit: Kit,
+  { syntax, args, json, yes }: Invocation,
+  { auth, terminal, signal }: { auth?: AuthInfo; terminal: Terminal; signal: AbortSignal },
+): Promise<CallResult> {
+  const options: CallOptions = {
+    surface: "cli",
+    signal,
+    onProgress: (progress) =>
+      json ? terminal.tell(`${harmlessJson({ progress })}\n`) : terminal.progress(progress),
+  };
+  for (let asked = false;; asked = true) {
+    try {
+      return await kit.call(syntax.info.name, args, auth, options);
+    } catch (thrown) {
+      const error = toChatKitError(thrown);
+      const confirm_token = confirmationOf(error)?.args.confirm_token;
+      // A person is asked again when the record has changed. `--yes` answers once, so it can't loop.
+      if (!confirm_token || signal.aborted || (yes ? asked : !terminal.interactive)) throw error;
+      if (!yes && !await terminal.agrees(error.message, signal)) {
+        throw new ChatKitError("FORBIDDEN", "Not confirmed, so nothing was changed", { kind: "declined" });
+      }
+      // Only the token is taken from the answer: what runs is what was typed.
+      args = { ...args, confirm_token };
+    }
+  }
+}

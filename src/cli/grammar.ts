@@ -1,0 +1,84 @@
+import { type CapabilityInfo, localName } from "../core/contract/kit.ts";
+import { takesOnly } from "../core/contract/text-arguments.ts";
+import { groupOf } from "../core/inspect/groups.ts";
+import type { JsonSchema } from "../schema/json.ts";
+
+/** How one argument is typed. */
+export interface Flag {
+  /** The argument's name. */
+  field: string;
+  schema: JsonSchema;
+  required: boolean;
+  /** The flag, with its dashes. */
+  long: string;
+  /** The same flag, spelt as the field is. */
+  alias?: string;
+  /** A boolean's other flag. Only a boolean has one, and neither takes a value. */
+  negation?: string;
+  /** Whether it is given as the word after the command. */
+  positional: boolean;
+}
+
+/** How one capability is typed. */
+export interface Syntax {
+  info: CapabilityInfo;
+  /** A group and a command, or a command alone. */
+  words: string[];
+  flags: Flag[];
+}
+
+/** The syntax of each capability, by its name. */
+export type Grammar = Map<string, Syntax>;
+
+const OWN_FLAGS = ["--args", "--help", "--json", "--output", "--yes"];
+const KEY = { type: "string", description: "Makes a repeat of this write answer as the first did" };
+
+/** Gives each capability and argument a spelling that no other has. */
+export function grammarOf(capabilities: CapabilityInfo[]): Grammar {
+  const ungrouped = new Set(capabilities.filter((info) => !groupOf(info)).map(({ name }) => wordOf(name)));
+  const groupFor = (info: CapabilityInfo): string | undefined => {
+    const group = groupOf(info);
+    return group && !ungrouped.has(wordOf(group)) ? wordOf(group) : undefined;
+  };
+  const taken = new Set(capabilities.map(groupFor));
+  return new Map(capabilities.map((info) => {
+    const group = groupFor(info);
+    let line = group ? `${group} ${wordOf(localName(info))}` : wordOf(info.name);
+    while (taken.has(line)) line += "_";
+    taken.add(line);
+    return [info.name, { info, words: line.split(" "), flags: flagsOf(info) }];
+  }));
+}
+
+/** A kit's own names are plain already. Those of a manifest from elsewhere may be anything. */
+function wordOf(name: string): string {
+  return name.replace(/^-|^$|[^\w.-]/g, "_");
+}
+
+function flagsOf({ input_schema, read_only }: CapabilityInfo): Flag[] {
+  const fields = { ...input_schema.properties };
+  if (!read_only) fields.idempotency_key ??= KEY; // every write takes one, advertised or not
+  const taken = new Set(OWN_FLAGS);
+  function claim(name: string): string {
+    while (taken.has(`--${name}`)) name = `arg-${name}`;
+    taken.add(`--${name}`);
+    return `--${name}`;
+  }
+
+  const flags = Object.entries(fields).map(([field, schema]): Flag => {
+    const required = input_schema.required?.includes(field) ?? false;
+    const long = claim(kebabCase(field));
+    return { field, schema: Object(schema), required, long, positional: required && field === "id" };
+  });
+  // These come second, so that they never take a field's own flag.
+  for (const flag of flags) {
+    if (takesOnly(flag.schema, "boolean")) flag.negation = claim(`no-${flag.long.slice(2)}`);
+    if (/^\w+$/.test(flag.field) && !taken.has(`--${flag.field}`)) flag.alias = claim(flag.field);
+  }
+  return flags;
+}
+
+function kebabCase(field: string): string {
+  const words = field.replace(/(\p{Ll}|\d)(\p{Lu})/gu, "$1 $2").toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu);
+  return words?.join("-") ?? "arg";
+}

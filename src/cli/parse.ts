@@ -1,0 +1,141 @@
+import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
+import { argumentsObject } from "../core/contract/arguments.ts";
+import { descriptionOf } from "../core/contract/kit.ts";
+import { alternativesOf, argumentOf, takesOnly } from "../core/contract/text-arguments.ts";
+import { commandText } from "./command-text.ts";
+import type { Flag, Grammar, Syntax } from "./grammar.ts";
+import { harmless, harmlessJson, harmlessLines } from "./harmless.ts";
+
+/** The command line's own flags. */
+export interface Settings {
+  json?: boolean;
+  yes?: boolean;
+  output?: string;
+  args?: Record<string, unknown>;
+}
+
+/** A call to make. */
+export interface Invocation extends Settings {
+  syntax: Syntax;
+  args: Record<string, unknown>;
+}
+
+/** Help that was asked for, or what is wrong with the command line. */
+export interface Usage {
+  text: string;
+  mistaken: boolean;
+}
+
+/** Reads a command line. It judges the words and flags, and leaves their values to the pipeline. */
+export function parse(name: string, grammar: Grammar, argv: readonly string[]): Invocation | Usage {
+  const settings: Settings = {};
+  let invocation: Invocation | undefined;
+  let text = "";
+  let mistaken = false;
+
+  const program = new Command(name)
+    .exitOverride()
+    // Else the program would take `--json` in `--note --json` for its own.
+    .enablePositionalOptions()
+    // To commander an id is optional, since `--id` and `--args` can give it too.
+    .configureHelp({ subcommandTerm: (one) => one.name() + (one.usage().startsWith("<id>") ? " <id>" : "") })
+    .configureOutput({
+      writeOut: (written) => text += written,
+      writeErr: (written) => (mistaken = true, text += written),
+    });
+  const groups = new Map<string, Command>();
+  for (const syntax of grammar.values()) {
+    const [first, second] = syntax.words;
+    if (second && !groups.has(first)) groups.set(first, program.command(first));
+    const command = second ? groups.get(first)!.command(second) : program.command(first);
+    addCapability(command, name, syntax, (args) => {
+      invocation = { ...settings, syntax, args: { ...settings.args, ...args } };
+    });
+    addSettings(command, settings);
+  }
+  for (const group of groups.values()) group.summary(group.commands.map((one) => one.name()).join(", "));
+  for (const command of [program, ...groups.values()]) addSettings(command, settings);
+
+  try {
+    program.parse([...argv], { from: "user" });
+    if (invocation) return invocation;
+    program.error("error: there is no command that you may run");
+  } catch (thrown) {
+    if (!(thrown instanceof CommanderError)) throw thrown;
+  }
+  return { text: harmlessLines(text), mistaken };
+}
+
+function addSettings(command: Command, settings: Settings): void {
+  command
+    .optionsGroup("Options:")
+    .option("--json", "Print the envelope as JSON")
+    .option("-y, --yes", "Agree to any question")
+    .option("-o, --output <path>", "Save attachments to this file or folder, or to stdout with -")
+    .option("--args <json>", "Arguments as one JSON object; flags win over it", (json) => {
+      settings.args = argumentsObject(json);
+      if (!settings.args) throw new InvalidArgumentError("Expected one JSON object.");
+    })
+    .on("option:json", () => settings.json = true)
+    .on("option:yes", () => settings.yes = true)
+    .on("option:output", (path) => settings.output = path);
+}
+
+function addCapability(
+  command: Command,
+  name: string,
+  syntax: Syntax,
+  chosen: (args: Record<string, unknown>) => void,
+): void {
+  const { info, flags } = syntax;
+  const given = new Map<Flag, unknown[]>();
+  const give = (flag: Flag, value: unknown): unknown => given.set(flag, [...given.get(flag) ?? [], value]);
+  command.summary(harmless(info.title)).description(harmless(descriptionOf(info))).optionsGroup("Input:");
+
+  // Values are taken from events, since commander's own names for them would merge `--no-x` with `--x`.
+  function add(
+    long: string,
+    placeholder: string,
+    help: string | undefined,
+    take: (text: string) => void,
+  ): void {
+    const option = new Option(`${long}${placeholder}`, help).hideHelp(help === undefined);
+    command.addOption(option).on(`option:${option.name()}`, take);
+  }
+  for (const flag of flags) {
+    const { long, alias, negation, positional } = flag;
+    const placeholder = negation ? "" : ` <${placeholderOf(flag)}>`;
+    const take = (text: string): unknown => negation ? given.set(flag, [true]) : give(flag, text);
+    add(long, placeholder, positional ? undefined : helpOf(flag), take);
+    if (alias) add(alias, placeholder, undefined, take);
+    if (negation) add(negation, "", `The opposite of ${long}`, () => given.set(flag, [false]));
+    if (positional) command.usage("<id> [options]").argument("[id]", helpOf(flag), (id) => give(flag, id));
+  }
+
+  const examples = info.examples?.map((args) => `  ${commandText(name, syntax, args)}`);
+  if (examples?.length) command.addHelpText("after", `\nExamples:\n${examples.join("\n")}`);
+  command.action(() => {
+    const entries = [...given].map(([{ field, schema }, values]) => [field, argumentOf(values, schema)]);
+    chosen(Object.fromEntries(entries));
+  });
+}
+
+function placeholderOf({ schema }: Flag): string {
+  if (takesOnly(schema, "array")) return "item";
+  if (takesOnly(schema, "object")) return "json";
+  return ["string", "integer", "number"].find((type) => takesOnly(schema, type)) ?? "value";
+}
+
+function helpOf({ schema, required }: Flag): string {
+  const alternatives = alternativesOf(schema);
+  const choices = alternatives.flatMap((one) => one.enum ?? Object(one.items).enum ?? []);
+  const notes = [
+    required && "required",
+    takesOnly(schema, "array") && "repeat for each item",
+    choices.length && `choices: ${choices.join(", ")}`,
+    alternatives[0]?.format,
+    schema.default !== undefined && `default: ${harmlessJson(schema.default)}`,
+  ].filter(Boolean);
+  const about = schema.description ?? alternatives[0]?.description ?? schema.title ?? "";
+  return harmless(notes.length ? `${about} (${notes.join("; ")})` : about).trim();
+}

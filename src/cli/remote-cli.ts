@@ -1,0 +1,58 @@
+import { ChatKitError } from "../core/contract/error.ts";
+import type { Kit } from "../core/contract/kit.ts";
+import { httpKitCall } from "../remote/http-call.ts";
+import { createRemoteKit } from "../remote/remote-kit.ts";
+import { request } from "../remote/request.ts";
+import { harmless, shellWord } from "./harmless.ts";
+import { EXIT, runCli } from "./run-cli.ts";
+import { Terminal } from "./terminal.ts";
+
+const USAGE = `Usage: chat-kit <baseUrl> <command> [options]
+
+Calls a kit over HTTP, with the bearer token in CHAT_KIT_TOKEN. To list its commands:
+
+  chat-kit https://example.com/api/kit --help
+`;
+
+/** Runs one command of the kit whose base URL is the first argument, and returns the exit code. */
+export async function runRemoteCli([address, ...argv]: string[], token: string | undefined): Promise<number> {
+  if (address === undefined) return await finish(EXIT.usage, USAGE);
+  if (address === "--help" || address === "-h") return await finish(EXIT.done, USAGE);
+  const url = URL.canParse(address) ? new URL(address) : undefined;
+  // The address is not repeated, since it may hold a password.
+  if (!url || !/^https?:$/.test(url.protocol) || url.href !== url.origin + url.pathname) {
+    const expected = "an http or https URL with no password or query, such as https://example.com/api/kit";
+    return await finish(EXIT.usage, `error: the first argument must be ${expected}\n`);
+  }
+
+  const baseUrl = url.href;
+  const auth = token?.trim() ? { token: token.trim() } : undefined;
+  let kit: Kit;
+  try {
+    kit = createRemoteKit({
+      manifest: await request({ baseUrl }, { path: "manifest", auth }),
+      // A job may take long, and whoever started it can stop it.
+      call: httpKitCall({ baseUrl, timeoutMs: Infinity }),
+    });
+  } catch (error) {
+    return await finish(EXIT.refused, `${harmless(whyNoManifest(error, baseUrl))}\n`);
+  }
+  return await runCli(kit, { name: `chat-kit ${shellWord(baseUrl)}`, argv, auth });
+}
+
+function whyNoManifest(error: unknown, baseUrl: string): string {
+  if (!ChatKitError.is(error)) return `No kit answers at ${baseUrl}: ${Object(error).message}`;
+  if (error.code === "UNAUTHENTICATED") return `${error.code}: ${error.message} (check CHAT_KIT_TOKEN)`;
+  if (!error.cause) return `Cannot read the manifest at ${baseUrl}: ${error.code}: ${error.message}`;
+  // Runtimes put the system's reason at different depths.
+  let cause = Object(error.cause);
+  while (cause.cause) cause = Object(cause.cause);
+  return `Cannot reach ${baseUrl}: ${cause.message || cause.code}`;
+}
+
+async function finish(code: number, text: string): Promise<number> {
+  const terminal = new Terminal();
+  await (code === EXIT.done ? terminal.print(text) : terminal.tell(text));
+  terminal.close();
+  return code;
+}

@@ -1,0 +1,91 @@
+import type { ErrorBody } from "../core/contract/error.ts";
+import { safeFileName } from "../core/contract/file-name.ts";
+import { type CallResult, type Envelope, type ListEnvelope, STATELESS } from "../core/contract/wire.ts";
+import { clip, isObject } from "../schema/json.ts";
+import { harmless, harmlessJson, harmlessLines } from "./harmless.ts";
+
+const CELL_WIDTH = 40;
+
+/** A result for a person to read. `saved` says whether its attachments have gone somewhere. */
+export function renderResult(result: CallResult, next: string[], saved: boolean): string {
+  const files = "items" in result || saved ? [] : result.attachments ?? [];
+  return paragraphs(
+    "items" in result ? table(result) : record(result),
+    section("Entitlement:", result.entitlement === undefined ? [] : outline(result.entitlement)),
+    section(
+      "Attachments, which --output saves:",
+      files.map(({ name, mime_type }) => harmless(`${safeFileName(name)} (${mime_type})`)),
+    ),
+    section("Next:", next),
+  );
+}
+
+/** A refusal for a person to read. */
+export function renderError(error: ErrorBody["error"], advice: string | undefined, next: string[]): string {
+  const id = error.details?.error_id ? ` (error id ${error.details.error_id})` : "";
+  const line = harmless(`${error.code}: ${error.message}${id}`);
+  return paragraphs(advice ? [line, advice] : [line], section("Next:", next));
+}
+
+function paragraphs(...all: string[][]): string {
+  return all.filter((lines) => lines.length).map((lines) => `${lines.join("\n")}\n`).join("\n");
+}
+
+function section(heading: string, lines: string[]): string[] {
+  return lines.length ? [heading, ...lines.map(indent)] : [];
+}
+
+function indent(line: string): string {
+  return `  ${line}`;
+}
+
+function record({ resource, id, state, version, replayed, data }: Envelope): string[] {
+  const notes = [version !== undefined && `version ${version}`, replayed && "replayed"].filter(Boolean);
+  const heading = [
+    resource,
+    id != null && id,
+    state !== STATELESS && `is ${state}`,
+    notes.length && `(${notes.join(", ")})`,
+  ];
+  return [harmless(heading.filter(Boolean).join(" ")), ...outline(data).map(indent)];
+}
+
+/** A value as indented lines. Each line of a long text has a bar before it, so none passes for a command. */
+function outline(value: unknown): string[] {
+  if (!needsLines(value)) return [inline(value)];
+  if (typeof value === "string") return harmlessLines(value).split("\n").map((line) => `| ${line}`);
+  if (Array.isArray(value)) {
+    return value.flatMap((item) => outline(item).map((line, at) => at ? indent(line) : `- ${line}`));
+  }
+  return Object.entries(value as object).flatMap(([key, field]) =>
+    needsLines(field) ? section(`${harmless(key)}:`, outline(field)) : `${harmless(key)}: ${inline(field)}`
+  );
+}
+
+function needsLines(value: unknown): boolean {
+  if (typeof value === "string") return value.includes("\n");
+  return typeof value === "object" && value !== null && Object.keys(value).length > 0;
+}
+
+function inline(value: unknown): string {
+  return typeof value === "string" ? harmless(value) : value === undefined ? "" : harmlessJson(value);
+}
+
+function table({ resource, items }: ListEnvelope): string[] {
+  if (!items.length) return [harmless(`No ${resource} was found`)];
+  const views = items.map(({ data }) => new Map(Object.entries(isObject(data) ? data : { data })));
+  const keys = [...new Set(views.flatMap((view) => [...view.keys()]))];
+  const rows = [
+    ["id", "state", ...keys].map(inline),
+    // An id is never cut, since the next command needs it.
+    ...items.map(({ id, state }, at) => [
+      inline(id),
+      inline(state),
+      ...keys.map((key) => clip(inline(views[at].get(key)), CELL_WIDTH)),
+    ]),
+  ];
+  const widths = rows[0].map((_, column) =>
+    rows.reduce((most, row) => Math.max(most, row[column].length), 0)
+  );
+  return rows.map((row) => row.map((cell, column) => cell.padEnd(widths[column])).join("  ").trimEnd());
+}

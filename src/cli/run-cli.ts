@@ -1,0 +1,127 @@
+import process from "node:process";
+import { type ChatKitError, confirmationOf, toChatKitError } from "../core/contract/error.ts";
+import type { AuthInfo, CapabilityInfo, Kit } from "../core/contract/kit.ts";
+import type { Action, CallResult } from "../core/contract/wire.ts";
+import { commandsFor } from "./command-text.ts";
+import { converse } from "./converse.ts";
+import { grammarOf } from "./grammar.ts";
+import { harmless, harmlessJson } from "./harmless.ts";
+import { type Invocation, parse } from "./parse.ts";
+import { renderError, renderResult } from "./render.ts";
+import { cannotWrite, checkOutput, save, STDOUT } from "./save.ts";
+import { Terminal } from "./terminal.ts";
+
+/** How a kit is run as a command line. */
+export interface CliOptions {
+  /** What a person types to start the program. It begins the usage line and each next command, as it is. */
+  name: string;
+  /** The arguments after the program's name. */
+  argv: readonly string[];
+  /** The caller. */
+  auth?: AuthInfo;
+}
+
+/** The exit codes. */
+export const EXIT = { done: 0, refused: 1, usage: 2, unsaved: 3, interrupted: 130 } as const;
+
+type Next = (actions?: Action[]) => string[];
+
+/**
+ * Runs one command on this process's streams, and returns the exit code once all output has left: 0 for a
+ * success, 1 for a refusal, 2 for a mistake in the command line, 3 for a success whose output could not be
+ * written, and 130 after Ctrl-C. It never ends the process.
+ */
+export async function runCli(kit: Kit, options: CliOptions): Promise<number> {
+  const terminal = new Terminal();
+  try {
+    return await run(kit, options, terminal);
+  } catch (thrown) {
+    await terminal.tell(renderError(toChatKitError(thrown), undefined, []));
+    return EXIT.refused;
+  } finally {
+    terminal.close();
+  }
+}
+
+async function run(kit: Kit, { name, argv, auth }: CliOptions, terminal: Terminal): Promise<number> {
+  const grammar = grammarOf(await listed(kit, auth));
+  const next: Next = (actions) => commandsFor(name, grammar, actions);
+  const parsed = parse(name, grammar, argv);
+  if ("text" in parsed) {
+    await (parsed.mistaken ? terminal.tell(parsed.text) : terminal.print(parsed.text));
+    return parsed.mistaken ? EXIT.usage : EXIT.done;
+  }
+  try {
+    if (parsed.output !== undefined) await checkOutput(parsed.output);
+  } catch (error) {
+    await terminal.tell(cannotWrite(parsed.output!, error));
+    return EXIT.usage;
+  }
+
+  const controller = new AbortController();
+  const interrupt = (): void => {
+    // With no listener left, a second Ctrl-C ends the process.
+    process.off("SIGINT", interrupt);
+    controller.abort();
+    if (!parsed.json) terminal.tell("\nStopping. Press Ctrl-C again to quit at once.\n");
+  };
+  process.on("SIGINT", interrupt);
+  let result: CallResult;
+  try {
+    result = await converse(kit, parsed, { auth, terminal, signal: controller.signal });
+  } catch (thrown) {
+    await terminal.tell(refusalText(toChatKitError(thrown), parsed, next));
+    return controller.signal.aborted ? EXIT.interrupted : EXIT.refused;
+  } finally {
+    process.off("SIGINT", interrupt);
+  }
+  return await deliver(result, parsed, next, terminal);
+}
+
+/** The commands to offer. */
+async function listed(kit: Kit, auth: AuthInfo | undefined): Promise<CapabilityInfo[]> {
+  try {
+    return await kit.listFor(auth);
+  } catch (thrown) {
+    // Help has to work before sign-in. The pipeline still refuses each call.
+    const error = toChatKitError(thrown);
+    if (error.code === "UNAUTHENTICATED") return kit.list();
+    throw error;
+  }
+}
+
+function refusalText(error: ChatKitError, { json, syntax }: Invocation, next: Next): string {
+  if (json) return `${harmlessJson(error.toJSON())}\n`;
+  const advice = confirmationOf(error)
+    ? "Nothing was changed. To agree, add --yes or run the next command."
+    : error.details?.outcome === "unknown" && !syntax.info.read_only
+    ? "The change may have been made. Look before you try again."
+    : undefined;
+  return renderError(error, advice, next(error.allowed_next_actions));
+}
+
+/** Saves a success's attachments, and prints it. */
+async function deliver(
+  result: CallResult,
+  parsed: Invocation,
+  next: Next,
+  terminal: Terminal,
+): Promise<number> {
+  const { json, output } = parsed;
+  let failure = "";
+  try {
+    const files = "items" in result ? [] : result.attachments ?? [];
+    const paths = output === undefined ? [] : await save(files, output, terminal);
+    if (!json) await terminal.tell(paths.map((path) => `Saved ${harmless(path)}\n`).join(""));
+  } catch (error) {
+    failure = cannotWrite(output!, error);
+  }
+
+  const text = json
+    ? `${harmlessJson(result)}\n`
+    : renderResult(result, next(result.allowed_next_actions), output !== undefined && !failure);
+  await (output === STDOUT ? terminal.tell(text) : terminal.print(text));
+  if (terminal.lost) failure += cannotWrite(STDOUT, terminal.lost);
+  if (failure) await terminal.tell(`The call succeeded. ${failure}`);
+  return failure ? EXIT.unsaved : EXIT.done;
+}
