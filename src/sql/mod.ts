@@ -1,0 +1,9 @@
+/**
+ * Ledgers in your own database, so that several processes share their locks and idempotency keys.
+ *
+ * @module
+ */
+
+export type { SqlLedgerOptions } from "./options.ts";
+export { postgresLedger, type PostgresPool } from "./postgres-ledger.ts";
+export { type SqliteDatabase, sqliteLedger } from "./sqlite-ledger.ts";

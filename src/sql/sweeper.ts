@@ -1,0 +1,25 @@
+/** How many expired rows one statement removes. */
+export const SWEEP_ROWS = 500;
+
+/**
+ * Clears expired rows with no timer: call the result after each new row. It starts a batch once in a
+ * period, and again at the next call while batches come back full, so it outruns any rate of writes.
+ */
+export function createSweeper(periodMs: number, removeBatch: () => number | Promise<number>): () => void {
+  let due = 0;
+
+  async function sweep(): Promise<void> {
+    due = Infinity;
+    let removed = 0;
+    try {
+      removed = await removeBatch();
+    } catch {
+      // An expired row already counts as absent, so it can wait for the next batch.
+    }
+    due = removed < SWEEP_ROWS ? performance.now() + periodMs : 0;
+  }
+
+  return () => {
+    if (performance.now() >= due) sweep();
+  };
+}
