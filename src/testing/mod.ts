@@ -6,6 +6,7 @@
 
 export { createTestClient, type TestClient, type TestClientOptions } from "./client.ts";
 export { invalidInputFixture, successFixture, unknownActionFixture } from "./fixtures.ts";
+export { type LedgerCase, ledgerContract } from "./ledger-contract.ts";
 export { flatPayload, groupedPayload, type Payload } from "./payloads.ts";
 export { race, type RaceOutcome } from "./race.ts";
 export {

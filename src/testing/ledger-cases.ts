@@ -1,0 +1,118 @@
+import type { Acquisition, Ledger } from "../core/once/ledger.ts";
+import { LONG_MS, newKey, powerless, same, sleep, soleWinner, unlessSlow } from "./ledger-checks.ts";
+
+const ACQUIRED: Acquisition = { status: "acquired" };
+const HELD: Acquisition = { status: "held" };
+const ANSWER = '{"paid":true}';
+const ANSWERED: Acquisition = { status: "answered", answer: ANSWER };
+
+/** The promises that hold at any speed. */
+export const UNTIMED: Record<string, (ledger: Ledger, key: string) => Promise<void>> = {
+  async "grants each entry to one holder, apart from all others"(ledger, key) {
+    const names = [key, key.replace("key:", "lock:"), key.slice(0, -1) + (key.endsWith("0") ? "1" : "0")];
+    for (const name of names) same("acquire of a new entry", await ledger.acquire(name, "a"), ACQUIRED);
+    for (const name of names) same("acquire of a held entry", await ledger.acquire(name, "b"), HELD);
+    await ledger.release(key, "a");
+    same("acquire of another entry than was released", await ledger.acquire(names[1], "b"), HELD);
+  },
+  async "grants an entry to one of many who ask at once"(ledger, key) {
+    await soleWinner(ledger, key);
+  },
+  async "frees an entry that its holder releases"(ledger, key) {
+    await ledger.acquire(key, "a");
+    same("renew by the holder", await ledger.renew(key, "a"), true);
+    await ledger.release(key, "a");
+    await powerless(ledger, key, "a", "one who has released");
+    same("acquire after a release", await ledger.acquire(key, "b"), ACQUIRED);
+  },
+  async "lets nobody but the holder renew, release or complete"(ledger, key) {
+    await ledger.acquire(key, "a");
+    await ledger.acquire(key, "b");
+    await powerless(ledger, key, "b", "a stranger");
+    same("acquire after a stranger's release", await ledger.acquire(key, "c"), HELD);
+    same("renew by the holder", await ledger.renew(key, "a"), true);
+  },
+  async "gives an answer back exactly, as often as it is asked"(ledger, key) {
+    const answer = `{"z": 1.0, "a": ${JSON.stringify(`'"\\ $1 ? \0 é 支払 💸 ${"x".repeat(1 << 20)}`)}}`;
+    await ledger.acquire(key, "a");
+    same("complete by the holder", await ledger.complete(key, "a", answer, LONG_MS), true);
+    for (const holder of ["b", "c"]) {
+      same("acquire of an answered key", await ledger.acquire(key, holder), { status: "answered", answer });
+    }
+  },
+  async "keeps an answer even from the holder who gave it"(ledger, key) {
+    await ledger.acquire(key, "a");
+    await ledger.complete(key, "a", ANSWER, LONG_MS);
+    await powerless(ledger, key, "a", "one who has completed");
+    same("acquire of an answered key", await ledger.acquire(key, "b"), ANSWERED);
+  },
+  async "never shows a key as free while it is being answered"(ledger, key) {
+    await ledger.acquire(key, "a");
+    let completing = true;
+    async function poll(holder: string): Promise<void> {
+      for (let polls = 0; completing && polls < 100; polls++) {
+        const found = await ledger.acquire(key, holder);
+        if (found.status !== "held") same("acquire during complete", found, ANSWERED);
+      }
+    }
+    const complete = async (): Promise<boolean> => await ledger.complete(key, "a", ANSWER, LONG_MS);
+    await Promise.all([poll("b"), complete().finally(() => completing = false), poll("c"), poll("d")]);
+  },
+};
+
+/** The promises about time. `span` is the lease, or as much time where holds never end. */
+export const TIMED: Record<
+  string,
+  (ledger: Ledger, key: string, span: number) => Promise<"too slow" | void>
+> = {
+  async "keeps a hold for a whole lease, and for another from each renewal"(ledger, key, span) {
+    let since = performance.now();
+    await ledger.acquire(key, "a");
+    for (let round = 0; round < 2; round++) {
+      await sleep(span * 0.6);
+      const found = await ledger.acquire(key, "b");
+      const asked = performance.now();
+      const renewed = await ledger.renew(key, "a");
+      if (performance.now() - since > span * 0.95) return "too slow";
+      same(`acquire within a lease of ${round ? "a renewal" : "the grant"}`, found, HELD);
+      same("renew within a lease", renewed, true);
+      since = asked;
+    }
+  },
+  async "passes on a hold that is not renewed, and shuts its old holder out"(ledger, key, span) {
+    if (ledger.leaseMs === Infinity) return;
+    const renewed = newKey();
+    for (const name of [key, renewed]) await ledger.acquire(name, "a");
+    await ledger.renew(renewed, "a");
+    const start = performance.now();
+    await sleep(span * 0.6);
+    // A waiter's polls must not keep a dead holder's entry alive.
+    const early = await ledger.acquire(key, "b");
+    if (early.status === "acquired") return "too slow";
+    await sleep(start + span * 1.25 - performance.now());
+
+    same("acquire a lease after the last renewal", await ledger.acquire(renewed, "b"), ACQUIRED);
+    return await unlessSlow(span, async () => {
+      const winner = await soleWinner(ledger, key);
+      await powerless(ledger, key, "a", "a holder who was succeeded");
+      same("renew by the successor", await ledger.renew(key, winner), true);
+    });
+  },
+  async "keeps an answer for its own lifetime, and then frees the key"(ledger, key, span) {
+    const lasting = newKey();
+    for (const name of [key, lasting]) await ledger.acquire(name, "a");
+    const stored = [
+      await ledger.complete(key, "a", ANSWER, span),
+      await ledger.complete(lasting, "a", ANSWER, LONG_MS + span),
+    ];
+    if (stored.includes(false)) return "too slow";
+    // The kit's last renewal can arrive after its answer.
+    await ledger.renew(lasting, "a");
+    await sleep(span * 1.25);
+    same("acquire of an answer older than a lease", await ledger.acquire(lasting, "b"), ANSWERED);
+    return await unlessSlow(span, async () => {
+      same("acquire of an expired answer", await ledger.acquire(key, "b"), ACQUIRED);
+      same("acquire of a key that was taken again", await ledger.acquire(key, "c"), HELD);
+    });
+  },
+};

@@ -1,0 +1,53 @@
+import type { Acquisition, Ledger } from "../core/once/ledger.ts";
+
+/** Longer than any case takes. */
+export const LONG_MS = 60_000;
+
+/** Races for a free entry, and names the one who got it. */
+export async function soleWinner(ledger: Ledger, name: string): Promise<string> {
+  const holders = Array.from({ length: 20 }, (_, index) => `racer-${index}`);
+  const found = await Promise.all(holders.map((holder) => ledger.acquire(name, holder)));
+  const winners = holders.filter((_, index) => found[index].status === "acquired");
+  same("the number of winners of a free entry", winners.length, 1);
+  return winners[0];
+}
+
+/** Tries all that only a holder may do. */
+export async function powerless(ledger: Ledger, name: string, holder: string, who: string): Promise<void> {
+  same(`renew by ${who}`, await ledger.renew(name, holder), false);
+  same(`complete by ${who}`, await ledger.complete(name, holder, '"forged"', LONG_MS), false);
+  await ledger.release(name, holder);
+}
+
+/** Runs checks that hold only if they all fit in one lease. */
+export async function unlessSlow(span: number, checks: () => Promise<void>): Promise<"too slow" | void> {
+  const since = performance.now();
+  try {
+    await checks();
+  } catch (error) {
+    if (performance.now() - since > span * 0.95) return "too slow";
+    throw error;
+  }
+}
+
+/** Throws unless the ledger answered as it must. */
+export function same(what: string, actual: unknown, expected: Acquisition | boolean | number): void {
+  const [wanted, found] = [expected, actual].map((value) => `${JSON.stringify(value, ["status", "answer"])}`);
+  if (found === wanted) return;
+  const brief = (text: string): string =>
+    text.length > 120 ? `${text.slice(0, 120)}… (${text.length} long)` : text;
+  throw new Error(
+    `The ledger breaks its contract: ${what}: expected ${brief(wanted)}, received ${brief(found)}`,
+  );
+}
+
+/** A name as the kit makes them, which no store has seen. */
+export function newKey(): string {
+  const bytes = crypto.getRandomValues(new Uint8Array(32));
+  return `key:${Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("")}`;
+}
+
+/** Lets real time pass, since the ledger's clock may be another machine's. */
+export function sleep(ms: number): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve, Math.max(ms, 0)));
+}
