@@ -1,0 +1,19 @@
+/** How long a run takes over each thing. A full one must end within five minutes on two cores. */
+export const FULL = {
+  /** A contender is warm once it has used this much CPU on calls. */
+  warmUpMs: 3000,
+  rounds: 9,
+  roundMs: 200,
+  profileMs: 5000,
+  /** The share of its calls that the heap row makes. */
+  heapShare: 1,
+};
+
+/** Enough to see that every contender answers. Its figures mean nothing. */
+export const QUICK = {
+  warmUpMs: 100,
+  rounds: 1,
+  roundMs: 50,
+  profileMs: 500,
+  heapShare: 0.01,
+};

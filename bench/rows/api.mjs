@@ -1,0 +1,42 @@
+import { compareCpu } from "../harness/compare.mjs";
+import { overHttp, withinProcess } from "../harness/drivers.mjs";
+import { apiCall } from "../work/requests.mjs";
+
+const options = { tools: 100 };
+
+const asKit = overHttp(apiCall({ unwrap: (envelope) => envelope.data }));
+const asOrpc = overHttp(
+  apiCall({ wrap: (json) => ({ json }), unwrap: ({ json }) => json }),
+);
+const asTrpc = overHttp(apiCall({ unwrap: ({ result }) => result.data }));
+
+export const api = compareCpu({
+  title: "The HTTP API",
+  drive: overHttp(apiCall()),
+  contenders: [
+    { name: "floor", from: "floor#api", options },
+    {
+      name: "floor-express",
+      from: "floor#api",
+      options: { ...options, onExpress: true },
+    },
+    { name: "kit", from: "kit-api#http", options, drive: asKit },
+    { name: "kit-express", from: "kit-express", options, drive: asKit },
+    { name: "hono", from: "hono", options },
+    { name: "orpc", from: "orpc#http", options, drive: asOrpc },
+    { name: "trpc", from: "trpc#http", options, drive: asTrpc },
+  ],
+  targets: [{ of: "kit", beside: "hono", atMost: 1.15 }],
+});
+
+export const inProcess = compareCpu({
+  title: "A read, in-process",
+  drive: withinProcess,
+  contenders: [
+    { name: "floor", from: "floor#direct", options },
+    { name: "kit", from: "kit-api#direct", options },
+    { name: "orpc", from: "orpc#direct", options },
+    { name: "trpc", from: "trpc#direct", options },
+  ],
+  targets: [{ of: "kit", beside: "orpc", atMost: 1 }],
+});
