@@ -18,8 +18,10 @@ export interface NodeRequest {
   body?: unknown;
   /** Whether the body has been read. */
   readableEnded: boolean;
+  /** Lets the body flow. */
+  resume(): unknown;
   /** Listens for the body, its end or its failure. */
-  on(event: "data" | "end" | "error", listener: (chunk: Uint8Array) => void): unknown;
+  on(event: "data" | "end" | "error", listener: (chunk: Uint8Array | string) => void): unknown;
 }
 
 /** What is used of Node's response. */
@@ -28,6 +30,8 @@ export interface NodeResponse {
   writableFinished: boolean;
   /** Whether the connection is gone. */
   destroyed: boolean;
+  /** A header that the app has set. */
+  getHeader(name: string): unknown;
   /** Sends the status and the headers. */
   writeHead(status: number, headers: Record<string, string>): unknown;
   /** Sends part of the body. */
@@ -89,17 +93,21 @@ export class NodeIncoming implements Incoming {
 
   #read(): Promise<string> {
     return new Promise((resolve, reject) => {
+      // A caller who left while `auth` ran has had their last event.
+      if (this.#response.destroyed) return reject(new Error("The caller has gone"));
+      const request = this.platform;
       const chunks: Uint8Array[] = [];
       let size = 0;
-      this.platform.on("data", (chunk: Uint8Array) => {
-        if ((size += chunk.length) > MAX_BODY_BYTES) reject(tooLarge());
-        else chunks.push(chunk);
+      request.on("data", (data) => {
+        const chunk = typeof data === "string" ? Buffer.from(data) : data;
+        if ((size += chunk.length) <= MAX_BODY_BYTES) return void chunks.push(chunk);
+        // The rest is let through unkept, since a client that is still sending would miss the refusal on a reset.
+        chunks.length = 0;
+        if (size - chunk.length <= MAX_BODY_BYTES) reject(tooLarge());
       });
-      this.platform.on(
-        "end",
-        () => resolve(UTF8.decode(chunks.length === 1 ? chunks[0] : Buffer.concat(chunks))),
-      );
-      this.platform.on("error", reject);
+      request.on("end", () => resolve(UTF8.decode(chunks.length === 1 ? chunks[0] : Buffer.concat(chunks))));
+      request.on("error", reject);
+      request.resume();
     });
   }
 }
@@ -107,7 +115,15 @@ export class NodeIncoming implements Incoming {
 const UTF8 = new TextDecoder();
 
 /** Sends a reply. A stream goes at the pace of its reader, and is cancelled if they leave. */
-export async function send({ status, headers, body }: Reply, response: NodeResponse): Promise<void> {
+export async function send(
+  { status, headers, body }: Reply,
+  request: NodeRequest,
+  response: NodeResponse,
+): Promise<void> {
+  // Under Deno, a refused body that stays unread stalls the connection's next request.
+  if (!request.readableEnded) request.resume();
+  const varied = headers.vary && response.getHeader("vary");
+  if (varied) headers.vary = `${varied}, ${headers.vary}`;
   if (!(body instanceof ReadableStream)) {
     if (body !== null) headers["content-length"] = String(Buffer.byteLength(body));
     response.writeHead(status, headers);

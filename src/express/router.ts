@@ -1,7 +1,8 @@
 import type { ChatKitError } from "../core/contract/error.ts";
 import type { Kit } from "../core/contract/kit.ts";
-import { notJson, tooLarge } from "../host/body.ts";
+import { notJson, tooLarge, wrongType } from "../host/body.ts";
 import { type Endpoint, isWellKnown } from "../host/endpoint.ts";
+import type { Reply } from "../host/exchange.ts";
 import { basePathOf, createApiEndpoint, type HttpOptions } from "../http/api.ts";
 import { createMcpEndpoint, type McpHttpOptions } from "../mcp/http.ts";
 import { NodeIncoming, type NodeRequest, type NodeResponse, send } from "./node.ts";
@@ -28,7 +29,7 @@ export type KitRouter =
 
 /** Serves MCP at `/mcp` and the HTTP API under `/api/kit`, and leaves every other request alone. */
 export function kitRouter(kit: Kit, options: ExpressOptions): KitRouter {
-  const { mcpPath = "/mcp" } = options;
+  const mcpPath = basePathOf({ basePath: options.mcpPath ?? "/mcp" });
   const apiPrefix = `${basePathOf(options)}/`;
   const mcp = createMcpEndpoint(kit, options);
   const api = createApiEndpoint(kit, options);
@@ -39,25 +40,36 @@ export function kitRouter(kit: Kit, options: ExpressOptions): KitRouter {
     return path.startsWith(apiPrefix) ? api : undefined;
   }
 
-  async function serve(incoming: NodeIncoming, response: NodeResponse, next: Next): Promise<void> {
-    const reply = isWellKnown(incoming.path)
-      ? await mcp.wellKnown(incoming)
-      : await endpointOf(incoming.path)?.handle(incoming);
-    if (!reply) return next();
-    // A connection that is kept alive would hold a closing server open.
-    if (closing) reply.headers.connection = "close";
-    await send(reply, response);
+  function answer(
+    replying: Promise<Reply | undefined>,
+    request: NodeRequest,
+    response: NodeResponse,
+    next: Next,
+  ): void {
+    replying.then((reply) => {
+      if (!reply) return next();
+      // A connection that is kept alive would hold a closing server open.
+      if (closing) reply.headers.connection = "close";
+      return send(reply, request, response);
+    }).catch(next);
   }
 
   const middleware: [KitRouter[0], KitRouter[1]] = [
-    (request, response, next) => void serve(new NodeIncoming(request, response), response, next).catch(next),
+    (request, response, next) => {
+      const incoming = new NodeIncoming(request, response);
+      const replying = isWellKnown(incoming.path)
+        ? mcp.wellKnown(incoming)
+        : endpointOf(incoming.path)?.handle(incoming);
+      if (replying) answer(replying, request, response, next);
+      else next();
+    },
     (error, request, response, next) => {
       const incoming = new NodeIncoming(request, response);
-      const endpoint = endpointOf(incoming.path);
-      const refusal = parserRefusal(error);
-      if (!endpoint || !refusal) return next(error);
       // The error has carried the request past the app's own guards, so it may only be refused.
-      endpoint.refuse(incoming, refusal).then((reply) => send(reply, response)).catch(next);
+      const refusal = parserRefusal(error);
+      const replying = refusal && endpointOf(incoming.path)?.handle(incoming, refusal);
+      if (replying) answer(replying, request, response, next);
+      else next(error);
     },
   ];
   return Object.assign(middleware, {
@@ -72,6 +84,7 @@ export function kitRouter(kit: Kit, options: ExpressOptions): KitRouter {
 function parserRefusal(error: unknown): ChatKitError | undefined {
   const { type, limit } = Object(error);
   if (type === "entity.parse.failed") return notJson();
+  if (type === "charset.unsupported" || type === "encoding.unsupported") return wrongType();
   if (type !== "entity.too.large") return undefined;
   return tooLarge(
     `the ${limit} bytes that the app's body parser takes: raise its limit, or mount kitRouter before it`,

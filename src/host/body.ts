@@ -1,6 +1,7 @@
 import { ChatKitError } from "../core/contract/error.ts";
 import { MAX_DEPTH } from "../schema/json.ts";
 import { type Incoming, mediaType } from "./exchange.ts";
+import { foreignOrigin } from "./origins.ts";
 
 /** The largest body, or stdio message, that a host reads. */
 export const MAX_BODY_BYTES = 4 * 1024 * 1024;
@@ -22,15 +23,14 @@ export function notJson(message = "The message is not valid JSON"): ChatKitError
   return refusal("body_not_json", message);
 }
 
+/** The refusal of a body that is not plain JSON by its headers. */
+export function wrongType(): ChatKitError {
+  return refusal("body_media_type", "Send the body as JSON in UTF-8, with Content-Type: application/json");
+}
+
 /** Reads a request's JSON. An empty body is undefined. */
 export async function readJson(incoming: Incoming): Promise<unknown> {
-  // A form on another site can post text that parses as JSON, but never under this type.
-  const type = incoming.header("content-type");
-  if (
-    type !== null && type !== "application/json" && !/^application\/([\w.-]+\+)?json$/.test(mediaType(type))
-  ) {
-    throw refusal("body_media_type", "Send the body as JSON, with Content-Type: application/json");
-  }
+  if (!claimsJson(incoming)) throw wrongType();
   if (Number(incoming.header("content-length")) > MAX_BODY_BYTES) throw tooLarge();
   let body: Awaited<ReturnType<Incoming["body"]>>;
   try {
@@ -39,6 +39,13 @@ export async function readJson(incoming: Incoming): Promise<unknown> {
     throw ChatKitError.is(error) ? error : notJson("The body could not be read to its end");
   }
   return typeof body === "string" ? parseMessage(body) : body.parsed;
+}
+
+/** Another site's page can post with a form's type or with none, cookies and all. For JSON's it must ask first. */
+function claimsJson(incoming: Incoming): boolean {
+  const type = incoming.header("content-type");
+  if (type === null) return incoming.method !== "POST" || foreignOrigin(incoming) === undefined;
+  return type === "application/json" || /^application\/([\w.-]+\+)?json$/.test(mediaType(type));
 }
 
 /** Parses a message, unless it is broken or nests too deep. A blank one is undefined. */

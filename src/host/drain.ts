@@ -13,6 +13,9 @@ export interface Drain {
   close(): Promise<void>;
 }
 
+// A timer that is set for longer, or for Infinity, fires at once.
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
 /** A drain with no work in it. */
 export function createDrain({ shutdownTimeoutMs = 10_000 }: ShutdownOptions): Drain {
   let running = 0;
@@ -31,7 +34,12 @@ export function createDrain({ shutdownTimeoutMs = 10_000 }: ShutdownOptions): Dr
     close: () =>
       closed ??= new Promise((resolve) => {
         if (running === 0) return resolve();
-        const timer = setTimeout(resolve, shutdownTimeoutMs);
+        const timer = setTimeout(() => {
+          console.error(
+            `chat-kit: stopping with calls unfinished after ${shutdownTimeoutMs} ms (shutdownTimeoutMs)`,
+          );
+          resolve();
+        }, Math.min(shutdownTimeoutMs, LONGEST_TIMER_MS));
         onIdle = () => resolve(clearTimeout(timer));
       }),
   };

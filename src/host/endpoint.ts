@@ -3,7 +3,7 @@ import type { AuthInfo, Awaitable } from "../core/contract/kit.ts";
 import { type Authenticate, authOf, type AuthProvider, bearerChallenge, needsChallenge } from "./auth.ts";
 import { createDrain, type Drain, type ShutdownOptions } from "./drain.ts";
 import { type Incoming, jsonReply, type Reply, replyOf } from "./exchange.ts";
-import { checkOrigin, corsHeaders, type OriginOptions } from "./origins.ts";
+import { createOriginGuard, type OriginOptions } from "./origins.ts";
 import { statusOf } from "./status.ts";
 
 /** What every host on HTTP takes. */
@@ -32,10 +32,8 @@ export interface Service {
 
 /** A service behind the checks that every protocol needs. */
 export interface Endpoint {
-  /** Answers a request. Never rejects. */
-  handle(incoming: Incoming): Promise<Reply>;
-  /** The reply that refuses a request. Never rejects. */
-  refuse(incoming: Incoming, error: ChatKitError): Promise<Reply>;
+  /** Answers a request, with `refusal` if the adapter has already found one. Never rejects. */
+  handle(incoming: Incoming, refusal?: ChatKitError): Promise<Reply>;
   /** The auth provider's answer to a request under `/.well-known/`, if it has one. Never rejects. */
   wellKnown(incoming: Incoming): Promise<Reply | undefined>;
   /** Refuses new requests, and waits for running calls. */
@@ -48,18 +46,20 @@ export function createEndpoint(
   createService: (facilities: Facilities) => Service,
 ): Endpoint {
   const provider = typeof options.auth === "function" ? { authenticate: options.auth } : options.auth;
+  const origins = createOriginGuard(options);
   const drain = createDrain(options);
   const service = createService({
     authenticate: (incoming) => authOf(incoming, provider),
     track: drain.track,
   });
 
-  async function handle(incoming: Incoming): Promise<Reply> {
+  async function handle(incoming: Incoming, refusal?: ChatKitError): Promise<Reply> {
     let reply: Reply;
     let cors: Reply["headers"] | undefined;
     try {
-      checkOrigin(incoming, options);
-      if (options.cors) cors = corsHeaders(incoming, options);
+      origins.check(incoming);
+      if (options.cors) cors = origins.corsHeaders(incoming);
+      if (refusal) throw refusal;
       if (drain.closing) throw new ChatKitError("UNAVAILABLE", "The server is stopping. Try again shortly.");
       const isPreflight = cors && incoming.method === "OPTIONS";
       reply = isPreflight ? { status: 204, headers: {}, body: null } : await service.serve(incoming);
@@ -84,8 +84,7 @@ export function createEndpoint(
   }
 
   return {
-    handle: (incoming) => drain.track(handle(incoming)),
-    refuse,
+    handle: (incoming, refusal) => drain.track(handle(incoming, refusal)),
     async wellKnown(incoming): Promise<Reply | undefined> {
       try {
         const response = await provider?.routes?.(incoming.request());
@@ -94,7 +93,12 @@ export function createEndpoint(
         return await refuse(incoming, toChatKitError(thrown));
       }
     },
-    close: () => drain.close().then(service.close),
+    async close(): Promise<void> {
+      await drain.close();
+      // The last call has ended, but its result needs a turn to get into its stream.
+      await new Promise((resolve) => setTimeout(resolve));
+      await service.close?.();
+    },
   };
 }
 

@@ -1,23 +1,29 @@
+import { ChatKitError } from "../core/contract/error.ts";
 import { MAX_BODY_BYTES, tooLarge } from "./body.ts";
 import { type Endpoint, isWellKnown } from "./endpoint.ts";
 import { type Incoming, splitTarget } from "./exchange.ts";
 
 /** A whole host for `Deno.serve`, `Bun.serve`, Workers, Hono or Next.js. */
 export interface FetchHandler {
-  /** Answers a request. `platform` is handed on to `auth`. Never rejects. */
-  (request: Request, platform?: unknown): Promise<Response>;
+  /** Answers a request. `platform` is handed on to `auth`, and `context` is a Worker's. Never rejects. */
+  (request: Request, platform?: unknown, context?: unknown): Promise<Response>;
   /** Refuses new requests, and resolves once running calls have finished. */
   close(): Promise<void>;
 }
 
 /** An endpoint as a fetch handler. */
 export function toFetchHandler(endpoint: Endpoint): FetchHandler {
-  async function handler(request: Request, platform?: unknown): Promise<Response> {
-    liftIdleLimit(request, platform);
-    const incoming = new FetchIncoming(request, platform);
+  async function respond(incoming: Incoming): Promise<Response> {
     const { body, status, headers } = isWellKnown(incoming.path) && await endpoint.wellKnown(incoming) ||
       await endpoint.handle(incoming);
     return new Response(body, { status, headers });
+  }
+  function handler(request: Request, platform?: unknown, context?: unknown): Promise<Response> {
+    liftIdleLimit(request, platform);
+    const response = respond(new FetchIncoming(request, platform));
+    // A Worker is stopped where it stands when its caller leaves, even with a write half made.
+    (context as { waitUntil?(work: Promise<unknown>): void } | undefined)?.waitUntil?.(response);
+    return response;
   }
   return Object.assign(handler, { close: endpoint.close });
 }
@@ -60,6 +66,12 @@ class FetchIncoming implements Incoming {
   }
 
   body(): Promise<string> {
+    if (this.#request.bodyUsed) {
+      throw new ChatKitError(
+        "INTERNAL",
+        "The body has been read already: let middleware read request.clone()",
+      );
+    }
     // A declared length has been checked, and every server reads that faster than it does a stream.
     if (this.header("content-length") !== null) return this.#request.text();
     let size = 0;

@@ -12,64 +12,92 @@ export interface OriginOptions {
   cors?: boolean;
 }
 
-const LOOPBACK = ["localhost", "*.localhost", "127.0.0.1", "[::1]"];
+/** A host's rules for Host, Origin and CORS. */
+export interface OriginGuard {
+  /** Refuses a Host that DNS rebinding could have sent, and an Origin that is another site's. */
+  check(incoming: Incoming): void;
+  /** The CORS headers for a request that `check` has passed. */
+  corsHeaders(incoming: Incoming): Record<string, string>;
+}
 
-function matches(patterns: readonly string[], name: string): boolean {
-  return patterns.some((pattern) => {
-    const wanted = pattern.toLowerCase().replace(/\/$/, "");
-    return wanted === name || wanted === "*" || wanted.startsWith("*.") && name.endsWith(wanted.slice(1));
-  });
+const isLoopback = matcher(["localhost", "*.localhost", "127.0.0.1", "[::1]"]);
+
+/** Prepares the rules. Throws on a list that is not one. */
+export function createOriginGuard(options: OriginOptions): OriginGuard {
+  const origins = patternsOf(options, "allowedOrigins");
+  const allowsHost = matcher(patternsOf(options, "allowedHosts"));
+  const allowsOrigin = matcher(origins);
+  return {
+    check(incoming): void {
+      // Only a program's own Request and HTTP/2 have no Host, and a browser's HTTP/2 has checked a certificate.
+      const host = incoming.header("host")?.toLowerCase();
+      if (host !== undefined) {
+        const name = withoutPort(host);
+        if (!isLoopback(name) && !allowsHost(name) && !allowsHost(host)) {
+          throw notAllowed(`host ${quote(host)}`, "allowedHosts");
+        }
+      }
+
+      const origin = foreignOrigin(incoming);
+      if (origin === undefined) return;
+      const name = withoutPort(hostOf(origin));
+      if (allowsOrigin(origin) || allowsOrigin(name)) return;
+      if (isLoopback(name) && isLoopback(withoutPort(ownHost(incoming)))) return;
+      throw notAllowed(`origin ${quote(origin)}`, "allowedOrigins");
+    },
+    corsHeaders(incoming): Record<string, string> {
+      const origin = incoming.header("origin");
+      if (origin === null) return { vary: "origin" };
+      const headers: Record<string, string> = {
+        vary: "origin",
+        "access-control-allow-origin": origin,
+        "access-control-expose-headers": "www-authenticate, content-disposition",
+      };
+      // Cookies go only to an origin that is named in full.
+      if (origins.includes(origin)) headers["access-control-allow-credentials"] = "true";
+      if (incoming.method === "OPTIONS") {
+        headers["access-control-allow-methods"] = "GET, POST, PUT, PATCH, DELETE";
+        headers["access-control-allow-headers"] = incoming.header("access-control-request-headers") ?? "";
+        headers["access-control-max-age"] = "600";
+      }
+      return headers;
+    },
+  };
+}
+
+/** The origin of the page that sent a request, unless that page is this host's own. */
+export function foreignOrigin(incoming: Incoming): string | undefined {
+  const origin = incoming.header("origin")?.toLowerCase();
+  return origin === undefined || hostOf(origin) === ownHost(incoming) ? undefined : origin;
+}
+
+function patternsOf(options: OriginOptions, option: "allowedHosts" | "allowedOrigins"): string[] {
+  const patterns: unknown = options[option] ?? [];
+  if (!Array.isArray(patterns) || patterns.some((pattern) => typeof pattern !== "string")) {
+    throw new TypeError(`Cannot serve over HTTP: ${option} must be a list of strings`);
+  }
+  return patterns.map((pattern) => pattern.toLowerCase().replace(/\/$/, ""));
+}
+
+function matcher(patterns: string[]): (name: string) => boolean {
+  if (patterns.includes("*")) return () => true;
+  const names = new Set(patterns);
+  const suffixes = patterns.filter((pattern) => pattern.startsWith("*.")).map((pattern) => pattern.slice(1));
+  return (name) => names.has(name) || suffixes.some((suffix) => name.endsWith(suffix));
+}
+
+function ownHost(incoming: Incoming): string {
+  return incoming.header("host")?.toLowerCase() ?? new URL(incoming.request().url).host;
+}
+
+function hostOf(origin: string): string {
+  return origin.split("://")[1] ?? "";
 }
 
 function withoutPort(host: string): string {
   return host.replace(/:\d*$/, "");
 }
 
-/** Refuses a Host that DNS rebinding could have sent, and an Origin that is another site's. */
-export function checkOrigin(
-  incoming: Incoming,
-  { allowedHosts = [], allowedOrigins = [] }: OriginOptions,
-): void {
-  // Browsers always send a Host. A Request that a program made has none, and nothing to fear.
-  const host = incoming.header("host")?.toLowerCase();
-  const isLocal = host === undefined || matches(LOOPBACK, withoutPort(host));
-  if (!isLocal && !matches(allowedHosts, withoutPort(host)) && !matches(allowedHosts, host)) {
-    throw new ChatKitError(
-      "FORBIDDEN",
-      `The host ${quote(host)} is not allowed: add it to the allowedHosts option`,
-    );
-  }
-
-  const origin = incoming.header("origin")?.toLowerCase();
-  if (origin === undefined) return;
-  const site = origin.split("://")[1] ?? "";
-  const name = withoutPort(site);
-  if (site === host || isLocal && matches(LOOPBACK, name)) return;
-  if (matches(allowedOrigins, origin) || matches(allowedOrigins, name)) return;
-  throw new ChatKitError(
-    "FORBIDDEN",
-    `The origin ${quote(origin)} is not allowed: add it to the allowedOrigins option`,
-  );
-}
-
-/** The CORS headers for a request that `checkOrigin` has passed. */
-export function corsHeaders(
-  incoming: Incoming,
-  { allowedOrigins = [] }: OriginOptions,
-): Record<string, string> {
-  const origin = incoming.header("origin");
-  if (origin === null) return { vary: "origin" };
-  const headers: Record<string, string> = {
-    vary: "origin",
-    "access-control-allow-origin": origin,
-    "access-control-expose-headers": "www-authenticate, content-disposition",
-  };
-  // Cookies go only to an origin that is named in full.
-  if (allowedOrigins.includes(origin)) headers["access-control-allow-credentials"] = "true";
-  if (incoming.method === "OPTIONS") {
-    headers["access-control-allow-methods"] = "GET, POST, PUT, PATCH, DELETE";
-    headers["access-control-allow-headers"] = incoming.header("access-control-request-headers") ?? "";
-    headers["access-control-max-age"] = "600";
-  }
-  return headers;
+function notAllowed(what: string, option: string): ChatKitError {
+  return new ChatKitError("FORBIDDEN", `The ${what} is not allowed: add it to the ${option} option`);
 }
