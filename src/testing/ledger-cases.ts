@@ -1,5 +1,14 @@
 import type { Acquisition, Ledger } from "../core/once/ledger.ts";
-import { LONG_MS, newKey, powerless, same, sleep, soleWinner, unlessSlow } from "./ledger-checks.ts";
+import {
+  LONG_MS,
+  newKey,
+  outlasts,
+  powerless,
+  same,
+  sleep,
+  soleWinner,
+  unlessSlow,
+} from "./ledger-checks.ts";
 
 const ACQUIRED: Acquisition = { status: "acquired" };
 const HELD: Acquisition = { status: "held" };
@@ -73,7 +82,7 @@ export const TIMED: Record<
       const found = await ledger.acquire(key, "b");
       const asked = performance.now();
       const renewed = await ledger.renew(key, "a");
-      if (performance.now() - since > span * 0.95) return "too slow";
+      if (outlasts(span, since)) return "too slow";
       same(`acquire within a lease of ${round ? "a renewal" : "the grant"}`, found, HELD);
       same("renew within a lease", renewed, true);
       since = asked;
@@ -82,20 +91,24 @@ export const TIMED: Record<
   async "passes on a hold that is not renewed, and shuts its old holder out"(ledger, key, span) {
     if (ledger.leaseMs === Infinity) return;
     const renewed = newKey();
+    const asked = performance.now();
     for (const name of [key, renewed]) await ledger.acquire(name, "a");
     await ledger.renew(renewed, "a");
-    const start = performance.now();
-    await sleep(span * 0.6);
-    // A waiter's polls must not keep a dead holder's entry alive.
+    const granted = performance.now();
+    await sleep(span * 0.5);
+    // A waiter's poll must not keep a dead holder's entry alive.
+    const polled = performance.now();
     const early = await ledger.acquire(key, "b");
-    if (early.status === "acquired") return "too slow";
-    await sleep(start + span * 1.25 - performance.now());
+    if (outlasts(span, asked)) return "too slow";
+    same("acquire within a lease of the grant", early, HELD);
+    await sleep(granted + span * 1.15 - performance.now());
+    if (outlasts(span, polled)) return "too slow";
 
-    same("acquire a lease after the last renewal", await ledger.acquire(renewed, "b"), ACQUIRED);
     return await unlessSlow(span, async () => {
       const winner = await soleWinner(ledger, key);
       await powerless(ledger, key, "a", "a holder who was succeeded");
       same("renew by the successor", await ledger.renew(key, winner), true);
+      same("acquire a lease after the last renewal", await ledger.acquire(renewed, "b"), ACQUIRED);
     });
   },
   async "keeps an answer for its own lifetime, and then frees the key"(ledger, key, span) {

@@ -8,7 +8,7 @@ export async function soleWinner(ledger: Ledger, name: string): Promise<string> 
   const holders = Array.from({ length: 20 }, (_, index) => `racer-${index}`);
   const found = await Promise.all(holders.map((holder) => ledger.acquire(name, holder)));
   const winners = holders.filter((_, index) => found[index].status === "acquired");
-  same("the number of winners of a free entry", winners.length, 1);
+  same("the number of winners of an absent or expired entry", winners.length, 1);
   return winners[0];
 }
 
@@ -19,13 +19,18 @@ export async function powerless(ledger: Ledger, name: string, holder: string, wh
   await ledger.release(name, holder);
 }
 
+/** Whether a lease that began at `since` may be over. */
+export function outlasts(span: number, since: number): boolean {
+  return performance.now() - since > span * 0.95;
+}
+
 /** Runs checks that hold only if they all fit in one lease. */
 export async function unlessSlow(span: number, checks: () => Promise<void>): Promise<"too slow" | void> {
   const since = performance.now();
   try {
     await checks();
   } catch (error) {
-    if (performance.now() - since > span * 0.95) return "too slow";
+    if (outlasts(span, since)) return "too slow";
     throw error;
   }
 }

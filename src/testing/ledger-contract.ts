@@ -29,7 +29,7 @@ export function ledgerContract(open: (options: { leaseMs: number }) => Awaitable
         const span = ledger.leaseMs === Infinity ? leaseMs : ledger.leaseMs;
         if (await test(ledger, newKey(), span) !== "too slow") return;
       }
-      throw new Error("Cannot judge the ledger: its holds end early, or it does not answer within a lease");
+      throw new Error("Cannot judge the ledger: it does not answer within a lease, or refuses to complete");
     },
   }));
   return [...untimed, ...timed];

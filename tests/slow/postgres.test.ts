@@ -1,0 +1,182 @@
+import { postgresLedger } from "@afford/chat-kit/sql";
+import { ledgerContract, race } from "@afford/chat-kit/testing";
+import { Pool, type PoolConfig } from "pg";
+import { postgresSql, sqliteFiles, sqliteSql } from "../ledgers/databases.ts";
+import { fleet } from "../ledgers/fleet.ts";
+import { dumpPath, expectFormat1 } from "../ledgers/format-1.ts";
+import { createTables, invoiceKit, tally } from "../ledgers/invoices.ts";
+import { afterAll, afterEach, beforeAll, describe, expect, it } from "../support/bdd.ts";
+import { gate, refusal } from "../support/promises.ts";
+import { type Postgres, skip, startPostgres } from "./support/postgres.ts";
+
+describe("the PostgreSQL ledger", { skip, timeout: 180_000 }, () => {
+  const pools: Pool[] = [];
+  const files = sqliteFiles();
+  const servers = fleet();
+  let postgres: Postgres;
+
+  function connect(connectionString: string, config: PoolConfig = {}) {
+    pools.push(new Pool({ connectionString, ...config }));
+    return pools.at(-1)!;
+  }
+  const fresh = async (config?: PoolConfig) => connect(await postgres.createDatabase(), config);
+
+  beforeAll(async () => postgres = await startPostgres());
+  afterEach(async () => {
+    await servers.stop();
+    await Promise.all(pools.splice(0).map((pool) => pool.on("error", () => {}).end()));
+    files.remove();
+  });
+  afterAll(() => postgres.close());
+
+  for (const isolation of ["read committed", "serializable"]) {
+    describe(`where transactions are ${isolation}`, () => {
+      const config = { options: `-c default_transaction_isolation=${isolation.replace(" ", "\\ ")}` };
+      const cases = ledgerContract(async (options) => {
+        const pool = connect(postgres.urlOf("postgres"), config);
+        // Racers that had to connect first would arrive one by one.
+        await Promise.all(Array.from({ length: 10 }, () => pool.query("SELECT")));
+        return postgresLedger(pool, options);
+      });
+      for (const { name, run } of cases) it(name, run);
+
+      it("creates its tables once when ten instances start together", async () => {
+        const pool = await fresh(config);
+        for (let round = 0; round < 5; round++) {
+          await pool.query("DROP TABLE IF EXISTS chat_kit_ledger, chat_kit_ledger_format");
+          await Promise.all(Array.from({ length: 10 }, () => postgresLedger(pool)));
+          expect((await pool.query("TABLE chat_kit_ledger_format")).rows).toEqual([{ version: 1 }]);
+        }
+      });
+    });
+  }
+
+  it("serves a role that may not create, once the tables exist", async () => {
+    const url = await postgres.createDatabase();
+    const owner = connect(url);
+    await owner.query("CREATE ROLE app LOGIN; REVOKE CREATE ON SCHEMA public FROM PUBLIC");
+    const app = connect(url.replace("postgres@", "app@"));
+    await expect(postgresLedger(app)).rejects.toThrow("Cannot create the ledger's tables: permission denied");
+
+    await postgresLedger(owner);
+    await owner.query("GRANT SELECT ON chat_kit_ledger_format TO app");
+    await owner.query("GRANT SELECT, INSERT, UPDATE, DELETE ON chat_kit_ledger TO app");
+    const sql = sqliteSql(files.open());
+    await createTables(sql);
+    const errors: unknown[] = [];
+    const kit = invoiceKit({
+      sql,
+      ledger: await postgresLedger(app),
+      onError: (error) => errors.push(error),
+    });
+    const pay = () => kit.call("invoice_pay", { id: "i1" }, undefined, { idempotencyKey: "k" });
+    expect([(await pay()).replayed, (await pay()).replayed, errors]).toEqual([undefined, true, []]);
+  });
+
+  it("keeps apart two products whose pools have different schemas", async () => {
+    const url = await postgres.createDatabase();
+    await connect(url).query("CREATE SCHEMA shop; CREATE SCHEMA clinic");
+    for (const schema of ["shop", "clinic"]) {
+      const ledger = await postgresLedger(connect(url, { options: `-c search_path=${schema}` }));
+      expect(await ledger.acquire("lock:1", schema)).toEqual({ status: "acquired" });
+    }
+  });
+
+  it("opens a dump of format 1 whole, and replays its answer", async () => {
+    const url = await postgres.createDatabase();
+    await postgres.psql(url, dumpPath("postgres"));
+    const pool = connect(url);
+    await pool.query("UPDATE chat_kit_ledger SET expires_at = now() + interval '1 hour'");
+    await expectFormat1(postgresSql(pool), () => postgresLedger(pool));
+  });
+
+  it("refuses a newer format, and adds nothing to it", async () => {
+    const pool = await fresh();
+    await pool.query("CREATE TABLE chat_kit_ledger_format AS SELECT 2 AS version");
+    await expect(postgresLedger(pool)).rejects.toThrow("format 2, and this release reads up to format 1");
+    expect((await pool.query("SELECT to_regclass('chat_kit_ledger') AS t")).rows).toEqual([{ t: null }]);
+  });
+
+  it("refuses a database that could not store every answer", async () => {
+    const pool = connect(await postgres.createDatabase("ENCODING LATIN1 TEMPLATE template0"));
+    await expect(postgresLedger(pool)).rejects.toThrow("encoding is LATIN1");
+  });
+
+  it("goes by the database's clock, not this machine's", async (test) => {
+    const ledger = await postgresLedger(await fresh(), { leaseMs: 60_000 });
+    test.mock.timers.enable({ apis: ["Date"], now: 0 });
+    await ledger.acquire("lock:1", "behind");
+    test.mock.timers.setTime(Date.UTC(2200, 0));
+    expect(await ledger.acquire("lock:1", "ahead")).toEqual({ status: "held" });
+  });
+
+  it("clears expired rows a batch at a time, and leaves live ones", async () => {
+    // With one connection, each statement here queues behind the batch.
+    const pool = await fresh({ max: 1 });
+    const ledger = await postgresLedger(pool);
+    await pool.query(`INSERT INTO chat_kit_ledger
+      SELECT 'key:' || n, NULL, now() + (0.5 - n) * interval '1 hour', '{}' FROM generate_series(0, 1200) n`);
+    const left: number[] = [];
+    for (const name of ["lock:1", "lock:2", "lock:3"]) {
+      await ledger.acquire(name, "a");
+      await ledger.release(name, "a");
+      left.push((await pool.query("TABLE chat_kit_ledger")).rows.length);
+    }
+    expect(left).toEqual([701, 201, 1]);
+  });
+
+  it("serves 200 concurrent writes from a pool of 2 that load and execute share", async () => {
+    const pool = await fresh({ max: 2 });
+    const sql = postgresSql(pool);
+    await createTables(sql);
+    // No payment ends until all 200 hold their lock and key, which a connection for each could not allow.
+    const everyone = gate();
+    let arrived = 0;
+    const bank = () => (++arrived === 200 && everyone.open(), everyone.opened);
+    const kit = invoiceKit({ sql, ledger: await postgresLedger(pool), bank });
+    const pay = (id: string, idempotencyKey: string) =>
+      kit.call("invoice_pay", { id }, undefined, { idempotencyKey });
+
+    expect((await race(200, (index) => pay(`i${index}`, `apart ${index}`))).won).toHaveLength(200);
+    const { won, refused } = await race(200, (index) => pay("shared", `together ${index}`));
+    expect([won.length, ...new Set(refused.map(({ code }) => code))]).toEqual([1, "ILLEGAL_TRANSITION"]);
+    expect(await tally(sql)).toEqual({ executed: 201, settled: 201 });
+    expect(await sql("SELECT name FROM chat_kit_ledger WHERE holder IS NOT NULL")).toEqual([]);
+  });
+
+  it("fails writes before execute while the database is stopped, serves reads, and recovers", async () => {
+    const [DATABASE, RECORDS] = [await postgres.createDatabase(), files.path()];
+    const sql = sqliteSql(files.open(RECORDS));
+    await createTables(sql);
+    // This leaves idle connections in a pool that has no error listener of the server's own.
+    const server = await servers.start({ DATABASE, RECORDS });
+    await server.call("invoice_pay", "i1", "before");
+
+    await postgres.stop();
+    try {
+      for (const key of [undefined, "during"]) {
+        const { code, message } = await refusal(server.call("invoice_pay", "i2", key));
+        expect(code).toBe("UNAVAILABLE");
+        expect(message).not.toMatch(/127\.0\.0\.1|ECONN/);
+      }
+      expect((await server.call("invoice_get", "i1")).state).toBe("paid");
+      expect(await tally(sql)).toEqual({ executed: 1, settled: 1 });
+    } finally {
+      await postgres.start();
+    }
+
+    expect((await server.call("invoice_pay", "i2", "during")).state).toBe("paid");
+    expect((await server.call("invoice_pay", "i1", "before")).replayed).toBe(true);
+    expect(await tally(sql)).toEqual({ executed: 2, settled: 2 });
+  });
+
+  it("keeps a running write's lock and key through a restart of the database", async () => {
+    const sql = sqliteSql(files.open());
+    await createTables(sql);
+    const ledger = await postgresLedger(await fresh(), { leaseMs: 60_000 });
+    const kit = invoiceKit({ sql, ledger, bank: () => postgres.stop().then(postgres.start) });
+    const pay = () => kit.call("invoice_pay", { id: "i1" }, undefined, { idempotencyKey: "k" });
+    expect((await pay()).state).toBe("paid");
+    expect((await pay()).replayed).toBe(true);
+  });
+});
