@@ -6,6 +6,7 @@ import type {
 } from "@modelcontextprotocol/server";
 import { toChatKitError } from "../core/contract/error.ts";
 import type { AuthInfo, Awaitable, CallOptions, Kit } from "../core/contract/kit.ts";
+import type { CardSchemas } from "./card-manifest.ts";
 import { canElicit, questionFor, withPersonsAnswer } from "./elicit.ts";
 import { failureResult, successResult } from "./tool-result.ts";
 
@@ -16,6 +17,7 @@ export interface ToolCall {
   server: Server;
   context: ServerContext;
   auth(): Awaitable<AuthInfo | undefined>;
+  schemas: CardSchemas | undefined;
 }
 
 /** Runs a tool. Every refusal is a result that the model can read, never a protocol error. */
@@ -26,6 +28,7 @@ export async function callTool(
   const { name, server, context } = call;
   const { _meta, signal } = context.mcpReq;
   const elicits = canElicit(server, context);
+  const forCards = (result: CallToolResult): CallToolResult => call.schemas?.attach(result, call) ?? result;
   try {
     const args = elicits ? withPersonsAnswer(call.args, context) : call.args;
     const result = await kit.call(name, args, await call.auth(), {
@@ -34,10 +37,10 @@ export async function callTool(
       traceparent: typeof _meta?.traceparent === "string" ? _meta.traceparent : undefined,
       onProgress: notifier(context),
     });
-    return successResult(result, kit.describe(name, result));
+    return forCards(successResult(result, kit.describe(name, result)));
   } catch (thrown) {
     const error = toChatKitError(thrown);
-    return elicits && questionFor(error, name) || failureResult(error);
+    return elicits && questionFor(error, name) || forCards(failureResult(error));
   }
 }
 

@@ -1,10 +1,17 @@
-import { type McpServer, requireScopes, type ServerContext } from "@modelcontextprotocol/server";
+import {
+  type McpServer,
+  requireScopes,
+  ResourceTemplate,
+  type ServerContext,
+} from "@modelcontextprotocol/server";
+import { type CardManifest, MANIFEST_URI } from "../core/contract/card-manifest.ts";
 import type { AuthInfo, Awaitable, Kit } from "../core/contract/kit.ts";
 import type { JsonSchema } from "../schema/json.ts";
 import { advertised } from "../schema/standard-schema.ts";
 import { callTool } from "./call-tool.ts";
+import { cardSchemas, manifestContents } from "./card-manifest.ts";
 import { toolKit, type ToolOptions } from "./options.ts";
-import { resourcesOf } from "./resources.ts";
+import { guarded, resourcesOf } from "./resources.ts";
 import { toolOf } from "./tool.ts";
 
 /** How a kit joins a server of your own. */
@@ -22,6 +29,7 @@ export function registerKit(server: McpServer, source: Kit, options: RegisterOpt
   const { auth = (context: ServerContext) => context.http?.authInfo } = options;
   const authOf = (context: ServerContext): Awaitable<AuthInfo | undefined> =>
     typeof auth === "function" ? auth(context) : auth;
+  const schemas = cardSchemas(source, options);
 
   for (const info of kit.list()) {
     const { name, inputSchema, outputSchema, ...tool } = toolOf(info, options.card);
@@ -36,10 +44,34 @@ export function registerKit(server: McpServer, source: Kit, options: RegisterOpt
       name,
       config,
       (args, context) =>
-        callTool(kit, { name, args, server: server.server, context, auth: () => authOf(context) }),
+        callTool(kit, { name, args, server: server.server, context, auth: () => authOf(context), schemas }),
     );
   }
+  if (!schemas) return;
+  const { cards, manifests } = shared.get(server) ?? share(server);
+  manifests.push(async (context) => schemas.manifest(await authOf(context)));
   for (const { listing: { name, uri, ...listing }, read } of resourcesOf(options)) {
-    server.registerResource(name, uri, listing, read);
+    if (!cards.has(uri)) server.registerResource(name, uri, listing, read);
   }
+  if (options.card) cards.add(options.card.uri);
+}
+
+/** What the kits on one server have in common: a default card, and the resource of their manifests. */
+interface Shared {
+  cards: Set<string>;
+  manifests: ((context: ServerContext) => Promise<CardManifest>)[];
+}
+
+const shared = new WeakMap<McpServer, Shared>();
+
+function share(server: McpServer): Shared {
+  const kits: Shared = { cards: new Set(), manifests: [] };
+  shared.set(server, kits);
+  // As a template it stays out of the list that a person picks resources from.
+  const unlisted = new ResourceTemplate(MANIFEST_URI, { list: undefined });
+  server.registerResource("chat-kit-manifest", unlisted, {}, async (_uri, _variables, context) => {
+    const all = await guarded(() => Promise.all(kits.manifests.map((read) => read(context))));
+    return manifestContents({ ...all[0], capabilities: all.flatMap((one) => one.capabilities) });
+  });
+  return kits;
 }

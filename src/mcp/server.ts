@@ -1,6 +1,8 @@
 import { ResourceNotFoundError, Server, type Tool } from "@modelcontextprotocol/server";
+import { MANIFEST_URI } from "../core/contract/card-manifest.ts";
 import type { AuthInfo, CapabilityInfo, Kit } from "../core/contract/kit.ts";
 import { callTool } from "./call-tool.ts";
+import { cardSchemas, manifestContents } from "./card-manifest.ts";
 import { type McpServerOptions, toolKit } from "./options.ts";
 import { guarded, resourcesOf } from "./resources.ts";
 import { toolOf } from "./tool.ts";
@@ -28,6 +30,7 @@ export function prepareServers(source: Kit, options: McpServerOptions): Servers 
   if (!name || !version) throw new TypeError("Cannot serve MCP: the options need a `name` and a `version`");
   const kit = toolKit(source, options);
   const resources = resourcesOf(options);
+  const schemas = cardSchemas(source, options);
   const serverOptions = { instructions, capabilities: { tools: {}, resources: {} } };
 
   const tools = new WeakMap<CapabilityInfo, Tool>();
@@ -47,6 +50,7 @@ export function prepareServers(source: Kit, options: McpServerOptions): Servers 
           server,
           context,
           auth: () => auth,
+          schemas,
         }),
     );
     server.setRequestHandler("tools/list", async () => ({
@@ -58,6 +62,10 @@ export function prepareServers(source: Kit, options: McpServerOptions): Servers 
     );
     server.setRequestHandler("resources/templates/list", () => ({ resourceTemplates: [] }));
     server.setRequestHandler("resources/read", ({ params: { uri } }) => {
+      // It is for cards alone, so it is in no list that a person picks resources from.
+      if (schemas && uri === MANIFEST_URI) {
+        return guarded(() => schemas.manifest(auth)).then(manifestContents);
+      }
       const resource = resources.find(({ listing }) => listing.uri === uri);
       if (!resource) throw new ResourceNotFoundError(uri);
       return resource.read();

@@ -1,0 +1,40 @@
+// Bundles the card's browser code into src/card/generated/, since neither Node nor JSR can import text.
+// With --check it writes nothing, and fails if what is there is out of date.
+
+const ENTRIES = { "in-host": "card.css", "on-page": "page.css" };
+const root = new URL("../", import.meta.url);
+
+async function bundle(file: string): Promise<string> {
+  const { success, stdout, stderr } = await new Deno.Command(Deno.execPath(), {
+    args: ["bundle", "--quiet", "--platform=browser", "--minify", `src/card/browser/${file}`],
+    cwd: root,
+  }).output();
+  if (!success) throw new Error(`Cannot bundle ${file}:\n${new TextDecoder().decode(stderr)}`);
+  const text = new TextDecoder().decode(stdout).trim();
+  if (/<\/(script|style)|<!--/i.test(text)) {
+    throw new Error(`Cannot inline ${file}: it would end its own element`);
+  }
+  return text;
+}
+
+for (const [name, styles] of Object.entries(ENTRIES)) {
+  const [script, style] = await Promise.all([bundle(`${name}.ts`), bundle(styles)]);
+  const source = `// deno-fmt-ignore-file
+// Generated from src/card/browser/ by \`deno task bundle\`. Do not edit.
+
+/** The page's script. */
+export const SCRIPT: string = ${JSON.stringify(script)};
+
+/** The page's style sheet. */
+export const STYLE: string = ${JSON.stringify(style)};
+`;
+  const path = `src/card/generated/${name}.ts`;
+  const file = new URL(path, root);
+  if (!Deno.args.includes("--check")) {
+    await Deno.writeTextFile(file, source);
+    console.log(`${path}: ${script.length} characters of script, ${style.length} of style`);
+  } else if (source !== await Deno.readTextFile(file).catch(() => "")) {
+    console.error(`${path} is out of date: run \`deno task bundle\``);
+    Deno.exitCode = 1;
+  }
+}

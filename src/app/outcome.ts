@@ -1,0 +1,38 @@
+import { type ErrorBody, isErrorBody } from "../core/contract/error.ts";
+import type { Action, CallResult } from "../core/contract/wire.ts";
+import type { Transport } from "./state.ts";
+
+/** A refusal, as plain JSON. */
+export type Refusal = ErrorBody["error"];
+
+/** How a call ended. */
+export type Outcome = { result: CallResult; error?: undefined } | { result?: undefined; error: Refusal };
+
+/** What a call ends in when no answer of the kit's comes back. */
+export const NO_ANSWER: Refusal = {
+  code: "INTERNAL",
+  message: "No answer came back.",
+  details: { outcome: "unknown" },
+};
+
+/** Waits for a call. Never rejects. */
+export async function outcomeOf(transport: Transport, { capability, args }: Action): Promise<Outcome> {
+  try {
+    return { result: await transport.call(capability, args) };
+  } catch (thrown) {
+    const body = Object(thrown).toJSON?.();
+    return isErrorBody(body) ? body : { error: NO_ANSWER };
+  }
+}
+
+/** Whether a refusal means that the record may no longer be as the card shows it. */
+export function isStale({ code, details, allowed_next_actions }: Refusal): boolean {
+  return code === "ILLEGAL_TRANSITION" || code === "CONFLICT" || !!details?.outcome ||
+    code === "FORBIDDEN" && !!allowed_next_actions;
+}
+
+/** What is wrong with each argument, where a refusal says. */
+export function issuesOf(error: Refusal | undefined): { path: string; message: string }[] {
+  const issues = error?.code === "INVALID_INPUT" && error.details?.issues;
+  return Array.isArray(issues) ? issues.filter((issue) => typeof issue?.path === "string") : [];
+}

@@ -1,0 +1,53 @@
+import { resolveAction } from "../core/contract/card-manifest.ts";
+import type { CapabilityInfo } from "../core/contract/kit.ts";
+import { type Action, type CallResult, STATELESS } from "../core/contract/wire.ts";
+import type { Transport } from "./state.ts";
+import { surroundingsOf } from "./surroundings.ts";
+
+/** Finds the calls that show something again. None of them is ever a write. */
+export interface Reads {
+  capabilityOf(action: Action): CapabilityInfo | undefined;
+  /** The read of a result, which `source` gave. */
+  of(result: CallResult, source: Action | undefined): Action | undefined;
+  /** The read of whatever a call was about. */
+  about(call: Action): Action | undefined;
+}
+
+/** The reads of a transport. With no manifest they go by the names that every kit gives. */
+export function createReads(transport: Transport): Reads {
+  const capabilityOf = (action: Action): CapabilityInfo | undefined =>
+    resolveAction((name) => transport.list().find((info) => info.name === name), action);
+
+  function read(
+    resource: string,
+    action: string,
+    args: Action["args"],
+    seen: (Action | undefined)[],
+  ): Action {
+    const grouped = seen.some((one) => one?.capability === resource) ||
+      !seen.some((one) => one?.capability.startsWith(`${resource}_`)) &&
+        surroundingsOf(transport).isGrouped?.();
+    return grouped
+      ? { capability: resource, title: "Open", args: { ...args, action } }
+      : { capability: `${resource}_${action}`, title: "Open", args };
+  }
+
+  return {
+    capabilityOf,
+    of(result, source): Action | undefined {
+      const seen = [source, ...result.allowed_next_actions];
+      if ("items" in result) return read(result.resource, "list", source?.args ?? {}, seen);
+      if (result.state !== STATELESS) return read(result.resource, "get", { id: result.id }, seen);
+      return source && capabilityOf(source)?.read_only ? source : undefined;
+    },
+    about(call): Action | undefined {
+      const { id } = call.args;
+      const gets = transport.list().filter(({ kind }) => kind === "get");
+      // Not every host names the tool, but a kit with one resource leaves no doubt.
+      const info = call.capability ? capabilityOf(call) : gets.length === 1 ? gets[0] : undefined;
+      if (info?.kind === "list") return call;
+      const loads = /^(get|transition|query)$/.test(info?.kind ?? "");
+      return loads && id !== undefined ? read(info!.resource, "get", { id }, [call]) : undefined;
+    },
+  };
+}

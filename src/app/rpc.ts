@@ -1,0 +1,38 @@
+/** JSON-RPC with the window that holds this one. */
+export interface Rpc {
+  request<Result>(method: string, params: object): Promise<Result>;
+  notify(method: string, params?: object): void;
+}
+
+type Handlers = Record<string, (params: never) => void>;
+
+/** Speaks to the host. A handler hears a notification or a request, which is then answered with `{}`. */
+export function connectParent(handlers: Handlers): Rpc {
+  const waiting = new Map<unknown, (reply: { result?: unknown; error?: unknown }) => void>();
+  let lastId = 0;
+  // A sandboxed page can't know its host's origin.
+  const post = (message: object): void => parent.postMessage({ jsonrpc: "2.0", ...message }, "*");
+
+  addEventListener("message", ({ source, data }: MessageEvent) => {
+    // A page that is in no frame is its own parent, and would answer itself.
+    if (source !== parent || source === self || data?.jsonrpc !== "2.0") return;
+    const { id, method, params } = data;
+    if (method === undefined) {
+      waiting.get(id)?.(data);
+      return void waiting.delete(id);
+    }
+    const known = Object.hasOwn(handlers, method);
+    if (known) handlers[method]((params ?? {}) as never);
+    if (id === undefined) return;
+    post(known ? { id, result: {} } : { id, error: { code: -32601, message: "Method not found" } });
+  });
+
+  return {
+    notify: (method, params = {}) => post({ method, params }),
+    request: (method, params) =>
+      new Promise((resolve, reject) => {
+        waiting.set(++lastId, ({ result, error }) => error ? reject(error) : resolve(result as never));
+        post({ id: lastId, method, params });
+      }),
+  };
+}

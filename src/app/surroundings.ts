@@ -1,0 +1,54 @@
+import { fromBase64 } from "../core/contract/base64.ts";
+import type { Action } from "../core/contract/wire.ts";
+import type { Outcome } from "./outcome.ts";
+import type { CardCommands, HostContext, Transport } from "./state.ts";
+
+/** What a host tells a store. */
+export interface HostEvents {
+  /** The context, or what is known of the capabilities, has changed. */
+  changed(host: HostContext): void;
+  /** The call that the card was shown for has ended. */
+  ended(outcome: Outcome, call: Action): void;
+  /** The card has been drawn anew, and this read shows what it showed before. */
+  resumed(read: Action): void;
+  /** No result has come, and none may. */
+  silent(call: Action): void;
+  closed(): void;
+}
+
+/** What a store needs of the place where it runs, beside calls. */
+export interface Surroundings extends Pick<CardCommands, "ask" | "openLink" | "download"> {
+  listen?(events: HostEvents): void;
+  /** Whether the server has said that its tools are grouped. */
+  isGrouped?(): boolean;
+  /** Tells the model what the card shows, and keeps the read that would show it again. */
+  report?(text: string, read: Action | undefined): void;
+}
+
+/** Where `hostTransport` keeps its surroundings. They are no part of the public contract. */
+export const HOST: unique symbol = Symbol();
+
+/** A transport's host, or else an ordinary web page. */
+export function surroundingsOf(transport: Transport): Surroundings {
+  return (transport as { [HOST]?: Surroundings })[HOST] ?? WEB_PAGE;
+}
+
+/** Whether text is, from end to end, an http or https address. */
+export function isWebLink(text: string): boolean {
+  return /^https?:\/\/[^\s/]\S*$/i.test(text);
+}
+
+const WEB_PAGE: Surroundings = {
+  ask: () => Promise.resolve(false),
+  openLink(url): Promise<boolean> {
+    open(url, "_blank", "noopener,noreferrer");
+    return Promise.resolve(true);
+  },
+  download({ base64, name }): Promise<boolean> {
+    // With its own type, a user's HTML could be opened as a page of this origin.
+    const href = URL.createObjectURL(new Blob([fromBase64(base64)], { type: "application/octet-stream" }));
+    Object.assign(document.createElement("a"), { href, download: name ?? "download" }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+    return Promise.resolve(true);
+  },
+};

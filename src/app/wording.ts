@@ -1,0 +1,9 @@
+/** A name from code as words for a person: `created_at` and `createdAt` are "Created at". */
+export function humanize(name: string): string {
+  return name
+    .replace(/([a-z\d])([A-Z])(?=[a-z])/g, (_, end, start) => `${end} ${start.toLowerCase()}`)
+    .replaceAll("_", " ")
+    .trim()
+    .replace(/^./, (first) => first.toUpperCase())
+    .replace(/\b(id|url)\b/gi, (word) => word.toUpperCase());
+}

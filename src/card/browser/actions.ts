@@ -1,0 +1,56 @@
+import type { CardState } from "../../app/state.ts";
+import { isNextPage } from "../../app/trail.ts";
+import type { Action } from "../../core/contract/wire.ts";
+import { button, type Child, h } from "./dom.ts";
+
+/** What tells an action from the others that are offered. A record's version is no part of it. */
+export function keyOf({ capability, args }: Action): string {
+  const { if_version: _, ...rest } = args;
+  return JSON.stringify([capability, rest]);
+}
+
+/** What the result offers, and what a refusal offers beyond that. A list's create stands above it. */
+export function offersOf({ envelope, error }: CardState): { above: Action[]; below: Action[] } {
+  const own = envelope?.allowed_next_actions ?? [];
+  const creates = own.filter((action) => "items" in envelope! && !isNextPage(envelope, action));
+  const instead = error?.allowed_next_actions?.filter((action) => !own.map(keyOf).includes(keyOf(action))) ??
+    [];
+  return {
+    above: creates.map((action) => ({ intent: "primary", ...action })),
+    below: [...own.filter((action) => !creates.includes(action)), ...instead],
+  };
+}
+
+/** An action's button, styled by its intent. A `final` one ends a form or a question, and stands out. */
+export function actionButton(action: Action, press: () => void, final = false, props = {}): HTMLElement {
+  const { title, intent } = action;
+  const solid = final || intent === "primary" ? "solid" : "";
+  const look = intent === "destructive" ? `danger ${solid}` : solid;
+  return button(title, look, press, { "data-focus": !final && keyOf(action), ...props });
+}
+
+/** The way out of a form or a question. */
+export function cancelButton({ title }: Action, press: () => void): HTMLElement {
+  return button(/^cancel/i.test(title) ? "Go back" : "Cancel", "", press);
+}
+
+/** A row of actions. */
+export function actionBar(actions: Action[], choose: (action: Action) => void): Child {
+  return actions.length > 0 &&
+    h("div", { class: "buttons" }, actions.map((action) => actionButton(action, () => choose(action))));
+}
+
+/** The question that the kit asks before an action. Focus goes to it, and not to the button that agrees. */
+export function confirmation(
+  question: string,
+  action: Action,
+  agree: () => void,
+  decline: () => void,
+): Child {
+  return h(
+    "div",
+    { class: "question", role: "alertdialog", "aria-labelledby": "question", tabindex: -1 },
+    h("p", { id: "question" }, question),
+    h("div", { class: "buttons" }, actionButton(action, agree, true), cancelButton(action, decline)),
+  );
+}

@@ -1,0 +1,38 @@
+import { humanize } from "../../app/wording.ts";
+import type { Envelope } from "../../core/contract/wire.ts";
+import { isObject } from "../../schema/json.ts";
+import { type Child, h } from "./dom.ts";
+import { entriesOf, type Entry, type Look } from "./schemas.ts";
+import { anyValue, fields } from "./values.ts";
+
+const NAMING = ["title", "name", "subject", "label", "filename", "file"];
+const LONGEST_NAME = 200;
+
+/** What a record is called, where a field names it, and its other fields. */
+export function split({ data }: Envelope, look: Look): { name?: string; others: Entry[] } {
+  const entries = isObject(data) ? entriesOf(data, look) : [];
+  const naming = NAMING.map((name) => entries.find(({ key }) => key === name)).find((entry) =>
+    typeof entry?.value === "string" && entry.value.trim() && entry.value.length <= LONGEST_NAME
+  );
+  return { name: naming?.value as string | undefined, others: entries.filter((entry) => entry !== naming) };
+}
+
+/** A record's kind and id, such as "Expense e5". */
+export function reference({ resource, id }: Envelope): string {
+  return `${humanize(resource)} ${id ?? ""}`.trim();
+}
+
+/** The data of a record or a stateless result. */
+export function recordBody(record: Envelope, look: Look): Child {
+  const { data } = record;
+  const content = isObject(data)
+    ? fields(split(record, look).others)
+    : (data ?? "") !== "" && anyValue(data, look);
+  return content && h("div", { class: "data" }, content);
+}
+
+/** What the entitlement says, such as the credit that is left. */
+export function entitlementNote(entitlement: unknown, look: Look): Child {
+  return (entitlement ?? null) !== null &&
+    h("div", { class: "entitlement" }, anyValue(entitlement, { ...look, schema: undefined }));
+}

@@ -1,0 +1,71 @@
+import type { HostContext } from "../../app/state.ts";
+import { humanize } from "../../app/wording.ts";
+import type { CapabilityInfo } from "../../core/contract/kit.ts";
+import { isObject, type JsonSchema } from "../../schema/json.ts";
+
+/** How to draw a value: its schema, where that is known, and what goes with it. */
+export interface Look {
+  schema?: JsonSchema;
+  defs?: Record<string, JsonSchema>;
+  host: HostContext;
+  openLink(url: string): unknown;
+}
+
+/** The output schema of one of a resource's capabilities. They all have the same view. */
+export function outputSchemaOf(
+  resource: string,
+  known: CapabilityInfo[],
+  host: HostContext,
+): JsonSchema | undefined {
+  const { name = "", outputSchema } = Object(host.toolInfo).tool ?? {};
+  return known.find((info) => info.resource === resource && info.output_schema.type)?.output_schema ??
+    (`${name}_`.startsWith(`${resource}_`) ? outputSchema : undefined);
+}
+
+/** The view's schema in an output schema, whether that is a record's, a list's or a tool's. */
+export function viewOf(output: JsonSchema | undefined): Pick<Look, "schema" | "defs"> {
+  const { properties } = output?.anyOf?.[0] ?? output ?? {};
+  const { data } = (properties?.items?.items as JsonSchema | undefined)?.properties ?? properties ?? {};
+  return { schema: data, defs: output?.$defs as Look["defs"] };
+}
+
+/** The alternative of a schema that describes a value. */
+export function schemaFor(value: unknown, { schema = {}, defs }: Look): JsonSchema {
+  const follow = (one: JsonSchema): JsonSchema =>
+    one.$ref ? defs?.[`${one.$ref}`.split("/").pop()!] ?? {} : one;
+  const type = Array.isArray(value) ? "array" : value === null ? "null" : typeof value;
+  const fits = (one: JsonSchema): boolean =>
+    (one.type === "integer" ? "number" : one.type) === type &&
+    (!isObject(value) || Object.entries(value).every(([key, field]) => {
+      const declared = one.properties?.[key];
+      return declared ? declared.enum?.includes(field) ?? true : !one.properties || one.additionalProperties;
+    }));
+  const whole = follow(schema);
+  return { ...whole.anyOf?.map(follow).find(fits), ...whole };
+}
+
+/** One field of an object. */
+export interface Entry {
+  key: string;
+  label: string;
+  value: unknown;
+  look: Look;
+}
+
+/** An object's fields, in their schema's order and with their titles. */
+export function entriesOf(object: Record<string, unknown>, look: Look): Entry[] {
+  const { properties = {}, additionalProperties } = schemaFor(object, look);
+  return [...new Set([...Object.keys(properties), ...Object.keys(object)])]
+    .filter((key) => Object.hasOwn(object, key))
+    .map((key) => {
+      const declared = Object.hasOwn(properties, key) ? properties[key] : undefined;
+      // The keys of a map are data, and stay as they are.
+      const label = declared?.title ?? (!declared && additionalProperties ? key : humanize(key));
+      return {
+        key,
+        label,
+        value: object[key],
+        look: { ...look, schema: declared ?? Object(additionalProperties) },
+      };
+    });
+}

@@ -1,0 +1,11 @@
+import type { CapabilityInfo } from "../../core/contract/kit.ts";
+import type { Action } from "../../core/contract/wire.ts";
+
+/** Where a person can begin with no record in hand: lists, creates that no list offers, and the stateless. */
+export function startsOf(known: CapabilityInfo[]): Action[] {
+  const lists = known.filter(({ kind }) => kind === "list");
+  const others = known.filter(({ kind, resource }) =>
+    kind === "stateless" || kind === "create" && !lists.some((list) => list.resource === resource)
+  );
+  return [...lists, ...others].map(({ name, title }) => ({ capability: name, title, args: {} }));
+}

@@ -1,0 +1,34 @@
+import type { Fragment } from "../core/contract/fragment.ts";
+import { htmlDocument } from "./document.ts";
+import { SCRIPT, STYLE } from "./generated/in-host.ts";
+import { type CardTheme, themeCss } from "./theme.ts";
+
+/** How the default card looks. */
+export interface CardOptions {
+  /** Your accent colour, rounding and font. */
+  theme?: CardTheme;
+}
+
+// `registerKit` may run for each request, and this with it.
+let latest: { css: string; card: Fragment } | undefined;
+
+/** The card that draws any record, list or stateless result. Pass it as an MCP host's `card` option. */
+export function defaultCard({ theme }: CardOptions = {}): Fragment {
+  const css = themeCss(theme);
+  if (latest?.css !== css) {
+    const html = htmlDocument({ title: "Card", style: STYLE + css, body: "<main></main>", script: SCRIPT });
+    // Hosts cache a card by its URI.
+    const uri = `ui://chat-kit/card-${fingerprint(html)}.html`;
+    latest = { css, card: { uri, name: "card", html, prefersBorder: true } };
+  }
+  return { ...latest.card };
+}
+
+/** FNV-1a. It only has to tell one edition of the page from another. */
+function fingerprint(text: string): string {
+  let hash = 0xcbf29ce484222325n;
+  for (const byte of new TextEncoder().encode(text)) {
+    hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
+  }
+  return hash.toString(16).padStart(16, "0");
+}
