@@ -1,5 +1,6 @@
 // An edge: the same tools and API, with no domain code. It forwards each call to the server at OWNER_URL.
 import process from "node:process";
+import { defaultCard } from "@afford/chat-kit/card";
 import { kitRouter } from "@afford/chat-kit/express";
 import { connectKit } from "@afford/chat-kit/remote";
 // @ts-types="@types/express"
@@ -9,6 +10,6 @@ import { listen } from "./listen.ts";
 const { OWNER_URL = "http://127.0.0.1:3000/api/kit", EDGE_KEY = "example" } = process.env;
 
 const kit = await connectKit({ baseUrl: OWNER_URL, headers: { "x-edge-key": EDGE_KEY } });
-const router = kitRouter(kit, { name: "expenses-edge", version: "1.0.0" });
+const router = kitRouter(kit, { name: "expenses-edge", version: "1.0.0", card: defaultCard() });
 
 listen(express().use(router), router, 3001);

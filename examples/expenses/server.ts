@@ -1,15 +1,28 @@
-// The expenses product on Express: MCP at /mcp, and HTTP under /api/kit. A user's id is their bearer token.
+// The expenses product on Express: a web page at /, MCP at /mcp, and HTTP under /api/kit.
+// A user's id is their bearer token.
 import process from "node:process";
+import { defaultCard } from "@afford/chat-kit/card";
 import { kitRouter } from "@afford/chat-kit/express";
+import { postgresLedger } from "@afford/chat-kit/sql";
 // @ts-types="@types/express"
 import express from "express";
+// @ts-types="@types/pg"
+import pg from "pg";
 import { createExpensesKit, SERVER } from "./kit.ts";
 import { listen } from "./listen.ts";
+import { webPage } from "./web.ts";
 
-const { EXPENSES_DB, EXPENSES_USER, EDGE_KEY = "example" } = process.env;
+const { DATABASE_URL, EXPENSES_DB, EXPENSES_USER, EDGE_KEY = "example" } = process.env;
 
-const router = kitRouter(createExpensesKit({ file: EXPENSES_DB }), {
+// With DATABASE_URL, locks and idempotency keys are in PostgreSQL, where other servers share them.
+const pool = DATABASE_URL ? new pg.Pool({ connectionString: DATABASE_URL }) : undefined;
+// With no listener, the loss of an idle connection would end the process.
+pool?.on("error", (error) => console.error(`PostgreSQL: ${error.message}`));
+const ledger = pool && await postgresLedger(pool);
+
+const router = kitRouter(createExpensesKit({ file: EXPENSES_DB, ledger }), {
   ...SERVER,
+  card: defaultCard(),
   // EXPENSES_USER stands in for callers who can't send a token.
   auth: (request) => ({
     token: request.headers.get("authorization")?.replace(/^Bearer /i, "") ?? EXPENSES_USER,
@@ -17,4 +30,9 @@ const router = kitRouter(createExpensesKit({ file: EXPENSES_DB }), {
   isEdge: (request) => request.headers.get("x-edge-key") === EDGE_KEY,
 });
 
-listen(express().use(router), router, 3000);
+const app = express().use(router);
+app.get("/", (request, response) => {
+  response.set("cache-control", "no-store").send(webPage(request.query.user ?? EXPENSES_USER));
+});
+
+listen(app, router, 3000);

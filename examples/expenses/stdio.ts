@@ -1,8 +1,13 @@
 // The expenses product as an MCP server on stdio. EXPENSES_USER is the caller, and EXPENSES_DB a SQLite file.
 import process from "node:process";
+import { defaultCard } from "@afford/chat-kit/card";
 import { serveKitStdio } from "@afford/chat-kit/mcp";
 import { createExpensesKit, SERVER } from "./kit.ts";
 
 const { EXPENSES_USER = "manager", EXPENSES_DB } = process.env;
 
-serveKitStdio(createExpensesKit({ file: EXPENSES_DB }), { ...SERVER, auth: { token: EXPENSES_USER } });
+serveKitStdio(createExpensesKit({ file: EXPENSES_DB }), {
+  ...SERVER,
+  card: defaultCard(),
+  auth: { token: EXPENSES_USER },
+});
