@@ -1,4 +1,5 @@
 import { Buffer } from "node:buffer";
+import { invalidInput } from "../core/contract/arguments.ts";
 import { MAX_BODY_BYTES, tooLarge } from "../host/body.ts";
 import { type Incoming, type Reply, splitTarget } from "../host/exchange.ts";
 
@@ -77,6 +78,10 @@ export class NodeIncoming implements Incoming {
   request(): Request {
     if (this.#request) return this.#request;
     const { protocol = "http", url = "/", originalUrl = url, headers } = this.platform;
+    // A URL resolves these and Express does not, so a hook would judge another path than the one served.
+    if (/\\|\/(\.|%2e){1,2}(\/|#|$)/i.test(splitTarget(originalUrl).path)) {
+      throw invalidInput([{ path: "", message: "the path has a dot segment or a backslash" }]);
+    }
     // Only the origin is taken from Host, so that it can't add to the path.
     const { origin } = new URL(`${protocol}://${this.header("host") ?? "localhost"}`);
     const entries = Object.keys(headers).filter((name) => name[0] !== ":")

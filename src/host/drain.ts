@@ -9,6 +9,8 @@ export interface Drain {
   readonly closing: boolean;
   /** Counts the work until it settles, and returns it. */
   track<T>(work: Promise<T>): Promise<T>;
+  /** Resolves once the work that is under way now has settled. */
+  settled(): Promise<unknown>;
   /** Resolves once no work is left, or the time is up. */
   close(): Promise<void>;
 }
@@ -18,22 +20,26 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** A drain with no work in it. */
 export function createDrain({ shutdownTimeoutMs = 10_000 }: ShutdownOptions): Drain {
-  let running = 0;
+  const running = new Set<Promise<unknown>>();
   let closed: Promise<void> | undefined;
   let onIdle: (() => void) | undefined;
-  const finish = (): void => void (--running === 0 && onIdle?.());
   return {
     get closing(): boolean {
       return closed !== undefined;
     },
     track(work) {
-      running++;
+      function finish(): void {
+        running.delete(work);
+        if (running.size === 0) onIdle?.();
+      }
+      running.add(work);
       work.then(finish, finish);
       return work;
     },
+    settled: () => Promise.allSettled(running),
     close: () =>
       closed ??= new Promise((resolve) => {
-        if (running === 0) return resolve();
+        if (running.size === 0) return resolve();
         const timer = setTimeout(() => {
           console.error(
             `chat-kit: stopping with calls unfinished after ${shutdownTimeoutMs} ms (shutdownTimeoutMs)`,

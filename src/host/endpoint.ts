@@ -36,6 +36,8 @@ export interface Endpoint {
   handle(incoming: Incoming, refusal?: ChatKitError): Promise<Reply>;
   /** The auth provider's answer to a request under `/.well-known/`, if it has one. Never rejects. */
   wellKnown(incoming: Incoming): Promise<Reply | undefined>;
+  /** Resolves once the calls that are running now have ended. */
+  settled(): Promise<unknown>;
   /** Refuses new requests, and waits for running calls. */
   close(): Promise<void>;
 }
@@ -85,6 +87,7 @@ export function createEndpoint(
 
   return {
     handle: (incoming, refusal) => drain.track(handle(incoming, refusal)),
+    settled: drain.settled,
     async wellKnown(incoming): Promise<Reply | undefined> {
       try {
         const response = await provider?.routes?.(incoming.request());

@@ -1,7 +1,7 @@
 import { ChatKitError } from "../core/contract/error.ts";
 import { MAX_BODY_BYTES, tooLarge } from "./body.ts";
 import { type Endpoint, isWellKnown } from "./endpoint.ts";
-import { type Incoming, splitTarget } from "./exchange.ts";
+import { type Incoming, type Reply, splitTarget } from "./exchange.ts";
 
 /** A whole host for `Deno.serve`, `Bun.serve`, Workers, Hono or Next.js. */
 export interface FetchHandler {
@@ -13,17 +13,21 @@ export interface FetchHandler {
 
 /** An endpoint as a fetch handler. */
 export function toFetchHandler(endpoint: Endpoint): FetchHandler {
-  async function respond(incoming: Incoming): Promise<Response> {
-    const { body, status, headers } = isWellKnown(incoming.path) && await endpoint.wellKnown(incoming) ||
-      await endpoint.handle(incoming);
-    return new Response(body, { status, headers });
+  // Clients probe these paths before they sign in, and a 401 there would send them astray.
+  async function wellKnown(incoming: Incoming): Promise<Reply> {
+    return await endpoint.wellKnown(incoming) ??
+      endpoint.handle(incoming, new ChatKitError("NOT_FOUND", "There is no such document"));
   }
+
   function handler(request: Request, platform?: unknown, context?: unknown): Promise<Response> {
     liftIdleLimit(request, platform);
-    const response = respond(new FetchIncoming(request, platform));
+    const incoming = new FetchIncoming(request, platform);
+    const reply = isWellKnown(incoming.path) ? wellKnown(incoming) : endpoint.handle(incoming);
     // A Worker is stopped where it stands when its caller leaves, even with a write half made.
-    (context as { waitUntil?(work: Promise<unknown>): void } | undefined)?.waitUntil?.(response);
-    return response;
+    (context as { waitUntil?(work: Promise<unknown>): void } | undefined)?.waitUntil?.(
+      reply.then(({ body }) => body instanceof ReadableStream && endpoint.settled()),
+    );
+    return reply.then(({ body, status, headers }) => new Response(body, { status, headers }));
   }
   return Object.assign(handler, { close: endpoint.close });
 }

@@ -83,7 +83,9 @@ function matcher(patterns: string[]): (name: string) => boolean {
   if (patterns.includes("*")) return () => true;
   const names = new Set(patterns);
   const suffixes = patterns.filter((pattern) => pattern.startsWith("*.")).map((pattern) => pattern.slice(1));
-  return (name) => names.has(name) || suffixes.some((suffix) => name.endsWith(suffix));
+  // A URL would read `other.org#.example.com` as other.org.
+  return (name) =>
+    names.has(name) || suffixes.some((suffix) => name.endsWith(suffix)) && /^[\w.-]+$/.test(name);
 }
 
 function ownHost(incoming: Incoming): string {
