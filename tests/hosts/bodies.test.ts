@@ -117,6 +117,11 @@ describe("a fetch handler", () => {
     expect(pulled).toBeLessThan(2 * LIMIT);
   });
 
+  it("answers a well-known path that is not its own with 404", async () => {
+    const probe = new Request("http://localhost/.well-known/oauth-authorization-server");
+    expect((await read(fetchHost(createDesk().kit).mcp(probe))).status).toBe(404);
+  });
+
   it("says so when a middleware has used the body up", async () => {
     const used = request({ body: "{}", headers: { "content-type": "application/json" } });
     await used.text();

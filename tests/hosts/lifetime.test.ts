@@ -33,7 +33,6 @@ for (const [name, mount] of MOUNTS) {
     it("aborts the signal of a call that is streaming", () =>
       using(mount(), async (host) => {
         const caller = rawJson(`${host.api}/hold`, A, { accept: "text/event-stream" });
-        caller.answer.catch(() => {});
         await host.until("holding a");
         caller.hangUp();
         await host.drain();

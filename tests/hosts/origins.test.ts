@@ -14,17 +14,17 @@ for (const [name, mount] of MOUNTS) {
       rawJson(url(host, "write"), body("write", {}), headers).answer;
 
     /** Expects each value of a header to get its status, and only those that are served to write. */
-    async function expectStatuses(
+    const expectStatuses = async (
       host: Mounted,
       header: string,
       statuses: Record<string, number>,
       rest = {},
-    ) {
+    ) => {
       const seen: Record<string, number> = {};
       for (const value in statuses) seen[value] = (await write(host, { ...rest, [header]: value })).status;
       expect(seen).toEqual(statuses);
       expect(host.log.length).toBe(Object.values(statuses).filter((status) => status === 200).length);
-    }
+    };
 
     describe(`Host and Origin for ${protocol} on ${name}`, () => {
       it("answers only to loopback names by default", () =>
@@ -52,6 +52,7 @@ for (const [name, mount] of MOUNTS) {
               "example.org:80": 403,
               "example.net": 403,
               "badexample.net": 403,
+              "example.org#.example.net": 403,
             }),
         ));
 

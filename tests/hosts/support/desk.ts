@@ -54,9 +54,13 @@ export function createDesk(say: (line: string) => void = () => {}) {
         signal.addEventListener("abort", () => announce(`aborted ${note}`));
         await progress({ message: "holding" });
         announce(`holding ${note}`);
-        await (ms === undefined
-          ? Promise.race([until(`release ${note}`), until(`aborted ${note}`)])
-          : new Promise((resolve) => setTimeout(resolve, ms)));
+        if (ms === undefined) {
+          // workerd gives up on a request that has no timer or I/O to wait for.
+          const alive = setInterval(() => {}, 1000);
+          await Promise.race([until(`release ${note}`), until(`aborted ${note}`)]);
+          clearInterval(alive);
+        }
+        await new Promise((resolve) => setTimeout(resolve, ms ?? 20));
         announce(`finished ${note}`);
         return { data: { note, padding: "x".repeat(padding) } };
       },

@@ -61,6 +61,7 @@ export function rawPost(
   const answer = new Promise<{ status: number; body }>((resolve, reject) => {
     socket.setEncoding("utf8").on("data", (data) => {
       text += data;
+      if (headers.accept === "text/event-stream") return;
       try {
         const body = JSON.parse(text.slice(text.indexOf("{"), text.lastIndexOf("}") + 1));
         resolve({ status: Number(text.split(" ")[1]), body });
@@ -70,11 +71,10 @@ export function rawPost(
     }).on("error", reject).on("close", () => reject(new Error(`The connection closed after: ${text}`)));
   }).finally(() => socket.destroy());
   return {
-    socket,
     answer,
-    hangUp() {
+    hangUp(how: "destroy" | "resetAndDestroy" = "destroy") {
       answer.catch(() => {});
-      socket.destroy();
+      socket[how]();
     },
   };
 }

@@ -1,0 +1,125 @@
+import { existsSync, mkdtempSync } from "node:fs";
+import { cp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import process from "node:process";
+import { pathToFileURL } from "node:url";
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { createDesk } from "../hosts/support/desk.ts";
+import { afterAll, describe, expect, it } from "../support/bdd.ts";
+import { inRepo } from "../support/processes.ts";
+import { serveKit } from "../support/servers.ts";
+import { install, pack, PACKAGE } from "./support/packages.ts";
+import { BUN, DENO, needs, NODE20, NODE24, QUIET, run, tool } from "./support/programs.ts";
+
+const ENTRIES = Object.keys(PACKAGE.exports).filter((path) => path !== "./package.json")
+  .map((path) => PACKAGE.name + path.slice(1));
+
+const RUNTIMES = [
+  { runtime: "Node 20", command: NODE20, args: ["server.js"] },
+  { runtime: "Node 24", command: NODE24, args: ["server.ts"] },
+  { runtime: "Deno", command: DENO, args: ["run", "--no-prompt", "server.ts"] },
+  { runtime: "Bun", command: BUN, args: ["--no-install", "server.ts"] },
+];
+
+/** Work that is done by the first test to need it. */
+function lazy<T>(work: () => Promise<T>) {
+  let done: Promise<T> | undefined;
+  return () => done ??= work();
+}
+
+const root = mkdtempSync(join(tmpdir(), "chat-kit-installs-"));
+const packed = lazy(() => pack(join(root, "source")));
+const fromTarball = (name: string, peers: string[]) =>
+  lazy(async () => install(join(root, name), (await packed()).tarball, peers));
+
+const bare = fromTarball("bare", ["valibot"]);
+const full = fromTarball("full", Object.keys(PACKAGE.peerDependencies));
+const fromGit = lazy(() =>
+  install(join(root, "git"), `git+${pathToFileURL(inRepo(".git"))}`, ["@modelcontextprotocol/server", "zod"])
+);
+
+describe("the package", { concurrency: true }, () => {
+  afterAll(() => rm(root, { recursive: true }));
+
+  for (const [source, project] of [["its tarball", full], ["a git URL", fromGit]] as const) {
+    describe(`installed from ${source}`, { concurrency: 1 }, () => {
+      for (const { runtime, command, args } of RUNTIMES) {
+        it(`serves the README's first sample on ${runtime}`, needs(command), async () => {
+          const transport = new StdioClientTransport({ command, args, cwd: await project(), env: QUIET });
+          const client = new Client({ name: "test", version: "1.0.0" });
+          try {
+            await client.connect(transport);
+            expect((await client.listTools()).tools.map(({ name }) => name)).toContain("invoice_get");
+            const result = await client.callTool({ name: "invoice_get", arguments: { id: "i1" } });
+            expect(result.structuredContent).toMatchObject({ resource: "invoice", id: "i1" });
+          } finally {
+            await client.close();
+          }
+        });
+      }
+    });
+  }
+
+  describe("with every peer", { concurrency: 1 }, () => {
+    it("lets Node 20 require each entry", needs(NODE20), async () => {
+      const script = `console.log(process.version, ${JSON.stringify(ENTRIES)}
+        .filter((entry) => Object.keys(require(entry)).length).length)`;
+      const { stdout } = await run(NODE20, ["--input-type=commonjs", "-e", script], { cwd: await full() });
+      expect(stdout).toMatch(new RegExp(`^v20\\.\\S+ ${ENTRIES.length}\n$`));
+    });
+
+    for (const [version, tsc] of [["5", tool("tsc")], ["7", inRepo("node_modules/.bin/tsc")]]) {
+      it(`has declarations that TypeScript ${version} accepts, with no @types/express`, async () => {
+        const cwd = await full();
+        expect(existsSync(join(cwd, "node_modules/@types/express"))).toBe(false);
+        const lines = ENTRIES.map((entry, index) => `export * as entry${index} from "${entry}";\n`);
+        await writeFile(join(cwd, "entries.ts"), lines.join(""));
+        const flags = "--noEmit --strict --module nodenext --target es2023 --skipLibCheck false --listFiles";
+        const args = [tsc, ...flags.split(" "), "entries.ts", "server.ts"];
+        const { stdout } = await run(process.execPath, args, { cwd, check: false });
+        expect(stdout).toContain(`${PACKAGE.name}/dist/express.d.ts`);
+        const errors = stdout.split("\n").filter((line) => /error TS\d+/.test(line));
+        expect(errors.filter((line) => !/^node_modules\/(?!@afford)/.test(line))).toEqual([]);
+      });
+    }
+  });
+
+  describe("with no peer", { concurrency: 1 }, () => {
+    it("runs the core, /http and /remote", async () => {
+      const cwd = await bare();
+      const peers = Object.keys(PACKAGE.peerDependencies);
+      expect(peers.filter((name) => existsSync(join(cwd, "node_modules", name)))).toEqual([]);
+      await cp(inRepo("tests/slow/support/bare-consumer.mjs"), join(cwd, "main.mjs"));
+      expect((await run(process.execPath, ["main.mjs"], { cwd })).stdout).toBe("42\n");
+    });
+
+    it("runs its program against a server", async () => {
+      const bin = join(await bare(), "node_modules/.bin/chat-kit");
+      const desk = createDesk();
+      const server = await serveKit(desk.kit);
+      await run(bin, [server.api, "write", "--note", "hello"]).finally(server.close);
+      expect(desk.log).toEqual(["wrote hello"]);
+    });
+  });
+
+  describe("as a tarball", { concurrency: 1 }, () => {
+    it("holds the built library, its README and its licence, and nothing else", async () => {
+      const { files } = await packed();
+      expect(files.filter((path) => !/^dist\/(src\/.+|\w+)\.(js|d\.ts)$/.test(path)).sort())
+        .toEqual(["LICENSE", "README.md", "package.json"]);
+    });
+
+    it("passes publint", async () => {
+      const { stdout } = await run(process.execPath, [tool("publint"), "--strict", (await packed()).tarball]);
+      expect(stdout).not.toMatch(/Errors|Warnings/);
+    });
+
+    it("has types that resolve, as an ESM package", async () => {
+      const flags = ["--profile", "esm-only", "--no-definitely-typed"];
+      const { stdout } = await run(process.execPath, [tool("attw"), (await packed()).tarball, ...flags]);
+      for (const entry of ENTRIES) expect(stdout).toContain(`"${entry}"`);
+    });
+  });
+});
