@@ -1,4 +1,5 @@
 import { fromBase64 } from "../core/contract/base64.ts";
+import { safeFileName } from "../core/contract/file-name.ts";
 import type { Attachment, CallResult } from "../core/contract/wire.ts";
 import { mediaType, type Reply } from "../host/exchange.ts";
 
@@ -14,17 +15,15 @@ export function download(result: CallResult, accepted: string[]): Reply | undefi
   }
 }
 
-function headersFor({ mime_type, name = "" }: Attachment): Reply["headers"] {
-  // No folders, control characters or marks that turn text around, whatever the name was made of.
-  const safe =
-    [...name.split(/[\\/]/).pop()!.replace(/\p{C}/gu, "").replace(/^[.\s]+/, "")].slice(-120).join("") ||
-    "download";
+function headersFor({ mime_type, name }: Attachment): Reply["headers"] {
+  const safe = safeFileName(name);
   const encoded = encodeURIComponent(safe).replace(
     /['()*]/g,
     (mark) => `%${mark.charCodeAt(0).toString(16)}`,
   );
   return {
-    "content-type": mime_type,
+    // Behind an edge the type is another server's word, and a header can't hold everything.
+    "content-type": /^[ -~]+$/.test(mime_type) ? mime_type : "application/octet-stream",
     "content-disposition": `attachment; filename="${
       safe.replace(/[^\w. -]/g, "_")
     }"; filename*=UTF-8''${encoded}`,

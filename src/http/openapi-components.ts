@@ -36,6 +36,9 @@ export const COMPONENTS: Record<string, Record<string, JsonSchema>> = {
     Traceparent: header("traceparent", "The W3C trace context"),
     Wrap: header("x-kit-wrap", "With `1`, a success is `{ envelope, text }`"),
   },
+  headers: {
+    ContentDisposition: { description: "The file's name, when the body is an attachment", schema: string },
+  },
   responses: Object.fromEntries([...causes].map(([status, description]) => [`Error${status}`, {
     description,
     ...(status === 401 || status === 403) && {

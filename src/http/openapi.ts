@@ -1,7 +1,8 @@
-import { type CapabilityInfo, type Kit, KIT_ARGUMENTS } from "../core/contract/kit.ts";
-import { routeParameters } from "../core/contract/routes.ts";
-import type { JsonSchema } from "../schema/json.ts";
+import type { CapabilityInfo, Kit } from "../core/contract/kit.ts";
+import { routePattern } from "../core/contract/routes.ts";
+import { type JsonSchema, pick } from "../schema/json.ts";
 import { COMPONENTS, ERROR_RESPONSES, ref } from "./openapi-components.ts";
+import { type Entrance, operation } from "./openapi-operation.ts";
 import { defaultMethods } from "./router.ts";
 
 /** What an OpenAPI document says of itself. */
@@ -36,26 +37,17 @@ export function openApiOf(
     "/openapi.json": { get: document("getOpenApi", "This document, for the caller") },
   };
   const schemas: Record<string, JsonSchema> = { ...COMPONENTS.schemas };
+  const templates = new Map<string, string>();
 
   for (const info of kit.list()) {
     Object.assign(schemas, resultSchemas(info));
-    const routes = defaultMethods(info)
-      .map((method) => ({
-        method,
-        path: `/${info.name}`,
-        id: method === "GET" ? `${info.name}ByQuery` : info.name,
-      }));
-    const { route } = info;
-    if (route && !routes.some(({ method, path }) => method === route.method && path === route.path)) {
-      routes.push({ ...route, id: `${info.name}ByRoute` });
-    }
-    for (const { method, path, id } of routes) {
-      (paths[path.replace(/:(\w+)/g, "{$1}")] ??= {})[method.toLowerCase()] = operation(
-        info,
-        id,
-        method,
-        path,
-      );
+    for (const route of routesOf(info)) {
+      // OpenAPI forbids two paths that differ only in the names of their parameters, so the first names both.
+      const pattern = routePattern(route.path);
+      const template = templates.get(pattern) ?? route.path;
+      templates.set(pattern, template);
+      const item = paths[template.replace(/:(\w+)/g, "{$1}")] ??= {};
+      item[route.method.toLowerCase()] = operation(info, { ...route, template });
     }
   }
   return {
@@ -69,12 +61,20 @@ export function openApiOf(
   };
 }
 
+function routesOf(info: CapabilityInfo): Omit<Entrance, "template">[] {
+  const { name, route } = info;
+  const routes = defaultMethods(info)
+    .map((method) => ({ method, path: `/${name}`, operationId: method === "GET" ? `${name}ByQuery` : name }));
+  const isNew = route && !routes.some(({ method, path }) => method === route.method && path === route.path);
+  return isNew ? [...routes, { ...route, operationId: `${name}ByRoute` }] : routes;
+}
+
 function document(operationId: string, summary: string): Record<string, unknown> {
   const content = { "application/json": { schema: { type: "object", additionalProperties: true } } };
   return {
     operationId,
     summary,
-    responses: { 200: { description: summary, content }, 401: ERROR_RESPONSES[401] },
+    responses: { 200: { description: summary, content }, ...pick(ERROR_RESPONSES, [401, 403, 500, 503]) },
   };
 }
 
@@ -95,74 +95,5 @@ function resultSchemas({ name, kind, output_schema }: CapabilityInfo): Record<st
     ...Object.fromEntries(
       Object.entries<JsonSchema>($defs).map(([def, schema]) => [`${name}.${def}`, schema]),
     ),
-  };
-}
-
-function operation(
-  info: CapabilityInfo,
-  operationId: string,
-  method: string,
-  path: string,
-): Record<string, unknown> {
-  const inPath = routeParameters(path);
-  const fields = Object.entries(info.input_schema.properties ?? {});
-  // A required key may come as the header instead.
-  const required = (info.input_schema.required ?? []).filter((name) => !KIT_ARGUMENTS.includes(name));
-  const hasBody = method !== "GET" && method !== "DELETE";
-  const rest = fields.filter(([name]) => !inPath.includes(name));
-  const requiredInBody = required.filter((name) => !inPath.includes(name));
-
-  const parameters = (hasBody ? fields.filter(([name]) => inPath.includes(name)) : fields).map((
-    [name, field],
-  ) => ({
-    name,
-    in: inPath.includes(name) ? "path" : "query",
-    required: inPath.includes(name) || required.includes(name),
-    ...field.description && { description: field.description },
-    ...field.type === "object" && { style: "deepObject", explode: true },
-    schema: withoutDefaults(field),
-  }));
-  const headers = ["Wrap", "Traceparent", ...info.read_only ? [] : ["IdempotencyKey"]];
-  const body = { ...info.input_schema, properties: Object.fromEntries(rest), required: requiredInBody };
-
-  return {
-    operationId,
-    summary: info.title,
-    description: info.description,
-    tags: [...new Set([info.group ?? info.resource, ...info.tags ?? []])],
-    ...info.scopes && { security: [{ bearer: info.scopes }] },
-    parameters: [...parameters, ...headers.map((name) => ref("parameters", name))],
-    ...hasBody && {
-      requestBody: {
-        required: requiredInBody.length > 0,
-        content: { "application/json": { schema: withoutDefaults(body) } },
-      },
-    },
-    responses: {
-      200: {
-        description: "The envelope. `Accept` may ask instead for progress, as `text/event-stream` or " +
-          "`application/x-ndjson`, or for the raw bytes of an attachment by its type.",
-        content: { "application/json": { schema: ref("schemas", `${info.name}.result`) } },
-      },
-      ...ERROR_RESPONSES,
-    },
-  };
-}
-
-/** Moves each default into its description: type generators take a field with a default for a required one. */
-function withoutDefaults({ default: fallback, ...schema }: JsonSchema): JsonSchema {
-  if (fallback !== undefined) {
-    schema.description = `${schema.description ?? ""} (default: ${JSON.stringify(fallback)})`.trim();
-  }
-  const { properties, items, anyOf } = schema as JsonSchema;
-  return {
-    ...schema,
-    ...properties && {
-      properties: Object.fromEntries(
-        Object.entries(properties).map(([name, field]) => [name, withoutDefaults(field)]),
-      ),
-    },
-    ...typeof items === "object" && { items: withoutDefaults(items) },
-    ...anyOf && { anyOf: anyOf.map(withoutDefaults) },
   };
 }

@@ -1,5 +1,6 @@
 import { invalidInput } from "../core/contract/arguments.ts";
-import { clip, isObject, type JsonSchema, MAX_DEPTH, parseJson } from "../schema/json.ts";
+import { alternativesOf, argumentOf } from "../core/contract/text-arguments.ts";
+import { clip, isObject, type JsonSchema, MAX_DEPTH } from "../schema/json.ts";
 
 /**
  * The arguments in a query string. A repeated key is a list, and `payee[name]` a field of an object.
@@ -20,15 +21,16 @@ export function queryArguments(query: string, schema: JsonSchema | undefined): R
     if (isObject(earlier)) throw mixed(key);
     if (Array.isArray(earlier)) earlier.push(value);
     else if (earlier !== undefined) holder[last] = [earlier, value];
-    else holder[last] = isItem(value, [...names, last], schema) ? [value] : value;
+    else holder[last] = key.endsWith("[]") ? [value] : argumentOf([value], fieldAt([...names, last], schema));
   }
   return args;
 }
 
-/** Whether a value is one item of a list, commas and all, rather than the whole list as JSON. */
-function isItem(value: string, names: string[], schema: JsonSchema | undefined): boolean {
-  const field = names.reduce((object, name) => object?.properties?.[name], schema);
-  return field?.type === "array" && value !== "" && !Array.isArray(parseJson(value));
+function fieldAt(names: string[], schema: JsonSchema | undefined): JsonSchema | undefined {
+  return names.reduce(
+    (object, name) => alternativesOf(object).find(({ properties }) => properties?.[name])?.properties?.[name],
+    schema,
+  );
 }
 
 function mixed(key: string): Error {

@@ -5,6 +5,11 @@ export function routeParameters(path: string): string[] {
   return path.split("/").filter((segment) => segment.startsWith(":")).map((segment) => segment.slice(1));
 }
 
+/** A path without the names of its `:params`. Paths with the same pattern answer the same requests. */
+export function routePattern(path: string): string {
+  return path.replace(/:[^/]*/g, ":");
+}
+
 /** Throws where a declared route is malformed, can't be served, or answers the same requests as another. */
 export function checkRoutes(capabilities: CapabilityInfo[]): void {
   const taken = new Map([["GET /manifest", "the manifest"], ["GET /openapi.json", "the OpenAPI document"]]);
@@ -14,7 +19,7 @@ export function checkRoutes(capabilities: CapabilityInfo[]): void {
   for (const capability of capabilities) {
     const { name, route } = capability;
     if (!route) continue;
-    const pattern = `${route.method} ${String(route.path).replace(/:[^/]*/g, ":")}`;
+    const pattern = `${route.method} ${routePattern(String(route.path))}`;
     const holder = taken.get(pattern) ?? name;
     const fault = holder === name ? faultOf(route, capability) : `clashes with that of ${holder}`;
     if (fault) {
@@ -28,6 +33,9 @@ function faultOf({ method, path }: Route, { read_only, input_schema }: Capabilit
   if (!/^(GET|POST|PUT|PATCH|DELETE)$/.test(method)) return "needs one of GET, POST, PUT, PATCH, DELETE";
   if (!/^(\/(:\w+|[\w~-][\w.~-]*))+$/.test(path)) return "needs a path like /expenses/:id";
   if (method === "GET" && !read_only) return "would make a write on GET; use POST";
+  if (method === "POST" && /^\/:\w+$/.test(path)) {
+    return "clashes with every capability's own path, and would run for a mistyped name; add a fixed segment";
+  }
   const fields = Object.keys(input_schema.properties ?? {});
   const stray = routeParameters(path).find((name, at, all) =>
     !fields.includes(name) || all.indexOf(name) < at

@@ -1,0 +1,114 @@
+import { type CapabilityInfo, KIT_ARGUMENTS } from "../core/contract/kit.ts";
+import { routeParameters } from "../core/contract/routes.ts";
+import { alternativesOf } from "../core/contract/text-arguments.ts";
+import { isObject, type JsonSchema } from "../schema/json.ts";
+import { ERROR_RESPONSES, ref } from "./openapi-components.ts";
+
+/** One way to reach a capability. */
+export interface Entrance {
+  operationId: string;
+  method: string;
+  /** The path as it was declared. */
+  path: string;
+  /** The path as the document has it, whose parameters may have other names. */
+  template: string;
+}
+
+/** The operation for one way to reach a capability. */
+export function operation(
+  info: CapabilityInfo,
+  { operationId, method, path, template }: Entrance,
+): Record<string, unknown> {
+  const inPath = routeParameters(path);
+  const fields = info.input_schema.properties ?? {};
+  const rest = Object.entries(fields).filter(([name]) => !inPath.includes(name));
+  // A required key may come as the header instead.
+  const required = (info.input_schema.required ?? []).filter((name) =>
+    !KIT_ARGUMENTS.includes(name) && !inPath.includes(name)
+  );
+  const hasBody = method !== "GET" && method !== "DELETE";
+  const headers = ["Wrap", "Traceparent", ...info.read_only ? [] : ["IdempotencyKey"]];
+  const body = { ...info.input_schema, properties: Object.fromEntries(rest), required };
+
+  return {
+    operationId,
+    summary: info.title,
+    description: info.description,
+    tags: [...new Set([info.group ?? info.resource, ...info.tags ?? []])],
+    ...info.scopes && { security: [{ bearer: info.scopes }] },
+    parameters: [
+      ...routeParameters(template).map((name, at) => parameter(name, "path", true, fields[inPath[at]])),
+      ...hasBody ? [] : rest.map(([name, field]) => parameter(name, "query", required.includes(name), field)),
+      ...headers.map((name) => ref("parameters", name)),
+    ],
+    ...hasBody && {
+      requestBody: {
+        required: required.length > 0,
+        content: { "application/json": { schema: forGenerators(body) } },
+      },
+    },
+    responses: {
+      200: {
+        description: "The envelope. `Accept` may ask instead for progress, as `text/event-stream` or " +
+          "`application/x-ndjson`, or for the raw bytes of an attachment by its type.",
+        headers: { "Content-Disposition": ref("headers", "ContentDisposition") },
+        content: { "application/json": { schema: ref("schemas", `${info.name}.result`) } },
+      },
+      ...ERROR_RESPONSES,
+    },
+  };
+}
+
+function parameter(
+  name: string,
+  place: "path" | "query",
+  required: boolean,
+  field: JsonSchema,
+): Record<string, unknown> {
+  const schema = forGenerators(field);
+  const common = { name, in: place, required, ...field.description && { description: field.description } };
+  // OpenAPI's styles spell one level of a list or an object, and the router reads those only in a query.
+  if (depthOf(field) > (place === "query" ? 1 : 0)) {
+    return { ...common, content: { "application/json": { schema } } };
+  }
+  const hasFields = alternativesOf(field).some(({ type }) => type === "object");
+  return { ...common, ...hasFields && { style: "deepObject", explode: true }, schema };
+}
+
+/** How many levels of lists and objects a value may have. */
+function depthOf(field: JsonSchema): number {
+  return Math.max(
+    0,
+    ...alternativesOf(field).map(({ type, items, properties = {}, additionalProperties }) => {
+      if (type !== "array" && type !== "object") return 0;
+      return 1 +
+        Math.max(
+          ...[items, additionalProperties, ...Object.values(properties)].map((child) =>
+            depthOf(Object(child))
+          ),
+        );
+    }),
+  );
+}
+
+/** A schema as type generators need it, in order to take all that the kit takes. */
+function forGenerators({ default: fallback, ...schema }: JsonSchema): JsonSchema {
+  // They take a field with a default for a required one.
+  if (fallback !== undefined) {
+    schema.description = `${schema.description ?? ""} (default: ${JSON.stringify(fallback)})`.trim();
+  }
+  const { type, properties, items, anyOf, additionalProperties: rest } = schema as JsonSchema;
+  return {
+    ...schema,
+    // They take an object with no fields, as where a recursive input is cut off, for an empty one.
+    ...type === "object" && !properties && { additionalProperties: rest ?? true },
+    ...isObject(rest) && { additionalProperties: forGenerators(rest) },
+    ...properties && {
+      properties: Object.fromEntries(
+        Object.entries(properties).map(([name, field]) => [name, forGenerators(field)]),
+      ),
+    },
+    ...typeof items === "object" && { items: forGenerators(items) },
+    ...anyOf && { anyOf: anyOf.map(forGenerators) },
+  };
+}
