@@ -1,3 +1,5 @@
+import { once } from "node:events";
+import { connect } from "node:net";
 import { afterAll, beforeAll, describe, expect, it } from "#testing";
 import { jwtAuth } from "@afford/chat-kit/auth";
 import { kitRouter } from "@afford/chat-kit/express";
@@ -143,6 +145,21 @@ describe("a protected resource", () => {
       expect((await read(post(`${url}/acme/mcp`, PING, bearer(token)))).status).toBe(200);
       expect((await get(`${url}/globex/api/kit/whoami`, token)).status).toBe(401);
       expect((await read(post(`${url}/globex/mcp`, PING, bearer(token)))).status).toBe(401);
+    });
+
+    it("can't be reached with another's token through dots in a path", async () => {
+      const [url, token] = [await tenants(), await issuer.token({ aud: resourceOf("globex") })];
+      // Over a socket, since `fetch` would resolve the dots itself.
+      async function statusOf(path: string) {
+        const socket = connect(Number(new URL(url).port), "127.0.0.1");
+        socket.write(`GET ${path} HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer ${token}\r\n\r\n`);
+        const [reply] = await once(socket, "data").finally(() => socket.destroy());
+        return Number(String(reply).split(" ")[1]);
+      }
+      expect(await statusOf("/globex/api/kit/notes/n1")).toBe(200);
+      for (const up of ["..\\", "%2e%2E\\", "../"]) {
+        expect([400, 401, 404]).toContain(await statusOf(`/acme/api/kit/notes/${up.repeat(4)}globex`));
+      }
     });
 
     it("is a 404 where there is no such tenant", async () => {

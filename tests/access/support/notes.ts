@@ -18,7 +18,7 @@ function note({ scoped = false }) {
     states: ["open", "done"],
     view: z.object({ text: z.string() }),
     load: (id) => ({ state: id === "old" ? "done" as const : "open" as const, view }),
-    get: needs("notes:read"),
+    get: { ...needs("notes:read"), route: { method: "GET", path: "/notes/:id" } },
     list: { title: "Notes", execute: () => ({ items: [{ id: "n1", state: "open" as const, view }] }) },
     create: {
       title: "New note",
