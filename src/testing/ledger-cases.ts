@@ -24,8 +24,9 @@ export const UNTIMED: Record<string, (ledger: Ledger, key: string) => Promise<vo
     await ledger.release(key, "a");
     same("acquire of another entry than was released", await ledger.acquire(names[1], "b"), HELD);
   },
-  async "grants an entry to one of many who ask at once"(ledger, key) {
-    await soleWinner(ledger, key);
+  async "grants an entry to one of many who ask at once"(ledger) {
+    // One race often misses a narrow gap, and the first is run on cold connections.
+    for (let round = 0; round < 25; round++) await soleWinner(ledger, newKey());
   },
   async "frees an entry that its holder releases"(ledger, key) {
     await ledger.acquire(key, "a");

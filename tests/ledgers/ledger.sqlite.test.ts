@@ -102,6 +102,22 @@ describe("the SQLite ledger", () => {
     });
   }
 
+  it("yields to a rival whose entry was not yet committed when it looked", async () => {
+    const db = open();
+    let rival = () => {};
+    const ledger = await sqliteLedger({
+      prepare(sql) {
+        const statement = db.prepare(sql);
+        return {
+          all: (...values) => statement.all(...values),
+          run: (...values) => (rival(), statement.run(...values)),
+        };
+      },
+    });
+    rival = () => db.exec("INSERT OR IGNORE INTO chat_kit_ledger VALUES ('lock:1', 'rival', 1e15, NULL)");
+    expect(await ledger.acquire("lock:1", "late")).toEqual({ status: "held" });
+  });
+
   it("fails writes before execute, and not reads, while the file stays locked", async () => {
     const [file, sql] = [path(), sqliteSql(open())];
     await createTables(sql);

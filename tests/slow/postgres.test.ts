@@ -6,7 +6,9 @@ import { fleet } from "../ledgers/fleet.ts";
 import { dumpPath, expectFormat1 } from "../ledgers/format-1.ts";
 import { createTables, invoiceKit, tally } from "../ledgers/invoices.ts";
 import { afterAll, afterEach, beforeAll, describe, expect, it } from "../support/bdd.ts";
+import { startServer } from "../support/processes.ts";
 import { gate, refusal } from "../support/promises.ts";
+import { bearer, post } from "../support/servers.ts";
 import { type Postgres, skip, startPostgres } from "./support/postgres.ts";
 
 describe("the PostgreSQL ledger", { skip, timeout: 180_000 }, () => {
@@ -39,6 +41,17 @@ describe("the PostgreSQL ledger", { skip, timeout: 180_000 }, () => {
         return postgresLedger(pool, options);
       });
       for (const { name, run } of cases) it(name, run);
+
+      it("yields to a rival whose entry was not yet committed when it looked", async () => {
+        const pool = await fresh(config);
+        const ledger = await postgresLedger(pool);
+        const rival = await pool.connect();
+        await rival.query("BEGIN; INSERT INTO chat_kit_ledger VALUES ('lock:1', 'rival', 'infinity')");
+        const found = ledger.acquire("lock:1", "late");
+        while (!(await pool.query("SELECT FROM pg_locks WHERE NOT granted")).rowCount) continue;
+        await rival.query("COMMIT").finally(() => rival.release());
+        expect(await found).toEqual({ status: "held" });
+      });
 
       it("creates its tables once when ten instances start together", async () => {
         const pool = await fresh(config);
@@ -168,6 +181,33 @@ describe("the PostgreSQL ledger", { skip, timeout: 180_000 }, () => {
     expect((await server.call("invoice_pay", "i2", "during")).state).toBe("paid");
     expect((await server.call("invoice_pay", "i1", "before")).replayed).toBe(true);
     expect(await tally(sql)).toEqual({ executed: 2, settled: 2 });
+  });
+
+  it("lets two servers of the expenses example pay once", async (test) => {
+    const env = { DATABASE_URL: await postgres.createDatabase(), EXPENSES_DB: files.path() };
+    const both = await Promise.all([0, 1].map(async () => {
+      const server = await startServer("examples/expenses/server.ts", env);
+      test.after(server.stop);
+      return server;
+    }));
+    const call = async (index: number, user: string, action: string, args: object) =>
+      await (await post(`${both[index % 2].url}/api/kit/expense_${action}`, args, bearer(user))).json();
+
+    const { id } = await call(0, "engineer", "create", { title: "Taxi", cents: 1250, category: "travel" });
+    await call(1, "engineer", "submit", { id });
+    await call(0, "manager", "approve", { id });
+    const [{ args }] = (await call(1, "manager", "pay", { id })).error.allowed_next_actions;
+    const answers = await Promise.all(
+      Array.from({ length: 200 }, (_, index) => call(index, "manager", "pay", args)),
+    );
+
+    // Without a shared lock, a second payment would reach the store and lose there, as CONFLICT.
+    const outcomes = answers.map(({ state, error }) => state ?? error.code).sort();
+    expect(outcomes).toEqual([...Array(199).fill("ILLEGAL_TRANSITION"), "paid"]);
+    expect(files.open(env.EXPENSES_DB).prepare("SELECT cents FROM transfers").all()).toEqual([{
+      cents: 1250,
+    }]);
+    expect((await connect(env.DATABASE_URL).query("TABLE chat_kit_ledger")).rows).toEqual([]);
   });
 
   it("keeps a running write's lock and key through a restart of the database", async () => {

@@ -19,25 +19,37 @@ export interface Lease {
 
 /** How long a key's answer is kept. */
 const KEY_LIFETIME_MS = 24 * 60 * 60 * 1000;
+const RETRY_DELAYS_MS = [10, 100, 500];
 
-/** Waits for a ledger's reply for one lease at most: after that, it would be of no use. */
-export function withinLease<T>(ledger: Ledger, reply: Awaitable<T>): Awaitable<T> {
-  if (!(reply instanceof Promise) || ledger.leaseMs === Infinity) return reply;
+/** Past this, `setTimeout` fires at once. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** Waits for a ledger's reply for one lease at most, after which it is of no use, or until `signal` aborts. */
+export function withinLease<T>({ leaseMs }: Ledger, reply: Awaitable<T>, signal?: AbortSignal): Awaitable<T> {
+  if (!Object(reply).then) return reply;
   return new Promise((resolve, reject) => {
-    const timer = setTimeout(
-      () => reject(new Error("The ledger did not answer within a lease")),
-      ledger.leaseMs,
-    );
-    reply.then(resolve, reject).finally(() => clearTimeout(timer));
+    const giveUp = (): void => finish(reject, new Error("The ledger did not answer in time"));
+    const timer = setTimeout(giveUp, Math.min(leaseMs, LONGEST_TIMER_MS));
+    function finish<Value>(settle: (value: Value) => void, value: Value): void {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", giveUp);
+      settle(value);
+    }
+    signal?.addEventListener("abort", giveUp);
+    Promise.resolve(reply).then((value) => finish(resolve, value), (error) => finish(reject, error));
   });
 }
 
-/** Keeps an entry that was asked for at the time `since`, by `performance.now()`, and was granted. */
+/** Starts counting. The steady clock stops while a machine sleeps, and the wall clock can be set back. */
+export function stopwatch(): () => number {
+  const [steady, wall] = [performance.now(), Date.now()];
+  return () => Math.max(performance.now() - steady, Date.now() - wall);
+}
+
+/** Keeps an entry that was granted. `age` counts from when the ledger was asked, so this side gives up first. */
 export function keepLease(
   ledger: Ledger,
-  name: string,
-  holder: string,
-  since: number,
+  { name, holder, age }: { name: string; holder: string; age: () => number },
   listener: LeaseListener,
 ): Lease {
   const { leaseMs } = ledger;
@@ -50,18 +62,17 @@ export function keepLease(
     listener.onLost();
   }
 
-  // Counted from when the ledger was asked, so this side always gives up before the ledger does.
   function isHeld(): boolean {
-    if (performance.now() - since >= leaseMs) lose();
+    if (age() >= leaseMs) lose();
     return state === "held";
   }
 
   async function tick(): Promise<void> {
-    const now = performance.now();
-    if (!isHeld() || renewing || now - since < leaseMs / 4) return;
+    if (!isHeld() || renewing || age() < leaseMs / 4) return;
     renewing = true;
     try {
-      if (await ledger.renew(name, holder)) since = now;
+      const renewal = stopwatch();
+      if (await ledger.renew(name, holder)) age = renewal;
       else lose();
     } catch (error) {
       if (state === "held") listener.onError(error);
@@ -69,20 +80,26 @@ export function keepLease(
     renewing = false;
   }
 
-  const timer = leaseMs === Infinity ? undefined : setInterval(tick, leaseMs / 10);
-  return {
-    isHeld,
-    async end(answer): Promise<void> {
-      state = "ended";
-      clearInterval(timer);
+  async function end(answer?: string): Promise<void> {
+    state = "ended";
+    clearInterval(timer);
+    // A lost answer lets a retry execute again, so one broken connection must not be enough to lose it.
+    for (let tries = 0;; tries++) {
       try {
-        if (answer === undefined) await withinLease(ledger, ledger.release(name, holder));
-        else if (!await withinLease(ledger, ledger.complete(name, holder, answer, KEY_LIFETIME_MS))) {
-          throw new Error("The answer was not stored: its key's lease had run out");
+        if (answer === undefined) return await withinLease(ledger, ledger.release(name, holder));
+        const stored = await withinLease(ledger, ledger.complete(name, holder, answer, KEY_LIFETIME_MS));
+        // After a failure, false may mean that the earlier try got through.
+        if (!stored && tries === 0) {
+          listener.onError(new Error("An answer was lost: its key's lease had run out"));
         }
+        return;
       } catch (error) {
-        listener.onError(error);
+        if (tries === RETRY_DELAYS_MS.length || age() >= leaseMs) return listener.onError(error);
+        await new Promise((resolve) => setTimeout(resolve, RETRY_DELAYS_MS[tries]));
       }
-    },
-  };
+    }
+  }
+
+  const timer = leaseMs === Infinity ? undefined : setInterval(tick, leaseMs / 10);
+  return { isHeld, end };
 }

@@ -1,5 +1,12 @@
-import type { Acquisition, Ledger } from "./ledger.ts";
-import { keepLease, type Lease, type LeaseListener, withinLease } from "./lease.ts";
+import type { Ledger } from "./ledger.ts";
+import {
+  keepLease,
+  type Lease,
+  type LeaseListener,
+  LONGEST_TIMER_MS,
+  stopwatch,
+  withinLease,
+} from "./lease.ts";
 
 /** One who wants an entry of the ledger. */
 export interface Entrant extends LeaseListener {
@@ -19,61 +26,69 @@ export type Admission =
 /** Waits for entries of a ledger. Rejects where the ledger or `beforeWaiting` does. */
 export type Turnstile = (name: string, entrant: Entrant) => Promise<Admission>;
 
+/** An entrant's place in the queue for one entry. */
+interface Place {
+  wake?(): void;
+  /** How long it has been waiting for the ledger to reply, while it is. */
+  asking?: () => number;
+}
+
+const SLOW_REPLY_MS = 1000;
+
 /** Queues this process's calls by entry, in order of arrival, so that only the first asks the ledger. */
 export function createTurnstile(ledger: Ledger): Turnstile {
-  const queues = new Map<string, Set<{ wake?(): void }>>();
+  const queues = new Map<string, Set<Place>>();
 
-  async function ask(name: string, entrant: Entrant): Promise<Admission> {
+  async function ask(name: string, entrant: Entrant, place: Place): Promise<Admission> {
     const holder = crypto.randomUUID();
-    const since = performance.now();
+    const age = place.asking = stopwatch();
     const reply = ledger.acquire(name, holder);
-    let found: Acquisition;
     try {
-      found = await withinLease(ledger, reply);
+      const found = await withinLease(ledger, reply, entrant.signal);
+      if (found.status === "acquired") return { lease: keepLease(ledger, { name, holder, age }, entrant) };
+      return found.status === "answered" ? { answer: found.answer } : undefined;
     } catch (error) {
-      // It may be granted yet, and would then block others for a lease.
-      Promise.resolve(reply).then(() => ledger.release(name, holder)).catch(() => {});
+      // It may have been granted all the same, and would then block others for a lease.
+      Promise.allSettled([reply]).then(() => ledger.release(name, holder)).catch(() => {});
       throw error;
+    } finally {
+      place.asking = undefined;
     }
-    if (found.status === "acquired") return { lease: keepLease(ledger, name, holder, since, entrant) };
-    return found.status === "answered" ? { answer: found.answer } : undefined;
   }
 
   return async function enter(name, entrant): Promise<Admission> {
-    const place: { wake?(): void } = {};
+    const place: Place = {};
     const queue = queues.get(name) ?? new Set();
     queues.set(name, queue.add(place));
-    const first = (): typeof place | undefined => queue.values().next().value;
+    const first = (): Place => queue.values().next().value!;
 
     function leave(): void {
       const wasFirst = first() === place;
       queue.delete(place);
       if (!queue.size) queues.delete(name);
-      else if (wasFirst) first()!.wake?.();
+      else if (wasFirst) first().wake?.();
     }
 
     let lease: Lease | undefined;
     try {
-      for (let tries = 0;; tries++) {
+      for (let tries = 0; !entrant.signal?.aborted; tries++) {
         const asks = first() === place;
-        const admission = asks ? await ask(name, entrant) : undefined;
+        const admission = asks ? await ask(name, entrant, place) : undefined;
         if (admission?.answer !== undefined) return admission;
         if ((lease = admission?.lease)) {
           const { isHeld, end } = lease;
           return { lease: { isHeld, end: (answer) => end(answer).then(leave) } };
         }
-        if (tries === 0 && await entrant.beforeWaiting?.() === false) return undefined;
+        if (tries === 0 && await entrant.beforeWaiting?.() === false) break;
 
         const left = entrant.deadline - performance.now();
-        if (left <= 0 || entrant.signal?.aborted) return undefined;
+        if (left <= 0) {
+          if ((first().asking?.() ?? 0) > SLOW_REPLY_MS) throw new Error("The ledger is not answering");
+          break;
+        }
         // Another process sends no word when it lets go, so the first in line polls. The rest are woken.
-        if (asks) {
-          await pause(
-            Math.min(left, 5 * 2 ** Math.min(tries, 4) * (1 + Math.random())),
-            place,
-            entrant.signal,
-          );
-        } else if (first() !== place) await pause(left, place, entrant.signal);
+        const poll = 5 * 2 ** Math.min(tries, 4) * (1 + Math.random());
+        if (asks || first() !== place) await pause(asks ? Math.min(left, poll) : left, place, entrant.signal);
       }
     } finally {
       if (!lease) leave();
@@ -81,9 +96,10 @@ export function createTurnstile(ledger: Ledger): Turnstile {
   };
 }
 
-function pause(ms: number, place: { wake?(): void }, signal: AbortSignal | undefined): Promise<void> {
+function pause(ms: number, place: Place, signal: AbortSignal | undefined): Promise<void> {
   return new Promise((resolve) => {
-    const timer = setTimeout(wake, Math.min(ms, 2 ** 31 - 1));
+    if (signal?.aborted) return resolve();
+    const timer = setTimeout(wake, Math.min(ms, LONGEST_TIMER_MS));
     function wake(): void {
       clearTimeout(timer);
       signal?.removeEventListener("abort", wake);

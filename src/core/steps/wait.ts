@@ -26,6 +26,7 @@ export async function waitFor(
     });
   } catch (error) {
     if (call.step !== "ledger") throw error; // from `beforeWaiting`
+    stopIfAborted(call);
     call.report(error);
     throw new ChatKitError(
       "UNAVAILABLE",

@@ -90,8 +90,8 @@ export function processCases({ racers, msLeft, create }: Database) {
     // It ignores its signal, and runs on to store its answer and release its lock.
     frozen.tell("go");
     await late;
-    await frozen.until("stderr", /The answer was not stored/);
     expect(await holds()).toEqual(successors);
+    await frozen.until("stderr", /not stored/);
 
     successor.tell("go");
     await retry;
