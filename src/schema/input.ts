@@ -88,14 +88,22 @@ function screening(issues: Issue[], absent: readonly string[], coerces: boolean)
 
 /** Repairs the values that the validator refused, and what is inside them. All else stays as it was sent. */
 function repairing(issues: readonly LibraryIssue[]): Visitor {
-  const blamed = new Set(Array.from(issues, (issue) => JSON.stringify(pathOf(issue))));
+  const paths = Array.from(issues, pathOf);
+  const blamed = new Set(paths.map((path) => JSON.stringify(path)));
+  const parents = new Set(paths.map((path) => JSON.stringify(path.slice(0, -1))));
   // The walk is depth first, so this is the depth of the refused value that it is inside of, if any.
   let inside = Infinity;
   return {
     value(value, shape, path, optional): unknown {
-      const isBlamed = blamed.has(JSON.stringify(path));
-      if (path.length <= inside) inside = isBlamed ? path.length : Infinity;
-      return path.length >= inside ? repair(value, shape, optional, isBlamed) : value;
+      const here = JSON.stringify(path);
+      const isBlamed = blamed.has(here);
+      // A validator that refuses a union's tag has not looked at the rest of the object.
+      const isRefused = isBlamed || shape.variants.length > 1 && parents.has(here);
+      if (path.length <= inside) inside = isRefused ? path.length : Infinity;
+      if (path.length < inside || !isBlamed && shape.variants.some(({ keywords }) => keywords.lenient)) {
+        return value;
+      }
+      return repair(value, shape, optional, isBlamed);
     },
     // JSON text may have held either. They are left for the second screening to find.
     undeclared: () => true,

@@ -70,8 +70,14 @@ export function portableOutput(root: Shape): { schema: JsonSchema; defs?: Record
     return { $ref: `#/$defs/${names.get(shape)}` };
   }
 
-  const schema = write(root);
+  const schema = orNull(root, write(root));
   return names.size ? { schema, defs } : { schema };
+}
+
+/** Where there is no key to leave out, as for an array's item, undefined is null in JSON. */
+function orNull({ variants }: Shape, schema: JsonSchema): JsonSchema {
+  if (!variants.some(({ keywords }) => keywords.omissible)) return schema;
+  return union([...schema.anyOf ?? [schema], { type: "null" }]);
 }
 
 function withFormat({ keywords }: Variant, schema: JsonSchema): JsonSchema[] {
@@ -94,11 +100,7 @@ function structure(variant: Variant, write: Write | undefined, requires: typeof 
   const { type, fields, tuple, rest } = variant;
   if (type === "array") {
     const items = unite([...tuple ?? [], rest]);
-    if (!items || !write) return { type, items: {} };
-    const schema = write(items);
-    // An undefined item is null in JSON.
-    const nullable = items.variants.some((item) => item.keywords.omissible);
-    return { type, items: nullable ? union([...schema.anyOf ?? [schema], { type: "null" }]) : schema };
+    return { type, items: items && write ? orNull(items, write(items)) : {} };
   }
   if (!fields || !write) return type ? { type } : {};
 
