@@ -6,6 +6,7 @@ import type { Action, CallResult, Envelope, ListEnvelope } from "./wire.ts";
 export const TEXT_BUDGET = 20_000;
 
 const IN_FULL = "The structured result has all of it.";
+const LISTED_LENGTH = 150;
 
 /**
  * The default text for a model: compact JSON. Past `budget` characters it says what it leaves out, and it
@@ -99,21 +100,35 @@ function shortRecord(record: Envelope, budget: number): Outline {
     .map(([key, value]) => ({ key, value, size: sizeOf({ [key]: value }) }))
     .sort((a, b) => a.size - b.size);
   const bare = outline(record, () => undefined);
-  let room = budget - sizeOf(bare) - 400;
-  const whole = fields.filter(({ size }) => (room - size >= 0) && (room -= size, true));
-  const cut = fields.slice(whole.length);
+  const omittedNote = (listed: string): string =>
+    `Cut short or left out: ${listed}. ${IN_FULL} Or ask for a smaller part.`;
+  let room = budget - sizeOf({ ...bare, data: {}, omitted: omittedNote("") }) - LISTED_LENGTH;
 
-  const kept = whole.map(({ key, value }) => [key, value]);
-  if (cut.length && room > 100) {
-    const { key, value } = cut[0];
-    let start = clip(typeof value === "string" ? value : JSON.stringify(value), room);
-    // Escapes take room too.
-    while (start.length > 1 && sizeOf({ [key]: start }) > room) start = clip(start, start.length * 0.8);
-    kept.push([clip(key, 50), start]);
+  const kept: [string, unknown][] = [];
+  const cut: string[] = [];
+  for (const { key, value, size } of fields) {
+    if (size <= room) kept.push([key, value]);
+    else {
+      cut.push(`${clip(key, 30).replace(/[\p{C}"\\]/gu, "?")} (${size} characters)`);
+      const start = room > 0 && startOf(value, room - sizeOf({ [key]: 0 }));
+      if (start) kept.push([key, start]);
+    }
+    room -= size;
   }
-  const listed = clip(cut.map(({ key, size }) => `${key} (${size} characters)`).join(", "), 150);
-  const omitted = `Cut short or left out: ${listed}. ${IN_FULL} Or ask for a smaller part.`;
-  return { ...bare, data: Object.fromEntries(kept), omitted };
+  return {
+    ...bare,
+    data: Object.fromEntries(kept),
+    omitted: omittedNote(clip(cut.join(", "), LISTED_LENGTH)),
+  };
+}
+
+/** As much of a value, as text, as fits in `room` characters of JSON. */
+function startOf(value: unknown, room: number): string | undefined {
+  const text = typeof value === "string" ? value : JSON.stringify(value);
+  // Escapes take room too.
+  for (let length = room; length > 20; length *= 0.8) {
+    if (sizeOf(clip(text, length)) <= room) return clip(text, length);
+  }
 }
 
 /** Keeps the first items whole, and then only the ids and states, as far as there is room. */

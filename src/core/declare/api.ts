@@ -52,6 +52,10 @@ export type Arguments<Input, Own> = Input extends Schema
   ? InputOf<Input> extends Record<string, never> ? Own : (InputOf<Input> | JsonOf<InputOf<Input>>) & Own
   : Own;
 
+/** One call, where its declaration's input and title show that there is one. */
+export type CallIf<Declared, Name extends string, Own, Result> = Declared extends [unknown, never] ? unknown
+  : Record<Name, { args: Arguments<At<Declared, "0">, Own>; result: Result }>;
+
 /** The calls of a resource, by name. */
 export type ResourceApi<View, State extends string, Name extends string, Inputs, To, Queries, Create, List> =
   string extends Name ? UntypedApi
@@ -68,11 +72,8 @@ export type ResourceApi<View, State extends string, Name extends string, Inputs,
           result: Envelope<JsonOf<View>, State>;
         };
       }
-      & Record<
-        `${Name}_create`,
-        { args: Arguments<Create, WriteArguments>; result: Envelope<JsonOf<View>, State> }
-      >
-      & Record<`${Name}_list`, { args: Arguments<List, object>; result: ListEnvelope<JsonOf<View>, State> }>;
+      & CallIf<Create, `${Name}_create`, WriteArguments, Envelope<JsonOf<View>, State>>
+      & CallIf<List, `${Name}_list`, object, ListEnvelope<JsonOf<View>, State>>;
 
 /** The call of a stateless capability, by name. */
 export type CapabilityApi<View, Name extends string, Input> = string extends Name ? UntypedApi

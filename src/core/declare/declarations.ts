@@ -144,7 +144,7 @@ export interface ListDeclaration<Ctx, Principal, View, State, Input> extends Com
 /** The `input` of a declaration: a schema of an object. */
 export interface WithInput<Input> {
   /** The schema of its arguments, which is an object. */
-  input?: Input & Schema;
+  input?: Input;
 }
 
 /** What `load` and `execute` return as a view: the schema's input where that is known, or else its output. */
@@ -196,7 +196,7 @@ export type Transitions<Ctx, Principal, View, State, Inputs, From, To> =
   & { [Name in keyof From]: { from: OneOrMany<From[Name]> } }
   & { [Name in keyof To]: { to: OneOrMany<To[Name]> } };
 
-/** The declaration of a resource. */
+/** The declaration of a resource. The two titles are inferred only to tell whether it has a `create` or a `list`. */
 export interface ResourceDeclaration<
   Ctx,
   Principal,
@@ -210,6 +210,8 @@ export interface ResourceDeclaration<
   Queries,
   Create,
   List,
+  CreateTitle,
+  ListTitle,
   Held = NoInfer<Stored<View, ViewSchema>>,
 > extends ResourceHooks<Ctx, Principal, Held, NoInfer<View>, NoInfer<State>> {
   /** In snake_case. It begins the name of each capability. */
@@ -229,9 +231,15 @@ export interface ResourceDeclaration<
       & QueryDeclaration<Ctx, Principal, Held, NoInfer<State>, NoInfer<Queries[Name]>>;
   };
   /** The write that makes a record. */
-  create?: WithInput<Create> & CreateDeclaration<Ctx, Principal, Held, NoInfer<State>, NoInfer<Create>>;
+  create?:
+    & WithInput<Create>
+    & { title: CreateTitle }
+    & CreateDeclaration<Ctx, Principal, Held, NoInfer<State>, NoInfer<Create>>;
   /** The read of a page of records. */
-  list?: WithInput<List> & ListDeclaration<Ctx, Principal, Held, NoInfer<State>, NoInfer<List>>;
+  list?:
+    & WithInput<List>
+    & { title: ListTitle }
+    & ListDeclaration<Ctx, Principal, Held, NoInfer<State>, NoInfer<List>>;
 }
 
 /** The declaration of a capability that belongs to no record. */

@@ -20,6 +20,8 @@ export function defineResource<
   Queries = string extends Name ? Record<string, AnnotatedInput> : unknown,
   Create = string extends Name ? AnnotatedInput : unknown,
   List = string extends Name ? AnnotatedInput : unknown,
+  CreateTitle = string extends Name ? string : never,
+  ListTitle = string extends Name ? string : never,
 >(
   declaration: ResourceDeclaration<
     Ctx,
@@ -33,9 +35,15 @@ export function defineResource<
     To,
     Queries,
     Create,
-    List
+    List,
+    CreateTitle,
+    ListTitle
   >,
-): Resource<Ctx, Principal, ResourceApi<View, State, Name, Inputs, To, Queries, Create, List>> {
+): Resource<
+  Ctx,
+  Principal,
+  ResourceApi<View, State, Name, Inputs, To, Queries, [Create, CreateTitle], [List, ListTitle]>
+> {
   // The type parameters have done their work on the author's side; the pipeline takes any values.
   return compileResource(declaration as never);
 }
@@ -68,6 +76,8 @@ export interface Definers<Ctx, Principal> {
     Queries = unknown,
     Create = unknown,
     List = unknown,
+    CreateTitle = never,
+    ListTitle = never,
   >(
     declaration: ResourceDeclaration<
       Ctx,
@@ -81,9 +91,15 @@ export interface Definers<Ctx, Principal> {
       To,
       Queries,
       Create,
-      List
+      List,
+      CreateTitle,
+      ListTitle
     >,
-  ): Resource<Ctx, Principal, ResourceApi<View, State, Name, Inputs, To, Queries, Create, List>>;
+  ): Resource<
+    Ctx,
+    Principal,
+    ResourceApi<View, State, Name, Inputs, To, Queries, [Create, CreateTitle], [List, ListTitle]>
+  >;
 
   /** Declares a capability that belongs to no record. Throws on a mistake in the declaration. */
   defineCapability<View, Name extends string, ViewSchema, Input>(

@@ -1,0 +1,110 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { posix } from "node:path";
+import { describe, expect, it } from "#testing";
+import { inRepo } from "./support/processes.ts";
+
+const read = (path: string) => readFileSync(inRepo(path), "utf8");
+const sources = readdirSync(inRepo("src"), { recursive: true })
+  .map((path) => `src/${String(path).replaceAll("\\", "/")}`).filter((path) => path.endsWith(".ts"));
+const roots = readdirSync(inRepo(".")).filter((path) => path.endsWith(".ts"));
+
+/** What a file imports: paths in the repository, and packages' names. */
+function importsOf(path: string) {
+  const statements = /^(?:import|export)\b[^;"]*?(?:from )?"([^"]+)";|\bimport\("([^"]+)"\)/gm;
+  return [...read(path).matchAll(statements)]
+    .filter(([statement]) => !/^export (?!\{|type \{|\*)/.test(statement))
+    .map(([, named, dynamic]) => named ?? dynamic)
+    .map((name) =>
+      name.startsWith(".") ? posix.join(posix.dirname(path), name) : /^(@[^/]+\/)?[^/]+/.exec(name)![0]
+    );
+}
+
+/** Everything that an entry loads. */
+function closure(entry: string) {
+  const found = new Set([entry]);
+  for (const path of found) if (path.endsWith(".ts")) importsOf(path).forEach((name) => found.add(name));
+  return [...found];
+}
+
+const KIT = ["src/schema/", "src/core/contract/", "src/core/inspect/"];
+
+/** The folders that each folder may import, beside itself. The first match counts. */
+const INWARDS: Record<string, string[]> = {
+  "src/schema/": [],
+  "src/core/contract/": ["src/schema/"],
+  "src/core/": ["src/schema/"],
+  "src/host/": KIT,
+  "src/http/": [...KIT, "src/host/"],
+  "src/mcp/": [...KIT, "src/host/"],
+  "src/express/": [...KIT, "src/host/", "src/http/", "src/mcp/"],
+  "src/remote/": KIT,
+  "src/agent/": KIT,
+  "src/auth/": [...KIT, "src/host/"],
+  "src/app/": [...KIT, "src/remote/"],
+  "src/card/": [...KIT, "src/remote/", "src/app/"],
+  "src/cli/": [...KIT, "src/remote/"],
+  "src/sql/": [...KIT, "src/core/once/ledger.ts"],
+  "src/testing/": [...KIT, "src/mcp/", "src/core/once/ledger.ts"],
+};
+
+const CORE = ["valibot", "@valibot/to-json-schema", "@noble/hashes"];
+const SERVER = "@modelcontextprotocol/server";
+
+/** The packages that each entry may load, beside the core's. Those that run in browsers and Workers have no `node:`. */
+const PACKAGES: Record<string, string[]> = {
+  ".": [],
+  "./http": [],
+  "./remote": [],
+  "./app": [],
+  "./card": [],
+  "./sql": [],
+  "./mcp": [SERVER],
+  "./auth": ["jose"],
+  "./agent": ["zod"],
+  "./express": [SERVER, "express", "node:"],
+  "./cli": ["commander", "node:"],
+  "./bin": ["commander", "node:"],
+  "./testing": [SERVER, "@modelcontextprotocol/client", "node:"],
+};
+
+const [jsr, npm] = ["deno.json", "package.json"].map((path) => JSON.parse(read(path)));
+
+describe("the architecture", () => {
+  it("has imports that point inwards, and no projection that knows of the pipeline", () => {
+    const outward = sources.flatMap((path) => {
+      const [home, allowed] = Object.entries(INWARDS).find(([folder]) => path.startsWith(folder))!;
+      return importsOf(path)
+        .filter((name) =>
+          name.endsWith(".ts") && ![home, ...allowed].some((folder) => name.startsWith(folder))
+        )
+        .map((name) => `${path} imports ${name}`);
+    });
+    expect(outward).toEqual([]);
+    expect(importsOf("src/core/pipeline.ts")).toContain("src/core/steps/check.ts");
+  });
+
+  for (const [entry, path] of Object.entries<string>(jsr.exports)) {
+    it(`loads no package that ${entry} does not need`, () => {
+      const packages = closure(posix.normalize(path)).filter((name) => !name.endsWith(".ts"));
+      expect(
+        packages.filter((name) => ![...CORE, ...PACKAGES[entry]].includes(name.replace(/^node:.*/, "node:"))),
+      ).toEqual([]);
+    });
+  }
+
+  it("has root files that only re-export", () => {
+    for (const path of roots) {
+      expect(read(path).replace(/\/\*\*[^]*?\*\/|export (type )?\{[^}]*\} from ".*";/g, "").trim()).toBe("");
+    }
+  });
+
+  it("is the same package on JSR and on npm", () => {
+    const built = Object.entries<string>(jsr.exports).map((
+      [entry, path],
+    ) => [entry, path.replace(/^\.(.*)ts$/, "./dist$1js")]);
+    const { "./package.json": _, ...exported } = { ...npm.exports, "./bin": npm.bin["chat-kit"] };
+    expect([npm.name, npm.version, exported]).toEqual([jsr.name, jsr.version, Object.fromEntries(built)]);
+    // JSR takes a peer's range from the development dependencies.
+    expect(npm.devDependencies).toMatchObject(npm.peerDependencies);
+  });
+});

@@ -1,0 +1,72 @@
+import { spawnSync } from "node:child_process";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import process from "node:process";
+import { describe, expect, it } from "../support/bdd.ts";
+import { inRepo } from "../support/processes.ts";
+
+/** The oldest TypeScript that the types are held to, and the newest. */
+const COMPILERS = { "5.9": "tests/slow/node_modules/typescript", "7": "node_modules/typescript" };
+
+/** Checks a file against the built declarations, as a consumer's compiler would. */
+function check(compiler: string, source: string) {
+  // Inside the package, so that it can import itself by name.
+  const folder = mkdtempSync(inRepo(".types-"));
+  const compilerOptions = {
+    strict: true,
+    noEmit: true,
+    skipLibCheck: true,
+    module: "nodenext",
+    target: "es2023",
+    types: ["node"],
+  };
+  writeFileSync(`${folder}/tsconfig.json`, JSON.stringify({ compilerOptions }));
+  writeFileSync(`${folder}/main.ts`, source);
+  const args = [inRepo(`${compiler}/bin/tsc`), "-p", folder, "--extendedDiagnostics"];
+  const { stdout } = spawnSync(process.execPath, args, { encoding: "utf8" });
+  rmSync(folder, { recursive: true });
+  return {
+    errors: stdout.match(/.*error TS.*/g) ?? [],
+    instantiations: Number(/Instantiations: +(\d+)/.exec(stdout)![1]),
+  };
+}
+
+function largeKit() {
+  const times = (count: number, line: (n: number) => string) =>
+    Array.from({ length: count }, (_, n) => line(n));
+  const transition = (r: number, t: number) =>
+    `t${t}: { from: "s${t}", to: "s${
+      t + 1
+    }", title: "T", input: z.object({ f${r}_${t}: z.string(), n: z.number().optional() }),
+      execute: (input, { current }) => ({ state: "s${
+      t + 1
+    }", view: { ...current.view, name: input.f${r}_${t} } }) }`;
+  const resource = (r: number) =>
+    `const r${r} = defineResource({ name: "r${r}", states: [${times(11, (s) => `"s${s}"`)}],
+      view: z.object({ name: z.string(), v${r}: z.number(), at: z.date() }), load: () => null,
+      transitions: { ${times(10, (t) => transition(r, t))} } });`;
+  return [
+    'import { createKit, initKit } from "@afford/chat-kit";',
+    'import { z } from "zod";',
+    "const { defineResource } = initKit<{ db: string }, string>();",
+    ...times(50, resource),
+    `const kit = createKit({ resources: [${
+      times(50, (r) => `r${r}`)
+    }], ctx: { db: "" }, principal: () => "me" });`,
+    ...times(50, (r) => `(await kit.call("r${r}_t3", { id: "", f${r}_3: "" })).data.v${r}.toFixed();`),
+  ].join("\n");
+}
+
+describe("the types", () => {
+  for (const [version, compiler] of Object.entries(COMPILERS)) {
+    it(`take what should compile, and nothing else, on TypeScript ${version}`, () => {
+      expect(check(compiler, readFileSync(inRepo("tests/types/declarations.ts"), "utf8")).errors).toEqual([]);
+    });
+  }
+
+  it("check 50 resources of 10 transitions in under 2 million instantiations", () => {
+    const { errors, instantiations } = check(COMPILERS["5.9"], largeKit());
+    console.log(`type instantiations: ${instantiations}`);
+    expect(errors).toEqual([]);
+    expect(instantiations).toBeLessThan(2_000_000);
+  });
+});
