@@ -32,7 +32,7 @@ export function toFetchHandler(endpoint: Endpoint): FetchHandler {
   return Object.assign(handler, { close: endpoint.close });
 }
 
-/** Bun cuts a request off after ten quiet seconds, which a slow call or a wait for a lock can pass. */
+/** Bun cuts off a stream, or a request with no body, after ten quiet seconds: a slow call can take longer. */
 function liftIdleLimit(request: Request, platform: unknown): void {
   const server = platform as
     | { requestIP?: unknown; timeout(request: Request, seconds: number): void }

@@ -19,9 +19,7 @@ const SCOPES = ["notes:read", "notes:write", "notes:finish"];
 
 /** Serves a listener that has to know its own address. */
 async function serveAt(create: (url: string) => RequestListener) {
-  const server = await serve((request, response) =>
-    listener(request, response)
-  );
+  const server = await serve((request, response) => listener(request, response));
   const listener = create(server.url);
   return server;
 }
@@ -82,9 +80,7 @@ async function browse(start: URL, redirectUrl: string) {
     if (!location && !prompt) {
       throw new Error(`The provider answered ${response.status}: ${page}`);
     }
-    body = prompt
-      ? new URLSearchParams({ prompt, login: "ada", password: "any" })
-      : undefined;
+    body = prompt ? new URLSearchParams({ prompt, login: "ada", password: "any" }) : undefined;
     url = new URL(location ?? url, url);
     if (url.searchParams.has("error")) {
       throw new Error(`The provider refused: ${url.search}`);
@@ -100,8 +96,7 @@ function newHost(issuer: string, redirectUrl: string) {
     client: { client_id: "host", issuer } as never,
   };
   const opened: URL[] = [];
-  const keep = (name: string) => (value: unknown) =>
-    void (kept[name] = value as never);
+  const keep = (name: string) => (value: unknown) => void (kept[name] = value as never);
   const authProvider: v2.OAuthClientProvider = {
     redirectUrl,
     clientMetadata: {

@@ -4,7 +4,7 @@ import { connectKit } from "@afford/chat-kit/remote";
 import Fastify from "fastify";
 import { Miniflare } from "miniflare";
 import { createDesk } from "../hosts/support/desk.ts";
-import { LIMIT, PROTOCOLS, rawJson, read, sized } from "../hosts/support/wire.ts";
+import { LIMIT, PROTOCOLS, rawJson, rawPost, read, sized, toolCall } from "../hosts/support/wire.ts";
 import { afterAll, beforeAll, describe, expect, it } from "../support/bdd.ts";
 import { ERAS, httpClient } from "../support/clients.ts";
 import { bearer, post } from "../support/servers.ts";
@@ -110,7 +110,11 @@ describe("the fetch handlers", { concurrency: true, timeout: 90_000 }, () => {
           const measure = url(host, "measure");
           const { json, length } = sized(LIMIT, (args) => body("measure", args));
           expect(envelope((await read(post(measure, json))).body).data.length).toBe(length);
-          expect(error((await read(post(measure, `${json} `))).body).kind).toBe("body_too_large");
+          // workerd closes a connection whose body is unread, which a client that is still sending may see first.
+          const oversize = name === "workerd"
+            ? rawPost(measure, { "content-length": LIMIT + 1 }).answer
+            : read(post(measure, `${json} `));
+          expect(error((await oversize).body).kind).toBe("body_too_large");
           expect(error((await read(post(measure, "{"))).body).kind).toBe("body_not_json");
           const foreign = await rawJson(measure, body("measure", {}), { host: "example.com" }).answer;
           expect(error(foreign.body).message).toContain("allowedHosts");
@@ -118,12 +122,19 @@ describe("the fetch handlers", { concurrency: true, timeout: 90_000 }, () => {
 
         it(`tell a write over ${protocol} that its caller has left, and run it to its end`, () =>
           leave(protocol, url(host, "hold"), body("hold", { note: protocol })));
+      }
 
-        if (program !== BUN) continue;
-        // Bun looks at its 10 s limit every 4 s.
-        it(`answer a call over ${protocol} that is quiet for longer than the idle limit`, async () => {
-          const answer = await read(post(url(host, "hold"), body("hold", { note: "quiet", ms: 14_500 })));
-          expect(envelope(answer.body).data.note).toBe("quiet");
+      if (program === BUN) {
+        // Bun looks at its 10 s limit every 4 s. It applies it to streams, and to requests that have no body.
+        it("answer calls that are quiet for longer than the idle limit", async () => {
+          const args = { note: "quiet", ms: 14_500 };
+          const replies = [
+            fetch(`${host.api}/hold?${new URLSearchParams(args)}`, { method: "POST" }),
+            post(`${host.api}/hold`, args, { accept: "text/event-stream" }),
+            post(host.mcp, toolCall("hold", args)),
+          ];
+          const texts = await Promise.all(replies.map(async (reply) => (await reply).text()));
+          for (const text of texts) expect(text).toContain('"note":"quiet"');
         });
       }
 

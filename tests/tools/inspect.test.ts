@@ -1,0 +1,152 @@
+import { describe, expect, it } from "#testing";
+import {
+  createKit,
+  defineCapability,
+  defineLifecycle,
+  defineResource,
+  helpOf,
+  type Kit,
+  lintKit,
+  manifestOf,
+  renderHelp,
+  toMermaid,
+} from "@afford/chat-kit";
+import { createMcpFetchHandler } from "@afford/chat-kit/mcp";
+import { createRemoteKit } from "@afford/chat-kit/remote";
+import { z } from "zod";
+
+const execute = () => Promise.reject();
+const close = { from: "open", to: "closed", title: "Close", description: "Close a ticket.", execute };
+
+function tickets(move: object = {}, fields: object = {}) {
+  return defineResource({
+    name: "ticket",
+    states: ["open", "closed"],
+    view: z.object({}),
+    load: () => null,
+    transitions: { close: { ...close, ...move } },
+    ...fields,
+  } as never);
+}
+const kitOf = (resource: ReturnType<typeof tickets>, capabilities = []): Kit =>
+  createKit({ resources: [resource], capabilities, ctx: {}, principal: () => "me" });
+const remoteOf = (kit: Kit) => createRemoteKit({ manifest: structuredClone(manifestOf(kit)), call: execute });
+const why = z.object({ why: z.string().min(3).describe("The reason") });
+
+describe("lint", () => {
+  const lifecycle = defineLifecycle({
+    states: ["open", "stuck", "closed"],
+    initial: "open",
+    terminal: ["closed"],
+    transitions: [{ name: "close", from: "open", to: ["closed", "stuck"] }],
+  });
+  const many = Array.from(
+    { length: 39 },
+    (_, n) =>
+      defineCapability({
+        name: `c${n}`,
+        group: "misc",
+        title: "C",
+        description: "Does it.",
+        view: z.null(),
+        execute,
+      }),
+  );
+
+  // The kit, its one finding, and whether a manifest is enough to find it.
+  const cases: [Kit, string, RegExp, boolean][] = [
+    [kitOf(tickets({ description: undefined })), "missing-description", /add a `description`/, true],
+    [
+      kitOf(tickets({ input: z.object({ a: z.string(), b: z.enum(["x"]) }) })),
+      "undescribed-field",
+      /guess at a; describe/,
+      true,
+    ],
+    [kitOf(tickets({}, { name: "t".repeat(35) })), "long-name", /shorten it to 40/, true],
+    [kitOf(tickets(), many), "too-many-tools", /41 tools.*"grouped"/, true],
+    [kitOf(tickets({ intent: "destructive" })), "unconfirmed-destructive", /add `confirm`/, true],
+    [kitOf(tickets({ input: why, examples: [{ id: "t1" }] })), "invalid-example", /why: required/, true],
+    [
+      kitOf(tickets({ input: why, examples: [{ why: "done" }, { why: "x" }] })),
+      "invalid-example",
+      /example 2 fails \(why: /,
+      false,
+    ],
+    [
+      kitOf(tickets({}, { states: ["open", "closed", "lost"] })),
+      "unreachable-state",
+      /"lost"; declare one/,
+      false,
+    ],
+    [kitOf(tickets({}, { states: undefined, lifecycle })), "dead-end-state", /no move leaves "stuck"/, false],
+  ];
+  for (const [kit, rule, mend, remotely] of cases) {
+    it(`finds ${rule}, and says ${mend.source}`, () => {
+      expect(lintKit(kit)).toEqual([{
+        rule,
+        subject: expect.any(String),
+        message: expect.stringMatching(mend),
+      }]);
+      expect(lintKit(remoteOf(kit))).toEqual(remotely ? lintKit(kit) : []);
+    });
+  }
+
+  it("counts grouped tools as hosts do", () =>
+    expect(lintKit(kitOf(tickets(), many), { tools: "grouped" })).toEqual([]));
+
+  it("is printed once by a host, unless it is turned off", () => {
+    const { error } = console;
+    const printed: string[] = [];
+    const [loud, quiet] = [1, 2].map(() => kitOf(tickets({ intent: "destructive" })));
+    console.error = (line) => printed.push(line);
+    try {
+      for (const kit of [loud, loud, kitOf(tickets())]) {
+        createMcpFetchHandler(kit, { name: "n", version: "1" });
+      }
+      createMcpFetchHandler(quiet, { name: "n", version: "1", lint: false });
+    } finally {
+      console.error = error;
+    }
+    expect(printed).toEqual([
+      "chat-kit lint: ticket_close: a model can do this without asking anyone; add `confirm`",
+    ]);
+  });
+});
+
+describe("help", () => {
+  it("is sorted Markdown with the states, the required fields, the schema and the examples", () => {
+    const kit = kitOf(tickets({ input: why, confirm: "Close it?", examples: [{ id: "t1", why: "done" }] }));
+    const entries = helpOf(kit);
+    expect(entries.map(({ name, action }) => [name, action])).toEqual([["ticket_close", "close"], [
+      "ticket_get",
+      "get",
+    ]]);
+    expect(helpOf(remoteOf(kit))).toEqual(entries);
+    expect(renderHelp(entries.slice(0, 1)).split("\n\n")).toEqual([
+      "## ticket_close",
+      "Close: Close a ticket.",
+      "Runs from `open`, and leads to `closed`.",
+      "Asks the person to confirm.",
+      "Required: `id`, `why`.",
+      "Input schema:",
+      "```json\n" + JSON.stringify(kit.get("ticket_close")!.input_schema) + "\n```",
+      "Example:",
+      '```json\n{"id":"t1","why":"done"}\n```\n',
+    ]);
+  });
+});
+
+describe("toMermaid", () => {
+  it("draws every move, and keeps a state's name as text", () => {
+    const odd = 'on "hold"';
+    expect(toMermaid(tickets({ from: ["open", odd] }, { states: ["open", odd, "closed"] })).split("\n  "))
+      .toEqual([
+        "stateDiagram-v2",
+        'state "on #34;hold#34;" as _1',
+        "[*] --> open",
+        "open --> closed: close",
+        "_1 --> closed: close",
+        "closed --> [*]",
+      ]);
+  });
+});
