@@ -1,4 +1,4 @@
-import { enter, spend, warmUp } from "./entrants.mjs";
+import { enter, warmUp } from "./entrants.mjs";
 import { withProcesses } from "./processes.mjs";
 import { profile } from "./profile.mjs";
 import { interleave } from "./rounds.mjs";
@@ -11,7 +11,7 @@ export function compareCpu({ title, contenders, drive, targets }) {
       const entrants = await Promise.all(
         contenders.map((contender) => enter(start, contender, drive)),
       );
-      await Promise.all(entrants.map((entrant) => warmUp(entrant, settings)));
+      await warmUp(entrants, settings);
       const samples = await interleave(
         entrants,
         settings.rounds,

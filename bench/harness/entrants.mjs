@@ -8,16 +8,19 @@ export async function enter(start, contender, drive) {
   };
 }
 
-/** Runs an entrant, and resolves to the calls that it served and the CPU that they took. */
-export async function spend({ ask, run }, limit) {
-  const before = await ask("cpuMicros");
-  const calls = await run(limit);
-  return { calls, micros: await ask("cpuMicros") - before };
-}
+const WARM_CALLS = 20_000;
 
-/** Counts CPU and not time, so that entrants can warm up side by side, and on a busy machine too. */
-export async function warmUp(entrant, { warmUpMs, roundMs }) {
-  for (let micros = 0; micros < warmUpMs * 1000;) {
-    micros += (await spend(entrant, { ms: roundMs })).micros;
-  }
+/**
+ * Warms entrants up side by side, within `warmUpMs` for each of them. One that has had many calls and some
+ * time stops early, which leaves the cores to those whose calls are dear.
+ */
+export async function warmUp(entrants, { warmUpMs, roundMs }) {
+  const began = performance.now();
+  const within = (ms) => performance.now() - began < ms;
+  await Promise.all(entrants.map(async ({ run }) => {
+    let calls = 0;
+    while (within(calls < WARM_CALLS ? warmUpMs * entrants.length : warmUpMs)) {
+      calls += await run({ ms: roundMs });
+    }
+  }));
 }

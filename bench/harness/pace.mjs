@@ -1,7 +1,7 @@
 /** How long a run takes over each thing. A full one must end within five minutes on two cores. */
 export const FULL = {
-  /** A contender is warm once it has used this much CPU on calls. */
-  warmUpMs: 3000,
+  /** The most CPU that a contender spends on warming up. */
+  warmUpMs: 5000,
   rounds: 9,
   roundMs: 200,
   profileMs: 5000,

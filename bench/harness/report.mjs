@@ -33,7 +33,7 @@ export function report(results, { rounds, quick }) {
     targets.length &&
     table(["Work", "Contender", "Target", "Measured", "Verdict"], targets),
     table(["Work", "Contender", "Median", "Ratio"], figures),
-    `Medians of ${rounds} rounds, with the quartiles in brackets. ${machine()} The run took ` +
+    `Rounds: ${rounds}. Quartiles are in brackets. ${machine()} The run took ` +
     `${Math.round(process.uptime())} s.`,
     versions(results),
   ].filter(Boolean).join("\n\n");

@@ -61,7 +61,7 @@ const overMcp = (era) => ({
   from: "kit-mcp#http",
   drive: overHttp(toolsCall(era)),
   first: 10_000,
-  calls: 30_000,
+  calls: 20_000,
 });
 
 const STRETCHES = [

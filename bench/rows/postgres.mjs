@@ -40,10 +40,10 @@ async function measure(start, url, settings) {
         withinProcess,
       );
     const processes = await Promise.all([writer(), writer()]);
-    // A write mostly waits for the database, so it takes less warming and far longer to use the CPU.
+    // A write mostly waits for the database, so a whole warm-up would take long and change little.
     await Promise.all(
       processes.map((each) =>
-        warmUp(each, { ...settings, warmUpMs: settings.warmUpMs / 3 })
+        warmUp(each, { ...settings, warmUpMs: settings.warmUpMs / 5 })
       ),
     );
     return { name, processes };
