@@ -49,9 +49,7 @@ function readArguments() {
 }
 
 function rowsNamed(word) {
-  const names = Object.keys(ROWS).filter((name) =>
-    name === word || name.startsWith(`${word}-`)
-  );
+  const names = Object.keys(ROWS).filter((name) => name === word || name.startsWith(`${word}-`));
   return names.length ? names : refuse(`There is no row "${word}".`);
 }
 

@@ -13,10 +13,8 @@ function run(command, args, options) {
 }
 
 // Only the tables go to stdout.
-const npm = (folder, ...args) =>
-  run("npm", args, { cwd: path(folder), stdio: ["ignore", 2, 2] });
-const install = (folder) =>
-  npm(folder, "ci", "--no-audit", "--no-fund", "--loglevel=error");
+const npm = (folder, ...args) => run("npm", args, { cwd: path(folder), stdio: ["ignore", 2, 2] });
+const install = (folder) => npm(folder, "ci", "--no-audit", "--no-fund", "--loglevel=error");
 
 if (!existsSync(path("../node_modules/typescript"))) install("..");
 

@@ -26,8 +26,7 @@ export function serve({ onExpress }, answer) {
   return { listener: onExpress ? expressApp(listener) : listener };
 }
 
-const toolsByName = (count) =>
-  new Map(toolsByHand(count).map((tool) => [tool.name, tool]));
+const toolsByName = (count) => new Map(toolsByHand(count).map((tool) => [tool.name, tool]));
 
 export function mcp(options) {
   const tools = toolsByName(options.tools);

@@ -1,11 +1,6 @@
 import assert from "node:assert/strict";
 import { createHttpFetchHandler } from "@afford/chat-kit/http";
-import {
-  argumentsOf,
-  checkView,
-  resourceNames,
-  TOOL,
-} from "../work/records.mjs";
+import { argumentsOf, checkView, resourceNames, TOOL } from "../work/records.mjs";
 import { directCall } from "../work/requests.mjs";
 import { AUTH, HOST, ordersKit } from "./kit.mjs";
 

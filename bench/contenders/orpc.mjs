@@ -15,8 +15,7 @@ function routerOf(tools) {
 export function http({ tools }) {
   const handler = new RPCHandler(routerOf(tools));
   return {
-    fetch: async (request) =>
-      (await handler.handle(request, { prefix: "/api/kit" })).response,
+    fetch: async (request) => (await handler.handle(request, { prefix: "/api/kit" })).response,
   };
 }
 

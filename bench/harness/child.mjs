@@ -6,8 +6,7 @@ import { loadOf } from "./load.mjs";
 
 const { from, options } = JSON.parse(process.argv[2]);
 const [file, name = "default"] = from.split("#");
-const contender =
-  await (await import(`../contenders/${file}.mjs`))[name](options) ?? {};
+const contender = await (await import(`../contenders/${file}.mjs`))[name](options) ?? {};
 
 async function listen({ fetch, listener }) {
   const { createServer } = await import("node:http");
@@ -46,12 +45,9 @@ const answers = {
 
 process.on(
   "message",
-  async ({ question, detail }) =>
-    process.send({ answer: await answers[question](detail) }),
+  async ({ question, detail }) => process.send({ answer: await answers[question](detail) }),
 );
 process.on("disconnect", () => process.exit());
 process.send({
-  answer: contender.fetch || contender.listener
-    ? await listen(contender)
-    : contender.port,
+  answer: contender.fetch || contender.listener ? await listen(contender) : contender.port,
 });

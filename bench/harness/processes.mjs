@@ -16,8 +16,7 @@ async function start({ from, options = {} }, started) {
   const ended = exited.then(([code, signal]) =>
     Promise.reject(new Error(`${from} ended: ${signal ?? code}`))
   );
-  const answer = async () =>
-    (await Promise.race([once(child, "message"), ended]))[0].answer;
+  const answer = async () => (await Promise.race([once(child, "message"), ended]))[0].answer;
 
   return {
     port: await answer(),

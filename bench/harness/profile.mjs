@@ -8,9 +8,7 @@ export async function profile(start, contenders, drive, settings) {
   const contender = contenders.find(({ name }) => name === settings.profile);
   if (!contender) {
     throw new Error(
-      `"${settings.profile}" is not one of ${
-        contenders.map(({ name }) => name).join(", ")
-      }`,
+      `"${settings.profile}" is not one of ${contenders.map(({ name }) => name).join(", ")}`,
     );
   }
   const entrant = await enter(start, contender, drive);
@@ -31,9 +29,7 @@ export async function profile(start, contenders, drive, settings) {
 
 function packageOf({ url, functionName }) {
   if (!url) return functionName.startsWith("(") ? functionName : "(native)";
-  return url.startsWith("node:")
-    ? "node"
-    : /.*node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(url)?.[1] ?? "bench";
+  return url.startsWith("node:") ? "node" : /.*node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(url)?.[1] ?? "bench";
 }
 
 function functionOf({ url, functionName, lineNumber }) {
@@ -44,11 +40,8 @@ function functionOf({ url, functionName, lineNumber }) {
 
 /** A table of the groups with the most self time, as shares of the time that was not idle. */
 function busiest({ nodes }, heading, groupOf, count) {
-  const busy = nodes.filter(({ callFrame }) =>
-    callFrame.functionName !== "(idle)"
-  );
-  const hitsOf = (group) =>
-    group.reduce((sum, { hitCount }) => sum + hitCount, 0);
+  const busy = nodes.filter(({ callFrame }) => callFrame.functionName !== "(idle)");
+  const hitsOf = (group) => group.reduce((sum, { hitCount }) => sum + hitCount, 0);
   const total = hitsOf(busy);
   const shares = [...Map.groupBy(busy, ({ callFrame }) => groupOf(callFrame))]
     .map(([name, group]) => [100 * hitsOf(group) / total, name])

@@ -12,22 +12,14 @@ export function table(headings, lines) {
     Math.max(heading.length, ...lines.map((cells) => cells[column].length))
   );
   return [headings, widths.map((width) => "-".repeat(width)), ...lines]
-    .map((cells) =>
-      `| ${
-        cells.map((cell, column) => cell.padEnd(widths[column])).join(" | ")
-      } |`
-    )
+    .map((cells) => `| ${cells.map((cell, column) => cell.padEnd(widths[column])).join(" | ")} |`)
     .join("\n");
 }
 
 /** All that a run found, as Markdown. */
 export function report(results, { rounds, quick }) {
-  const targets = results.flatMap((result) =>
-    titled(result, targetLines(result))
-  );
-  const figures = results.flatMap((result) =>
-    titled(result, figureLines(result))
-  );
+  const targets = results.flatMap((result) => titled(result, targetLines(result)));
+  const figures = results.flatMap((result) => titled(result, figureLines(result)));
   return [
     quick && "A quick run: its figures mean nothing.",
     targets.length &&
@@ -62,11 +54,7 @@ function figureLines({ skipped, unit, samples, baseline }) {
   return Object.entries(samples).map(([name, values]) => [
     name,
     figure(values, ` ${unit}`),
-    !baseline
-      ? ""
-      : name === baseline
-      ? "1x"
-      : figure(ratios(samples, name, baseline), "x"),
+    !baseline ? "" : name === baseline ? "1x" : figure(ratios(samples, name, baseline), "x"),
   ]);
 }
 
@@ -74,16 +62,12 @@ const { format } = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
 
 function figure(values, suffix) {
   const { median, spread } = summary(values);
-  return `${format(median)}${suffix}${
-    spread ? ` (${spread.map(format).join("-")})` : ""
-  }`;
+  return `${format(median)}${suffix}${spread ? ` (${spread.map(format).join("-")})` : ""}`;
 }
 
 function machine() {
   const memory = Math.round(os.totalmem() / 2 ** 30);
-  return `${
-    os.cpus()[0].model.trim()
-  }, ${os.availableParallelism()} cores, ${memory} GiB, ` +
+  return `${os.cpus()[0].model.trim()}, ${os.availableParallelism()} cores, ${memory} GiB, ` +
     `${os.type()} ${os.machine()}, Node ${process.versions.node}.`;
 }
 
@@ -94,9 +78,7 @@ function versions(results) {
     );
   const names = ["@afford/chat-kit", ...Object.keys(manifest(".").dependencies)]
     .filter((name) => name !== "node");
-  const packages = names.map((name) =>
-    `\`${name}\` ${manifest(`node_modules/${name}`).version}`
-  );
+  const packages = names.map((name) => `\`${name}\` ${manifest(`node_modules/${name}`).version}`);
   const programs = new Set(results.flatMap(({ version }) => version ?? []));
   return `${[...packages, ...programs].join(", ")}.`;
 }

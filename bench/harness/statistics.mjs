@@ -10,9 +10,7 @@ export function summary(values) {
   const median = quantile(values, 0.5);
   return {
     median,
-    spread: values.length > 1
-      ? [quantile(values, 0.25), quantile(values, 0.75)]
-      : undefined,
+    spread: values.length > 1 ? [quantile(values, 0.25), quantile(values, 0.75)] : undefined,
   };
 }
 

@@ -14,9 +14,7 @@ const WRITERS = [
 
 /** Sums what `count` says of each process. */
 async function total(processes, count) {
-  return (await Promise.all(processes.map(count))).reduce((sum, each) =>
-    sum + each
-  );
+  return (await Promise.all(processes.map(count))).reduce((sum, each) => sum + each);
 }
 
 async function sample(processes, ms) {
@@ -42,9 +40,7 @@ async function measure(start, url, settings) {
     const processes = await Promise.all([writer(), writer()]);
     // A write mostly waits for the database, so a whole warm-up would take long and change little.
     await Promise.all(
-      processes.map((each) =>
-        warmUp(each, { ...settings, warmUpMs: settings.warmUpMs / 5 })
-      ),
+      processes.map((each) => warmUp(each, { ...settings, warmUpMs: settings.warmUpMs / 5 })),
     );
     return { name, processes };
   }));
@@ -86,9 +82,7 @@ export const postgres = withoutProfile(async (settings) => {
       "SHOW server_version",
     );
     await client.end();
-    const results = await withProcesses((start) =>
-      measure(start, url, settings)
-    );
+    const results = await withProcesses((start) => measure(start, url, settings));
     return results.map((result) => ({
       ...result,
       version: `PostgreSQL ${server_version.split(" ")[0]}`,

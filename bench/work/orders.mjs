@@ -33,8 +33,7 @@ export function quote(order, { currency, quantity }) {
   return { ...order, currency, cents: order.cents * quantity };
 }
 
-export const descriptionOf = (action) =>
-  `Run "${action}" on one order, and show it as it then stands.`;
+export const descriptionOf = (action) => `Run "${action}" on one order, and show it as it then stands.`;
 
 /** The kit's tools, as they would be written by hand. `run` takes parsed input and leaves its result unparsed. */
 export function toolsByHand(count) {
@@ -45,9 +44,7 @@ export function toolsByHand(count) {
       description: descriptionOf(action),
       input: z.object({ id: z.string().min(1), ...shape }),
       output: view,
-      run: action === "quote"
-        ? (input) => quote(find(input.id), input)
-        : ({ id }) => find(id),
+      run: action === "quote" ? (input) => quote(find(input.id), input) : ({ id }) => find(id),
     }));
   });
 }

@@ -40,9 +40,7 @@ export function checkView(view, n) {
     "costCents" in view
   ) {
     throw new Error(
-      `Call ${n} should have ${cents} cents in EUR and no cost: ${
-        JSON.stringify(view)
-      }`,
+      `Call ${n} should have ${cents} cents in EUR and no cost: ${JSON.stringify(view)}`,
     );
   }
 }

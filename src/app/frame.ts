@@ -1,5 +1,7 @@
 import type { HostContext } from "./state.ts";
 
+const MAX_ECHOES = 3;
+
 let applied: string[] = [];
 
 /** Gives the page the host's colour scheme and CSS variables. */
@@ -16,24 +18,24 @@ export function applyTheme({ theme, styles }: HostContext): void {
 /** Reports the height of the page's content, now and whenever it changes. */
 export function watchHeight(report: (height: number) => void): void {
   const root = document.documentElement;
-  let reported = 0;
-  let overflow = 0;
+  let last = 0;
   let frame = innerHeight;
+  let echoes = 0;
 
   function measure(): void {
     const { height: declared } = root.style;
     root.style.height = "max-content";
     const height = Math.ceil(root.getBoundingClientRect().height);
     root.style.height = declared;
-    // Content sized in `vh` grows by as much as its frame just did, and would do so for ever.
-    const follows = innerHeight !== frame && overflow > 0 && height - innerHeight >= overflow;
-    frame = innerHeight;
-    overflow = height - frame;
-    if (height !== reported && !follows) report(reported = height);
+    if (height === last && frame === innerHeight) return;
+    // Content sized in `vh` grows each time that its frame does, and would do so for ever.
+    echoes = height > last && innerHeight > frame ? echoes + 1 : 0;
+    if (height !== last && echoes < MAX_ECHOES) report(height);
+    [last, frame] = [height, innerHeight];
   }
   const observer = new ResizeObserver(measure);
-  observer.observe(root);
-  if (document.body) observer.observe(document.body);
+  for (const element of [root, document.body]) if (element) observer.observe(element);
+  addEventListener("resize", measure);
   // A frame that is hidden until it has a size gets no call from the observer.
   measure();
 }

@@ -25,7 +25,10 @@ export function keyedCalls(transport: Transport): (call: Action, info?: Capabili
     if (!info && issuesOf(outcome.error).some(({ path }) => path === "idempotency_key")) {
       outcome = await withKey();
     }
-    if (outcome.result) keys.delete(intent);
+    // A confirmation repeats the key, but in the kit's own spelling of the arguments.
+    for (const [other, key] of keys) {
+      if (outcome.result && (other === intent || key === given)) keys.delete(other);
+    }
     return outcome;
   };
 }

@@ -51,9 +51,10 @@ export function mountCard(
   }
 
   function openForm(action: Action, input: JsonSchema): void {
+    dismiss();
     alone = !current(action);
     form = createForm(action, input, (values) => run(current(action) ?? action, values), cancel);
-    dismiss();
+    draw();
   }
 
   async function run(action: Action, input?: Action["args"]): Promise<void> {

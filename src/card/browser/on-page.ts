@@ -3,6 +3,7 @@ import { createEnvelopeStore, type Transport } from "../../app/mod.ts";
 import { NO_ANSWER } from "../../app/outcome.ts";
 import { ChatKitError } from "../../core/contract/error.ts";
 import type { CapabilityInfo } from "../../core/contract/kit.ts";
+import type { Action } from "../../core/contract/wire.ts";
 import { httpKitCall } from "../../remote/http-call.ts";
 import { request } from "../../remote/request.ts";
 import { mountCard } from "./card.ts";
@@ -29,12 +30,16 @@ function start(capabilities: CapabilityInfo[]): void {
   }
 
   const choose = mountCard(main, store, transport);
-  const tabs = starts.map((action) =>
-    button(action.title, "", () => {
-      for (const [index, tab] of tabs.entries()) tab.ariaCurrent = starts[index] === action ? "true" : null;
-      choose(action);
-    })
-  );
+  const tabs = starts.map((action) => button(action.title, "", () => (mark(action), choose(action))));
+  function mark(current: Action | undefined): void {
+    for (const [index, tab] of tabs.entries()) tab.ariaCurrent = starts[index] === current ? "true" : null;
+  }
+  let shown: string | undefined;
+  store.subscribe(() => {
+    const resource = store.getSnapshot().envelope?.resource;
+    if (resource !== shown) mark(starts.find((action) => store.capabilityOf(action)!.resource === resource));
+    shown = resource;
+  });
   // Only a list is read unasked: opening a page must never make a write.
   const opens = store.capabilityOf(starts[0])!.kind === "list";
   if (starts.length > 1 || !opens) main.before(h("nav", { class: "tabs", "aria-label": "Start" }, tabs));

@@ -1,0 +1,207 @@
+// An MCP Apps host: the official AppBridge, and a sandboxed frame in Chromium whose messages are relayed to it.
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import process from "node:process";
+import type { Client } from "@modelcontextprotocol/client";
+import { AppBridge } from "@modelcontextprotocol/ext-apps/app-bridge";
+import axe from "axe-core";
+import { type Browser, chromium, type Frame, type Page } from "playwright-core";
+
+export const CHROMIUM = process.env.CHROMIUM ??
+  process.env.PATH!.split(delimiter).map((folder) => join(folder, "chromium")).find(existsSync) ?? "chromium";
+
+export const launchBrowser = () =>
+  chromium.launch({
+    executablePath: CHROMIUM,
+    args: [
+      "--disable-gpu",
+      "--disable-quic",
+      "--disable-background-networking",
+      "--disable-component-update",
+      "--disable-sync",
+      // In a process of its own, a sandboxed frame ignores the page's pixel density.
+      "--disable-site-isolation-trials",
+      "--font-render-hinting=none",
+    ],
+  });
+
+// deno-lint-ignore no-explicit-any
+type Json = any;
+
+/** How a host differs from the plainest. */
+export interface HostQuirks {
+  context?: Json;
+  capabilities?: Json;
+  /** Changes each tool result on its way to the card. `first` is the one that the card is shown for. */
+  alter?(result: Json, first: boolean): Json;
+  /** It passes on tool calls and nothing else. */
+  toolsOnly?: boolean;
+  /** It sends the tool's input, and never its result. */
+  forgetful?: boolean;
+  /** The result that it sends, in place of making the call. */
+  replay?: Json;
+  html?: string;
+  width?: number;
+  scale?: number;
+}
+
+// What the specification has a host allow where a card declares nothing.
+const POLICY =
+  "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:; media-src data:";
+
+const HOST_PAGE = `<!doctype html><meta http-equiv="Content-Security-Policy" content="${POLICY}">
+<style>
+  body { margin: 0; padding: 20px; background: light-dark(#f3f3f5, #101113) }
+  iframe { display: block; width: 100%; height: 150px; border: 0; border-radius: 14px;
+    box-shadow: 0 0 0 1px light-dark(#00000017, #ffffff1f), 0 2px 6px #0000000d }
+</style>
+<input aria-label="Message" style="position: fixed; top: -99px"><iframe sandbox="allow-scripts"></iframe>
+<script>onmessage = (event) => event.source === frames[0] && toHost(event.data)</script>`;
+
+/** A page whose faults are collected, and whose waits give up soon. */
+export async function newPage(browser: Browser, { width = 600, scale = 1 } = {}) {
+  const page = await browser.newPage({
+    viewport: { width: width + 40, height: 1400 },
+    deviceScaleFactor: scale,
+    locale: "en-US",
+    timezoneId: "UTC",
+  });
+  page.setDefaultTimeout(15_000);
+  const faults: string[] = [];
+  page.on("pageerror", ({ message }) => faults.push(message));
+  return { page, faults };
+}
+
+/** Calls a tool as a model would, and shows its card as a host would. */
+export async function showCard(
+  browser: Browser,
+  client: Client,
+  name: string,
+  args: Json = {},
+  quirks: HostQuirks = {},
+) {
+  const { alter = (result) => result } = quirks;
+  const tool: Json = (await client.listTools()).tools.find((tool) => tool.name === name);
+  const html = quirks.html ??
+    (await client.readResource({ uri: tool._meta.ui.resourceUri })).contents[0].text;
+  const result = quirks.replay ?? await client.callTool({ name, arguments: args });
+  const { page, faults } = await newPage(browser, quirks);
+  page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
+  page.on("request", (request) => faults.push(`A request for ${request.url()}`));
+
+  const hostContext = { theme: "light", toolInfo: { tool }, ...quirks.context };
+  const bridge = new AppBridge(client, { name: "host", version: "1" }, {
+    serverTools: {},
+    ...quirks.capabilities,
+  }, { hostContext });
+  const heard = {
+    calls: [],
+    context: [],
+    messages: [],
+    links: [],
+    files: [],
+    heights: [],
+    states: [],
+  } as Record<string, Json[]>;
+  const record = (list: string, pick: (params: Json) => unknown) => (params: Json) =>
+    Promise.resolve((heard[list].push(pick(params)), {}));
+  bridge.onupdatemodelcontext = record("context", ({ content }) => content[0].text);
+  bridge.onmessage = record("messages", ({ content }) => content[0].text);
+  bridge.onopenlink = record("links", ({ url }) => url);
+  if (quirks.capabilities?.downloadFile) {
+    bridge.ondownloadfile = record("files", ({ contents }) => contents[0].resource);
+  }
+  if (quirks.capabilities?.viewState) bridge.onsetviewstate = record("states", ({ state }) => state);
+  bridge.onsizechange = ({ height }) => {
+    heard.heights.push(height);
+    page.evaluate((height) => document.querySelector("iframe")!.style.height = `${height}px`, height).catch(
+      () => {},
+    );
+  };
+  const initialized = new Promise<void>((resolve) => {
+    bridge.oninitialized = async () => {
+      await bridge.sendToolInput({ arguments: args });
+      if (!quirks.forgetful) await bridge.sendToolResult(alter(result, true));
+      resolve();
+    };
+  });
+
+  const calls = new Set<unknown>();
+  const transport: Json = {
+    start: () => Promise.resolve(),
+    close: () => Promise.resolve(),
+    send(message: Json) {
+      if (message.result && calls.has(message.id)) {
+        message = { ...message, result: alter(message.result, false) };
+      }
+      return page.evaluate((message) => frames[0].postMessage(message, "*"), message).catch(() => {});
+    },
+  };
+  await page.exposeFunction("toHost", (message: Json) => {
+    if (message.method === "tools/call") calls.add(message.id), heard.calls.push(message.params);
+    transport.onmessage(message);
+  });
+  await bridge.connect(transport);
+  if (quirks.toolsOnly) bridge.removeRequestHandler("resources/read");
+  await page.setContent(HOST_PAGE);
+  await page.evaluate(([html, theme]) => {
+    document.documentElement.style.colorScheme = theme;
+    document.querySelector("iframe")!.srcdoc = html;
+  }, [html, hostContext.theme]);
+  await initialized;
+  const frame = page.frames()[1];
+  const fits = () =>
+    eventually(() =>
+      frame.evaluate(() => Math.abs(innerHeight - document.documentElement.offsetHeight) <= 1)
+    );
+  return { page, bridge, heard, faults, result, fits, ...hands(frame, quirks.html ? undefined : fits) };
+}
+
+export type ShownCard = Awaited<ReturnType<typeof showCard>>;
+
+/** What a person does and sees in a card. */
+export function hands(frame: Frame | Page, settled?: () => Promise<void>) {
+  const button = (name: string) => frame.getByRole("button", { name, exact: true });
+  return {
+    frame,
+    button,
+    async press(name: string) {
+      // A click that is aimed while the frame is still growing can miss.
+      await button(name).waitFor();
+      await settled?.();
+      await button(name).click();
+    },
+    field: (label: string) => frame.getByLabel(label, { exact: true }),
+    sees: (text: string | RegExp) => frame.getByText(text).first().waitFor(),
+    /** Waits until the record on show is in a state. */
+    isNow: (state: string) => frame.locator("header .badge", { hasText: state }).waitFor(),
+    text: () => frame.locator("main").innerText(),
+    buttons: () => frame.getByRole("button").allInnerTexts(),
+    focused: () =>
+      frame.evaluate(() => {
+        const element: Json = document.activeElement;
+        return `${element.localName} ${(element.labels?.[0] ?? element).textContent}`;
+      }),
+    /** What axe-core finds wrong. */
+    async violations(): Promise<string[]> {
+      await frame.evaluate(axe.source);
+      const { violations }: Json = await frame.evaluate(
+        "axe.run(document, { preload: false, resultTypes: ['violations'] })",
+      );
+      return violations.flatMap(({ id, nodes }: Json) =>
+        nodes.map((node: Json) => `${id}: ${node.html} ${node.failureSummary}`)
+      );
+    },
+  };
+}
+
+/** Waits until something that no event announces is so. */
+export async function eventually(holds: () => unknown): Promise<void> {
+  for (
+    const deadline = Date.now() + 15_000;
+    !await holds();
+    await new Promise((resolve) => setTimeout(resolve, 20))
+  ) {
+    if (Date.now() > deadline) throw new Error(`It never came true: ${holds}`);
+  }
+}
