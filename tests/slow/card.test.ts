@@ -267,7 +267,7 @@ describe("cards", needs(CHROMIUM), () => {
     it("sends the first result again after a reload, it resumes from the state that the host kept", async () => {
       const { kit } = createTrips();
       const capabilities = { viewState: { maxBytes: 1000 } };
-      const first = await show(kit, "trip_get", T1, { capabilities });
+      const first = await show(kit, "trip_get", T1, { capabilities, context: { viewState: null } });
       await first.press("Book");
       await eventually(() => first.heard.states.length);
       const second = await show(kit, "trip_get", T1, {

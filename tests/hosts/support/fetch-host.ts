@@ -11,7 +11,8 @@ export function fetchHost(kit: Kit, options: Partial<ExpressOptions> = {}) {
   return {
     mcp,
     api,
+    // Where Host is malformed, Bun gives the path alone.
     fetch: (request: Request, ...rest: unknown[]) =>
-      (new URL(request.url).pathname === "/mcp" ? mcp : api)(request, ...rest),
+      (new URL(request.url, "http://localhost").pathname === "/mcp" ? mcp : api)(request, ...rest),
   };
 }

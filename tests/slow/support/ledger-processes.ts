@@ -91,7 +91,7 @@ export function processCases({ racers, msLeft, create }: Database) {
     frozen.tell("go");
     await late;
     expect(await holds()).toEqual(successors);
-    await frozen.until("stderr", /not stored/);
+    await frozen.until("stderr", /An answer was lost/);
 
     successor.tell("go");
     await retry;
