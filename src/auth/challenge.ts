@@ -1,9 +1,5 @@
+import { isScope } from "../core/contract/kit.ts";
 import { metadataUrl } from "./metadata.ts";
-
-/** Whether a value is one OAuth scope, which can then stand in a header as it is. */
-export function isScope(value: unknown): value is string {
-  return typeof value === "string" && /^[!#-[\]-~]+$/.test(value);
-}
 
 /** The `WWW-Authenticate` header of RFC 6750, which says what to ask for and where the metadata is. */
 export function challengeFor(resource: string, scopes: readonly unknown[], error?: string): string {

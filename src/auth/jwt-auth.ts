@@ -1,8 +1,8 @@
 import { ChatKitError } from "../core/contract/error.ts";
-import type { AuthInfo, Awaitable } from "../core/contract/kit.ts";
+import { type AuthInfo, type Awaitable, isScope } from "../core/contract/kit.ts";
 import { type AuthProvider, bearerToken } from "../host/auth.ts";
 import { canonical, identifierUrl, secureUrl } from "./addresses.ts";
-import { challengeFor, isScope } from "./challenge.ts";
+import { challengeFor } from "./challenge.ts";
 import { createKeyCache } from "./key-cache.ts";
 import { metadataResponse, metadataUrl, requestToResource } from "./metadata.ts";
 import { verifyToken } from "./token.ts";

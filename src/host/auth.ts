@@ -1,5 +1,5 @@
 import type { ChatKitError } from "../core/contract/error.ts";
-import type { AuthInfo, Awaitable } from "../core/contract/kit.ts";
+import { type AuthInfo, type Awaitable, isScope } from "../core/contract/kit.ts";
 import type { Incoming } from "./exchange.ts";
 
 /**
@@ -41,6 +41,6 @@ export function needsChallenge({ code, kind }: ChatKitError): boolean {
 /** The plain challenge of RFC 6750 for such an error. */
 export function bearerChallenge({ code, details }: ChatKitError): string {
   if (code === "UNAUTHENTICATED") return "Bearer";
-  const scopes = [details?.required_scopes].flat().join(" ").replace(/[^ !#-[\]-~]/g, "");
+  const scopes = [details?.required_scopes].flat().filter(isScope).join(" ");
   return `Bearer error="insufficient_scope", scope="${scopes}"`;
 }

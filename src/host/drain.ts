@@ -1,3 +1,5 @@
+import { timerDelay } from "../core/contract/timers.ts";
+
 /** How a host stops. */
 export interface ShutdownOptions {
   /** How long a host that is closing waits for running calls. The default is 10,000. */
@@ -14,9 +16,6 @@ export interface Drain {
   /** Resolves once no work is left, or the time is up. */
   close(): Promise<void>;
 }
-
-// A timer that is set for longer, or for Infinity, fires at once.
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** A drain with no work in it. */
 export function createDrain({ shutdownTimeoutMs = 10_000 }: ShutdownOptions): Drain {
@@ -45,7 +44,7 @@ export function createDrain({ shutdownTimeoutMs = 10_000 }: ShutdownOptions): Dr
             `chat-kit: stopping with calls unfinished after ${shutdownTimeoutMs} ms (shutdownTimeoutMs)`,
           );
           resolve();
-        }, Math.min(shutdownTimeoutMs, LONGEST_TIMER_MS));
+        }, timerDelay(shutdownTimeoutMs));
         onIdle = () => resolve(clearTimeout(timer));
       }),
   };

@@ -49,9 +49,8 @@ class FetchIncoming implements Incoming {
 
   constructor(request: Request, platform: unknown) {
     const { url } = request;
-    ({ path: this.path, query: this.query } = splitTarget(
-      url.slice(url.indexOf("/", url.indexOf("//") + 2)),
-    ));
+    const afterOrigin = url.indexOf("/", url.indexOf("//") + 2);
+    ({ path: this.path, query: this.query } = splitTarget(url.slice(afterOrigin)));
     this.method = request.method;
     this.platform = platform;
     this.#request = request;

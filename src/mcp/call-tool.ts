@@ -7,7 +7,8 @@ import type {
 import { toChatKitError } from "../core/contract/error.ts";
 import type { AuthInfo, Awaitable, CallOptions, Kit } from "../core/contract/kit.ts";
 import type { CardSchemas } from "./card-manifest.ts";
-import { canElicit, questionFor, withPersonsAnswer } from "./elicit.ts";
+import { canElicit } from "./client.ts";
+import { questionFor, withPersonsAnswer } from "./elicit.ts";
 import { failureResult, successResult } from "./tool-result.ts";
 
 /** One `tools/call`, and where it arrived. */

@@ -1,9 +1,4 @@
-import {
-  type CallToolResult,
-  CLIENT_CAPABILITIES_META_KEY,
-  type ClientCapabilities,
-  type ReadResourceResult,
-} from "@modelcontextprotocol/server";
+import type { CallToolResult, ReadResourceResult } from "@modelcontextprotocol/server";
 import {
   type CardManifest,
   MANIFEST_META,
@@ -14,6 +9,7 @@ import type { ErrorBody } from "../core/contract/error.ts";
 import type { AuthInfo, CapabilityInfo, Kit } from "../core/contract/kit.ts";
 import type { Action, ListEnvelope } from "../core/contract/wire.ts";
 import type { ToolCall } from "./call-tool.ts";
+import { mayDrawCards } from "./client.ts";
 import type { ToolOptions } from "./options.ts";
 
 /** What a server tells its cards of a kit's capabilities: never more than the caller may see. */
@@ -34,7 +30,7 @@ export function cardSchemas(kit: Kit, { card, fragments, tools }: ToolOptions): 
     manifest: async (auth) => ({ version: 1, tools, capabilities: await kit.listFor(auth) }),
     attach(result, call): CallToolResult {
       const called = infoOf({ capability: call.name, args: Object(call.args) });
-      if (!(card || called?.ui) || !mayDrawCards(call)) return result;
+      if (!(card || called?.ui) || !mayDrawCards(call.server, call.context)) return result;
       const body = result.structuredContent as Partial<ListEnvelope & ErrorBody>;
       const offered = [body.error ?? body, ...body.items ?? []]
         .flatMap((one) => one.allowed_next_actions ?? []).map(infoOf);
@@ -50,11 +46,4 @@ export function cardSchemas(kit: Kit, { card, fragments, tools }: ToolOptions): 
 /** A manifest as the content of its resource. */
 export function manifestContents(manifest: CardManifest): ReadResourceResult {
   return { contents: [{ uri: MANIFEST_URI, mimeType: "application/json", text: JSON.stringify(manifest) }] };
-}
-
-/** False for a client that is known to draw no cards, which might show `_meta` to its model. */
-function mayDrawCards({ server, context }: ToolCall): boolean {
-  const envelope = context.mcpReq.envelope as Record<string, ClientCapabilities | undefined> | undefined;
-  const declared = envelope?.[CLIENT_CAPABILITIES_META_KEY] ?? server.getClientCapabilities();
-  return !declared || !!declared.extensions?.["io.modelcontextprotocol/ui"];
 }

@@ -1,24 +1,13 @@
 import {
-  CLIENT_CAPABILITIES_META_KEY,
-  type ClientCapabilities,
   inputRequired,
   type InputRequiredResult,
   inputResponse,
-  type Server,
   type ServerContext,
 } from "@modelcontextprotocol/server";
 import { argumentsObject } from "../core/contract/arguments.ts";
 import { ChatKitError, confirmationOf } from "../core/contract/error.ts";
 
 const QUESTION = "confirm";
-
-/** Whether the client can put a question to the person. On stateless legacy HTTP none can. */
-export function canElicit(server: Server, { mcpReq }: ServerContext): boolean {
-  const envelope = mcpReq.envelope as Record<string, ClientCapabilities | undefined> | undefined;
-  const elicitation = (envelope?.[CLIENT_CAPABILITIES_META_KEY] ?? server.getClientCapabilities())
-    ?.elicitation;
-  return !!elicitation && (!!elicitation.form || !elicitation.url);
-}
 
 /**
  * The arguments with the person's token in place of any that the model sent. Throws where they said no.
@@ -32,13 +21,8 @@ export function withPersonsAnswer(sent: unknown, { mcpReq }: ServerContext): unk
   const answer = inputResponse(mcpReq.inputResponses, QUESTION);
   if (answer.kind === "elicit" && answer.action !== "accept") {
     const kind = answer.action === "decline" ? "declined" : "cancelled";
-    throw new ChatKitError(
-      "FORBIDDEN",
-      `The person ${kind}, so nothing was done. Do not try again unless they ask.`,
-      {
-        kind,
-      },
-    );
+    const message = `The person ${kind}, so nothing was done. Do not try again unless they ask.`;
+    throw new ChatKitError("FORBIDDEN", message, { kind });
   }
   const token = answer.kind === "elicit" ? mcpReq.requestState() : undefined;
   const { confirm_token: _, ...rest } = args;

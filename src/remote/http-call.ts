@@ -3,7 +3,8 @@ import { unknownCapability } from "../core/contract/error.ts";
 import { type CallOptions, TRACEPARENT } from "../core/contract/kit.ts";
 import { isCallResult } from "../core/contract/wire.ts";
 import { parseJson, toJson } from "../schema/json.ts";
-import { outcomeUnknown, type RemoteCall } from "./remote-kit.ts";
+import { requireEnvelope } from "./outcome.ts";
+import type { RemoteCall } from "./remote-kit.ts";
 import { type HttpClientOptions, request } from "./request.ts";
 
 const NDJSON = "application/x-ndjson";
@@ -27,10 +28,7 @@ export function httpKitCall(client: HttpClientOptions): RemoteCall {
     const body = await request(client, { path, auth, signal, headers, body: serialize(args), read });
     if (isCallResult(body)) return { envelope: body };
     const { envelope, text } = Object(body);
-    if (!isCallResult(envelope)) {
-      throw outcomeUnknown("Remote kit answered with something that is no envelope");
-    }
-    return { envelope, text };
+    return { envelope: requireEnvelope(envelope), text };
   };
 }
 

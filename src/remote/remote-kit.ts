@@ -3,7 +3,8 @@ import { describeEnvelope } from "../core/contract/describe.ts";
 import { ChatKitError, toChatKitError } from "../core/contract/error.ts";
 import type { AuthInfo, CallOptions, CapabilityInfo, Kit } from "../core/contract/kit.ts";
 import { type KitManifest, KitManifestSchema, MANIFEST_EXTRAS } from "../core/contract/manifest.ts";
-import { type CallResult, isCallResult } from "../core/contract/wire.ts";
+import type { CallResult } from "../core/contract/wire.ts";
+import { outcomeUnknown, requireEnvelope } from "./outcome.ts";
 
 /** One call, on its way to the kit that owns the data. */
 export interface RemoteRequest extends CallOptions {
@@ -61,19 +62,14 @@ export function createRemoteKit({ manifest, call, listFor }: RemoteKitOptions): 
     async call(capability, args, auth, options): Promise<CallResult> {
       try {
         const { envelope, text } = await call({ ...options, capability, args, auth });
-        if (!isCallResult(envelope)) {
-          throw outcomeUnknown("Remote kit answered with something that is no envelope");
-        }
-        if (typeof text === "string") texts.set(envelope, text);
-        return envelope;
+        const result = requireEnvelope(envelope);
+        if (typeof text === "string") texts.set(result, text);
+        return result;
       } catch (thrown) {
-        throw ChatKitError.is(thrown) ? thrown : outcomeUnknown(toChatKitError(thrown).message, thrown);
+        if (ChatKitError.is(thrown)) throw thrown;
+        const { message, details } = toChatKitError(thrown);
+        throw outcomeUnknown(message, thrown, details);
       }
     },
   } as Kit;
-}
-
-/** The error after which a write may or may not have been made. */
-export function outcomeUnknown(message: string, cause?: unknown): ChatKitError {
-  return new ChatKitError("INTERNAL", message, { details: { outcome: "unknown" }, cause });
 }

@@ -1,7 +1,8 @@
 import { cancelled, ChatKitError, isErrorBody } from "../core/contract/error.ts";
 import type { AuthInfo, Awaitable } from "../core/contract/kit.ts";
+import { timerDelay } from "../core/contract/timers.ts";
 import { parseJson } from "../schema/json.ts";
-import { outcomeUnknown } from "./remote-kit.ts";
+import { outcomeUnknown } from "./outcome.ts";
 
 /** How to reach a kit's HTTP API. */
 export interface HttpClientOptions {
@@ -12,7 +13,7 @@ export interface HttpClientOptions {
    * is sent with it: so an edge proves itself with another header.
    */
   headers?: Record<string, string> | Headers | (() => Awaitable<Record<string, string> | Headers>);
-  /** How long a request may take, its body included. The default is 30,000. */
+  /** How long a request may take, its body and any progress included. The default is 30,000. */
   timeoutMs?: number;
   /** The `fetch` to use. */
   fetch?: (url: string, init: RequestInit) => Promise<Response>;
@@ -52,7 +53,7 @@ export async function request(client: HttpClientOptions, outgoing: Outgoing): Pr
   const cancel = (): void => controller.abort(outcomeUnknown("Remote kit call was cancelled"));
   const expire = (): void =>
     controller.abort(outcomeUnknown(`Remote kit call timed out after ${timeoutMs}ms`));
-  const timer = setTimeout(expire, Math.min(timeoutMs, 2 ** 31 - 1));
+  const timer = setTimeout(expire, timerDelay(timeoutMs));
   signal?.addEventListener("abort", cancel);
   try {
     return await Promise.race([ended, exchange(client, outgoing, controller.signal)]);

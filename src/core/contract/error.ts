@@ -103,8 +103,9 @@ export function isErrorBody(body: unknown): body is ErrorBody {
 /** What a caller may be told of a throw outside the pipeline, as from a wrapped kit. The rest goes to stderr. */
 export function toChatKitError(thrown: unknown): ChatKitError {
   if (ChatKitError.is(thrown)) return thrown;
-  console.error("chat-kit:", thrown);
-  return new ChatKitError("INTERNAL", "Internal error");
+  const errorId = Math.random().toString(36).slice(2); // a page on plain HTTP has no `randomUUID`
+  console.error(`chat-kit: ${JSON.stringify({ errorId })}`, thrown);
+  return new ChatKitError("INTERNAL", "Internal error", { details: { error_id: errorId } });
 }
 
 /** A copy of an error with its next actions rewritten. */

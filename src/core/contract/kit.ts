@@ -143,6 +143,11 @@ export const KIT_ARGUMENTS: readonly string[] = ["if_version", "idempotency_key"
 /** A W3C trace context. Any other `traceparent` is dropped. */
 export const TRACEPARENT = /^[\da-f]{2}-[\da-f]{32}-[\da-f]{16}-[\da-f]{2}$/;
 
+/** Whether a value is one OAuth scope, which can then stand in a header as it is. */
+export function isScope(value: unknown): value is string {
+  return typeof value === "string" && /^[!#-[\]-~]+$/.test(value);
+}
+
 /** The part of a capability's name that follows its resource's or group's: `pay` of `expense_pay`. */
 export function localName({ name, resource, group = resource }: CapabilityInfo): string {
   return name.startsWith(`${group}_`) ? name.slice(group.length + 1) : name;

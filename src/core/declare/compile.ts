@@ -1,7 +1,7 @@
 import { prepareInput } from "../../schema/input.ts";
 import { advertised, type Schema } from "../../schema/standard-schema.ts";
 import { prepareView } from "../../schema/view.ts";
-import { KIT_ARGUMENTS } from "../contract/kit.ts";
+import { isScope, KIT_ARGUMENTS } from "../contract/kit.ts";
 import { infoOf } from "./capability-info.ts";
 import { defineLifecycle, leavesTerminal, type Lifecycle, reachable } from "./lifecycle.ts";
 import { checkFields, checkName, checkStates, mistake } from "./mistakes.ts";
@@ -109,7 +109,7 @@ function prepare(name: string, viewSchema: Schema, uri: string | undefined, base
   if (uri !== undefined && !String(uri).startsWith("ui://")) {
     throw mistake(name, `ui "${uri}" is not a ui:// URI`);
   }
-  const scope = declared.scopes?.find((scope) => !/^[!#-[\]-~]+$/.test(scope));
+  const scope = declared.scopes?.find((scope) => !isScope(scope));
   if (scope !== undefined) throw mistake(name, `scope "${scope}" is not one OAuth scope; list each apart`);
 
   const view = converted(name, "view", viewSchema, prepareView, views);

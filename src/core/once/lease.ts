@@ -1,4 +1,5 @@
 import type { Awaitable } from "../contract/kit.ts";
+import { timerDelay } from "../contract/timers.ts";
 import type { Ledger } from "./ledger.ts";
 
 /** Who a lease tells when something goes wrong. */
@@ -21,15 +22,12 @@ export interface Lease {
 const KEY_LIFETIME_MS = 24 * 60 * 60 * 1000;
 const RETRY_DELAYS_MS = [10, 100, 500];
 
-/** Past this, `setTimeout` fires at once. */
-export const LONGEST_TIMER_MS = 2 ** 31 - 1;
-
 /** Waits for a ledger's reply for one lease at most, after which it is of no use, or until `signal` aborts. */
 export function withinLease<T>({ leaseMs }: Ledger, reply: Awaitable<T>, signal?: AbortSignal): Awaitable<T> {
   if (!Object(reply).then) return reply;
   return new Promise((resolve, reject) => {
     const giveUp = (): void => finish(reject, new Error("The ledger did not answer in time"));
-    const timer = setTimeout(giveUp, Math.min(leaseMs, LONGEST_TIMER_MS));
+    const timer = setTimeout(giveUp, timerDelay(leaseMs));
     function finish<Value>(settle: (value: Value) => void, value: Value): void {
       clearTimeout(timer);
       signal?.removeEventListener("abort", giveUp);

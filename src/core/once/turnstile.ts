@@ -1,12 +1,6 @@
+import { timerDelay } from "../contract/timers.ts";
+import { keepLease, type Lease, type LeaseListener, stopwatch, withinLease } from "./lease.ts";
 import type { Ledger } from "./ledger.ts";
-import {
-  keepLease,
-  type Lease,
-  type LeaseListener,
-  LONGEST_TIMER_MS,
-  stopwatch,
-  withinLease,
-} from "./lease.ts";
 
 /** One who wants an entry of the ledger. */
 export interface Entrant extends LeaseListener {
@@ -99,7 +93,7 @@ export function createTurnstile(ledger: Ledger): Turnstile {
 function pause(ms: number, place: Place, signal: AbortSignal | undefined): Promise<void> {
   return new Promise((resolve) => {
     if (signal?.aborted) return resolve();
-    const timer = setTimeout(wake, Math.min(ms, LONGEST_TIMER_MS));
+    const timer = setTimeout(wake, timerDelay(ms));
     function wake(): void {
       clearTimeout(timer);
       signal?.removeEventListener("abort", wake);

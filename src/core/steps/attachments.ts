@@ -13,7 +13,7 @@ export async function encodeAttachments(files: readonly AttachmentInput[]): Prom
     if (!/^[\w.+-]+\/[\w.+-]+(;[ -~]*)?$/.test(mimeType)) {
       throw new TypeError(`An attachment needs a \`mimeType\` such as text/csv, not "${mimeType}"`);
     }
-    if (typeof data !== "string" && !("byteLength" in data) && !(data instanceof Blob)) {
+    if (typeof data !== "string" && !("byteLength" in Object(data)) && !(data instanceof Blob)) {
       throw new TypeError("An attachment's `data` must be bytes, text or a Blob");
     }
     return new Blob([data as BlobPart]);

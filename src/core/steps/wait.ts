@@ -28,13 +28,8 @@ export async function waitFor(
     if (call.step !== "ledger") throw error; // from `beforeWaiting`
     stopIfAborted(call);
     call.report(error);
-    throw new ChatKitError(
-      "UNAVAILABLE",
-      "Writes are unavailable, and nothing was changed. Try again shortly.",
-      {
-        kind: "ledger",
-      },
-    );
+    const message = "Writes are unavailable, and nothing was changed. Try again shortly.";
+    throw new ChatKitError("UNAVAILABLE", message, { kind: "ledger" });
   }
 }
 
