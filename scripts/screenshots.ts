@@ -1,5 +1,5 @@
-// Takes the pictures in docs/images/, of the examples under the official AppBridge. It needs Chromium, Node 24
-// and the dependencies in tests/slow:
+// Takes docs/images/card.png, of the example under the official AppBridge. Given a folder, it also saves every
+// scene there, light and dark. It needs Chromium, Node 24 and the dependencies in tests/slow:
 //
 //   npm run build && node scripts/screenshots.ts [folder]
 import process from "node:process";
@@ -10,13 +10,13 @@ import { httpClient } from "../tests/support/clients.ts";
 import { inRepo } from "../tests/support/processes.ts";
 import { serveKit } from "../tests/support/servers.ts";
 
-const folder = process.argv[2] ?? inRepo("docs/images");
+const [, , folder] = process.argv;
 const browser = await launchBrowser();
 
 async function picture({ page, fits }: ShownCard, name: string): Promise<string> {
   await page.mouse.move(0, 0);
   await fits();
-  const png = await page.locator("body").screenshot({ path: `${folder}/${name}.png` });
+  const png = await page.locator("body").screenshot({ path: folder && `${folder}/${name}.png` });
   await page.close();
   return `data:image/png;base64,${png.toString("base64")}`;
 }
@@ -27,16 +27,11 @@ for (const theme of ["light", "dark"]) {
   const server = await serveKit(kit, { card: defaultCard() });
   const client = await httpClient("modern", server.mcp, { token: "manager" });
 
-  async function scene(
-    name: string,
-    tool: string,
-    args: object,
-    play: (card: ShownCard) => Promise<unknown>,
-  ) {
+  const scene = async (name: string, tool: string, args: object, play: (card: ShownCard) => unknown) => {
     const card = await showCard(browser, client, tool, args, { context: { theme }, scale: 1.5 });
     await play(card);
     pictures[`${name}-${theme}`] = await picture(card, `${name}-${theme}`);
-  }
+  };
 
   await scene("list", "expense_list", {}, (card) => card.sees("Keyboard"));
   await scene("record", "expense_get", { id: "e5" }, (card) => card.isNow("submitted"));
@@ -71,5 +66,5 @@ await page.setContent(
     column("#101113", "record-dark", "confirm-dark")
   }`,
 );
-await page.locator("body").screenshot({ path: `${folder}/card.png` });
+await page.locator("body").screenshot({ path: inRepo("docs/images/card.png") });
 await browser.close();
