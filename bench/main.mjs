@@ -7,6 +7,7 @@ import { api, inProcess } from "./rows/api.mjs";
 import { heap, startUp } from "./rows/footprint.mjs";
 import { call, list, scale, stdio } from "./rows/mcp.mjs";
 import { postgres } from "./rows/postgres.mjs";
+import { sizes } from "./rows/sizes.mjs";
 
 /** Each row is `(settings) => Promise<Result[]>`. */
 const ROWS = {
@@ -22,6 +23,7 @@ const ROWS = {
   "in-process": inProcess,
   "start-up": startUp,
   "heap": heap,
+  "sizes": sizes,
   "postgres": postgres,
   "bundles": bundles,
 };

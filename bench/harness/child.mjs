@@ -33,6 +33,7 @@ const answers = {
     globalThis.gc();
     return process.memoryUsage().heapUsed;
   },
+  peakBytes: () => process.resourceUsage().maxRSS * 1024,
   async startProfile() {
     inspector = new (await import("node:inspector/promises")).Session();
     inspector.connect();

@@ -3,25 +3,22 @@ import { withProcesses } from "./processes.mjs";
 import { profile } from "./profile.mjs";
 import { interleave } from "./rounds.mjs";
 
+/** The microseconds of an entrant's CPU for each of the calls that `run` makes and counts. */
+export async function cpuOfCalls({ ask }, run) {
+  const before = await ask("cpuMicros");
+  const calls = await run();
+  return (await ask("cpuMicros") - before) / calls;
+}
+
 /** A row that compares its contenders' CPU a call. The first is the one that the others are multiples of. */
 export function compareCpu({ title, contenders, drive, targets }) {
   return (settings) =>
     withProcesses(async (start) => {
       if (settings.profile) return profile(start, contenders, drive, settings);
-      const entrants = await Promise.all(
-        contenders.map((contender) => enter(start, contender, drive)),
-      );
+      const entrants = await Promise.all(contenders.map((contender) => enter(start, contender, drive)));
       await warmUp(entrants, settings);
-      const samples = await interleave(
-        entrants,
-        settings.rounds,
-        async (entrant) => {
-          const { calls, micros } = await spend(entrant, {
-            ms: settings.roundMs,
-          });
-          return micros / calls;
-        },
-      );
+      const turn = (entrant) => cpuOfCalls(entrant, () => entrant.run({ ms: settings.roundMs }));
+      const samples = await interleave(entrants, settings.rounds, turn);
       return [{
         title,
         unit: "µs",

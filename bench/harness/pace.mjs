@@ -1,6 +1,6 @@
 /** How long a run takes over each thing. A full one must end within five minutes on two cores. */
 export const FULL = {
-  /** The most CPU that a contender spends on warming up. */
+  /** The most time that a row spends on warming up, for each of its contenders. */
   warmUpMs: 5000,
   rounds: 9,
   roundMs: 200,

@@ -12,7 +12,7 @@ export async function profile(start, contenders, drive, settings) {
     );
   }
   const entrant = await enter(start, contender, drive);
-  await warmUp(entrant, settings);
+  await warmUp([entrant], settings);
   await entrant.ask("startProfile");
   const calls = await entrant.run({ ms: settings.profileMs });
   const recorded = await entrant.ask("stopProfile");

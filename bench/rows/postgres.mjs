@@ -39,9 +39,7 @@ async function measure(start, url, settings) {
       );
     const processes = await Promise.all([writer(), writer()]);
     // A write mostly waits for the database, so a whole warm-up would take long and change little.
-    await Promise.all(
-      processes.map((each) => warmUp(each, { ...settings, warmUpMs: settings.warmUpMs / 5 })),
-    );
+    await warmUp(processes, { ...settings, warmUpMs: settings.warmUpMs / 10 });
     return { name, processes };
   }));
   const rounds = (count) =>

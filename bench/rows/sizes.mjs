@@ -1,0 +1,46 @@
+import { cpuOfCalls, withoutProfile } from "../harness/compare.mjs";
+import { withinProcess } from "../harness/drivers.mjs";
+import { enter } from "../harness/entrants.mjs";
+import { withProcesses } from "../harness/processes.mjs";
+import { interleave } from "../harness/rounds.mjs";
+
+const WORKS = [
+  { title: "A list of 10,000 items", from: "kit-sizes#items", size: 10_000 },
+  { title: "Declaring and listing 1,000 tools", from: "kit-sizes#tools", size: 1000 },
+  { title: "A 4 MB argument, repaired", from: "kit-sizes#lines", size: 40_000 },
+];
+
+/** Ten times the size should cost ten times as much. Growth by the square would cost a hundred. */
+const LINEAR = [{ of: "whole", beside: "tenth", atMost: 15 }];
+
+async function measure(start, { title, from, size }, { rounds }) {
+  const entrants = await Promise.all(
+    Object.entries({ tenth: size / 10, whole: size }).map(async ([name, size], index) => ({
+      ...await enter(start, { name, from, options: { size } }, withinProcess),
+      repeats: index ? 1 : 10,
+    })),
+  );
+  const memory = await interleave(entrants, 1, async ({ ask, run }) => {
+    const before = await ask("peakBytes");
+    await run({ calls: 1 });
+    return (await ask("peakBytes") - before) / 1e6;
+  });
+  // One call at a time, so that none holds another's memory.
+  const cpu = await interleave(entrants, rounds, async (entrant) => {
+    const turn = await cpuOfCalls(entrant, async () => {
+      for (let count = 0; count < entrant.repeats; count++) await entrant.run({ calls: 1 });
+      return entrant.repeats;
+    });
+    return turn / 1000;
+  });
+  return [
+    { title: `${title}: CPU`, unit: "ms", samples: cpu, baseline: "tenth", targets: LINEAR },
+    { title: `${title}: memory`, unit: "MB", samples: memory, baseline: "tenth", targets: LINEAR },
+  ];
+}
+
+export const sizes = withoutProfile(async (settings) => {
+  const results = [];
+  for (const work of WORKS) results.push(...await withProcesses((start) => measure(start, work, settings)));
+  return results;
+});
