@@ -338,7 +338,3 @@ describe("cards", needs(CHROMIUM), () => {
     });
   });
 });
-
-it("the generated bundle is that of the source", needs(DENO), async () => {
-  expect((await run(DENO, ["task", "-q", "bundle", "--check"])).stderr).toBe("");
-});

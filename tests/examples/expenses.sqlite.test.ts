@@ -1,0 +1,111 @@
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import process from "node:process";
+import { describe, expect, it } from "#testing";
+import { type Kit, lintKit, toMermaid } from "@afford/chat-kit";
+import { createTestClient, expectEnvelope, expectList, expectRefusal, race } from "@afford/chat-kit/testing";
+import { expense } from "../../examples/expenses/expense.ts";
+import { createExpensesKit } from "../../examples/expenses/kit.ts";
+import { httpClient, stdioClient } from "../support/clients.ts";
+import { names } from "../support/invoices.ts";
+import { inRepo, start, startServer } from "../support/processes.ts";
+
+const as = async (kit: Kit, token: string) =>
+  (await createTestClient(kit, { auth: { token }, onConfirm: () => "accept" })).call;
+const claim = (cents: number) => ({ title: "Taxi", cents, category: "travel" });
+
+describe("the expenses example", () => {
+  it("takes an expense from draft to paid, and pays once", async () => {
+    const kit = createExpensesKit();
+    const [engineer, manager] = [await as(kit, "engineer"), await as(kit, "manager")];
+    const draft = expectEnvelope(await engineer("expense_create", claim(1250)));
+    const { id, entitlement } = expectEnvelope(await engineer(draft.allowed_next_actions[0]));
+    expect(entitlement).toEqual({ allowance_left_cents: 98_750 });
+    expectEnvelope(await manager("expense_approve", { id }));
+    const { won, refused } = await race(20, () => manager("expense_pay", { id }));
+    expect([won.length, refused.length]).toEqual([1, 19]);
+  });
+
+  it("lets nobody approve their own, or see another's unless they manage", async () => {
+    const kit = createExpensesKit();
+    const [designer, manager] = [await as(kit, "designer"), await as(kit, "manager")];
+    expect(expectRefusal(await manager("expense_approve", { id: "e3" }), "FORBIDDEN").message).toContain(
+      "their own",
+    );
+    expectRefusal(await designer("expense_get", { id: "e3" }), "NOT_FOUND");
+  });
+
+  it("holds parallel submissions to the monthly allowance", async () => {
+    const engineer = await as(createExpensesKit(), "engineer");
+    const drafts = await Promise.all([1, 2, 3].map(() => engineer("expense_create", claim(40_000))));
+    const { won, refused } = await race(
+      3,
+      (n) => engineer(expectEnvelope(drafts[n]).allowed_next_actions[0]),
+    );
+    expect([won.length, refused]).toMatchObject([2, [{
+      code: "ENTITLEMENT",
+      details: { allowance_left_cents: 20_000 },
+    }]]);
+  });
+
+  it("pages by cursor", async () => {
+    const manager = await as(createExpensesKit(), "manager");
+    const first = expectList(await manager("expense_list"));
+    const second = expectList(await manager(first.allowed_next_actions.at(-1)!));
+    expect([...first.items, ...second.items].map(({ id }) => id).join()).toBe("e7,e6,e5,e4,e3,e2,e1");
+    expect(second.next_cursor).toBe(null);
+  });
+
+  it("keeps its data in a file that is named", async () => {
+    const folder = mkdtempSync(join(tmpdir(), "expenses-"));
+    const open = () => as(createExpensesKit({ file: join(folder, "expenses.db") }), "manager");
+    await (await open())("expense_create", claim(1));
+    expect(expectList(await (await open())("expense_list")).items).toMatchObject([{
+      id: "e1",
+      data: { cents: 1 },
+    }]);
+    rmSync(folder, { recursive: true });
+  });
+
+  it("is clean under lint, and is the lifecycle that the README draws", () => {
+    expect(lintKit(createExpensesKit())).toEqual([]);
+    expect(readFileSync(inRepo("README.md"), "utf8")).toContain(toMermaid(expense));
+  });
+
+  it("lists seeded records with next actions over stdio", async () => {
+    const client = await stdioClient("legacy", "examples/expenses/stdio.ts");
+    const { items } = expectList(
+      await client.callTool({ name: "expense_list" }).finally(() => client.close()),
+    );
+    expect(items.map(names)).toEqual([["expense_submit"], [], ["expense_approve", "expense_reject"], [
+      "expense_pay",
+    ], []]);
+  });
+
+  it("is served through an edge, and both stop cleanly", async () => {
+    const owner = await startServer("examples/expenses/server.ts");
+    const edge = await startServer("examples/expenses/edge.ts", { OWNER_URL: `${owner.url}/api/kit` });
+    try {
+      const client = await httpClient("modern", `${edge.url}/mcp`, {
+        token: "manager",
+        elicit: () => ({ action: "accept" }),
+      });
+      const paid = await client.callTool({ name: "expense_pay", arguments: { id: "e4" } }).finally(() =>
+        client.close()
+      );
+      expect(expectEnvelope(paid).state).toBe("paid");
+    } finally {
+      for (const server of [edge, owner]) process.kill(server.process.pid!, "SIGTERM");
+    }
+    expect(await Promise.all([edge.exited, owner.exited])).toEqual([0, 0]);
+  });
+
+  it("has a demo that shows a refusal and the race", async () => {
+    const { exited, output } = start("examples/expenses/demo.ts");
+    expect(await exited).toBe(0);
+    expect(output.stdout).toMatch(
+      /FORBIDDEN[^]*CONFIRMATION_REQUIRED[^]*1 paid e8\n.*49 got ILLEGAL_TRANSITION/,
+    );
+  });
+});
