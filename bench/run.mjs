@@ -1,5 +1,5 @@
-// Installs what the benchmark needs, builds the library, and hands over to main.mjs on the pinned Node.
-import { spawnSync } from "node:child_process";
+// Installs what the benchmark needs, builds the library, and hands over to main.mjs on Node 24.
+import { execFileSync, spawnSync } from "node:child_process";
 import { copyFileSync, existsSync, readFileSync, rmSync } from "node:fs";
 import process from "node:process";
 import { fileURLToPath } from "node:url";
@@ -30,19 +30,8 @@ if (
 // A link would give the library the root's zod, SDK and Express. A copy shares them with the other contenders.
 const library = path("node_modules/@afford/chat-kit");
 rmSync(library, { recursive: true, force: true });
-npm(
-  "..",
-  "run",
-  "-s",
-  "build",
-  "--",
-  "--noCheck",
-  "--outDir",
-  `${library}/dist`,
-);
+npm("..", "run", "-s", "build", "--", "--noCheck", "--outDir", `${library}/dist`);
 copyFileSync(path("../package.json"), `${library}/package.json`);
 
-run(path("node_modules/node/bin/node"), [
-  path("main.mjs"),
-  ...process.argv.slice(2),
-], { stdio: "inherit" });
+const node24 = execFileSync(path("../.ci/node24"), { encoding: "utf8" }).trim();
+run(node24, [path("main.mjs"), ...process.argv.slice(2)], { stdio: "inherit" });

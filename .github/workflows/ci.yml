@@ -17,7 +17,11 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      # The oldest Node that is supported. The script installs the other runtimes.
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 24
+      - run: echo "NODE24=$(command -v node)" >> "$GITHUB_ENV"
+      # The oldest Node that is supported. The script installs Deno and Bun.
       - uses: actions/setup-node@v5
         with:
           node-version: 20

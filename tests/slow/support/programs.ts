@@ -8,7 +8,7 @@ const installed = (name: string) => inRepo(`.ci/runtimes/node_modules/.bin/${nam
 
 export const DENO = installed("deno");
 export const BUN = installed("bun");
-export const NODE24 = installed("node");
+export const NODE24 = process.execPath;
 export const ESBUILD = installed("esbuild"); // comes with tsx
 export const NODE20 = process.env.NODE20 ?? "$NODE20";
 
