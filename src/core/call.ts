@@ -40,6 +40,10 @@ export class Call {
   grant?: { call: EntitlementCall; view: unknown };
   /** Behind `execute`'s signal, once it has asked for one. */
   controller?: AbortController;
+  /** Parts that signal from the caller's. */
+  stopForwarding?: () => void;
+  /** Whether `execute` has returned or thrown. */
+  executed = false;
   /** Whether a write's `execute` has returned. */
   applied = false;
   replayed = false;

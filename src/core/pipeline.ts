@@ -25,20 +25,21 @@ export async function runPipeline(call: Call, args: unknown): Promise<CallResult
     await parseInput(call, args);
     stopIfAborted(call);
     const { kind, loads, declared } = call.operation;
+    const { entitlement } = call.runtime.hooks;
 
     // A write that has been answered before gets that answer again.
     const stored = call.idempotencyKey && await claimKey(call);
     if (stored) return await replay(call, stored);
 
     // For `get` the load is the work itself, so it is paid for first.
-    if (kind === "get") await assertEntitlement(call);
+    if (entitlement && kind === "get") await assertEntitlement(call, entitlement);
     if (kind === "transition") await lockAndLoad(call);
     else if (loads) await load(call);
 
     // Whether the record, the caller, the person and the plan all allow it.
     check(call);
     if (declared.confirm) await confirm(call);
-    if (kind !== "get") await assertEntitlement(call);
+    if (entitlement && kind !== "get") await assertEntitlement(call, entitlement);
 
     // From here on, an abort only tells `execute`: the call runs to its end.
     stopIfAborted(call);

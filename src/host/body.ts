@@ -62,6 +62,7 @@ export function parseMessage(text: string): unknown {
 
 /** Looks before parsing, since two million brackets take long to parse and more stack than there is to check. */
 function nestsTooDeep(text: string): boolean {
+  if (count(text, "{") + count(text, "[") <= MAX_BODY_DEPTH) return false;
   let depth = 0;
   let quoted = false;
   for (let index = 0; index < text.length; index++) {
@@ -72,4 +73,13 @@ function nestsTooDeep(text: string): boolean {
     else if ((character === "[" || character === "{") && ++depth > MAX_BODY_DEPTH) return true;
   }
   return false;
+}
+
+/** How many of a bracket there are, up to one past the limit. Most messages have too few to need a closer look. */
+function count(text: string, bracket: string): number {
+  let found = 0;
+  for (let at = text.indexOf(bracket); at >= 0 && found <= MAX_BODY_DEPTH; found++) {
+    at = text.indexOf(bracket, at + 1);
+  }
+  return found;
 }

@@ -63,7 +63,7 @@ export function toJson(value: unknown, exact = false, depth = 0): unknown {
   }
   if (typeof value !== "object") return undefined;
   if (depth > MAX_RESULT_DEPTH) throw new TypeError("Cannot write the value as JSON: it has a cycle");
-  if (Array.isArray(value)) return Array.from(value, (item) => toJson(item, exact, depth + 1) ?? null);
+  if (Array.isArray(value)) return [...value].map((item) => toJson(item, exact, depth + 1) ?? null);
 
   const source = value as Record<string, unknown>;
   if (typeof source.toJSON === "function") return toJson(source.toJSON(), exact, depth + 1);

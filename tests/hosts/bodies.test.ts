@@ -59,6 +59,11 @@ for (const [name, mount] of MOUNTS) {
         expect(envelope((await rawPost(measure, CHUNKED, ...pieces).answer).body).data.end).toBe("a€b");
       });
 
+      it("serves any number of brackets that are side by side, or in text", async () => {
+        const args = { text: `"${"[{".repeat(200)}`, tree: Array(200).fill([{}]) };
+        expect(envelope((await read(post(measure, call(args)))).body).data.length).toBe(401);
+      });
+
       it("serves arguments 64 levels deep, and refuses 65", async () => {
         expect(envelope((await read(post(measure, call(nested(64))))).body).data.length).toBe(0);
         const refused = error((await read(post(measure, call(nested(65))))).body);

@@ -229,6 +229,16 @@ describe("effectKey", () => {
     }
   });
 
+  it("is still there, with the signal, in a copy of the context", async () => {
+    const { kit, world } = invoices();
+    let context, copy;
+    world.during = (given) => [context, copy] = [given, { ...given }];
+    await kit.call("invoice_pay", { id: "i2" }, ADA);
+    expect(copy.effectKey).toMatch(/^[\da-f]{64}$/);
+    expect(copy.effectKey).toBe(context.effectKey);
+    expect(copy.signal).toBeInstanceOf(AbortSignal);
+  });
+
   it("is unique where nothing says that two calls are one move", async () => {
     const { keyOf } = orders({ versioned: false });
     expect(await keyOf("tip")).not.toBe(await keyOf("tip"));

@@ -1,12 +1,12 @@
 import { toJson } from "../../schema/json.ts";
 import type { Call } from "../call.ts";
 import { ChatKitError } from "../contract/error.ts";
+import type { Entitlement } from "../kit-options.ts";
 import { stopIfAborted } from "./abort.ts";
 
 /** Asks whether the caller can afford the call. */
-export async function assertEntitlement(call: Call): Promise<void> {
-  const { entitlement, ctx } = call.runtime.hooks;
-  if (!entitlement) return;
+export async function assertEntitlement(call: Call, entitlement: Entitlement): Promise<void> {
+  const { ctx } = call.runtime.hooks;
   stopIfAborted(call);
   call.step = "assert";
   const { callId, principal, name: capability, operation: { info: { resource } }, id, input } = call;

@@ -1,5 +1,6 @@
 import type { Call } from "../call.ts";
-import type { RecordContext } from "../declare/declarations.ts";
+import type { Progress } from "../contract/wire.ts";
+import type { Current } from "../declare/declarations.ts";
 import { holdsLeases, leaseLost, stopIfAborted } from "./abort.ts";
 import { effectKeyOf } from "./effect-key.ts";
 import { progressFor } from "./progress.ts";
@@ -8,44 +9,72 @@ import { progressFor } from "./progress.ts";
 export async function execute(call: Call): Promise<unknown> {
   call.step = "execute";
   const { declared, info } = call.operation;
-  const callerSignal = call.options.signal;
-  let running = true;
-  let effectKey: string | undefined;
-  const forward = (): void => call.controller!.abort(callerSignal!.reason);
-
-  const context: Partial<RecordContext<unknown, unknown, unknown, string>> = {
-    ctx: call.runtime.hooks.ctx,
-    principal: call.principal,
-    id: call.id,
-    current: call.current,
-    progress: progressFor(call),
-    get effectKey(): string {
-      return effectKey ??= effectKeyOf(call);
-    },
-    // Not the caller's own signal: hosts abort that after a success too, which would end work left running.
-    get signal(): AbortSignal {
-      if (!call.controller) {
-        call.controller = new AbortController();
-        if (running && callerSignal?.aborted) forward();
-        else if (running) callerSignal?.addEventListener("abort", forward);
-      }
-      if (running && !holdsLeases(call)) call.controller.abort(leaseLost());
-      return call.controller.signal;
-    },
-  };
-
   try {
-    const outcome = await declared.execute!(call.input, context);
+    const outcome = await declared.execute!(call.input, new Context(call));
     call.applied = !info.read_only;
     return outcome;
   } catch (error) {
     // A read that stops because it was told to is no fault.
-    if (info.read_only && (error === callerSignal?.reason || Object(error).name === "AbortError")) {
+    if (info.read_only && (error === call.options.signal?.reason || Object(error).name === "AbortError")) {
       stopIfAborted(call);
     }
     throw error;
   } finally {
-    running = false;
-    if (call.controller) callerSignal?.removeEventListener("abort", forward);
+    call.executed = true;
+    call.stopForwarding?.();
   }
+}
+
+/** What `execute` is given beside its input. */
+class Context {
+  readonly ctx: unknown;
+  readonly principal: unknown;
+  readonly id: string | undefined;
+  readonly current: Current | undefined;
+  readonly progress: (report: Progress) => Promise<void>;
+  readonly #call: Call;
+  #effectKey?: string;
+
+  // These two are made when they are read. They are own properties, so that a spread keeps them, with shared
+  // getters, since V8 keeps a new getter, and the call behind it, until its next full collection.
+  static readonly #EFFECT_KEY = {
+    enumerable: true,
+    get(this: Context): string {
+      return this.#effectKey ??= effectKeyOf(this.#call);
+    },
+  };
+  static readonly #SIGNAL = {
+    enumerable: true,
+    get(this: Context): AbortSignal {
+      return signalOf(this.#call);
+    },
+  };
+
+  constructor(call: Call) {
+    this.ctx = call.runtime.hooks.ctx;
+    this.principal = call.principal;
+    this.id = call.id;
+    this.current = call.current;
+    this.progress = progressFor(call);
+    this.#call = call;
+    Object.defineProperty(this, "effectKey", Context.#EFFECT_KEY);
+    Object.defineProperty(this, "signal", Context.#SIGNAL);
+  }
+}
+
+/** Not the caller's own signal: hosts abort that after a success too, which would end work left running. */
+function signalOf(call: Call): AbortSignal {
+  const isNew = !call.controller;
+  const controller = call.controller ??= new AbortController();
+  if (call.executed) return controller.signal;
+
+  const { signal } = call.options;
+  if (isNew && signal) {
+    const forward = (): void => controller.abort(signal.reason);
+    if (signal.aborted) forward();
+    signal.addEventListener("abort", forward);
+    call.stopForwarding = () => signal.removeEventListener("abort", forward);
+  }
+  if (!holdsLeases(call)) controller.abort(leaseLost());
+  return controller.signal;
 }
