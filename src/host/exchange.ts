@@ -23,13 +23,14 @@ export interface Reply {
   body: string | Uint8Array<ArrayBuffer> | ReadableStream<Uint8Array> | null;
 }
 
-/** A JSON reply. Each is one caller's own, so no cache may keep it. */
-export function jsonReply(status: number, body: unknown): Reply {
-  return {
-    status,
-    headers: { "content-type": "application/json", "cache-control": "no-store" },
-    body: JSON.stringify(body),
-  };
+/** A value as a JSON reply. */
+export function jsonReply(status: number, value: unknown): Reply {
+  return jsonTextReply(status, JSON.stringify(value));
+}
+
+/** A reply of JSON that is written already. Each is one caller's own, so no cache may keep it. */
+export function jsonTextReply(status: number, body: string): Reply {
+  return { status, headers: { "content-type": "application/json", "cache-control": "no-store" }, body };
 }
 
 /** A reply that says what a Response does. */

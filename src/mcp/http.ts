@@ -1,4 +1,4 @@
-import { createMcpHandler } from "@modelcontextprotocol/server";
+import { createMcpHandler, type JSONRPCMessage } from "@modelcontextprotocol/server";
 import { ChatKitError } from "../core/contract/error.ts";
 import type { Kit } from "../core/contract/kit.ts";
 import { needsChallenge } from "../host/auth.ts";
@@ -13,9 +13,10 @@ import {
 import { acceptedTypes, idempotencyKeyOf, type Incoming, type Reply, replyOf } from "../host/exchange.ts";
 import { type FetchHandler, toFetchHandler } from "../host/fetch.ts";
 import { wrongMethod } from "../host/status.ts";
-import { exchangeOnce, isLegacyRequest } from "./legacy-exchange.ts";
+import { exchangeLegacy, exchangeModern, isLegacyRequest } from "./exchange.ts";
 import { isToolCall, mendArguments, rpcRefusal } from "./messages.ts";
 import type { McpServerOptions } from "./options.ts";
+import { messageReply } from "./reply.ts";
 import { type Connection, prepareServers, type Servers } from "./server.ts";
 
 /** How a kit is served as MCP over HTTP. */
@@ -41,23 +42,35 @@ function createService({ kit, create }: Servers, { authenticate, track }: Facili
     if (incoming.method !== "POST") throw wrongMethod(["POST"]);
     const body = await readJson(incoming);
     if (body === undefined) throw notJson("The body is empty: send a JSON-RPC message");
-    [body].flat().forEach(mendArguments);
+    (Array.isArray(body) ? body : [body]).forEach(mendArguments);
 
     // A call finds out for itself whether `principal` takes the caller. Any other request asks here.
-    const asks = !isToolCall(body) && (Array.isArray(body) || Object(body).id !== undefined);
+    const onlyCalls = isToolCall(body);
+    const asks = !onlyCalls && (Array.isArray(body) || Object(body).id !== undefined);
     const listed = asks ? await kit.listFor(auth) : undefined;
     const streams = wantsProgress(incoming, body);
     const watch = watchCall(kit, incoming, streams, track);
-    const connection = { auth, listed, call: watch.call };
-
-    const reply = !streams && isLegacyRequest(incoming, body)
-      ? await exchangeOnce(create(connection), body)
-      : await replyOf(await sdk.fetch(sdkRequest(incoming, connection), { parsedBody: body }));
+    const answer = await exchange(incoming, body, { auth, listed, onlyCalls, call: watch.call }, streams);
+    const reply = "jsonrpc" in answer ? messageReply(answer) : await replyOf(answer);
 
     // Hosts start their sign-in on a status, so a stream's is held back until the call has got past it.
-    const refusal = isToolCall(body) && reply.status === 200 ? await watch.admitted(reply) : undefined;
+    const refusal = onlyCalls && reply.status === 200 ? await watch.admitted(reply) : undefined;
     if (refusal) throw refusal;
     return reply;
+  }
+
+  function exchange(
+    incoming: Incoming,
+    body: unknown,
+    connection: Connection,
+    streams: boolean,
+  ): Promise<JSONRPCMessage | Response> {
+    if (!streams && isLegacyRequest(incoming, body)) return exchangeLegacy(create(connection), body);
+    if (!streams && (connection.onlyCalls || Object(body).method === "tools/list")) {
+      return exchangeModern(create(connection), sdkRequest(incoming), body);
+    }
+    const request = Object.assign(sdkRequest(incoming), { signal: incoming.signal, connection });
+    return sdk.fetch(request, { parsedBody: body });
   }
 
   return { serve, refusal: rpcRefusal, close: sdk.close };
@@ -115,21 +128,15 @@ async function afterFirstChunk(stream: ReadableStream<Uint8Array>): Promise<Read
 type SdkRequest = Request & { connection: Connection };
 
 // The body is parsed and a reply's type is ours to choose, so the SDK's checks of these two have no more to do.
-const SETTLED_HEADERS = new Map([["accept", "application/json, text/event-stream"], [
-  "content-type",
-  "application/json",
-]]);
+const SETTLED_HEADERS = new Map([
+  ["accept", "application/json, text/event-stream"],
+  ["content-type", "application/json"],
+]);
 
 /** What the SDK reads of a request whose body it is given. A real Request would cost as much as the call. */
-function sdkRequest(incoming: Incoming, connection: Connection): SdkRequest {
+function sdkRequest(incoming: Incoming): Request {
   const get = (name: string): string | null =>
     SETTLED_HEADERS.get(name) ?? incoming.header(name.toLowerCase());
   const headers = { get, has: (name: string) => get(name) !== null };
-  return {
-    method: "POST",
-    headers,
-    signal: incoming.signal,
-    body: null,
-    connection,
-  } as unknown as SdkRequest;
+  return { method: "POST", headers, body: null } as unknown as Request;
 }

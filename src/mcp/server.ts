@@ -14,6 +14,8 @@ export interface Connection {
   call: Kit["call"];
   /** The caller's tools, where the host has already asked. */
   listed?: CapabilityInfo[];
+  /** Whether the server will be asked nothing but one `tools/call`, and so needs no other handler. */
+  onlyCalls?: boolean;
 }
 
 /** A kit, prepared for MCP. */
@@ -35,11 +37,12 @@ export function prepareServers(source: Kit, options: McpServerOptions): Servers 
 
   const tools = new WeakMap<CapabilityInfo, Tool>();
   function tool(info: CapabilityInfo): Tool {
-    if (!tools.has(info)) tools.set(info, toolOf(info, card));
-    return tools.get(info)!;
+    let made = tools.get(info);
+    if (!made) tools.set(info, made = toolOf(info, card));
+    return made;
   }
 
-  function create({ auth, call, listed }: Connection): Server {
+  function create({ auth, call, listed, onlyCalls }: Connection): Server {
     const server = new Server({ name, version }, serverOptions);
     server.setRequestHandler(
       "tools/call",
@@ -53,6 +56,7 @@ export function prepareServers(source: Kit, options: McpServerOptions): Servers 
           schemas,
         }),
     );
+    if (onlyCalls) return server;
     server.setRequestHandler("tools/list", async () => ({
       tools: (listed ?? await guarded(() => kit.listFor(auth))).map(tool),
     }));
