@@ -38,11 +38,7 @@ A row's first word, such as "call", stands for both eras.`);
 }
 
 function readArguments() {
-  const options = {
-    quick: { type: "boolean" },
-    rounds: { type: "string" },
-    profile: { type: "string" },
-  };
+  const options = { quick: { type: "boolean" }, rounds: { type: "string" }, profile: { type: "string" } };
   try {
     return parseArgs({ options, allowPositionals: true });
   } catch (error) {
@@ -56,9 +52,7 @@ function rowsNamed(word) {
 }
 
 const { values, positionals } = readArguments();
-const names = new Set(
-  positionals.length ? positionals.flatMap(rowsNamed) : Object.keys(ROWS),
-);
+const names = new Set(positionals.length ? positionals.flatMap(rowsNamed) : Object.keys(ROWS));
 const pace = values.quick ? QUICK : FULL;
 const rounds = Number(values.rounds ?? pace.rounds);
 if (!Number.isInteger(rounds) || rounds < 1) {
@@ -72,10 +66,7 @@ for (const row of names) {
   const settings = { ...pace, rounds, row, profile: values.profile };
   results.push(
     ...await ROWS[row](settings).catch((error) => {
-      console.error(
-        `Cannot measure "${row}":`,
-        error.cause ? error : error.message,
-      );
+      console.error(`Cannot measure "${row}":`, error.cause ? error : error.message);
       process.exit(1);
     }),
   );

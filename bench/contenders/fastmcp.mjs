@@ -15,33 +15,16 @@ async function freePort() {
 export default async function ({ tools }) {
   // Its default logger writes a line for each request.
   const quiet = () => {};
-  const logger = {
-    debug: quiet,
-    info: quiet,
-    log: quiet,
-    warn: quiet,
-    error: console.error,
-  };
+  const logger = { debug: quiet, info: quiet, log: quiet, warn: quiet, error: console.error };
   const server = new FastMCP({ name: "orders", version: "1.0.0", logger });
   for (const { name, description, input, output, run } of toolsByHand(tools)) {
     // It makes the text and the structured content from what `execute` returns.
-    server.addTool({
-      name,
-      description,
-      parameters: input,
-      outputSchema: output,
-      execute: run,
-    });
+    server.addTool({ name, description, parameters: input, outputSchema: output, execute: run });
   }
   const port = await freePort();
   await server.start({
     transportType: "httpStream",
-    httpStream: {
-      host: "127.0.0.1",
-      port,
-      stateless: true,
-      enableJsonResponse: true,
-    },
+    httpStream: { host: "127.0.0.1", port, stateless: true, enableJsonResponse: true },
   });
   return { port };
 }

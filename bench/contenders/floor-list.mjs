@@ -13,18 +13,11 @@ export default async function (options) {
   const response = await http(options).fetch(
     new Request("http://localhost/mcp", {
       method: "POST",
-      headers: {
-        ...headers,
-        "content-type": "application/json",
-        authorization: `Bearer ${AUTH.token}`,
-      },
+      headers: { ...headers, "content-type": "application/json", authorization: `Bearer ${AUTH.token}` },
       body: JSON.stringify(body),
     }),
   );
   const bytes = Buffer.from(await response.arrayBuffer());
   const message = JSON.parse(bytes);
-  return serve(
-    options,
-    options.stringifies ? () => JSON.stringify(message) : () => bytes,
-  );
+  return serve(options, options.stringifies ? () => JSON.stringify(message) : () => bytes);
 }

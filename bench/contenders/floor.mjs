@@ -31,9 +31,7 @@ const toolsByName = (count) => new Map(toolsByHand(count).map((tool) => [tool.na
 export function mcp(options) {
   const tools = toolsByName(options.tools);
   return serve(options, ({ id, params }) => {
-    const result = toolResult(
-      parseAndRun(tools.get(params.name), params.arguments),
-    );
+    const result = toolResult(parseAndRun(tools.get(params.name), params.arguments));
     return JSON.stringify({ jsonrpc: "2.0", id, result });
   });
 }
@@ -42,10 +40,7 @@ export function api(options) {
   const tools = toolsByName(options.tools);
   return serve(
     options,
-    (args, { url }) =>
-      JSON.stringify(
-        parseAndRun(tools.get(url.slice("/api/kit/".length)), args),
-      ),
+    (args, { url }) => JSON.stringify(parseAndRun(tools.get(url.slice("/api/kit/".length)), args)),
   );
 }
 

@@ -10,12 +10,7 @@ export function http({ tools }) {
 
 export function direct({ tools }) {
   const kit = ordersKit(tools);
-  return {
-    call: directCall(
-      (args) => kit.call(TOOL, args, AUTH),
-      (envelope) => envelope.data,
-    ),
-  };
+  return { call: directCall((args) => kit.call(TOOL, args, AUTH), (envelope) => envelope.data) };
 }
 
 /** Goes round every resource and record, with one write in five, so that whatever is kept for them shows. */
@@ -27,15 +22,9 @@ export function mixed({ tools }) {
       const resource = resources[Math.floor(n / 997) % resources.length];
       const args = argumentsOf(n);
       if (n % 997 % 5) {
-        return checkView(
-          (await kit.call(`${resource}_quote`, args, AUTH)).data,
-          n,
-        );
+        return checkView((await kit.call(`${resource}_quote`, args, AUTH)).data, n);
       }
-      const { id } = await kit.call(`${resource}_revise`, {
-        id: args.id,
-        title: "Revised",
-      }, AUTH);
+      const { id } = await kit.call(`${resource}_revise`, { id: args.id, title: "Revised" }, AUTH);
       assert.equal(id, args.id);
     },
   };

@@ -33,10 +33,7 @@ function counterResource(pool) {
         to: "open",
         title: "Add one",
         execute: (_, { id }) =>
-          one(
-            "UPDATE counters SET total = total + 1 WHERE id = $1 RETURNING total",
-            id,
-          ),
+          one("UPDATE counters SET total = total + 1 WHERE id = $1 RETURNING total", id),
       },
     },
   });
@@ -44,11 +41,7 @@ function counterResource(pool) {
 
 /** Writes to records of its own, so that the figure is the ledger's cost and not a queue's. */
 export default async function ({ url, shared, keyed }) {
-  const pool = new pg.Pool({
-    connectionString: url,
-    Client: CountingClient,
-    idleTimeoutMillis: 0,
-  });
+  const pool = new pg.Pool({ connectionString: url, Client: CountingClient, idleTimeoutMillis: 0 });
   const ids = Array.from({ length: RECORDS }, () => randomUUID());
   await pool.query("INSERT INTO counters SELECT unnest($1::text[]), 0", [ids]);
   const kit = createKit({
@@ -61,12 +54,7 @@ export default async function ({ url, shared, keyed }) {
     roundTrips: () => queries,
     async call(n) {
       const options = keyed ? { idempotencyKey: randomUUID() } : undefined;
-      const { data } = await kit.call(
-        "counter_add",
-        { id: ids[n % RECORDS] },
-        undefined,
-        options,
-      );
+      const { data } = await kit.call("counter_add", { id: ids[n % RECORDS] }, undefined, options);
       assert.equal(data.total, Math.floor(n / RECORDS) + 1);
     },
   };

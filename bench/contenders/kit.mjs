@@ -29,10 +29,7 @@ function orderResource(name) {
     view,
     load: (id) => ({ state: "draft", view: find(id) }),
     queries: {
-      quote: {
-        ...tool("quote"),
-        execute: (input, { current }) => ({ view: quote(current.view, input) }),
-      },
+      quote: { ...tool("quote"), execute: (input, { current }) => ({ view: quote(current.view, input) }) },
     },
     transitions: {
       revise: move("revise", "draft", "draft"),

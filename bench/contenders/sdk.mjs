@@ -9,9 +9,7 @@ import { toolResult, toolsByHand } from "../work/orders.mjs";
 
 /** Schemas, settings and handlers are made once. Only registering them is left to the factory. */
 function serverFactory(count) {
-  const tools = toolsByHand(count).map((
-    { name, description, input, output, run },
-  ) => ({
+  const tools = toolsByHand(count).map(({ name, description, input, output, run }) => ({
     name,
     config: { description, inputSchema: input, outputSchema: output },
     handler: (args) => toolResult(run(args)),
@@ -35,9 +33,7 @@ export function http({ tools }) {
       if (!await isLegacyRequest(request, parsedBody)) {
         return modern.fetch(request, { parsedBody });
       }
-      const transport = new WebStandardStreamableHTTPServerTransport({
-        enableJsonResponse: true,
-      });
+      const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });
       await createServer().connect(transport);
       return transport.handleRequest(request, { parsedBody });
     },

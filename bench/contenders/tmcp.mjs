@@ -16,19 +16,12 @@ class CachingAdapter extends ZodJsonSchemaAdapter {
 }
 
 export default function ({ tools }) {
-  const server = new McpServer({
-    name: "orders",
-    version: "1.0.0",
-    description: "Orders",
-  }, {
+  const server = new McpServer({ name: "orders", version: "1.0.0", description: "Orders" }, {
     adapter: new CachingAdapter(),
     capabilities: { tools: {} },
   });
   for (const { name, description, input, output, run } of toolsByHand(tools)) {
-    server.tool(
-      { name, description, schema: input, outputSchema: output },
-      (args) => toolResult(run(args)),
-    );
+    server.tool({ name, description, schema: input, outputSchema: output }, (args) => toolResult(run(args)));
   }
   const transport = new HttpTransport(server, { path: "/mcp" });
   return { fetch: (request) => transport.respond(request) };

@@ -9,24 +9,14 @@ const t = initTRPC.create();
 function routerOf(tools) {
   const procedureOf = ({ input, output, run }) =>
     t.procedure.input(input).output(output).query((call) => run(call.input));
-  return t.router(
-    Object.fromEntries(
-      toolsByHand(tools).map((tool) => [tool.name, procedureOf(tool)]),
-    ),
-  );
+  return t.router(Object.fromEntries(toolsByHand(tools).map((tool) => [tool.name, procedureOf(tool)])));
 }
 
 export function http({ tools }) {
   const router = routerOf(tools);
   // The override lets a query be posted, as every other contender's is.
   return {
-    fetch: (req) =>
-      fetchRequestHandler({
-        endpoint: "/api/kit",
-        req,
-        router,
-        allowMethodOverride: true,
-      }),
+    fetch: (req) => fetchRequestHandler({ endpoint: "/api/kit", req, router, allowMethodOverride: true }),
   };
 }
 

@@ -2,6 +2,7 @@
 // `{ call }`, or nothing if it serves stdio. This file serves that, and answers the harness's questions.
 import { once } from "node:events";
 import process from "node:process";
+import { GCProfiler } from "node:v8";
 import { loadOf } from "./load.mjs";
 
 const { from, options } = JSON.parse(process.argv[2]);
@@ -12,10 +13,7 @@ async function listen({ fetch, listener }) {
   const { createServer } = await import("node:http");
   const { getRequestListener } = await import("@hono/node-server");
   // Connections must outlast the other contenders' turns.
-  const server = createServer(
-    { keepAliveTimeout: 60_000 },
-    listener ?? getRequestListener(fetch),
-  );
+  const server = createServer({ keepAliveTimeout: 60_000 }, listener ?? getRequestListener(fetch));
   await once(server.listen(0, "127.0.0.1"), "listening");
   return server.address().port;
 }
@@ -33,7 +31,18 @@ const answers = {
     globalThis.gc();
     return process.memoryUsage().heapUsed;
   },
-  peakBytes: () => process.resourceUsage().maxRSS * 1024,
+  /** What one call allocates on the heap: what is there after it, and what was collected meanwhile. */
+  async allocatedBytes() {
+    const profiler = new GCProfiler();
+    const before = answers.heapBytes();
+    profiler.start();
+    await answers.run({ calls: 1 });
+    const used = (gc) => gc.heapStatistics.usedHeapSize;
+    const collected = profiler.stop().statistics.map(({ beforeGC, afterGC }) =>
+      used(beforeGC) - used(afterGC)
+    );
+    return collected.reduce((sum, bytes) => sum + bytes, process.memoryUsage().heapUsed - before);
+  },
   async startProfile() {
     inspector = new (await import("node:inspector/promises")).Session();
     inspector.connect();
@@ -49,6 +58,4 @@ process.on(
   async ({ question, detail }) => process.send({ answer: await answers[question](detail) }),
 );
 process.on("disconnect", () => process.exit());
-process.send({
-  answer: contender.fetch || contender.listener ? await listen(contender) : contender.port,
-});
+process.send({ answer: contender.fetch || contender.listener ? await listen(contender) : contender.port });

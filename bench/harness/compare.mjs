@@ -19,13 +19,7 @@ export function compareCpu({ title, contenders, drive, targets }) {
       await warmUp(entrants, settings);
       const turn = (entrant) => cpuOfCalls(entrant, () => entrant.run({ ms: settings.roundMs }));
       const samples = await interleave(entrants, settings.rounds, turn);
-      return [{
-        title,
-        unit: "µs",
-        samples,
-        baseline: contenders[0].name,
-        targets,
-      }];
+      return [{ title, unit: "µs", samples, baseline: contenders[0].name, targets }];
     });
 }
 
@@ -33,8 +27,6 @@ export function compareCpu({ title, contenders, drive, targets }) {
 export function withoutProfile(row) {
   return (settings) =>
     settings.profile
-      ? Promise.reject(
-        new Error("--profile is for the rows that measure CPU a call"),
-      )
+      ? Promise.reject(new Error("--profile is for the rows that measure CPU a call"))
       : row(settings);
 }

@@ -25,11 +25,7 @@ export function overHttp(requestOf) {
       const { statusCode, body } = await pool.request({
         method: "POST",
         path: request.path,
-        headers: {
-          "content-type": "application/json",
-          authorization: "Bearer reader",
-          ...request.headers,
-        },
+        headers: { "content-type": "application/json", authorization: "Bearer reader", ...request.headers },
         body: JSON.stringify(request.body),
       });
       const reply = Buffer.from(await body.arrayBuffer());
@@ -43,10 +39,7 @@ export function overHttp(requestOf) {
 export function overStdio(opening, requestOf) {
   return async ({ stdin, stdout, ended }) => {
     const waiting = new Map();
-    createInterface({ input: stdout }).on(
-      "line",
-      (line) => waiting.get(JSON.parse(line).id)?.(line),
-    );
+    createInterface({ input: stdout }).on("line", (line) => waiting.get(JSON.parse(line).id)?.(line));
 
     async function send(request) {
       const { id } = request.body;

@@ -1,11 +1,7 @@
 /** Starts a contender and connects to it. Its own `drive` goes before the row's. */
 export async function enter(start, contender, drive) {
   const process = await start(contender);
-  return {
-    name: contender.name,
-    ask: process.ask,
-    run: await (contender.drive ?? drive)(process),
-  };
+  return { name: contender.name, ask: process.ask, run: await (contender.drive ?? drive)(process) };
 }
 
 const WARM_CALLS = 20_000;

@@ -1,8 +1,8 @@
 /** How long a run takes over each thing. A full one must end within five minutes on two cores. */
 export const FULL = {
   /** The most time that a row spends on warming up, for each of its contenders. */
-  warmUpMs: 5000,
-  rounds: 9,
+  warmUpMs: 3000,
+  rounds: 7,
   roundMs: 200,
   profileMs: 5000,
   /** The share of its calls that the heap row makes. */
@@ -10,10 +10,4 @@ export const FULL = {
 };
 
 /** Enough to see that every contender answers. Its figures mean nothing. */
-export const QUICK = {
-  warmUpMs: 100,
-  rounds: 1,
-  roundMs: 50,
-  profileMs: 500,
-  heapShare: 0.01,
-};
+export const QUICK = { warmUpMs: 100, rounds: 1, roundMs: 50, profileMs: 500, heapShare: 0.01 };

@@ -4,9 +4,7 @@ import process from "node:process";
 
 /** Starts `from`, which is "file" or "file#export" in contenders/, in a process of its own. */
 async function start({ from, options = {} }, started) {
-  const child = fork(new URL("child.mjs", import.meta.url), [
-    JSON.stringify({ from, options }),
-  ], {
+  const child = fork(new URL("child.mjs", import.meta.url), [JSON.stringify({ from, options })], {
     execArgv: ["--expose-gc"],
     env: { ...process.env, NODE_ENV: "production" },
     stdio: ["pipe", "pipe", "inherit", "ipc"],

@@ -7,9 +7,7 @@ import { table } from "./report.mjs";
 export async function profile(start, contenders, drive, settings) {
   const contender = contenders.find(({ name }) => name === settings.profile);
   if (!contender) {
-    throw new Error(
-      `"${settings.profile}" is not one of ${contenders.map(({ name }) => name).join(", ")}`,
-    );
+    throw new Error(`"${settings.profile}" is not one of ${contenders.map(({ name }) => name).join(", ")}`);
   }
   const entrant = await enter(start, contender, drive);
   await warmUp([entrant], settings);
@@ -47,8 +45,5 @@ function busiest({ nodes }, heading, groupOf, count) {
     .map(([name, group]) => [100 * hitsOf(group) / total, name])
     .sort(([a], [b]) => b - a)
     .slice(0, count);
-  return table(
-    ["Self", heading],
-    shares.map(([share, name]) => [`${share.toFixed(1)}%`, name]),
-  );
+  return table(["Self", heading], shares.map(([share, name]) => [`${share.toFixed(1)}%`, name]));
 }

@@ -40,12 +40,7 @@ function targetLines({ unit, samples, targets = [] }) {
     const values = beside ? ratios(samples, of, beside) : samples[of];
     const suffix = beside ? "x" : ` ${unit}`;
     const target = `at most ${atMost}${suffix} ${beside ?? ""}`.trim();
-    return [
-      of,
-      target,
-      figure(values, suffix),
-      summary(values).median <= atMost ? "met" : "**missed**",
-    ];
+    return [of, target, figure(values, suffix), summary(values).median <= atMost ? "met" : "**missed**"];
   });
 }
 
@@ -73,11 +68,8 @@ function machine() {
 
 function versions(results) {
   const manifest = (folder) =>
-    JSON.parse(
-      readFileSync(new URL(`../${folder}/package.json`, import.meta.url)),
-    );
-  const names = ["@afford/chat-kit", ...Object.keys(manifest(".").dependencies)]
-    .filter((name) => name !== "node");
+    JSON.parse(readFileSync(new URL(`../${folder}/package.json`, import.meta.url)));
+  const names = ["@afford/chat-kit", ...Object.keys(manifest(".").dependencies)];
   const packages = names.map((name) => `\`${name}\` ${manifest(`node_modules/${name}`).version}`);
   const programs = new Set(results.flatMap(({ version }) => version ?? []));
   return `${[...packages, ...programs].join(", ")}.`;

@@ -17,9 +17,7 @@ export async function interleave(entrants, rounds, sample) {
 export async function interleaveMeasures(entrants, rounds, sample) {
   const measures = {};
   for (
-    const [name, samples] of Object.entries(
-      await interleave(entrants, rounds, sample),
-    )
+    const [name, samples] of Object.entries(await interleave(entrants, rounds, sample))
   ) {
     for (const measure of Object.keys(samples[0])) {
       (measures[measure] ??= {})[name] = samples.map((each) => each[measure]);

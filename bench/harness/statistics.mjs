@@ -8,10 +8,7 @@ function quantile(values, share) {
 /** The median, and the quartiles on either side of it where there is more than one value. */
 export function summary(values) {
   const median = quantile(values, 0.5);
-  return {
-    median,
-    spread: values.length > 1 ? [quantile(values, 0.25), quantile(values, 0.75)] : undefined,
-  };
+  return { median, spread: values.length > 1 ? [quantile(values, 0.25), quantile(values, 0.75)] : undefined };
 }
 
 /** Ratios are taken within each round, where both sides met the machine in much the same state. */

@@ -5,9 +5,7 @@ import { apiCall } from "../work/requests.mjs";
 const options = { tools: 100 };
 
 const asKit = overHttp(apiCall({ unwrap: (envelope) => envelope.data }));
-const asOrpc = overHttp(
-  apiCall({ wrap: (json) => ({ json }), unwrap: ({ json }) => json }),
-);
+const asOrpc = overHttp(apiCall({ wrap: (json) => ({ json }), unwrap: ({ json }) => json }));
 const asTrpc = overHttp(apiCall({ unwrap: ({ result }) => result.data }));
 
 export const api = compareCpu({
@@ -15,11 +13,7 @@ export const api = compareCpu({
   drive: overHttp(apiCall()),
   contenders: [
     { name: "floor", from: "floor#api", options },
-    {
-      name: "floor-express",
-      from: "floor#api",
-      options: { ...options, onExpress: true },
-    },
+    { name: "floor-express", from: "floor#api", options: { ...options, onExpress: true } },
     { name: "kit", from: "kit-api#http", options, drive: asKit },
     { name: "kit-express", from: "kit-express", options, drive: asKit },
     { name: "hono", from: "hono", options },

@@ -3,11 +3,12 @@ import { gzipSync } from "node:zlib";
 import { build } from "esbuild";
 import { withoutProfile } from "../harness/compare.mjs";
 
-/** Everything that an entry exports, with its dependencies, for a browser. */
-async function kilobytes(entry) {
+/** Everything that an entry exports, for a browser: with its dependencies, unless `packages` is "external". */
+async function kilobytes(entry, packages = "bundle") {
   const { outputFiles: [{ contents }] } = await build({
     entryPoints: [fileURLToPath(import.meta.resolve(entry))],
     bundle: true,
+    packages,
     minify: true,
     format: "esm",
     platform: "browser",
@@ -21,6 +22,7 @@ export const bundles = withoutProfile(async () => [{
   unit: "KB",
   samples: {
     core: [await kilobytes("@afford/chat-kit")],
+    "core, without dependencies": [await kilobytes("@afford/chat-kit", "external")],
     remote: [await kilobytes("@afford/chat-kit/remote")],
   },
   targets: [{ of: "core", atMost: 20 }, { of: "remote", atMost: 6 }],

@@ -29,13 +29,7 @@ export const startUp = withoutProfile(async ({ rounds }) => {
   const { ms, heap } = await interleaveMeasures(contenders, rounds, startOnce);
   const targets = [{ of: "kit", beside: "sdk", atMost: 1 }];
   return [
-    {
-      title: "Start to first `tools/list`, 1,000 tools",
-      unit: "ms",
-      samples: ms,
-      baseline: "sdk",
-      targets,
-    },
+    { title: "Start to first `tools/list`, 1,000 tools", unit: "ms", samples: ms, baseline: "sdk", targets },
     { title: "Heap at that point", unit: "MB", samples: heap, baseline: "sdk" },
   ];
 });
@@ -65,13 +59,7 @@ const overMcp = (era) => ({
 });
 
 const STRETCHES = [
-  {
-    what: "of `kit.call`",
-    from: "kit-api#mixed",
-    drive: withinProcess,
-    first: 250_000,
-    calls: 1_000_000,
-  },
+  { what: "of `kit.call`", from: "kit-api#mixed", drive: withinProcess, first: 250_000, calls: 1_000_000 },
   overMcp("legacy"),
   overMcp("modern"),
 ];

@@ -5,10 +5,7 @@ import { opening, repeated, toolsCall, toolsList } from "../work/requests.mjs";
 const options = { tools: 100 };
 
 /** The kit's two hosts. Each is held to every target. */
-const HOSTS = [{ name: "kit", from: "kit-mcp#http" }, {
-  name: "kit-express",
-  from: "kit-express",
-}];
+const HOSTS = [{ name: "kit", from: "kit-mcp#http" }, { name: "kit-express", from: "kit-express" }];
 const KITS = HOSTS.map((host) => ({ ...host, options }));
 
 export function call(era) {
@@ -22,11 +19,7 @@ export function call(era) {
     drive: overHttp(toolsCall(era)),
     contenders: [
       { name: "floor", from: "floor#mcp", options },
-      {
-        name: "floor-express",
-        from: "floor#mcp",
-        options: { ...options, onExpress: true },
-      },
+      { name: "floor-express", from: "floor#mcp", options: { ...options, onExpress: true } },
       ...KITS,
       { name: "sdk", from: "sdk#http", options },
       { name: "tmcp", from: "tmcp", options },
@@ -45,26 +38,14 @@ export function scale(era) {
     title: `10 and 1,000 tools, ${era}`,
     drive: overHttp(toolsCall(era)),
     contenders: HOSTS.flatMap(({ name, from }) =>
-      [10, 1000].map((tools) => ({
-        name: `${name}-${tools}`,
-        from,
-        options: { tools },
-      }))
+      [10, 1000].map((tools) => ({ name: `${name}-${tools}`, from, options: { tools } }))
     ),
-    targets: HOSTS.map(({ name }) => ({
-      of: `${name}-1000`,
-      beside: `${name}-10`,
-      atMost: 1.3,
-    })),
+    targets: HOSTS.map(({ name }) => ({ of: `${name}-1000`, beside: `${name}-10`, atMost: 1.3 })),
   });
 }
 
 export function list(era) {
-  const floor = (name, more) => ({
-    name,
-    from: "floor-list",
-    options: { ...options, era, ...more },
-  });
+  const floor = (name, more) => ({ name, from: "floor-list", options: { ...options, era, ...more } });
   return compareCpu({
     title: `\`tools/list\`, ${era}`,
     // All contenders share one check, so it also proves that they send the same bytes.
@@ -75,11 +56,7 @@ export function list(era) {
       floor("floor-stringify", { stringifies: true }),
       ...KITS,
     ],
-    targets: HOSTS.map(({ name }) => ({
-      of: name,
-      beside: "floor",
-      atMost: 1.5,
-    })),
+    targets: HOSTS.map(({ name }) => ({ of: name, beside: "floor", atMost: 1.5 })),
   });
 }
 

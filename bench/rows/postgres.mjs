@@ -23,20 +23,12 @@ async function sample(processes, ms) {
   const began = performance.now();
   const writes = await total(processes, ({ run }) => run({ ms }));
   const seconds = (performance.now() - began) / 1000;
-  return {
-    rate: writes / seconds,
-    trips: (await roundTrips() - before) / writes,
-  };
+  return { rate: writes / seconds, trips: (await roundTrips() - before) / writes };
 }
 
 async function measure(start, url, settings) {
   const pairs = await Promise.all(WRITERS.map(async ({ name, options }) => {
-    const writer = () =>
-      enter(
-        start,
-        { from: "kit-postgres", options: { ...options, url } },
-        withinProcess,
-      );
+    const writer = () => enter(start, { from: "kit-postgres", options: { ...options, url } }, withinProcess);
     const processes = await Promise.all([writer(), writer()]);
     // A write mostly waits for the database, so a whole warm-up would take long and change little.
     await warmUp(processes, { ...settings, warmUpMs: settings.warmUpMs / 10 });
@@ -50,18 +42,8 @@ async function measure(start, url, settings) {
     );
   const [one, two] = [await rounds(1), await rounds(2)];
   return [
-    {
-      title: "PostgreSQL, 1 process",
-      unit: "writes/s",
-      samples: one.rate,
-      baseline: "no-ledger",
-    },
-    {
-      title: "PostgreSQL, 2 processes",
-      unit: "writes/s",
-      samples: two.rate,
-      baseline: "no-ledger",
-    },
+    { title: "PostgreSQL, 1 process", unit: "writes/s", samples: one.rate, baseline: "no-ledger" },
+    { title: "PostgreSQL, 2 processes", unit: "writes/s", samples: two.rate, baseline: "no-ledger" },
     { title: "PostgreSQL, round trips", unit: "a write", samples: two.trips },
   ];
 }
@@ -73,18 +55,11 @@ export const postgres = withoutProfile(async (settings) => {
     const url = await cluster.createDatabase();
     const client = new pg.Client(url);
     await client.connect();
-    await client.query(
-      "CREATE TABLE counters (id text PRIMARY KEY, total integer NOT NULL)",
-    );
-    const { rows: [{ server_version }] } = await client.query(
-      "SHOW server_version",
-    );
+    await client.query("CREATE TABLE counters (id text PRIMARY KEY, total integer NOT NULL)");
+    const { rows: [{ server_version }] } = await client.query("SHOW server_version");
     await client.end();
     const results = await withProcesses((start) => measure(start, url, settings));
-    return results.map((result) => ({
-      ...result,
-      version: `PostgreSQL ${server_version.split(" ")[0]}`,
-    }));
+    return results.map((result) => ({ ...result, version: `PostgreSQL ${server_version.split(" ")[0]}` }));
   } finally {
     await cluster.close();
   }

@@ -20,11 +20,6 @@ async function measure(start, { title, from, size }, { rounds }) {
       repeats: index ? 1 : 10,
     })),
   );
-  const memory = await interleave(entrants, 1, async ({ ask, run }) => {
-    const before = await ask("peakBytes");
-    await run({ calls: 1 });
-    return (await ask("peakBytes") - before) / 1e6;
-  });
   // One call at a time, so that none holds another's memory.
   const cpu = await interleave(entrants, rounds, async (entrant) => {
     const turn = await cpuOfCalls(entrant, async () => {
@@ -33,9 +28,10 @@ async function measure(start, { title, from, size }, { rounds }) {
     });
     return turn / 1000;
   });
+  const memory = await interleave(entrants, 1, async ({ ask }) => await ask("allocatedBytes") / 1e6);
   return [
     { title: `${title}: CPU`, unit: "ms", samples: cpu, baseline: "tenth", targets: LINEAR },
-    { title: `${title}: memory`, unit: "MB", samples: memory, baseline: "tenth", targets: LINEAR },
+    { title: `${title}: allocated`, unit: "MB", samples: memory, baseline: "tenth", targets: LINEAR },
   ];
 }
 

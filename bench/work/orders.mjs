@@ -17,10 +17,7 @@ export function schemas() {
     /** The fields of each tool's input, apart from `id`. */
     fields: {
       get: {},
-      quote: {
-        currency: z.enum(CURRENCIES),
-        quantity: z.int().min(1).max(100),
-      },
+      quote: { currency: z.enum(CURRENCIES), quantity: z.int().min(1).max(100) },
       revise: { title: z.string().min(1).max(200) },
       submit: {},
       approve: { note: z.string().optional() },
@@ -57,8 +54,5 @@ export function parseAndRun({ input, output, run }, args) {
 /** Text and structured content. Not every framework sends what it has parsed, so the cost is left out here. */
 export function toolResult(order) {
   const { costCents: _, ...view } = order;
-  return {
-    content: [{ type: "text", text: JSON.stringify(view) }],
-    structuredContent: view,
-  };
+  return { content: [{ type: "text", text: JSON.stringify(view) }], structuredContent: view };
 }

@@ -18,10 +18,7 @@ export const find = (id) => ORDERS.get(id);
 /** The resources that make so many tools. They count down, so the one that is called is declared last. */
 export function resourceNames(tools) {
   const count = tools / TOOLS_A_RESOURCE;
-  return Array.from(
-    { length: count },
-    (_, index) => `order${count - 1 - index}`,
-  );
+  return Array.from({ length: count }, (_, index) => `order${count - 1 - index}`);
 }
 
 /** The tool that is called. */
@@ -39,8 +36,6 @@ export function checkView(view, n) {
     view.cents !== cents || view.currency !== "EUR" || view.tags.length !== 2 ||
     "costCents" in view
   ) {
-    throw new Error(
-      `Call ${n} should have ${cents} cents in EUR and no cost: ${JSON.stringify(view)}`,
-    );
+    throw new Error(`Call ${n} should have ${cents} cents in EUR and no cost: ${JSON.stringify(view)}`);
   }
 }

@@ -21,18 +21,11 @@ function rpc(era, id, method, params, checkResult) {
       ...modern && { "mcp-method": method },
       ...modern && params.name && { "mcp-name": params.name },
     },
-    body: {
-      jsonrpc: "2.0",
-      id,
-      method,
-      params: modern ? { ...params, _meta: MODERN_META } : params,
-    },
+    body: { jsonrpc: "2.0", id, method, params: modern ? { ...params, _meta: MODERN_META } : params },
     check(reply) {
       // A server may answer with JSON, or with a stream of one event.
       const text = String(reply);
-      const message = JSON.parse(
-        text.startsWith("{") ? text : /^data: (.+)$/m.exec(text)[1],
-      );
+      const message = JSON.parse(text.startsWith("{") ? text : /^data: (.+)$/m.exec(text)[1]);
       assert.equal(message.id, id);
       checkResult(message.result);
     },
@@ -42,11 +35,7 @@ function rpc(era, id, method, params, checkResult) {
 /** What a client sends on stdio before anything else. */
 export function opening(era) {
   if (era === "modern") return [];
-  const params = {
-    protocolVersion: VERSIONS.legacy,
-    capabilities: {},
-    clientInfo: CLIENT,
-  };
+  const params = { protocolVersion: VERSIONS.legacy, capabilities: {}, clientInfo: CLIENT };
   return [
     rpc(
       era,
@@ -78,9 +67,7 @@ export function toolsCall(era) {
 export function toolsList(era, tools) {
   return rpc(era, 1, "tools/list", {}, (result) => {
     assert.equal(result.tools.length, tools);
-    assert.ok(
-      result.tools.every((tool) => tool.inputSchema && tool.outputSchema),
-    );
+    assert.ok(result.tools.every((tool) => tool.inputSchema && tool.outputSchema));
   });
 }
 
@@ -95,9 +82,7 @@ export function repeated(request) {
 }
 
 /** A call of a JSON API, which may have its own wrapping for arguments and for the view. */
-export function apiCall(
-  { wrap = (args) => args, unwrap = (body) => body } = {},
-) {
+export function apiCall({ wrap = (args) => args, unwrap = (body) => body } = {}) {
   return (n) => ({
     path: `/api/kit/${TOOL}`,
     body: wrap(argumentsOf(n)),
