@@ -234,3 +234,31 @@ typeOf(await client.call("bill_send", { id: "b" })).is<Envelope<Data, "sent">>(t
 // @ts-expect-error the client knows the names too
 await client.call("bill_sned", { id: "b" });
 typeOf(await connectKit({ baseUrl: "" })).is<Kit>(true);
+
+// A transition that keeps its state, and a policy that knows the transitions' names.
+
+const door = kitFor.defineResource({
+  name: "door",
+  states,
+  view,
+  load,
+  policy: ({ name }) => (typeOf(name).is<"note" | "send" | "slip">(true), true),
+  list: { title: "", execute: () => ({ items: [] }) },
+  transitions: {
+    note: { from: ["draft", "sent"], title: "", execute: (_, { current }) => current },
+    send: {
+      from: "draft",
+      to: "sent",
+      title: "",
+      execute: (_, { current }) => ({ ...current, state: "sent" }),
+    },
+    // @ts-expect-error with no `to`, it must keep its state
+    slip: { from: "draft", title: "", execute: (_, { current }) => ({ ...current, state: "sent" }) },
+  },
+});
+const doors = createKit({ resources: [door], ctx, principal: () => ({ id: "" }) });
+doors.call("door_note", { id: "" }).then(({ state }) => typeOf(state).is<"draft" | "sent">(true));
+doors.call("door_send", { id: "" }).then(({ state }) => typeOf(state).is<"sent">(true));
+doors.call("door_list").then(({ items }) => typeOf(items[0].data.cents).is<number>(true));
+// @ts-expect-error it needs an id
+doors.call("door_note");

@@ -128,6 +128,10 @@ export interface TypedKit<Api> extends Omit<Kit, "call"> {
     auth?: AuthInfo,
     options?: CallOptions,
   ): Promise<At<Api[Name], "result">>;
+  /** Runs a capability that needs no arguments. */
+  call<Name extends keyof Api & string>(
+    name: Record<never, never> extends At<Api[Name], "args"> ? Name : never,
+  ): Promise<At<Api[Name], "result">>;
   /** Runs a capability that is only named at run time, such as an action's. */
   call<Name extends string>(
     name: string extends Name ? Name : never,

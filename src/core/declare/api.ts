@@ -3,7 +3,7 @@ import type { JsonOf } from "../../schema/json.ts";
 import type { InputOf, Schema } from "../../schema/standard-schema.ts";
 import type { At } from "../contract/kit.ts";
 import type { CallResult, Envelope, ListEnvelope } from "../contract/wire.ts";
-import type { CallContext } from "./declarations.ts";
+import type { CallContext, EndOf } from "./declarations.ts";
 import type { Lifecycle } from "./lifecycle.ts";
 
 /** A declared resource or capability, ready for `createKit`. */
@@ -57,23 +57,32 @@ export type CallIf<Declared, Name extends string, Own, Result> = Declared extend
   : Record<Name, { args: Arguments<At<Declared, "0">, Own>; result: Result }>;
 
 /** The calls of a resource, by name. */
-export type ResourceApi<View, State extends string, Name extends string, Inputs, To, Queries, Create, List> =
-  string extends Name ? UntypedApi
-    :
-      & {
-        [Key in keyof To & string as `${Name}_${Key}`]: {
-          args: Arguments<At<Inputs, Key>, TransitionArguments>;
-          result: Envelope<JsonOf<View>, To[Key] & string>;
-        };
-      }
-      & {
-        [Key in keyof Queries & string | "get" as `${Name}_${Key}`]: {
-          args: Arguments<Key extends keyof Queries ? Queries[Key] : unknown, { id: string }>;
-          result: Envelope<JsonOf<View>, State>;
-        };
-      }
-      & CallIf<Create, `${Name}_create`, WriteArguments, Envelope<JsonOf<View>, State>>
-      & CallIf<List, `${Name}_list`, object, ListEnvelope<JsonOf<View>, State>>;
+export type ResourceApi<
+  View,
+  State extends string,
+  Name extends string,
+  Inputs,
+  From,
+  To,
+  Queries,
+  Create,
+  List,
+> = string extends Name ? UntypedApi
+  :
+    & {
+      [Key in keyof To & string as `${Name}_${Key}`]: {
+        args: Arguments<At<Inputs, Key>, TransitionArguments>;
+        result: Envelope<JsonOf<View>, EndOf<From, To, Key>>;
+      };
+    }
+    & {
+      [Key in keyof Queries & string | "get" as `${Name}_${Key}`]: {
+        args: Arguments<Key extends keyof Queries ? Queries[Key] : unknown, { id: string }>;
+        result: Envelope<JsonOf<View>, State>;
+      };
+    }
+    & CallIf<Create, `${Name}_create`, WriteArguments, Envelope<JsonOf<View>, State>>
+    & CallIf<List, `${Name}_list`, object, ListEnvelope<JsonOf<View>, State>>;
 
 /** The call of a stateless capability, by name. */
 export type CapabilityApi<View, Name extends string, Input> = string extends Name ? UntypedApi

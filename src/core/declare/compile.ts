@@ -3,8 +3,9 @@ import { advertised, type Schema } from "../../schema/standard-schema.ts";
 import { prepareView } from "../../schema/view.ts";
 import { isScope, KIT_ARGUMENTS } from "../contract/kit.ts";
 import { infoOf } from "./capability-info.ts";
+import { checkFields } from "./fields.ts";
 import { defineLifecycle, leavesTerminal, type Lifecycle, reachable } from "./lifecycle.ts";
-import { checkFields, checkName, checkStates, mistake } from "./mistakes.ts";
+import { checkName, checkStates, mistake } from "./mistakes.ts";
 import { type Compiled, type Declared, type Operation, OPERATIONS, type RecordType } from "./operation.ts";
 
 type DeclaredResource = RecordType["hooks"] & {
@@ -12,7 +13,7 @@ type DeclaredResource = RecordType["hooks"] & {
   states?: readonly string[];
   lifecycle?: Lifecycle;
   view: Schema;
-  transitions?: Record<string, Declared & Required<Pick<Declared, "from" | "to">>>;
+  transitions?: Record<string, Declared & Required<Pick<Declared, "from">>>;
   queries?: Record<string, Declared>;
   create?: Declared;
   list?: Declared;
@@ -25,7 +26,7 @@ const NO_INPUT = /* @__PURE__ */ advertised({ type: "object", properties: {} });
 export function compileResource(declared: DeclaredResource): Compiled & { lifecycle: Lifecycle } {
   const { name, transitions = {}, queries = {}, ui = {} } = declared;
   checkName(name);
-  checkFields(name, declared, { load: "function" });
+  checkFields(name, "resource", declared);
   for (const local of [...Object.keys(transitions), ...Object.keys(queries)]) {
     if (RESERVED.includes(local)) {
       throw mistake(`${name}_${local}`, `"${local}" is reserved; choose another name`);
@@ -79,11 +80,13 @@ export function compileCapability(
 function lifecycleOf({ name, lifecycle, states, transitions = {} }: DeclaredResource): Lifecycle {
   if (lifecycle && !states) return lifecycle;
   if (lifecycle || !states?.length) throw mistake(name, "it needs either `states` or `lifecycle`");
-  const moves = Object.entries(transitions).map(([local, { from, to }]) => ({
-    name: local,
-    from: checkStates(`${name}_${local}`, from, states),
-    to: checkStates(`${name}_${local}`, to, states),
-  }));
+  const moves = Object.entries(transitions).flatMap(([local, { from, to }]) =>
+    to === undefined ? [] : {
+      name: local,
+      from: checkStates(`${name}_${local}`, from, states),
+      to: checkStates(`${name}_${local}`, to, states),
+    }
+  );
   return defineLifecycle({ states, initial: states[0], transitions: moves });
 }
 
@@ -91,7 +94,8 @@ function lifecycleOf({ name, lifecycle, states, transitions = {} }: DeclaredReso
 function checkMove(name: string, declared: Declared, lifecycle: Lifecycle): boolean {
   const { states, terminal } = lifecycle.definition;
   const starts = checkStates(name, declared.from!, states);
-  const ends = checkStates(name, declared.to!, states);
+  if (declared.to === undefined) return false; // it makes no move, so it can repeat
+  const ends = checkStates(name, declared.to, states);
   for (const from of starts) {
     if (terminal?.includes(from)) throw leavesTerminal(name, from);
     const to = ends.find((end) => !lifecycle.can(from, end));
@@ -105,7 +109,7 @@ type Unprepared = Pick<Operation, "kind" | "local" | "declared" | "record" | "on
 
 function prepare(name: string, viewSchema: Schema, uri: string | undefined, base: Unprepared): Operation {
   const { kind, declared } = base;
-  checkFields(name, declared, kind === "get" ? {} : { title: "string", execute: "function" });
+  checkFields(name, kind, declared);
   if (uri !== undefined && !String(uri).startsWith("ui://")) {
     throw mistake(name, `ui "${uri}" is not a ui:// URI`);
   }

@@ -151,7 +151,7 @@ export interface WithInput<Input> {
 export type Stored<View, ViewSchema> = unknown extends InputOf<ViewSchema> ? View : InputOf<ViewSchema>;
 
 /** The parts of a resource that no type is inferred from. */
-export interface ResourceHooks<Ctx, Principal, Held, View, State> {
+export interface ResourceHooks<Ctx, Principal, Held, View, State, Transition = string> {
   /** What one of these records is, for a model. */
   description?: string;
   /** The title, scopes or route of `<name>_get`. */
@@ -165,7 +165,7 @@ export interface ResourceHooks<Ctx, Principal, Held, View, State> {
   idScope?(principal: Principal): string;
   /** Whether this caller may make a transition. Only `true` allows. */
   policy?(
-    transition: { name: string; to: OneOrMany<State> },
+    transition: { name: Transition; to: OneOrMany<State> },
     current: Current<Held, State>,
     principal: Principal,
   ): boolean | { reason: string };
@@ -175,6 +175,17 @@ export interface ResourceHooks<Ctx, Principal, Held, View, State> {
   ui?: Record<string, string>;
 }
 
+/** Where a transition starts and ends. */
+export interface Ends<State> {
+  /** The states that it is open in. */
+  from: OneOrMany<State>;
+  /** The states that it may end in. Left out, the record keeps its state. */
+  to?: OneOrMany<State>;
+}
+
+/** The states that a transition may end in: its `to`, or where it has none its `from`. */
+export type EndOf<From, To, Name> = (unknown extends At<To, Name> ? At<From, Name> : At<To, Name>) & string;
+
 /**
  * The transitions of a resource, as three mapped types so that each one's input, `from` and `to` are
  * inferred apart. `From` and `To` are any strings, not states: else one mistyped state blames them all.
@@ -183,18 +194,18 @@ export type Transitions<Ctx, Principal, View, State, Inputs, From, To> =
   & {
     [Name in keyof Inputs]:
       & WithInput<Inputs[Name]>
-      & { from: OneOrMany<NoInfer<State>>; to: OneOrMany<NoInfer<State>> }
+      & Ends<NoInfer<State>>
       & TransitionDeclaration<
         Ctx,
         Principal,
         View,
         NoInfer<At<From, Name>>,
-        NoInfer<At<To, Name>> & string,
+        NoInfer<EndOf<From, To, Name>>,
         NoInfer<Inputs[Name]>
       >;
   }
   & { [Name in keyof From]: { from: OneOrMany<From[Name]> } }
-  & { [Name in keyof To]: { to: OneOrMany<To[Name]> } };
+  & { [Name in keyof To]: { to?: OneOrMany<To[Name]> } };
 
 /** The declaration of a resource. The two titles are inferred only to tell whether it has a `create` or a `list`. */
 export interface ResourceDeclaration<
@@ -213,7 +224,7 @@ export interface ResourceDeclaration<
   CreateTitle,
   ListTitle,
   Held = NoInfer<Stored<View, ViewSchema>>,
-> extends ResourceHooks<Ctx, Principal, Held, NoInfer<View>, NoInfer<State>> {
+> extends ResourceHooks<Ctx, Principal, Held, NoInfer<View>, NoInfer<State>, NoInfer<keyof From & string>> {
   /** In snake_case. It begins the name of each capability. */
   name: Name;
   /** The states, the first being where a record begins. The moves are then the transitions' own. */

@@ -16,7 +16,7 @@ export function defineResource<
   ViewSchema = Schema<unknown, View>,
   Inputs = string extends Name ? Record<string, AnnotatedInput> : unknown,
   From extends Record<string, string> = Record<string, State>,
-  To extends Record<string, string> = string extends Name ? Record<string, State> : Record<never, never>,
+  To = string extends Name ? Record<string, State> : Record<never, never>,
   Queries = string extends Name ? Record<string, AnnotatedInput> : unknown,
   Create = string extends Name ? AnnotatedInput : unknown,
   List = string extends Name ? AnnotatedInput : unknown,
@@ -42,7 +42,7 @@ export function defineResource<
 ): Resource<
   Ctx,
   Principal,
-  ResourceApi<View, State, Name, Inputs, To, Queries, [Create, CreateTitle], [List, ListTitle]>
+  ResourceApi<View, State, Name, Inputs, From, To, Queries, [Create, CreateTitle], [List, ListTitle]>
 > {
   // The type parameters have done their work on the author's side; the pipeline takes any values.
   return compileResource(declaration as never);
@@ -72,7 +72,7 @@ export interface Definers<Ctx, Principal> {
     ViewSchema,
     Inputs,
     From extends Record<string, string>,
-    To extends Record<string, string> = Record<never, never>,
+    To = Record<never, never>,
     Queries = unknown,
     Create = unknown,
     List = unknown,
@@ -98,7 +98,7 @@ export interface Definers<Ctx, Principal> {
   ): Resource<
     Ctx,
     Principal,
-    ResourceApi<View, State, Name, Inputs, To, Queries, [Create, CreateTitle], [List, ListTitle]>
+    ResourceApi<View, State, Name, Inputs, From, To, Queries, [Create, CreateTitle], [List, ListTitle]>
   >;
 
   /** Declares a capability that belongs to no record. Throws on a mistake in the declaration. */

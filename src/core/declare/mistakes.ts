@@ -24,11 +24,3 @@ export function checkStates(
   }
   return list;
 }
-
-/** Throws unless a declaration has each field, with the given `typeof`. */
-export function checkFields(name: string, declaration: object, types: Record<string, string>): void {
-  for (const [field, type] of Object.entries(types)) {
-    const found: string = typeof (declaration as Record<string, unknown>)[field];
-    if (found !== type) throw mistake(name, `it needs \`${field}\`, a ${type}`);
-  }
-}

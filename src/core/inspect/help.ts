@@ -35,7 +35,7 @@ export function renderHelp(entries: readonly HelpEntry[]): string {
     [
       `## ${name}`,
       description === title ? title : `${title}: ${description}`,
-      from && `Runs from ${code(from)}, and leads to ${code(to ?? [])}.`,
+      from && `Runs from ${code(from)}, and ${to ? `leads to ${code(to)}` : "keeps that state"}.`,
       confirms && "Asks the person to confirm.",
       `Required: ${code(required) || "nothing"}.`,
       `Input schema:\n\n${block(input_schema)}`,

@@ -15,6 +15,7 @@ export interface LintFinding {
     | "too-many-tools"
     | "unreachable-state"
     | "dead-end-state"
+    | "crossed-states"
     | "invalid-example"
     | "unconfirmed-destructive"
   >;
@@ -71,6 +72,14 @@ function lintCapability(info: CapabilityInfo, report: Report): void {
     report(
       "undescribed-field",
       `models must guess at ${bare.map(([name]) => name).join(", ")}; describe each in the schema`,
+    );
+  }
+  const { from = [], to = [] } = info;
+  if (to.length > 1 && to.length === from.length && to.every((state) => from.includes(state))) {
+    report(
+      "crossed-states",
+      "this declares a move from each of its states to every other, which can make a payment count as " +
+        "repeatable; if the record keeps its state, leave `to` out",
     );
   }
   if (info.intent === "destructive" && !info.confirms) {

@@ -25,16 +25,19 @@ interface Outcome extends Current, Attaching {
 /** Holds what `execute` returned to the declaration, and says what the caller may do next. */
 export async function buildEnvelope(call: Call, returned: unknown): Promise<CallResult> {
   call.step = "result";
-  if (!isObject(returned)) throw new TypeError("`execute` must return an object");
-  const outcome = returned as unknown as Outcome;
   const { kind, info, view } = call.operation;
+  const field = kind === "list" ? "items" : kind === "stateless" ? "data" : "view";
+  if (!isObject(returned) || !(field in returned)) {
+    throw new TypeError(`\`${kind === "get" ? "load" : "execute"}\` must return an object with \`${field}\``);
+  }
+  const outcome = returned as unknown as Outcome;
   if (kind === "create" || kind === "stateless") call.id = asName(outcome.id);
 
   let result: CallResult;
   if (kind === "list") {
     result = await page(call, outcome);
   } else {
-    const data = await view.parse(kind === "stateless" ? outcome.data : outcome.view);
+    const data = await view.parse(outcome[field]);
     // A query changes nothing, so the record stands as it was loaded.
     const standing = kind === "query" ? call.current! : outcome;
     result = kind === "stateless" ? stateless(call, outcome, data) : record(call, call.id, standing, data);
@@ -49,7 +52,9 @@ export async function buildEnvelope(call: Call, returned: unknown): Promise<Call
 function record(call: Call, id: string | undefined, standing: Current, data: unknown): Envelope {
   const { kind, info, record } = call.operation;
   const { state, version } = standing;
-  const states = info.to ?? record!.lifecycle.definition.states;
+  const states = kind === "transition"
+    ? info.to ?? [call.current!.state]
+    : record!.lifecycle.definition.states;
   if (id === undefined) throw new TypeError("The result has no `id`");
   if (!states.includes(state)) {
     throw new TypeError(`The result's state "${state}" is not one of ${states.join(", ")}`);
@@ -84,7 +89,10 @@ function stateless(call: Call, outcome: Outcome, data: unknown): Envelope {
 
 async function page(call: Call, outcome: Outcome): Promise<ListEnvelope> {
   const { info: { resource }, view, record: type } = call.operation;
-  if (!Array.isArray(outcome.items)) throw new TypeError("A list's `execute` must return `items`");
+  if (!Array.isArray(outcome.items)) throw new TypeError("A list's `items` must be an array");
+  if ("nextCursor" in outcome && !("next_cursor" in outcome)) {
+    throw new TypeError("A list's cursor is spelt `next_cursor`");
+  }
   const items: Envelope[] = [];
   for (const item of outcome.items) {
     items.push(withUi(record(call, asName(item.id), item, await view.parse(item.view)), type!.ui));

@@ -11,7 +11,12 @@ export function isOpen(
   principal: unknown,
 ): boolean {
   if (info.from && !info.from.includes(current!.state)) return false;
-  return !declared.when || !!synchronous("when", declared.when(current ?? principal));
+  if (!declared.when) return true;
+  const answer = synchronous("when", declared.when(current ?? principal));
+  if (answer !== true && Object(answer).reason) {
+    throw new TypeError("`when` can't give a reason; `policy` can");
+  }
+  return !!answer;
 }
 
 /** Why `policy` refuses this caller a transition, if it does. */
@@ -22,7 +27,8 @@ export function objection(
 ): string | undefined {
   const { kind, local, declared, record, info } = operation;
   if (kind !== "transition" || !record!.hooks.policy) return undefined;
-  const verdict: unknown = record!.hooks.policy({ name: local, to: declared.to! }, current!, principal);
+  const to = declared.to ?? current!.state;
+  const verdict: unknown = record!.hooks.policy({ name: local, to }, current!, principal);
   if (verdict === true) return undefined;
   if (verdict instanceof Promise) {
     verdict.catch(() => {});
