@@ -63,6 +63,9 @@ export function parse(name: string, grammar: Grammar, argv: readonly string[]): 
   } catch (thrown) {
     if (!(thrown instanceof CommanderError)) throw thrown;
   }
+  if (text.includes("too many arguments") && argv.some((word) => /^(true|false)$/i.test(word))) {
+    text += "A yes-or-no flag takes no value: write --flag or --no-flag.\n";
+  }
   return { text: harmlessLines(text), mistaken };
 }
 

@@ -1,3 +1,4 @@
+import { misspells } from "../schema/spelling.ts";
 import { Call, type Runtime, synchronous } from "./call.ts";
 import { describeEnvelope, describeWith, TEXT_BUDGET } from "./contract/describe.ts";
 import type { CapabilityInfo, Kit, TypedKit } from "./contract/kit.ts";
@@ -73,7 +74,13 @@ function collect(definitions: readonly Definition[]): Map<string, Operation> {
 
 function checkHooks(hooks: KitHooks, operations: Map<string, Operation>): void {
   const scoped = [...operations.values()].find(({ record }) => record?.hooks.idScope)?.record;
-  const fault = typeof hooks.principal !== "function"
+  // One of these would be missing in silence.
+  const misspelt = Object.keys(hooks).find((key) =>
+    ["visible", "entitlement", "ledger"].some((name) => key !== name && misspells(key, name))
+  );
+  const fault = misspelt
+    ? `\`${misspelt}\` is not an option; check its spelling`
+    : typeof hooks.principal !== "function"
     ? "it needs `principal`, a function from the AuthInfo to the caller"
     : scoped && !hooks.callerId
     ? `"${scoped.name}" has an \`idScope\`, so set a \`callerId\` that tells tenants apart`

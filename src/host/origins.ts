@@ -76,6 +76,10 @@ function patternsOf(options: OriginOptions, option: "allowedHosts" | "allowedOri
   if (!Array.isArray(patterns) || patterns.some((pattern) => typeof pattern !== "string")) {
     throw new TypeError(`Cannot serve over HTTP: ${option} must be a list of strings`);
   }
+  const url = option === "allowedHosts" && patterns.find((pattern) => pattern.includes("://"));
+  if (url) {
+    throw new TypeError(`Cannot serve over HTTP: allowedHosts takes names; drop the scheme of "${url}"`);
+  }
   return patterns.map((pattern) => pattern.toLowerCase().replace(/\/$/, ""));
 }
 

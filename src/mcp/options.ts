@@ -30,8 +30,15 @@ const grouped = new WeakMap<Kit, Kit>();
 
 /** The kit whose capabilities are the tools. Throws, or prints, what is wrong with serving it so. */
 export function toolKit(kit: Kit, options: ToolOptions): Kit {
+  const { tools = "flat", card } = options;
+  if (tools !== "flat" && tools !== "grouped") {
+    throw new TypeError('Cannot serve MCP: `tools` is "flat" or "grouped"');
+  }
+  if (card && !card.uri) {
+    throw new TypeError("Cannot serve MCP: `card` needs a fragment, such as defaultCard()");
+  }
   printLint(kit, options);
-  if (options.tools !== "grouped") return kit;
+  if (tools === "flat") return kit;
   if (!grouped.has(kit)) grouped.set(kit, groupedKit(kit));
   return grouped.get(kit)!;
 }

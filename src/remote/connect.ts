@@ -1,3 +1,4 @@
+import type { ChatKitError } from "../core/contract/error.ts";
 import type { AuthInfo, Kit, TypedKit } from "../core/contract/kit.ts";
 import { httpKitCall } from "./http-call.ts";
 import { createRemoteKit, readManifest } from "./remote-kit.ts";
@@ -15,11 +16,21 @@ export async function connectKit<Owner extends Kit = Kit>(
   options: HttpClientOptions,
 ): Promise<ClientOf<Owner>> {
   const kit = createRemoteKit({
-    manifest: await request(options, { path: "manifest?all=1" }),
+    manifest: await request(options, { path: "manifest?all=1" }).catch(withAdvice),
     call: httpKitCall(options),
     listFor: async (auth?: AuthInfo) =>
       readManifest(await request(options, { path: "manifest", auth })).capabilities,
   });
   // The types are the caller's word for what is at that address.
   return kit as ClientOf<Owner>;
+}
+
+function withAdvice(error: ChatKitError): never {
+  if (error.code === "UNAUTHENTICATED") {
+    error.message += " (`headers` must sign in, or pass the owner's `isEdge`)";
+  }
+  if (error.code === "NOT_FOUND") {
+    error.message += " (`baseUrl` must end in the API's path, such as /api/kit)";
+  }
+  throw error;
 }

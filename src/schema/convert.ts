@@ -94,7 +94,12 @@ function fromValibot(schema: Schema, side: Side): JsonSchema {
       ...side === "output" && mayBeUndefined(valibotSchema) && { omissible: true },
       ...side === "input" && "fallback" in valibotSchema && { lenient: true },
     }),
-    overrideAction: ({ valibotAction: { kind, type }, jsonSchema }) => {
+    overrideAction: ({ valibotAction, jsonSchema }) => {
+      const { kind, type } = valibotAction;
+      // These take no offset, and the formats that the converter gives them need one.
+      if (/^iso_(date_)?time(_second)?$/.test(type)) {
+        return { ...jsonSchema, format: undefined, pattern: Object(valibotAction).requirement.source };
+      }
       // The converter would go on describing the value as it was before the transform.
       if (side === "output" && kind === "transformation" && !KEEPS_TYPE.test(type)) {
         return { ...pick(jsonSchema, ["title", "description"]), ...NATIVE[type.slice(3)] as object };

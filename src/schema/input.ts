@@ -72,7 +72,7 @@ function screening(issues: Issue[], absent: readonly string[], coerces: boolean)
     },
     undeclared(key, object, variant, path): false {
       const meant = [...variant?.fields?.keys() ?? [], ...path.length ? [] : absent]
-        .find((name) => !Object.hasOwn(object, name) && misspells(key, name));
+        .find((name) => !Object.hasOwn(object, name) && (misspells(key, name) || echoes(key, name)));
       if (meant) issues.push(issueAt([...path, key], `unknown field, did you mean "${meant}"?`));
       return false;
     },
@@ -84,6 +84,11 @@ function screening(issues: Issue[], absent: readonly string[], coerces: boolean)
       return read;
     },
   };
+}
+
+/** A model that sends a page's cursor back under the name that it read would get the first page for ever. */
+function echoes(key: string, name: string): boolean {
+  return name === "cursor" && misspells(key, "next_cursor");
 }
 
 /** Repairs the values that the validator refused, and what is inside them. All else stays as it was sent. */

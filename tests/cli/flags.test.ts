@@ -101,7 +101,7 @@ for (const place of PLACES) {
           [["order", "pya", "o1"], /Did you mean pay/],
           [["echo", "--txet", "a"], /Did you mean --text/],
           [["echo", "--text"], /argument missing/],
-          [["echo", "--urgent", "false"], /too many arguments/],
+          [["echo", "--urgent", "false"], /too many arguments.*--no-flag/s],
           [["echo", "--args", "[]"], /one JSON object/],
           [["order"], /Usage: shop order/],
           [[], /Usage: shop/],

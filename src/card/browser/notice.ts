@@ -7,7 +7,7 @@ import { anyValue } from "./values.ts";
 
 const HEADLINES: Record<string, string> = {
   INVALID_INPUT: "Something needs correcting",
-  UNAUTHENTICATED: "Sign in first",
+  UNAUTHENTICATED: "Not signed in",
   ENTITLEMENT: "Over the limit",
   FORBIDDEN: "Not allowed",
   ILLEGAL_TRANSITION: "That can’t be done now",

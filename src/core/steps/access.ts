@@ -5,7 +5,9 @@ import type { CapabilityInfo } from "../contract/kit.ts";
 /** Finds out who is calling. */
 export async function authenticate(call: Call): Promise<void> {
   try {
-    call.principal = await call.runtime.hooks.principal(call.auth);
+    const principal = await call.runtime.hooks.principal(call.auth);
+    // `token && find(token)` gives these two for nobody.
+    if (principal !== false && principal !== "") call.principal = principal;
   } catch (error) {
     if (ChatKitError.is(error)) throw error;
     call.report(error);

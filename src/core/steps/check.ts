@@ -33,7 +33,7 @@ function illegal(call: Call): ChatKitError {
     ? `${attempted} is not open to you now.`
     : info.from && !info.from.includes(current.state)
     ? `${subject(call)} is ${from}, and ${attempted} needs it to be ${info.from.join(" or ")}.`
-    : `${subject(call)} is ${from}, and ${attempted} is not open to it as it stands.`;
+    : `${subject(call)} does not meet the condition for ${attempted}.`;
   const allowed = actions.map(({ capability }) => capability);
   return new ChatKitError("ILLEGAL_TRANSITION", message, {
     details: { resource: info.resource, id, from, attempted, allowed },

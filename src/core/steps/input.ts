@@ -1,6 +1,8 @@
 import { type Issue, received } from "../../schema/issues.ts";
+import { quote } from "../../schema/json.ts";
 import type { Call } from "../call.ts";
 import { invalidInput, requireArguments } from "../contract/arguments.ts";
+import type { ChatKitError } from "../contract/error.ts";
 import type { Operation } from "../declare/operation.ts";
 
 const MAX_KEY_LENGTH = 255;
@@ -26,11 +28,23 @@ export async function parseInput(call: Call, sent: unknown): Promise<void> {
   }
 
   const parsed = await operation.input.parse(fields, operation.own.filter((name) => !(name in own)));
-  if (parsed.issues || issues.length) throw invalidInput([...issues, ...parsed.issues ?? []]);
+  if (parsed.issues || issues.length) throw refusal(operation, fields, [...issues, ...parsed.issues ?? []]);
   call.id = own.id;
   call.own = own;
   call.input = parsed.value;
   call.args = parsed.args;
+}
+
+/** Where an argument is missing, it has often been sent under another name, or wrapped in an object. */
+function refusal({ input }: Operation, sent: object, issues: Issue[]): ChatKitError {
+  const error = invalidInput(issues);
+  const unknown = Object.keys(sent).filter((key) =>
+    !Object.hasOwn(input.json.properties ?? {}, key) && !issues.some(({ path }) => path === key)
+  );
+  if (unknown.length && issues.some(({ message }) => message.startsWith("required"))) {
+    error.message += `. There is no argument ${unknown.slice(0, 3).map(quote).join(" or ")}`;
+  }
+  return error;
 }
 
 /** One of the kit's own arguments, as text. Models fill in null or a blank for one that they don't have. */

@@ -11,6 +11,9 @@ export async function load(call: Call): Promise<void> {
   if (current == null) {
     throw new ChatKitError("NOT_FOUND", `There is no ${name} with the id ${quote(call.id!)}`);
   }
+  if (typeof current.state !== "string") {
+    throw new TypeError(`The \`load\` of "${name}" must return { state, view }, or null`);
+  }
   call.id = asName(current.id) ?? call.id;
   call.current = current;
 }
