@@ -18,7 +18,9 @@ async function bundle(file: string): Promise<string> {
 }
 
 for (const [name, styles] of Object.entries(ENTRIES)) {
-  const [script, style] = await Promise.all([bundle(`${name}.ts`), bundle(styles)]);
+  // One at a time: Deno fetches esbuild on first use, and two that do so at once can fail.
+  const script = await bundle(`${name}.ts`);
+  const style = await bundle(styles);
   const source = `// deno-fmt-ignore-file
 // Generated from src/card/browser/ by \`deno task bundle\`. Do not edit.
 
