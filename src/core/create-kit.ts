@@ -73,23 +73,25 @@ function collect(definitions: readonly Definition[]): Map<string, Operation> {
 }
 
 function checkHooks(hooks: KitHooks, operations: Map<string, Operation>): void {
-  const scoped = [...operations.values()].find(({ record }) => record?.hooks.idScope)?.record;
+  const fault = (cause: string): TypeError => new TypeError(`Cannot create the kit: ${cause}`);
   // One of these would be missing in silence.
   const misspelt = Object.keys(hooks).find((key) =>
     ["visible", "entitlement", "ledger"].some((name) => key !== name && misspells(key, name))
   );
-  const fault = misspelt
-    ? `\`${misspelt}\` is not an option; check its spelling`
-    : typeof hooks.principal !== "function"
-    ? "it needs `principal`, a function from the AuthInfo to the caller"
-    : scoped && !hooks.callerId
-    ? `"${scoped.name}" has an \`idScope\`, so set a \`callerId\` that tells tenants apart`
-    : hooks.ledger && !(hooks.ledger.leaseMs > 0)
-    ? "`ledger` is not a Ledger; await postgresLedger() or sqliteLedger() first"
-    : !((hooks.lockTimeoutMs ?? 0) >= 0 && (hooks.textBudget ?? 1) > 0)
-    ? "`lockTimeoutMs` and `textBudget` must be positive numbers"
-    : undefined;
-  if (fault) throw new TypeError(`Cannot create the kit: ${fault}`);
+  if (misspelt) throw fault(`\`${misspelt}\` is not an option; check its spelling`);
+  if (typeof hooks.principal !== "function") {
+    throw fault("it needs `principal`, a function from the AuthInfo to the caller");
+  }
+  const scoped = [...operations.values()].find(({ record }) => record?.hooks.idScope)?.record;
+  if (scoped && !hooks.callerId) {
+    throw fault(`"${scoped.name}" has an \`idScope\`, so set a \`callerId\` that tells tenants apart`);
+  }
+  if (hooks.ledger && !(hooks.ledger.leaseMs > 0)) {
+    throw fault("`ledger` is not a Ledger; await postgresLedger() or sqliteLedger() first");
+  }
+  if (!((hooks.lockTimeoutMs ?? 0) >= 0 && (hooks.textBudget ?? 1) > 0)) {
+    throw fault("`lockTimeoutMs` and `textBudget` must be positive numbers");
+  }
 }
 
 async function listVisible(call: Call, infos: CapabilityInfo[]): Promise<CapabilityInfo[]> {
