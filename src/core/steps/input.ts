@@ -38,10 +38,11 @@ export async function parseInput(call: Call, sent: unknown): Promise<void> {
 /** Where an argument is missing, it has often been sent under another name, or wrapped in an object. */
 function refusal({ input }: Operation, sent: object, issues: Issue[]): ChatKitError {
   const error = invalidInput(issues);
+  if (!issues.some(({ message }) => message.startsWith("required"))) return error;
   const unknown = Object.keys(sent).filter((key) =>
     !Object.hasOwn(input.json.properties ?? {}, key) && !issues.some(({ path }) => path === key)
   );
-  if (unknown.length && issues.some(({ message }) => message.startsWith("required"))) {
+  if (unknown.length) {
     error.message += `. There is no argument ${unknown.slice(0, 3).map(quote).join(" or ")}`;
   }
   return error;
