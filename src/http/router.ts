@@ -28,10 +28,11 @@ export function createRouter(kit: Kit): (method: string, path: string) => Match 
     )
     .sort((a, b) => rank(a.pattern).localeCompare(rank(b.pattern)));
 
-  const plain = new Map(kit.list().map(({ name }) => [`/${name}`, { name }]));
-
   return (method, path) => {
-    if (method === "POST" && plain.has(path)) return plain.get(path)!;
+    // Most requests are a POST to a name as it is spelt, and need no splitting or decoding.
+    const plain = method === "POST" && kit.get(path.slice(1));
+    if (plain) return { name: plain.name };
+
     const segments = path.replace(/\/$/, "").split("/").slice(1).map(decode);
     const named = segments.length === 1 ? kit.get(segments[0]) : undefined;
     const allow = named ? defaultMethods(named) : [];
