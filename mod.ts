@@ -26,7 +26,14 @@ export type {
 export type { Acquisition, Ledger } from "./src/core/once/ledger.ts";
 export { memoryLedger, type MemoryLedgerOptions } from "./src/core/once/memory-ledger.ts";
 
-export type { AuthInfo, CallOptions, CapabilityInfo, Kit, TypedKit } from "./src/core/contract/kit.ts";
+export type {
+  AuthInfo,
+  CallOptions,
+  CapabilityInfo,
+  FieldHint,
+  Kit,
+  TypedKit,
+} from "./src/core/contract/kit.ts";
 export type {
   Action,
   Attachment,

@@ -1,34 +1,75 @@
-import type { CapabilityInfo } from "../core/contract/kit.ts";
-import type { Action } from "../core/contract/wire.ts";
+import { AUTO_KEY, type CapabilityInfo } from "../core/contract/kit.ts";
+import type { Action, CallResult } from "../core/contract/wire.ts";
 import { issuesOf, type Outcome, outcomeOf } from "./outcome.ts";
 import type { Transport } from "./state.ts";
 
-/**
- * Makes calls with one idempotency key for each intent: a call that has not succeeded keeps its key when it
- * is tried again, so that a lost answer can't make two records.
- */
-export function keyedCalls(transport: Transport): (call: Action, info?: CapabilityInfo) => Promise<Outcome> {
-  const keys = new Map<string, string>();
+/** Makes a card's writes, each with an idempotency key. */
+export interface KeyedWrites {
+  /** Makes a write. One that has not succeeded keeps its key when it is tried again. */
+  send(call: Action, info?: CapabilityInfo): Promise<Outcome>;
+  /** Hears what the card shows. */
+  shown(result: CallResult | undefined): void;
+}
 
-  return async (call, info) => {
-    const { confirm_token: _, idempotency_key: given, ...args } = call.args;
-    const intent = JSON.stringify([call.capability, Object.entries(args).sort()]);
-    function withKey(): Promise<Outcome> {
-      // `randomUUID` is missing from pages that are not served securely.
-      if (!keys.has(intent)) keys.set(intent, crypto.getRandomValues(new Uint32Array(4)).join("-"));
-      return outcomeOf(transport, { ...call, args: { ...call.args, idempotency_key: keys.get(intent) } });
-    }
+/** A write that the person has tried, and that has not succeeded as far as the card knows. */
+interface Intent {
+  key: string;
+  call: Action;
+  /** Whether its record has stopped offering it since. */
+  withdrawn?: boolean;
+}
 
-    const advertised = !given && info?.input_schema.properties?.idempotency_key;
-    let outcome = await (advertised ? withKey() : outcomeOf(transport, call));
-    // With no schema, only the refusal says that a key is required.
-    if (!info && issuesOf(outcome.error).some(({ path }) => path === "idempotency_key")) {
-      outcome = await withKey();
+/** Keeps one idempotency key for each thing that the person means to do, so that a lost answer does it once. */
+export function keyedWrites(transport: Transport): KeyedWrites {
+  const intents = new Map<string, Intent>();
+
+  function keyFor(call: Action): string {
+    // The version is left out, since the card reads the record again after a lost answer.
+    const { confirm_token: _token, if_version: _version, ...args } = call.args;
+    const name = JSON.stringify([call.capability, Object.entries(args).sort()]);
+    if (!intents.has(name)) intents.set(name, { key: randomKey(), call });
+    return intents.get(name)!.key;
+  }
+
+  async function send(call: Action, info?: CapabilityInfo): Promise<Outcome> {
+    // The action that confirms a write already has its key.
+    const given = call.args.idempotency_key ?? call.args[AUTO_KEY];
+    const key = given ?? keyFor(call);
+    const withKey = (advertised: unknown): Promise<Outcome> =>
+      outcomeOf(transport, {
+        ...call,
+        args: { ...call.args, [AUTO_KEY]: key, ...!!advertised && { idempotency_key: key } },
+      });
+
+    // A kit from before `AUTO_KEY` drops it, and takes only the key that it advertises or asks for.
+    let outcome =
+      await (given ? outcomeOf(transport, call) : withKey(info?.input_schema.properties?.idempotency_key));
+    if (!info && !given && issuesOf(outcome.error).some(({ path }) => path === "idempotency_key")) {
+      outcome = await withKey(true);
     }
-    // A confirmation repeats the key, but in the kit's own spelling of the arguments.
-    for (const [other, key] of keys) {
-      if (outcome.result && (other === intent || key === given)) keys.delete(other);
-    }
+    for (const [name, intent] of intents) if (outcome.result && intent.key === key) intents.delete(name);
     return outcome;
-  };
+  }
+
+  /** Once a record has left a state and come back, the same button starts a new move. */
+  function shown(result: CallResult | undefined): void {
+    if (!result || "items" in result) return;
+    for (const [name, intent] of intents) {
+      const { capability, args: { id, action } } = intent.call;
+      if (id !== result.id || !`${capability}_`.startsWith(`${result.resource}_`)) continue;
+      const offered = result.allowed_next_actions.some((offer) =>
+        offer.capability === capability && (capability !== result.resource || offer.args.action === action)
+      );
+      if (offered && intent.withdrawn) intents.delete(name);
+      intent.withdrawn = !offered;
+    }
+  }
+
+  return { send, shown };
+}
+
+/** 128 random bits in hex. `randomUUID` is missing from pages that are not served securely. */
+function randomKey(): string {
+  const bytes = crypto.getRandomValues(new Uint8Array(16));
+  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }

@@ -37,6 +37,7 @@ export function createReads(transport: Transport): Reads {
     of(result, source): Action | undefined {
       const seen = [source, ...result.allowed_next_actions];
       if ("items" in result) return read(result.resource, "list", source?.args ?? {}, seen);
+      if (result.removed) return undefined;
       if (result.state !== STATELESS) return read(result.resource, "get", { id: result.id }, seen);
       return source && capabilityOf(source)?.read_only ? source : undefined;
     },

@@ -7,8 +7,8 @@ const DATA_LENGTH = 4000;
 
 /** A write that the person tried, in a model's terms. */
 export function deedOf({ title, args }: Action, { result, error }: Outcome): object {
-  const { id = args.id, state } = Object(result);
-  return { action: title, id, state, refused: error?.code };
+  const { id = args.id, state, removed } = Object(result);
+  return { action: title, id, state, removed, refused: error?.code };
 }
 
 /** What a model is told of a card. A host keeps only the latest report, so each recounts the last writes. */

@@ -1,5 +1,5 @@
 import type { Action, CallResult } from "../core/contract/wire.ts";
-import { keyedCalls } from "./intent.ts";
+import { keyedWrites } from "./intent.ts";
 import { isStale, type Outcome, outcomeOf, type Refusal } from "./outcome.ts";
 import { createPoller, pollOf } from "./polling.ts";
 import { createReads } from "./reads.ts";
@@ -21,7 +21,7 @@ export function createEnvelopeStore<Result extends CallResult = CallResult>(
 ): EnvelopeStore<Result> {
   const around = surroundingsOf(transport);
   const reads = createReads(transport);
-  const send = keyedCalls(transport);
+  const keyed = keyedWrites(transport);
   const deeds: object[] = [];
   const follow = createPoller(poll);
   const listeners = new Set<() => void>();
@@ -37,6 +37,7 @@ export function createEnvelopeStore<Result extends CallResult = CallResult>(
     const next = { ...state, ...change, envelope, source, previous: before?.envelope };
     const idle = envelope ? "ready" : waiting ? "loading" : "empty";
     state = { ...next, status: next.pending ? "acting" : next.error ? "error" : idle };
+    keyed.shown(envelope);
     follow(pollRefused ? undefined : envelope);
     for (const listener of [...listeners]) listener();
   }
@@ -47,13 +48,13 @@ export function createEnvelopeStore<Result extends CallResult = CallResult>(
     }
   }
 
-  /** What is on show, read again after a refusal. */
-  async function reread(error: Refusal): Promise<Stop | undefined> {
+  /** What is on show, read again after a refusal or a replay. */
+  async function reread(error?: Refusal): Promise<Stop | undefined> {
     const shown = stop;
     const read = shown && reads.of(shown.envelope, shown.source);
     if (!read) return shown;
     const { result } = await outcomeOf(transport, read);
-    return result ? { ...shown, envelope: result } : corrected(shown, error);
+    return result ? { ...shown, envelope: result } : error ? corrected(shown, error) : shown;
   }
 
   async function act(
@@ -69,11 +70,12 @@ export function createEnvelopeStore<Result extends CallResult = CallResult>(
     const writes = info
       ? !info.read_only
       : !/(^|_)(get|list)$/.test(String(call.args.action ?? call.capability));
-    let outcome = await send(call, info);
+    let outcome = await (writes ? keyed.send(call, info) : outcomeOf(transport, call));
     if (fallback && outcome.error?.code === "FORBIDDEN") outcome = { result: fallback };
     const { result, error } = outcome;
     if (result) stop = advance(stop, result, call, writes);
-    else if (isStale(error)) stop = await reread(error);
+    // A replay shows the record as it was when the write was made.
+    if (result ? "replayed" in result : isStale(error)) stop = await reread(error);
     waiting = pollRefused = false;
     set({ pending: undefined, error });
     if (error && UNFINISHED.includes(error.code)) return undefined;

@@ -33,13 +33,13 @@ export function advance(from: Stop | undefined, envelope: CallResult, source: Ac
   return { envelope, source, before: before && wrote ? { ...before, outdated: true } : before };
 }
 
-/** The stop before. A list that holds the record gets it as it now stands, and keeps all its pages. */
+/** The stop before. A list that holds the record gets it as it now stands, or loses it, and keeps its pages. */
 export function retreat({ envelope: left, before }: Stop): Stop | undefined {
   const list = before?.envelope;
   if (!list || !("items" in list) || "items" in left || !list.items.some((item) => isSame(item, left))) {
     return before;
   }
-  const items = list.items.map((item) => isSame(item, left) ? left : item);
+  const items = list.items.flatMap((item) => !isSame(item, left) ? item : left.removed ? [] : left);
   return { ...before, envelope: { ...list, items }, outdated: false };
 }
 

@@ -39,12 +39,12 @@ function indent(line: string): string {
   return `  ${line}`;
 }
 
-function record({ resource, id, state, version, replayed, data }: Envelope): string[] {
+function record({ resource, id, state, version, replayed, removed, data }: Envelope): string[] {
   const notes = [version !== undefined && `version ${version}`, replayed && "replayed"].filter(Boolean);
   const heading = [
     resource,
     id != null && id,
-    state !== STATELESS && `is ${state}`,
+    removed ? "was removed" : state !== STATELESS && `is ${state}`,
     notes.length && `(${notes.join(", ")})`,
   ];
   return [harmless(heading.filter(Boolean).join(" ")), ...outline(data).map(indent)];

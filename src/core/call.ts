@@ -3,14 +3,13 @@ import type { AuthInfo, CallOptions } from "./contract/kit.ts";
 import type { Current } from "./declare/declarations.ts";
 import type { Operation } from "./declare/operation.ts";
 import type { EntitlementCall, KitHooks, Step } from "./kit-options.ts";
-import type { Lease } from "./once/lease.ts";
-import type { Turnstile } from "./once/turnstile.ts";
+import type { Hold, LedgerQueue } from "./once/ledger-queue.ts";
 
 /** A kit, from the inside. */
 export interface Runtime {
   hooks: KitHooks;
   operations: Map<string, Operation>;
-  turnstile: Turnstile;
+  queue: LedgerQueue;
 }
 
 /** What one call knows. Each step of the pipeline fills in its part, in this order. */
@@ -27,15 +26,19 @@ export class Call {
   /** The input as it was sent, after repair. Digests and repeats of the call are made of this. */
   args!: Record<string, unknown>;
   /** The kit's own arguments that were sent, as text. */
-  own!: { if_version?: string; idempotency_key?: string; confirm_token?: string };
+  own!: { id?: string; if_version?: string; idempotency_key?: string; confirm_token?: string };
   idempotencyKey?: string;
+  /** Whether that key is one that a card added by itself. */
+  hasAutoKey = false;
   /** What tells this call from another under the same key. */
   fingerprint?: string;
 
   /** When to stop waiting for the key and the lock. */
   deadline?: number;
-  key?: Lease;
-  lock?: Lease;
+  key?: Hold;
+  lock?: Hold;
+  /** The effect key of the first attempt under the idempotency key, where one is stored. */
+  effectKey?: string;
   current?: Current;
   grant?: { call: EntitlementCall; view: unknown };
   /** Behind `execute`'s signal, once it has asked for one. */

@@ -9,8 +9,8 @@ import { mistake } from "./declare/mistakes.ts";
 import { type Compiled, type Operation, operationBehind, OPERATIONS } from "./declare/operation.ts";
 import type { KitHooks } from "./kit-options.ts";
 import { observe } from "./observe.ts";
+import { LedgerQueue } from "./once/ledger-queue.ts";
 import { memoryLedger } from "./once/memory-ledger.ts";
-import { createTurnstile } from "./once/turnstile.ts";
 import { runPipeline } from "./pipeline.ts";
 import { authenticate, isVisible } from "./steps/access.ts";
 
@@ -39,7 +39,8 @@ export function createKit<
   const infos = [...operations.values()].map(({ info }) => info);
   checkHooks(hooks, operations);
   checkRoutes(infos);
-  const runtime: Runtime = { hooks, operations, turnstile: createTurnstile(hooks.ledger ?? memoryLedger()) };
+  const queue = new LedgerQueue(hooks.ledger ?? memoryLedger(), !!hooks.ledger);
+  const runtime: Runtime = { hooks, operations, queue };
 
   const kit: Kit = {
     list: () => [...infos],

@@ -5,6 +5,7 @@ import { stopIfAborted } from "./steps/abort.ts";
 import { authenticate, lookUp } from "./steps/access.ts";
 import { check } from "./steps/check.ts";
 import { confirm } from "./steps/confirm.ts";
+import { dependsOnVersion, rememberEffectKey } from "./steps/effect-key.ts";
 import { assertEntitlement, settle } from "./steps/entitlement.ts";
 import { buildEnvelope } from "./steps/envelope.ts";
 import { execute } from "./steps/execute.ts";
@@ -40,6 +41,7 @@ export async function runPipeline(call: Call, args: unknown): Promise<CallResult
     check(call);
     if (declared.confirm) await confirm(call);
     if (entitlement && kind !== "get") await assertEntitlement(call, entitlement);
+    if (call.key && dependsOnVersion(call)) await rememberEffectKey(call);
 
     // From here on, an abort only tells `execute`: the call runs to its end.
     stopIfAborted(call);

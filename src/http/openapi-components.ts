@@ -61,6 +61,7 @@ export const COMPONENTS: Record<string, Record<string, JsonSchema>> = {
         object({ state: string }, {
           version: { type: ["string", "number"] },
           replayed: { type: "boolean" },
+          removed: { type: "boolean" },
           attachments: { type: "array", items: ref("schemas", "Attachment") },
         }),
       ],

@@ -21,6 +21,7 @@ export type ParsedInput =
 
 /** An input schema, converted once. */
 export interface Input {
+  shape: Shape;
   json: JsonSchema;
   /** `absent` are the names of other arguments that the caller could have sent, and might have misspelt. */
   parse(sent: Record<string, unknown>, absent: readonly string[]): ParsedInput | Promise<ParsedInput>;
@@ -61,7 +62,7 @@ export function prepareInput(schema: Schema): Input {
     return result instanceof Promise ? result.then(conclude) : conclude(result);
   }
 
-  return { json: portableInput(shape), parse: (sent, absent) => attempt(sent, absent, true) };
+  return { shape, json: portableInput(shape), parse: (sent, absent) => attempt(sent, absent, true) };
 }
 
 /** Finds what the validator would let through in silence: a misspelt key, or a value that it would misread. */

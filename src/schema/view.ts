@@ -2,11 +2,13 @@ import { convert } from "./convert.ts";
 import { explain, MAX_ISSUES, summarize } from "./issues.ts";
 import { type JsonSchema, toJson } from "./json.ts";
 import { portableOutput } from "./portable.ts";
+import type { Shape } from "./shape.ts";
 import type { Schema, Validation } from "./standard-schema.ts";
 import { walk } from "./walk.ts";
 
 /** A view's schema, converted once. */
 export interface View {
+  shape: Shape;
   schema: JsonSchema;
   defs?: Record<string, JsonSchema>;
   /** The value as callers see it: parsed, as plain JSON, with only what is declared. May be a promise. */
@@ -31,6 +33,7 @@ export function prepareView(schema: Schema): View {
   }
 
   return {
+    shape,
     ...portableOutput(shape),
     parse(value): unknown {
       const result = validate(value);

@@ -30,7 +30,7 @@ export function headingOf(result: CallResult, known: CapabilityInfo[], look: Loo
   return {
     title: name ?? context,
     context: name && context,
-    state: stateless ? undefined : result.state,
+    state: stateless ? undefined : result.removed ? "removed" : result.state,
     live: !!pollOf(result),
   };
 }

@@ -71,13 +71,14 @@ function outline(result: CallResult, dataOf: (record: Envelope) => unknown): Out
 }
 
 function recordOutline(record: Envelope, data: unknown): Outline {
-  const { id, state, version, replayed, entitlement } = record;
+  const { id, state, version, replayed, removed, entitlement } = record;
   const attachments = record.attachments?.map(({ name, mime_type }) => ({ name, mime_type }));
   return {
     id,
     state,
     version,
     replayed,
+    removed,
     data,
     attachments,
     entitlement,

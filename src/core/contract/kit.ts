@@ -30,7 +30,18 @@ export interface CallOptions {
   surface?: OpenSet<"direct" | "mcp" | "http" | "agent" | "cli">;
   /** The W3C trace context, for `onCall`. */
   traceparent?: string;
+  /** Is given work that goes on after the answer, such as storing it in a ledger that is down. Stop after it. */
+  waitUntil?(work: Promise<unknown>): void;
 }
+
+/** What a schema can't say about a field. */
+export interface FieldHint {
+  /** It changes by itself, as a countdown does, so a confirmation does not depend on it. */
+  volatile?: boolean;
+}
+
+/** Hints by the name of a field. A dotted name, such as `lines.price`, reaches inside objects and lists. */
+export type FieldHints = Record<string, FieldHint>;
 
 /** Hints for hosts, as MCP defines them. */
 export interface Annotations {
@@ -74,6 +85,10 @@ export interface CapabilityInfo {
   from?: string[];
   /** The states that a transition may end in. */
   to?: string[];
+  /** Whether the record is gone afterwards. */
+  removes?: boolean;
+  /** Hints about the fields of its view and its input. */
+  fields?: FieldHints;
   /** Whether it asks for confirmation. */
   confirms?: boolean;
   /** How its action is presented. */
@@ -143,6 +158,9 @@ export interface TypedKit<Api> extends Omit<Kit, "call"> {
 
 /** The arguments that belong to the kit, not to a capability's input. */
 export const KIT_ARGUMENTS: readonly string[] = ["if_version", "idempotency_key", "confirm_token"];
+
+/** The argument for an idempotency key that a card adds by itself, which the kit uses only where it can. */
+export const AUTO_KEY = "kit_auto_key";
 
 /** A W3C trace context. Any other `traceparent` is dropped. */
 export const TRACEPARENT = /^[\da-f]{2}-[\da-f]{32}-[\da-f]{16}-[\da-f]{2}$/;

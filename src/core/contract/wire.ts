@@ -54,6 +54,8 @@ export interface Envelope<Data = unknown, State extends string = string> extends
   version?: string | number;
   /** Set when this is the stored answer to an earlier call with the same idempotency key. */
   replayed?: boolean;
+  /** Set when the call removed the record. `state` and `data` are the last that it had. */
+  removed?: boolean;
   /** The files that `execute` returned. */
   attachments?: Attachment[];
 }

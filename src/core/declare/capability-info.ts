@@ -14,6 +14,8 @@ export function infoOf(name: string, operation: Prepared, uri: string | undefine
   const readOnly = kind === "stateless" ? !!declared.readOnly : kind !== "create" && kind !== "transition";
   const authored = toJson({
     ...pick(declared, ["intent", "tags", "examples", "scopes", "meta", "route", "group"]),
+    removes: declared.removes ? true : undefined,
+    fields: record ? record.hooks.fields : declared.fields,
     from: declared.from && [declared.from].flat(),
     to: declared.to && [declared.to].flat(),
     confirms: declared.confirm ? true : undefined,
@@ -40,7 +42,8 @@ function annotationsOf({ kind, declared, once }: Prepared, readOnly: boolean): A
   return {
     readOnlyHint: false,
     // Nothing is known of what a stateless write does, so it gets MCP's cautious default.
-    destructiveHint: kind === "stateless" || declared.intent === "destructive" || !!declared.confirm,
+    destructiveHint: kind === "stateless" || declared.intent === "destructive" || !!declared.confirm ||
+      !!declared.removes,
     idempotentHint: !!once || declared.idempotencyKey === "required",
   };
 }

@@ -3,6 +3,7 @@ import { advertised, type Schema } from "../../schema/standard-schema.ts";
 import { prepareView } from "../../schema/view.ts";
 import { isScope, KIT_ARGUMENTS } from "../contract/kit.ts";
 import { infoOf } from "./capability-info.ts";
+import { checkFieldHints } from "./field-hints.ts";
 import { checkFields } from "./fields.ts";
 import { defineLifecycle, leavesTerminal, type Lifecycle, reachable } from "./lifecycle.ts";
 import { checkName, checkStates, mistake } from "./mistakes.ts";
@@ -42,7 +43,7 @@ export function compileResource(declared: DeclaredResource): Compiled & { lifecy
     if (operations.some((other) => other.local === local)) {
       throw mistake(full, "it is both a transition and a query; rename one");
     }
-    const once = kind === "transition" && checkMove(full, capability, lifecycle);
+    const once = kind === "transition" && (checkMove(full, capability, lifecycle) || !!capability.removes);
     const uri = Object.hasOwn(ui, local) ? ui[local] : ui.get;
     const operation = prepare(full, declared.view, uri, { kind, local, declared: capability, record, once });
     operations.push(operation);
@@ -64,6 +65,7 @@ export function compileResource(declared: DeclaredResource): Compiled & { lifecy
   const locals = operations.map(({ local }) => local);
   const stray = Object.keys(ui).find((key) => !locals.includes(key));
   if (stray) throw mistake(name, `ui key "${stray}" is not one of ${locals.join(", ")}`);
+  checkFieldHints(name, declared.fields, operations);
   return { name, lifecycle, [OPERATIONS]: operations };
 }
 
@@ -74,7 +76,9 @@ export function compileCapability(
   const { name, view, ui, group } = declared;
   checkName(name);
   if (group !== undefined) checkName(name, group);
-  return { name, [OPERATIONS]: [prepare(name, view, ui, { kind: "stateless", local: name, declared })] };
+  const operations = [prepare(name, view, ui, { kind: "stateless", local: name, declared })];
+  checkFieldHints(name, declared.fields, operations);
+  return { name, [OPERATIONS]: operations };
 }
 
 function lifecycleOf({ name, lifecycle, states, transitions = {} }: DeclaredResource): Lifecycle {

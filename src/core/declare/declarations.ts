@@ -1,7 +1,7 @@
 // The types that an author writes against. `operation.ts` is the same without the type parameters.
 import type { JsonOf } from "../../schema/json.ts";
 import type { InputOf, OutputOf, Schema } from "../../schema/standard-schema.ts";
-import type { Annotations, At, Awaitable, Route } from "../contract/kit.ts";
+import type { Annotations, At, Awaitable, FieldHints, Route } from "../contract/kit.ts";
 import type { Action, Intent, Progress } from "../contract/wire.ts";
 import type { Lifecycle, OneOrMany } from "./lifecycle.ts";
 
@@ -114,6 +114,8 @@ export interface TransitionDeclaration<Ctx, Principal, View, From, To, Input>
   extends QueryDeclaration<Ctx, Principal, View, From, Input, Current<View, To>>, WriteDeclaration {
   /** The question that a person must agree to first. */
   confirm?: Confirm<[input: Parsed<Input>, current: Current<View, From>]>;
+  /** Whether the record is gone afterwards. `execute` returns it as it last was, and needs no version. */
+  removes?: boolean;
 }
 
 /** A write that makes a record. */
@@ -171,6 +173,8 @@ export interface ResourceHooks<Ctx, Principal, Held, View, State, Transition = s
   ): boolean | { reason: string };
   /** The text for a model, from the envelope's `data`. */
   describe?(data: JsonOf<View>, state: State): string;
+  /** What the schemas can't say about the view's fields, and about any input's fields of the same names. */
+  fields?: FieldHints;
   /** A `ui://` card for each local capability name. The others fall back to `get`'s. */
   ui?: Record<string, string>;
 }
@@ -262,6 +266,8 @@ export interface CapabilityDeclaration<Ctx, Principal, View, Name, ViewSchema, I
   view: ViewSchema & Schema<unknown, View>;
   /** The `ui://` card that draws its results. */
   ui?: string;
+  /** What the schemas can't say about the fields of the view and the input. */
+  fields?: FieldHints;
   /** Whether it changes nothing. */
   readOnly?: boolean;
   /** The grouped tool that it belongs to. */

@@ -7,13 +7,13 @@ const WORK = `${COMMON} input execute confirm idempotencyKey`;
 
 const FIELDS: Record<Operation["kind"] | "resource", string> = {
   resource:
-    "name description states lifecycle view load idScope policy describe ui get transitions queries create list",
+    "name description states lifecycle view load idScope policy describe ui fields get transitions queries create list",
   get: COMMON,
   list: WORK,
   create: `${WORK} intent when`,
   query: `${WORK} intent when`,
-  transition: `${WORK} intent when from to`,
-  stateless: `${WORK} name view ui readOnly group`,
+  transition: `${WORK} intent when from to removes`,
+  stateless: `${WORK} name view ui readOnly group fields`,
 };
 
 const TYPES: Record<string, string[] | undefined> = {
@@ -24,6 +24,8 @@ const TYPES: Record<string, string[] | undefined> = {
   when: ["function"],
   confirm: ["string", "function"],
   scopes: ["list"],
+  removes: ["boolean"],
+  fields: ["object"],
 };
 const REQUIRED = ["title", "load", "execute"];
 

@@ -1,7 +1,7 @@
 import type { Input } from "../../schema/input.ts";
 import type { Schema } from "../../schema/standard-schema.ts";
 import type { View } from "../../schema/view.ts";
-import type { Awaitable, CapabilityInfo } from "../contract/kit.ts";
+import type { Awaitable, CapabilityInfo, FieldHints } from "../contract/kit.ts";
 import type { Intent } from "../contract/wire.ts";
 import type { Definition } from "./api.ts";
 import type { CommonDeclaration, Current, ResourceHooks, WriteDeclaration } from "./declarations.ts";
@@ -13,6 +13,8 @@ export interface Declared extends CommonDeclaration, WriteDeclaration {
   intent?: Intent;
   from?: OneOrMany<string>;
   to?: OneOrMany<string>;
+  removes?: boolean;
+  fields?: FieldHints;
   readOnly?: boolean;
   group?: string;
   /** Takes the record, or for `create` the principal. */

@@ -1,6 +1,10 @@
+import { andThen, isPromise } from "../contract/awaitable.ts";
 import type { Awaitable } from "../contract/kit.ts";
 import { timerDelay } from "../contract/timers.ts";
-import type { Ledger } from "./ledger.ts";
+import type { Claim } from "./claim.ts";
+import { type Stopwatch, stopwatch, type Timer, unref } from "./clock.ts";
+import { KEY_LIFETIME_MS } from "./ledger.ts";
+import { retry } from "./retry.ts";
 
 /** Who a lease tells when something goes wrong. */
 export interface LeaseListener {
@@ -10,94 +14,143 @@ export interface LeaseListener {
   onError(error: unknown): void;
 }
 
-/** An entry of the ledger that this process holds, and renews until it ends. */
-export interface Lease {
-  /** Whether it is still sure to be held. */
-  isHeld(): boolean;
-  /** Gives the entry up, leaving `answer` in it if there is one. Never rejects. */
-  end(answer?: string): Promise<void>;
+/** How ending a lease went. Where the ledger is slow or down, `retrying` is the work that goes on. */
+export interface Ending {
+  retrying?: Promise<void>;
 }
 
-/** How long a key's answer is kept. */
-const KEY_LIFETIME_MS = 24 * 60 * 60 * 1000;
-const RETRY_DELAYS_MS = [10, 100, 500];
+/** How long a caller's reply waits for the ledger to take an answer or a release. */
+const REPLY_WAIT_MS = 1000;
 
-/** Waits for a ledger's reply for one lease at most, after which it is of no use, or until `signal` aborts. */
-export function withinLease<T>({ leaseMs }: Ledger, reply: Awaitable<T>, signal?: AbortSignal): Awaitable<T> {
-  if (!Object(reply).then) return reply;
-  return new Promise((resolve, reject) => {
-    const giveUp = (): void => finish(reject, new Error("The ledger did not answer in time"));
-    const timer = setTimeout(giveUp, timerDelay(leaseMs));
-    function finish<Value>(settle: (value: Value) => void, value: Value): void {
-      clearTimeout(timer);
-      signal?.removeEventListener("abort", giveUp);
-      settle(value);
-    }
-    signal?.addEventListener("abort", giveUp);
-    Promise.resolve(reply).then((value) => finish(resolve, value), (error) => finish(reject, error));
-  });
-}
+/** An entry of the ledger that this process holds, and renews until it has given it up. */
+export class Lease {
+  readonly #claim: Claim;
+  readonly #listener: LeaseListener;
+  #age: Stopwatch;
+  #timer: Timer | undefined;
+  #renewal: AbortController | undefined;
+  #lost = false;
+  #ending = false;
 
-/** Starts counting. The steady clock stops while a machine sleeps, and the wall clock can be set back. */
-export function stopwatch(): () => number {
-  const [steady, wall] = [performance.now(), Date.now()];
-  return () => Math.max(performance.now() - steady, Date.now() - wall);
-}
-
-/** Keeps an entry that was granted. `age` counts from when the ledger was asked, so this side gives up first. */
-export function keepLease(
-  ledger: Ledger,
-  { name, holder, age }: { name: string; holder: string; age: () => number },
-  listener: LeaseListener,
-): Lease {
-  const { leaseMs } = ledger;
-  let state: "held" | "lost" | "ended" = "held";
-  let renewing = false;
-
-  function lose(): void {
-    if (state !== "held") return;
-    state = "lost";
-    listener.onLost();
+  constructor(claim: Claim, age: Stopwatch, listener: LeaseListener) {
+    this.#claim = claim;
+    this.#age = age;
+    this.#listener = listener;
+    this.#scheduleRenewal();
   }
 
-  function isHeld(): boolean {
-    if (age() >= leaseMs) lose();
-    return state === "held";
+  /** Whether the entry is still sure to be held. */
+  isHeld(): boolean {
+    if (this.#age() >= this.#claim.ledger.leaseMs) this.#lose("it could not be renewed in time");
+    return !this.#lost;
   }
 
-  async function tick(): Promise<void> {
-    if (!isHeld() || renewing || age() < leaseMs / 4) return;
-    renewing = true;
-    try {
-      const renewal = stopwatch();
-      if (await ledger.renew(name, holder)) age = renewal;
-      else lose();
-    } catch (error) {
-      if (state === "held") listener.onError(error);
-    }
-    renewing = false;
-  }
+  /**
+   * Gives the entry up, and leaves `answer` in it if there is one. It resolves when the ledger has done that,
+   * has failed twice, or has taken too long. In the last two cases it keeps trying. It never rejects.
+   */
+  end(answer?: string): Awaitable<Ending> {
+    this.isHeld(); // reports a lease that ran out while the event loop was blocked
+    this.#ending = true;
+    unref(this.#timer);
+    let stopWaiting = (): void => {};
+    const onFailure = (error: unknown, failures: number): void => {
+      // One broken connection is not worth a report.
+      if (failures !== 2) return;
+      this.#listener.onError(error);
+      stopWaiting();
+    };
+    const work = answer === undefined ? this.#release(onFailure) : this.#store(answer, onFailure);
+    if (!isPromise(work)) return this.#close();
 
-  async function end(answer?: string): Promise<void> {
-    state = "ended";
-    clearInterval(timer);
-    // A lost answer lets a retry execute again, so one broken connection must not be enough to lose it.
-    for (let tries = 0;; tries++) {
-      try {
-        if (answer === undefined) return await withinLease(ledger, ledger.release(name, holder));
-        const stored = await withinLease(ledger, ledger.complete(name, holder, answer, KEY_LIFETIME_MS));
-        // After a failure, false may mean that the earlier try got through.
-        if (!stored && tries === 0) {
-          listener.onError(new Error("An answer was lost: its key's lease had run out"));
-        }
-        return;
-      } catch (error) {
-        if (tries === RETRY_DELAYS_MS.length || age() >= leaseMs) return listener.onError(error);
-        await new Promise((resolve) => setTimeout(resolve, RETRY_DELAYS_MS[tries]));
+    return new Promise((resolve) => {
+      const retrying = work.catch(this.#listener.onError).then(() => stop(this.#close()));
+      const timer = setTimeout(stopWaiting = () => stop({ retrying }), REPLY_WAIT_MS);
+      function stop(ending: Ending): void {
+        clearTimeout(timer);
+        resolve(ending);
       }
+    });
+  }
+
+  #release(onFailure: (error: unknown, failures: number) => void): Awaitable<void> {
+    const { ledger, name, holder } = this.#claim;
+    this.#stopRenewing();
+    // After a lease, the entry has expired by itself.
+    const timeoutMs = Math.min(ledger.leaseMs, KEY_LIFETIME_MS);
+    return retry(ledger, () => ledger.release(name, holder), { timeoutMs, onFailure });
+  }
+
+  /** Without its answer a retry would execute again, so this keeps trying for as long as the key would live. */
+  #store(answer: string, onFailure: (error: unknown, failures: number) => void): Awaitable<void> {
+    const { ledger, name, holder, owner } = this.#claim;
+    const complete = (): Awaitable<boolean> => ledger.complete(name, holder, answer, KEY_LIFETIME_MS);
+    let attempts = 0;
+    // A refusal may mean that an earlier attempt got through, or that the entry expired and nobody took it.
+    const afterRefusal = async (): Promise<boolean> => {
+      if (attempts === 1 && this.isHeld()) return false;
+      const found = await ledger.acquire(name, holder, owner);
+      return found.status === "answered" ? found.answer === answer : await complete();
+    };
+    const attempt = (): Awaitable<boolean> => {
+      attempts++;
+      return andThen(complete(), (stored) => stored || afterRefusal());
+    };
+    return andThen(retry(ledger, attempt, { timeoutMs: KEY_LIFETIME_MS, onFailure }), (stored) => {
+      if (!stored) this.#listener.onError(new Error("An answer was lost: its key's lease had run out"));
+    });
+  }
+
+  #close(): Ending {
+    this.#stopRenewing();
+    this.#claim.close();
+    return {};
+  }
+
+  /** A renewal comes early, so that most of a lease is left for an outage that begins just before it. */
+  #scheduleRenewal(): void {
+    const { leaseMs } = this.#claim.ledger;
+    if (leaseMs === Infinity) return;
+    this.#timer = setTimeout(() => this.#renew(), timerDelay(Math.max(leaseMs / 10 - this.#age(), 0)));
+    if (this.#ending) unref(this.#timer);
+  }
+
+  async #renew(): Promise<void> {
+    if (!this.isHeld()) return;
+    const { ledger, name, holder } = this.#claim;
+    const { signal } = this.#renewal = new AbortController();
+    async function attempt(): Promise<Stopwatch | false> {
+      const age = stopwatch();
+      return await ledger.renew(name, holder) && age;
+    }
+    try {
+      const age = await retry(ledger, attempt, {
+        timeoutMs: ledger.leaseMs - this.#age(),
+        signal,
+        onFailure: (error, failures) => failures === 1 && this.#listener.onError(error),
+      });
+      if (signal.aborted) return;
+      if (!age) return this.#lose("the ledger refused to renew it");
+      this.#age = age;
+      this.#scheduleRenewal();
+    } catch (cause) {
+      if (!signal.aborted) this.#lose("it could not be renewed in time", { cause });
     }
   }
 
-  const timer = leaseMs === Infinity ? undefined : setInterval(tick, leaseMs / 10);
-  return { isHeld, end };
+  #stopRenewing(): void {
+    clearTimeout(this.#timer);
+    this.#renewal?.abort();
+  }
+
+  #lose(reason: string, options?: ErrorOptions): void {
+    if (this.#lost) return;
+    this.#lost = true;
+    this.#stopRenewing();
+    // A renewal is also refused once the answer is stored, so `#store` reports what matters by then.
+    if (this.#ending) return;
+    const entry = this.#claim.name.startsWith("lock:") ? "a record's lock" : "an idempotency key";
+    this.#listener.onError(new Error(`The lease on ${entry} was lost: ${reason}`, options));
+    this.#listener.onLost();
+  }
 }

@@ -14,12 +14,26 @@ export type Acquisition =
 export interface Ledger {
   /** How long an entry stays held without a renewal, in milliseconds. */
   readonly leaseMs: number;
-  /** Takes the entry for one lease if it is absent or has expired. Otherwise says what is there. */
-  acquire(name: string, holder: string): Awaitable<Acquisition>;
+  /**
+   * Takes the entry for one lease if it is absent or has expired. Otherwise says what is there. For a key,
+   * `owner` is a digest of the caller's name, so that a ledger with limits can give each caller a share.
+   */
+  acquire(name: string, holder: string, owner?: string): Awaitable<Acquisition>;
   /** Starts the lease again. False if `holder` no longer holds the entry. */
   renew(name: string, holder: string): Awaitable<boolean>;
   /** Removes the entry, if `holder` holds it. */
   release(name: string, holder: string): Awaitable<void>;
   /** Ends the hold and keeps `answer` for `ttlMs`. False, with no change, if `holder` no longer holds it. */
   complete(name: string, holder: string, answer: string, ttlMs: number): Awaitable<boolean>;
+  /**
+   * Keeps `value` as the entry's answer for `ttlMs`, unless it already has one, and returns the answer that
+   * it has now. Without this method the kit does the same with `acquire` and `complete`, in two calls.
+   */
+  remember?(name: string, value: string, ttlMs: number, owner?: string): Awaitable<string>;
 }
+
+/** How long an idempotency key is remembered. */
+export const KEY_LIFETIME_MS = 24 * 60 * 60 * 1000;
+
+/** What a ledger throws when it has no room for a new key. Waiting a moment does not help. */
+export class LedgerFullError extends RangeError {}

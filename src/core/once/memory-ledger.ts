@@ -1,6 +1,7 @@
 import type { Acquisition, Ledger } from "./ledger.ts";
+import { MemoryTable } from "./memory-table.ts";
 
-/** The bounds of a memory ledger. */
+/** The limits of a memory ledger. One caller may use half of each. */
 export interface MemoryLedgerOptions {
   /** How many idempotency keys it keeps. The default is 100,000. */
   maxKeys?: number;
@@ -10,50 +11,47 @@ export interface MemoryLedgerOptions {
 
 /** The default ledger, for one process. When it is full it refuses new keys rather than forget a live one. */
 export function memoryLedger({ maxKeys = 100_000, maxCharacters = 128e6 }: MemoryLedgerOptions = {}): Ledger {
-  const holders = new Map<string, string>();
-  // In order of storing, which for one lifetime is the order of expiry.
-  const answers = new Map<string, { answer: string; expires: number }>();
-  let heldKeys = 0;
-  let characters = 0;
+  const holds = new Map<string, { holder: string; owner?: string }>();
+  const answers = new MemoryTable({ keys: maxKeys, characters: maxCharacters });
+  // Effect keys have room of their own, so that a write never counts as two keys.
+  const remembered = new MemoryTable({ keys: maxKeys, characters: Infinity });
 
-  function forgetIfExpired(name: string): boolean {
-    const stored = answers.get(name);
-    if (!stored || stored.expires > Date.now()) return false;
-    characters -= stored.answer.length;
-    return answers.delete(name);
-  }
-
-  function release(name: string, holder: string): boolean {
-    if (holders.get(name) !== holder) return false;
-    if (name.startsWith("key:")) heldKeys--;
-    return holders.delete(name);
+  function endHold(name: string, holder: string): { owner?: string } | undefined {
+    const hold = holds.get(name);
+    return hold?.holder === holder && holds.delete(name) ? hold : undefined;
   }
 
   return {
     // A holder can't die while its ledger lives.
     leaseMs: Infinity,
-    acquire(name, holder): Acquisition {
-      if (holders.has(name)) return { status: "held" };
+    acquire(name, holder, owner): Acquisition {
+      if (holds.has(name)) return { status: "held" };
       if (name.startsWith("key:")) {
-        for (const oldest of answers.keys()) if (!forgetIfExpired(oldest)) break;
-        forgetIfExpired(name);
-        const stored = answers.get(name);
-        if (stored) return { status: "answered", answer: stored.answer };
-        if (answers.size + heldKeys >= maxKeys || characters >= maxCharacters) {
-          throw new RangeError("The memory ledger is full: raise its limits, or use a SQL ledger");
-        }
-        heldKeys++;
+        const answer = answers.get(name) ?? remembered.get(name);
+        if (answer !== undefined) return { status: "answered", answer };
+        answers.reserve(owner);
       }
-      holders.set(name, holder);
+      holds.set(name, { holder, owner });
       return { status: "acquired" };
     },
-    renew: (name, holder) => holders.get(name) === holder,
-    release: (name, holder) => void release(name, holder),
+    renew: (name, holder) => holds.get(name)?.holder === holder,
+    release(name, holder): void {
+      const hold = endHold(name, holder);
+      if (hold && name.startsWith("key:")) answers.cancel(hold.owner);
+    },
     complete(name, holder, answer, ttlMs): boolean {
-      if (!release(name, holder)) return false;
-      answers.set(name, { answer, expires: Date.now() + ttlMs });
-      characters += answer.length;
-      return true;
+      const hold = endHold(name, holder);
+      if (hold) answers.set(name, answer, ttlMs, hold.owner);
+      return !!hold;
+    },
+    remember(name, value, ttlMs, owner): string {
+      const earlier = remembered.get(name) ?? answers.get(name);
+      if (earlier !== undefined) return earlier;
+      remembered.reserve(owner);
+      remembered.set(name, value, ttlMs, owner);
+      const hold = holds.get(name);
+      if (hold && holds.delete(name)) answers.cancel(hold.owner);
+      return value;
     },
   };
 }

@@ -51,7 +51,8 @@ export async function buildEnvelope(call: Call, returned: unknown): Promise<Call
 
 function record(call: Call, id: string | undefined, standing: Current, data: unknown): Envelope {
   const { kind, info, record } = call.operation;
-  const { state, version } = standing;
+  const { version } = standing;
+  const state = info.removes ? standing.state ?? info.to?.[0] ?? call.current!.state : standing.state;
   const states = kind === "transition"
     ? info.to ?? [call.current!.state]
     : record!.lifecycle.definition.states;
@@ -59,7 +60,7 @@ function record(call: Call, id: string | undefined, standing: Current, data: unk
   if (!states.includes(state)) {
     throw new TypeError(`The result's state "${state}" is not one of ${states.join(", ")}`);
   }
-  if (kind === "transition" && version == null && call.current!.version != null) {
+  if (kind === "transition" && !info.removes && version == null && call.current!.version != null) {
     throw new TypeError("`load` returned a `version`, so `execute` must return one too");
   }
   if (version != null && typeof version !== "string" && !Number.isFinite(version)) {
@@ -67,10 +68,11 @@ function record(call: Call, id: string | undefined, standing: Current, data: unk
   }
 
   call.step = "actions";
-  const allowed_next_actions = recordActions(call, id, standing);
+  const allowed_next_actions = info.removes ? [] : recordActions(call, id, standing);
   call.step = "result";
   const envelope: Envelope = { resource: info.resource, id, state, data, allowed_next_actions, at: now() };
   if (version != null) envelope.version = version;
+  if (info.removes) envelope.removed = true;
   return envelope;
 }
 

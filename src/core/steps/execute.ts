@@ -40,7 +40,7 @@ class Context {
   static readonly #EFFECT_KEY = {
     enumerable: true,
     get(this: Context): string {
-      return this.#effectKey ??= effectKeyOf(this.#call);
+      return this.#effectKey ??= this.#call.effectKey ?? effectKeyOf(this.#call);
     },
   };
   static readonly #SIGNAL = {

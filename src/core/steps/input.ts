@@ -3,6 +3,7 @@ import { quote } from "../../schema/json.ts";
 import type { Call } from "../call.ts";
 import { invalidInput, requireArguments } from "../contract/arguments.ts";
 import type { ChatKitError } from "../contract/error.ts";
+import { AUTO_KEY } from "../contract/kit.ts";
 import type { Operation } from "../declare/operation.ts";
 
 const MAX_KEY_LENGTH = 255;
@@ -24,7 +25,12 @@ export async function parseInput(call: Call, sent: unknown): Promise<void> {
     issues.push({ path: "id", message: "required, expected a string" });
   }
   if (!operation.info.read_only) {
-    call.idempotencyKey = keyOf(operation, own.idempotency_key, call.options.idempotencyKey, issues);
+    const auto = autoKeyOf(args[AUTO_KEY]);
+    call.idempotencyKey = keyOf(own.idempotency_key, call.options.idempotencyKey, issues) ?? auto;
+    call.hasAutoKey = !!auto && call.idempotencyKey === auto;
+    if (!call.idempotencyKey && operation.info.idempotency_key === "required") {
+      issues.push({ path: "idempotency_key", message: "required, expected a new unique string" });
+    }
   }
 
   const parsed = await operation.input.parse(fields, operation.own.filter((name) => !(name in own)));
@@ -55,15 +61,18 @@ function ownArgument(name: string, value: unknown, issues: Issue[]): string | un
   if (value != null) issues.push({ path: name, message: `expected a string, received ${received(value)}` });
 }
 
+/** A card's own key is safe without an owner only because it is 128 random bits. */
+function autoKeyOf(value: unknown): string | undefined {
+  return typeof value === "string" && /^[\da-f]{32}$/.test(value) ? value : undefined;
+}
+
 function keyOf(
-  { info }: Operation,
   argument: string | undefined,
   option: string | undefined,
   issues: Issue[],
 ): string | undefined {
   const key = option || argument;
   const refuse = (message: string): void => void issues.push({ path: "idempotency_key", message });
-  if (!key && info.idempotency_key === "required") refuse("required, expected a new unique string");
   if (key && key.length > MAX_KEY_LENGTH) refuse(`expected ${MAX_KEY_LENGTH} characters at most`);
   if (argument && key !== argument) refuse("differs from the key in the header or options; send one");
   return key;

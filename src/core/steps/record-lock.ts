@@ -3,7 +3,7 @@ import type { Call } from "../call.ts";
 import { digest } from "../once/digest.ts";
 import { scopeOf } from "./access.ts";
 import { load } from "./load.ts";
-import { busy, waitFor } from "./wait.ts";
+import { busy, ledgerFailure, waitFor } from "./wait.ts";
 
 /** Takes the record's lock, under the id that the store knows it by, and loads the record inside it. */
 export async function lockAndLoad(call: Call): Promise<void> {
@@ -18,7 +18,10 @@ export async function lockAndLoad(call: Call): Promise<void> {
 
     call.step = "ledger";
     // Loading before the wait keeps a caller who can't see the record from learning that it is busy.
-    call.lock = (await waitFor(call, `lock:${digest(scopeOf(call), resource, id)}`, loadsAsLocked))?.lease;
+    const name = `lock:${digest(scopeOf(call), resource, id)}`;
+    const result = await waitFor(call, name, { beforeWaiting: loadsAsLocked });
+    if (result.status === "failed") throw ledgerFailure(call, result.error);
+    if (result.status === "acquired") call.lock = result.hold;
     if (call.lock && await loadsAsLocked()) return;
     if (call.id === id) throw busy(call, `Another change to ${resource} ${quote(id!)} is still running`);
     await call.lock?.end();

@@ -1,36 +1,37 @@
 import type { Call } from "../call.ts";
 import { ChatKitError } from "../contract/error.ts";
-import type { Admission } from "../once/turnstile.ts";
+import type { Waiter, WaitResult } from "../once/ledger-queue.ts";
+import { LedgerFullError } from "../once/ledger.ts";
 import { leaseLost, stopIfAborted } from "./abort.ts";
 
 const LOCK_TIMEOUT_MS = 10_000;
 
 /** Waits for an entry of the ledger. A call's waits share one deadline. */
-export async function waitFor(
+export function waitFor(
   call: Call,
   name: string,
-  beforeWaiting?: () => Promise<boolean>,
-): Promise<Admission> {
-  const { turnstile, hooks } = call.runtime;
-  try {
-    return await turnstile(name, {
-      deadline: call.deadline ??= performance.now() + (hooks.lockTimeoutMs ?? LOCK_TIMEOUT_MS),
-      signal: call.options.signal,
-      onLost: () => call.controller?.abort(leaseLost()),
-      onError: (error) => call.report(error, "ledger"),
-      beforeWaiting: beforeWaiting && (async () => {
-        const waits = await beforeWaiting();
-        call.step = "ledger";
-        return waits;
-      }),
-    });
-  } catch (error) {
-    if (call.step !== "ledger") throw error; // from `beforeWaiting`
-    stopIfAborted(call);
-    call.report(error);
-    const message = "Writes are unavailable, and nothing was changed. Try again shortly.";
-    throw new ChatKitError("UNAVAILABLE", message, { kind: "ledger" });
-  }
+  options: Pick<Waiter, "owner" | "beforeWaiting">,
+): Promise<WaitResult> {
+  const { queue, hooks } = call.runtime;
+  return queue.waitFor(name, {
+    ...options,
+    deadline: call.deadline ??= performance.now() + (hooks.lockTimeoutMs ?? LOCK_TIMEOUT_MS),
+    signal: call.options.signal,
+    waitUntil: call.options.waitUntil,
+    onLost: () => call.controller?.abort(leaseLost()),
+    onError: (error) => call.report(error, "ledger"),
+  });
+}
+
+/** Reports a failure of the ledger, and returns the refusal of the call that needed it. */
+export function ledgerFailure(call: Call, error: unknown): ChatKitError {
+  stopIfAborted(call);
+  call.report(error, "ledger");
+  const message = error instanceof LedgerFullError
+    ? "There is no room for another idempotency key, and nothing was changed. Room is freed as keys expire, " +
+      "24 hours after their use."
+    : "Writes are unavailable, and nothing was changed. Try again shortly.";
+  return new ChatKitError("UNAVAILABLE", message, { kind: "ledger" });
 }
 
 /** The refusal of a call that stopped waiting. */

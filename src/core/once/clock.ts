@@ -1,0 +1,37 @@
+import { timerDelay } from "../contract/timers.ts";
+
+/** The milliseconds since it was started. */
+export type Stopwatch = () => number;
+
+/** Starts counting. It reads two clocks: the steady one stops while a machine sleeps, and the other can be set back. */
+export function stopwatch(): Stopwatch {
+  const [steady, wall] = [performance.now(), Date.now()];
+  return () => Math.max(performance.now() - steady, Date.now() - wall);
+}
+
+/** A running timer. */
+export type Timer = ReturnType<typeof setTimeout>;
+
+/** Lets the process exit while a timer is running. In browsers and Workers a timer is a plain number. */
+export function unref(timer: Timer | undefined): void {
+  (timer as { unref?(): void } | undefined)?.unref?.();
+}
+
+/** Waits for `ms`, or until `signal` aborts. `onWaiting` is given a function that ends the wait early. */
+export function sleep(
+  ms: number,
+  signal?: AbortSignal,
+  onWaiting?: (wake: () => void) => void,
+): Promise<void> {
+  return new Promise((resolve) => {
+    if (signal?.aborted) return resolve();
+    const timer = setTimeout(wake, timerDelay(ms));
+    function wake(): void {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", wake);
+      resolve();
+    }
+    signal?.addEventListener("abort", wake);
+    onWaiting?.(wake);
+  });
+}

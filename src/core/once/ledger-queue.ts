@@ -1,0 +1,141 @@
+import { Claim } from "./claim.ts";
+import { sleep, type Stopwatch, stopwatch } from "./clock.ts";
+import { Lease, type LeaseListener } from "./lease.ts";
+import type { Ledger } from "./ledger.ts";
+import { MAX_POLL_MS, Turns } from "./turns.ts";
+
+/** A call that wants an entry of the ledger. */
+export interface Waiter extends LeaseListener {
+  /** When to stop waiting, by `performance.now()`. */
+  deadline: number;
+  signal?: AbortSignal;
+  /** Whose idempotency key the entry is. */
+  owner?: string;
+  /** Runs once, on finding the entry taken. It may throw, or answer false, to leave without waiting. */
+  beforeWaiting?(): Promise<boolean>;
+  /** Is given the retries that go on after the entry's `end` has resolved. */
+  waitUntil?(work: Promise<unknown>): void;
+}
+
+/** An entry that a call holds. */
+export interface Hold {
+  /** Whether it is still sure to be held. */
+  isHeld(): boolean;
+  /** Gives the entry up, and leaves `answer` in it if there is one. Never rejects. */
+  end(answer?: string): Promise<void>;
+}
+
+/** How a wait ended. */
+export type WaitResult =
+  | { status: "acquired"; hold: Hold }
+  | { status: "answered"; answer: string }
+  | { status: "held" }
+  | { status: "failed"; error: unknown };
+
+/** A waiter's place in the queue for one entry. */
+interface Place {
+  wake?(): void;
+  /** How long it has been waiting for the ledger to reply, while it is. */
+  asking?: Stopwatch;
+}
+
+const SLOW_REPLY_MS = 1000;
+
+/** Queues this process's calls by entry, in order of arrival, so that only the first asks the ledger. */
+export class LedgerQueue {
+  readonly ledger: Ledger;
+  readonly #queues = new Map<string, Set<Place>>();
+  /** Answers that the ledger has not taken yet. Until it has, this process answers repeats from here. */
+  readonly #unstored = new Map<string, string>();
+  readonly #turns: Turns | undefined;
+
+  /** `shared` says whether other kits may use the same ledger. */
+  constructor(ledger: Ledger, shared: boolean) {
+    this.ledger = ledger;
+    this.#turns = shared ? new Turns() : undefined;
+  }
+
+  /** Waits for an entry, or for its answer. It rejects only where `beforeWaiting` does. */
+  async waitFor(name: string, waiter: Waiter): Promise<WaitResult> {
+    const { signal, deadline } = waiter;
+    const claim = new Claim(this.ledger, name, waiter.owner);
+    const place: Place = {};
+    const queue = this.#queues.get(name) ?? new Set();
+    this.#queues.set(name, queue.add(place));
+
+    let result: WaitResult = { status: "held" };
+    try {
+      for (let tries = 0; !signal?.aborted; tries++) {
+        const asks = firstOf(queue) === place;
+        if (asks) result = await this.#ask(claim, place, waiter);
+        if (result.status !== "held") break;
+        if (tries === 0 && await waiter.beforeWaiting?.() === false) break;
+
+        const left = deadline - performance.now();
+        if (left <= 0) {
+          const isSilent = (firstOf(queue).asking?.() ?? 0) > SLOW_REPLY_MS;
+          return isSilent ? { status: "failed", error: new Error("The ledger is not answering") } : result;
+        }
+        // Another process sends no word when it lets go, so the first in line polls. The rest are woken.
+        const wait = asks ? Math.min(left, pollDelay(tries)) : left;
+        if (asks || firstOf(queue) !== place) await sleep(wait, signal, (wake) => place.wake = wake);
+      }
+      return result;
+    } finally {
+      if (result.status !== "acquired") {
+        claim.abandon();
+        this.#leave(name, place);
+      }
+    }
+  }
+
+  async #ask(claim: Claim, place: Place, waiter: Waiter): Promise<WaitResult> {
+    const answer = this.#unstored.get(claim.name);
+    if (answer !== undefined) return { status: "answered", answer };
+    const delay = this.#turns?.delayFor(claim.name) ?? 0;
+    if (delay > 0) await sleep(delay);
+
+    const asked = performance.now();
+    place.asking = stopwatch();
+    try {
+      const { found, age } = await claim.ask(waiter.signal);
+      if (found.status !== "acquired") return found;
+      const lease = new Lease(claim, age, waiter);
+      const end = async (answer?: string): Promise<void> => {
+        const { retrying } = await lease.end(answer);
+        if (retrying) this.#finishLater(claim.name, answer, retrying, waiter);
+        if (answer === undefined) this.#turns?.released(claim.name, asked);
+        this.#leave(claim.name, place);
+      };
+      return { status: "acquired", hold: { isHeld: () => lease.isHeld(), end } };
+    } catch (error) {
+      return { status: "failed", error };
+    } finally {
+      place.asking = undefined;
+    }
+  }
+
+  #finishLater(name: string, answer: string | undefined, retrying: Promise<void>, waiter: Waiter): void {
+    waiter.waitUntil?.(retrying);
+    if (answer === undefined) return;
+    this.#unstored.set(name, answer);
+    retrying.then(() => this.#unstored.delete(name));
+  }
+
+  #leave(name: string, place: Place): void {
+    const queue = this.#queues.get(name)!;
+    const wasFirst = firstOf(queue) === place;
+    queue.delete(place);
+    if (!queue.size) this.#queues.delete(name);
+    else if (wasFirst) firstOf(queue).wake?.();
+  }
+}
+
+function firstOf(queue: Set<Place>): Place {
+  return queue.values().next().value!;
+}
+
+/** It grows from a few milliseconds, and is random so that two processes don't poll in step. */
+function pollDelay(tries: number): number {
+  return Math.min(10 * 2 ** tries, MAX_POLL_MS) * (1 + Math.random()) / 2;
+}
