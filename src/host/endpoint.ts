@@ -1,8 +1,8 @@
 import { ChatKitError, toChatKitError } from "../core/contract/error.ts";
-import type { AuthInfo, Awaitable } from "../core/contract/kit.ts";
+import type { AuthInfo, Awaitable, CallOptions } from "../core/contract/kit.ts";
 import { type Authenticate, authOf, type AuthProvider, bearerChallenge, needsChallenge } from "./auth.ts";
 import { createDrain, type Drain, type ShutdownOptions } from "./drain.ts";
-import { type Incoming, jsonReply, type Reply, replyOf } from "./exchange.ts";
+import { idempotencyKeyOf, type Incoming, jsonReply, type Reply, replyOf } from "./exchange.ts";
 import { createOriginGuard, type OriginOptions } from "./origins.ts";
 import { statusOf } from "./status.ts";
 
@@ -19,6 +19,8 @@ export interface Facilities {
   authenticate(incoming: Incoming): Awaitable<AuthInfo | undefined>;
   /** Keeps the endpoint from closing on a call that outlives its request. */
   track: Drain["track"];
+  /** What HTTP knows of a request's call. */
+  callOptions(incoming: Incoming): CallOptions;
 }
 
 /** A protocol on HTTP. */
@@ -53,6 +55,15 @@ export function createEndpoint(
   const service = createService({
     authenticate: (incoming) => authOf(incoming, provider),
     track: drain.track,
+    callOptions: (incoming) => ({
+      signal: incoming.signal,
+      idempotencyKey: idempotencyKeyOf(incoming),
+      traceparent: incoming.header("traceparent") ?? undefined,
+      waitUntil(work): void {
+        drain.track(work);
+        incoming.waitUntil?.(work);
+      },
+    }),
   });
 
   async function handle(incoming: Incoming, refusal?: ChatKitError): Promise<Reply> {

@@ -14,6 +14,8 @@ export interface Incoming {
   body(): Promise<string | { parsed: unknown }>;
   /** The request as an author's hooks get it. Node has to build one, so this is asked only for them. */
   request(): Request;
+  /** Keeps a Worker running until the work has ended. */
+  waitUntil?(work: Promise<unknown>): void;
 }
 
 /** A response. */

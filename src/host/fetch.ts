@@ -21,10 +21,10 @@ export function toFetchHandler(endpoint: Endpoint): FetchHandler {
 
   function handler(request: Request, platform?: unknown, context?: unknown): Promise<Response> {
     liftIdleLimit(request, platform);
-    const incoming = new FetchIncoming(request, platform);
+    const incoming = new FetchIncoming(request, platform, context as WorkerContext);
     const reply = isWellKnown(incoming.path) ? wellKnown(incoming) : endpoint.handle(incoming);
     // A Worker is stopped where it stands when its caller leaves, even with a write half made.
-    (context as { waitUntil?(work: Promise<unknown>): void } | undefined)?.waitUntil?.(
+    (context as WorkerContext)?.waitUntil?.(
       reply.then(({ body }) => body instanceof ReadableStream && endpoint.settled()),
     );
     return reply.then(({ body, status, headers }) => new Response(body, { status, headers }));
@@ -40,20 +40,24 @@ function liftIdleLimit(request: Request, platform: unknown): void {
   if (typeof server?.requestIP === "function") server.timeout(request, 255);
 }
 
+type WorkerContext = Pick<Incoming, "waitUntil"> | undefined;
+
 class FetchIncoming implements Incoming {
   readonly method: string;
   readonly path: string;
   readonly query: string;
   readonly platform: unknown;
   readonly #request: Request;
+  readonly #context: WorkerContext;
 
-  constructor(request: Request, platform: unknown) {
+  constructor(request: Request, platform: unknown, context: WorkerContext) {
     const { url } = request;
     const afterOrigin = url.indexOf("/", url.indexOf("//") + 2);
     ({ path: this.path, query: this.query } = splitTarget(url.slice(afterOrigin)));
     this.method = request.method;
     this.platform = platform;
     this.#request = request;
+    this.#context = context;
   }
 
   get signal(): AbortSignal {
@@ -66,6 +70,10 @@ class FetchIncoming implements Incoming {
 
   request(): Request {
     return this.#request;
+  }
+
+  waitUntil(work: Promise<unknown>): void {
+    this.#context?.waitUntil?.(work);
   }
 
   body(): Promise<string> {

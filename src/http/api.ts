@@ -12,7 +12,7 @@ import {
   type HostOptions,
   type Service,
 } from "../host/endpoint.ts";
-import { acceptedTypes, idempotencyKeyOf, type Incoming, jsonReply, type Reply } from "../host/exchange.ts";
+import { acceptedTypes, type Incoming, jsonReply, type Reply } from "../host/exchange.ts";
 import { type FetchHandler, toFetchHandler } from "../host/fetch.ts";
 import { wantsWrap } from "./call-handler.ts";
 import { download } from "./download.ts";
@@ -49,7 +49,11 @@ export function basePathOf({ basePath = "/api/kit" }: HttpOptions): string {
   return `/${basePath}`.replace(/^\/+/, "/").replace(/\/$/, "");
 }
 
-function createApi(kit: Kit, options: HttpOptions, { authenticate, track }: Facilities): Service {
+function createApi(
+  kit: Kit,
+  options: HttpOptions,
+  { authenticate, track, callOptions }: Facilities,
+): Service {
   const base = basePathOf(options);
   const route = createRouter(kit);
 
@@ -88,13 +92,7 @@ function createApi(kit: Kit, options: HttpOptions, { authenticate, track }: Faci
     const bodyOf = (envelope: CallResult): unknown =>
       wraps ? { envelope, text: kit.describe(name, envelope) } : envelope;
     const run = (onProgress?: CallOptions["onProgress"]): Promise<CallResult> =>
-      kit.call(name, args, auth, {
-        surface: "http",
-        signal: incoming.signal,
-        idempotencyKey: idempotencyKeyOf(incoming),
-        traceparent: incoming.header("traceparent") ?? undefined,
-        onProgress,
-      });
+      kit.call(name, args, auth, { ...callOptions(incoming), surface: "http", onProgress });
 
     const accepted = acceptedTypes(incoming);
     const streamed = accepted.find((type) => FRAMES.has(type));

@@ -10,7 +10,7 @@ import {
   type HostOptions,
   type Service,
 } from "../host/endpoint.ts";
-import { acceptedTypes, idempotencyKeyOf, type Incoming, type Reply, replyOf } from "../host/exchange.ts";
+import { acceptedTypes, type Incoming, type Reply, replyOf } from "../host/exchange.ts";
 import { type FetchHandler, toFetchHandler } from "../host/fetch.ts";
 import { wrongMethod } from "../host/status.ts";
 import { exchangeLegacy, exchangeModern, isLegacyRequest } from "./exchange.ts";
@@ -32,13 +32,13 @@ export function createMcpEndpoint(kit: Kit, options: McpHttpOptions): Endpoint {
   return createEndpoint(options, (facilities) => createService(prepareServers(kit, options), facilities));
 }
 
-function createService({ kit, create }: Servers, { authenticate, track }: Facilities): Service {
+function createService({ kit, create }: Servers, facilities: Facilities): Service {
   const sdk = createMcpHandler(({ requestInfo }) => create((requestInfo as SdkRequest).connection), {
     keepAliveMs: 5000, // within Bun's idle limit, however the handler is mounted
   });
 
   async function serve(incoming: Incoming): Promise<Reply> {
-    const auth = await authenticate(incoming);
+    const auth = await facilities.authenticate(incoming);
     if (incoming.method !== "POST") throw wrongMethod(["POST"]);
     const body = await readJson(incoming);
     if (body === undefined) throw notJson("The body is empty: send a JSON-RPC message");
@@ -49,7 +49,7 @@ function createService({ kit, create }: Servers, { authenticate, track }: Facili
     const asks = !onlyCalls && (Array.isArray(body) || Object(body).id !== undefined);
     const listed = asks ? await kit.listFor(auth) : undefined;
     const streams = wantsProgress(incoming, body);
-    const watch = watchCall(kit, incoming, streams, track);
+    const watch = watchCall(kit, incoming, streams, facilities);
     const answer = await exchange(incoming, body, { auth, listed, onlyCalls, call: watch.call }, streams);
     const reply = "jsonrpc" in answer ? messageReply(answer) : await replyOf(answer);
 
@@ -88,15 +88,20 @@ interface Watch {
 }
 
 /** Gives a request's call what only HTTP knows, and watches how it begins. */
-function watchCall(kit: Kit, incoming: Incoming, streams: boolean, track: Facilities["track"]): Watch {
+function watchCall(
+  kit: Kit,
+  incoming: Incoming,
+  streams: boolean,
+  { track, callOptions }: Facilities,
+): Watch {
+  const fromHttp = callOptions(incoming);
   let refusal: ChatKitError | undefined;
   return {
     call: (name, args, auth, options = {}) =>
       track(kit.call(name, args, auth, {
         ...options,
-        signal: incoming.signal,
-        idempotencyKey: idempotencyKeyOf(incoming),
-        traceparent: options.traceparent ?? incoming.header("traceparent") ?? undefined,
+        ...fromHttp,
+        traceparent: options.traceparent ?? fromHttp.traceparent,
         onProgress: streams ? options.onProgress : undefined,
       })).catch((error) => {
         if (ChatKitError.is(error) && needsChallenge(error)) refusal = error;

@@ -21,7 +21,8 @@ export function serveKitStdio(source: Kit, options: McpStdioOptions): void {
   const drain = createDrain(options);
   const transport = createLineTransport(takeStdout(), drain);
   // Tracked apart from its request, since a write that the client has cancelled still runs to its end.
-  const call: Kit["call"] = (...args) => drain.track(kit.call(...args));
+  const call: Kit["call"] = (name, args, auth, callOptions) =>
+    drain.track(kit.call(name, args, auth, { ...callOptions, waitUntil: drain.track }));
   serveStdio(() => create({ auth: options.auth, call }), {
     transport,
     onerror: (error) => console.error(`chat-kit: ${error.message}`),
