@@ -18,6 +18,9 @@ export const STATUS_BY_CODE: Readonly<Record<KnownErrorCode, number> & Partial<R
 // HTTP has finer words for a request that never reaches the pipeline.
 const STATUS_BY_KIND = new Map([["http_method", 405], ["body_too_large", 413], ["body_media_type", 415]]);
 
+/** The status of a stale version that came in `If-Match`. One that came as an argument is a plain CONFLICT. */
+export const PRECONDITION_FAILED = 412;
+
 /** The HTTP status of an error. */
 export function statusOf({ code, kind = "" }: ChatKitError): number {
   return STATUS_BY_KIND.get(kind) ?? (Object.hasOwn(STATUS_BY_CODE, code) ? STATUS_BY_CODE[code]! : 500);

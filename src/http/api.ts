@@ -14,12 +14,14 @@ import {
 } from "../host/endpoint.ts";
 import { acceptedTypes, type Incoming, jsonReply, type Reply } from "../host/exchange.ts";
 import { type FetchHandler, toFetchHandler } from "../host/fetch.ts";
+import { PRECONDITION_FAILED } from "../host/status.ts";
 import { wantsWrap } from "./call-handler.ts";
 import { download } from "./download.ts";
 import { FRAMES, streamCall } from "./event-stream.ts";
 import { openApiOf } from "./openapi.ts";
 import { queryArguments } from "./query.ts";
 import { createRouter } from "./router.ts";
+import { allowedVersions, callWithVersions, etagOf, isStaleVersion } from "./versions.ts";
 
 /** How a kit is served as an HTTP API. */
 export interface HttpOptions extends HostOptions {
@@ -47,6 +49,12 @@ export function createApiEndpoint(kit: Kit, options: HttpOptions): Endpoint {
 /** The base path, with a slash before it and none after. */
 export function basePathOf({ basePath = "/api/kit" }: HttpOptions): string {
   return `/${basePath}`.replace(/^\/+/, "/").replace(/\/$/, "");
+}
+
+function successReply(body: unknown, etag: string | undefined): Reply {
+  const reply = jsonReply(200, body);
+  if (etag) reply.headers.etag = etag;
+  return reply;
 }
 
 function createApi(
@@ -88,17 +96,26 @@ function createApi(
       };
     }
 
+    const versions = allowedVersions(incoming.header("if-match"), args, kit.get(name));
     const wraps = wantsWrap({ get: (header) => incoming.header(header) });
     const bodyOf = (envelope: CallResult): unknown =>
       wraps ? { envelope, text: kit.describe(name, envelope) } : envelope;
-    const run = (onProgress?: CallOptions["onProgress"]): Promise<CallResult> =>
-      kit.call(name, args, auth, { ...callOptions(incoming), surface: "http", onProgress });
+    const run = (onProgress?: CallOptions["onProgress"]): Promise<CallResult> => {
+      const callWith = (sent: unknown): Promise<CallResult> =>
+        kit.call(name, sent, auth, { ...callOptions(incoming), surface: "http", onProgress });
+      return versions ? callWithVersions(versions, args, callWith) : callWith(args);
+    };
 
     const accepted = acceptedTypes(incoming);
     const streamed = accepted.find((type) => FRAMES.has(type));
-    if (streamed) return streamCall(streamed, (onProgress) => track(run(onProgress).then(bodyOf)));
-    const result = await run();
-    return download(result, accepted) ?? jsonReply(200, bodyOf(result));
+    try {
+      if (streamed) return await streamCall(streamed, (onProgress) => track(run(onProgress).then(bodyOf)));
+      const result = await run();
+      return download(result, accepted) ?? successReply(bodyOf(result), etagOf(result));
+    } catch (error) {
+      if (versions && isStaleVersion(error)) return jsonReply(PRECONDITION_FAILED, error.toJSON());
+      throw error;
+    }
   }
 
   const documents = new Map([["/manifest", manifest], ["/openapi.json", openApi]]);

@@ -1,7 +1,8 @@
 import { type ErrorBody, toChatKitError } from "../core/contract/error.ts";
 import type { AuthInfo, CallOptions, Kit } from "../core/contract/kit.ts";
 import type { CallResult } from "../core/contract/wire.ts";
-import { statusOf } from "../host/status.ts";
+import { PRECONDITION_FAILED, statusOf } from "../host/status.ts";
+import { allowedVersions, callWithVersions, etagOf, isStaleVersion } from "./versions.ts";
 
 /** One call, as a web framework's route has it. */
 export interface HttpCall extends Omit<CallOptions, "surface"> {
@@ -13,6 +14,8 @@ export interface HttpCall extends Omit<CallOptions, "surface"> {
   auth?: AuthInfo;
   /** Whether a success is to be `{ envelope, text }`; see {@linkcode wantsWrap}. */
   wrap?: boolean;
+  /** The `If-Match` header. A transition on a record with any other version is refused with 412. */
+  ifMatch?: string | null;
 }
 
 /** What to send back. */
@@ -23,18 +26,26 @@ export interface HttpAnswer {
   body: CallResult | { envelope: CallResult; text: string } | ErrorBody;
   /** The text for a model, on success. */
   text?: string;
+  /** The `ETag` header, on a success that has a version. */
+  etag?: string;
 }
 
 /** A kit as one function that any web framework can call. It never rejects. */
 export function createHttpHandler(kit: Kit): (call: HttpCall) => Promise<HttpAnswer> {
-  return async ({ capability, args, auth, wrap, ...options }) => {
+  return async ({ capability, args, auth, wrap, ifMatch, ...options }) => {
+    const callWith = (sent: unknown): Promise<CallResult> =>
+      kit.call(capability, sent, auth, { ...options, surface: "http" });
+    let versions: string[] | undefined;
     try {
-      const envelope = await kit.call(capability, args, auth, { ...options, surface: "http" });
+      versions = allowedVersions(ifMatch, args, kit.get(capability));
+      const envelope = await (versions ? callWithVersions(versions, args, callWith) : callWith(args));
       const text = kit.describe(capability, envelope);
-      return { status: 200, body: wrap ? { envelope, text } : envelope, text };
+      const etag = etagOf(envelope);
+      return { status: 200, body: wrap ? { envelope, text } : envelope, text, ...etag && { etag } };
     } catch (thrown) {
       const error = toChatKitError(thrown);
-      return { status: statusOf(error), body: error.toJSON() };
+      const status = versions && isStaleVersion(error) ? PRECONDITION_FAILED : statusOf(error);
+      return { status, body: error.toJSON() };
     }
   };
 }

@@ -1,4 +1,4 @@
-import { STATUS_BY_CODE } from "../host/status.ts";
+import { PRECONDITION_FAILED, STATUS_BY_CODE } from "../host/status.ts";
 import type { JsonSchema } from "../schema/json.ts";
 
 /** A reference to a component. */
@@ -28,18 +28,30 @@ export const ERROR_RESPONSES: Record<number, JsonSchema> = Object.fromEntries(
   [...causes.keys()].map((status) => [status, ref("responses", `Error${status}`)]),
 );
 
+/** The error response that only a transition has. */
+export const STALE_RESPONSE: Record<number, JsonSchema> = {
+  [PRECONDITION_FAILED]: ref("responses", `Error${PRECONDITION_FAILED}`),
+};
+
+const allCauses = new Map(causes).set(PRECONDITION_FAILED, "CONFLICT: the version in If-Match is stale");
+
 /** The parts of the document that are the same for every kit. */
 export const COMPONENTS: Record<string, Record<string, JsonSchema>> = {
   securitySchemes: { bearer: { type: "http", scheme: "bearer" } },
   parameters: {
     IdempotencyKey: header("Idempotency-Key", "Makes a repeat of this write answer as the first did"),
+    IfMatch: header(
+      "If-Match",
+      "An `ETag` of the record. Refuses the write unless that is still its version",
+    ),
     Traceparent: header("traceparent", "The W3C trace context"),
     Wrap: header("x-kit-wrap", "With `1`, a success is `{ envelope, text }`"),
   },
   headers: {
     ContentDisposition: { description: "The file's name, when the body is an attachment", schema: string },
+    ETag: { description: "The record's version, if it has one, for `If-Match`", schema: string },
   },
-  responses: Object.fromEntries([...causes].map(([status, description]) => [`Error${status}`, {
+  responses: Object.fromEntries([...allCauses].map(([status, description]) => [`Error${status}`, {
     description,
     ...(status === 401 || status === 403) && {
       headers: {

@@ -2,7 +2,7 @@ import { type CapabilityInfo, KIT_ARGUMENTS } from "../core/contract/kit.ts";
 import { routeParameters } from "../core/contract/routes.ts";
 import { alternativesOf } from "../core/contract/text-arguments.ts";
 import { isObject, type JsonSchema } from "../schema/json.ts";
-import { ERROR_RESPONSES, ref } from "./openapi-components.ts";
+import { ERROR_RESPONSES, ref, STALE_RESPONSE } from "./openapi-components.ts";
 
 /** One way to reach a capability. */
 export interface Entrance {
@@ -28,6 +28,9 @@ export function operation(
   );
   const hasBody = method !== "GET" && method !== "DELETE";
   const headers = ["Wrap", "Traceparent", ...info.read_only ? [] : ["IdempotencyKey"]];
+  const isTransition = info.kind === "transition";
+  if (isTransition) headers.push("IfMatch");
+  const isRecord = info.kind !== "stateless" && info.kind !== "list";
   const body = { ...info.input_schema, properties: Object.fromEntries(rest), required };
 
   return {
@@ -51,10 +54,14 @@ export function operation(
       200: {
         description: "The envelope. `Accept` may ask instead for progress, as `text/event-stream` or " +
           "`application/x-ndjson`, or for the raw bytes of an attachment by its type.",
-        headers: { "Content-Disposition": ref("headers", "ContentDisposition") },
+        headers: {
+          "Content-Disposition": ref("headers", "ContentDisposition"),
+          ...isRecord && { ETag: ref("headers", "ETag") },
+        },
         content: { "application/json": { schema: ref("schemas", `${info.name}.result`) } },
       },
       ...ERROR_RESPONSES,
+      ...isTransition && STALE_RESPONSE,
     },
   };
 }

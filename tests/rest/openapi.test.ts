@@ -67,6 +67,15 @@ describe("the OpenAPI document", () => {
     expect(post.security).toEqual([{ bearer: ["topics:write"] }]);
   });
 
+  it("has If-Match and 412 on a transition, and ETag on a record", () => {
+    const { get, patch } = paths["/books/{id}"];
+    expect(parametersOf(patch)["If-Match"]).toMatchObject({ in: "header" });
+    expect(patch.responses[412]).toEqual({ $ref: "#/components/responses/Error412" });
+    expect(components.responses.Error412.description).toContain("If-Match");
+    expect([parametersOf(get)["If-Match"], get.responses[412]]).toEqual([undefined, undefined]);
+    for (const { responses } of [get, patch]) expect(Object.keys(responses[200].headers)).toContain("ETag");
+  });
+
   it("describes what calls really answer, recursive views too", async () => {
     const ajv = new Ajv2020({ strict: false, validateFormats: false }).addSchema({ components }, "api");
     for (const [name, args] of Object.entries({ book_get: { id: "b1" }, book_list: {}, search: {} })) {

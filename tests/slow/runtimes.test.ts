@@ -156,13 +156,15 @@ describe("createHttpHandler under Fastify", () => {
   const app = Fastify({ bodyLimit: LIMIT });
   app.removeContentTypeParser("text/plain");
   app.post("/api/kit/:capability", async (request, reply) => {
-    const { status, body } = await handle({
+    const { status, body, etag } = await handle({
       capability: request.params.capability,
       args: request.body,
       auth: { token: request.headers.authorization?.replace(/^Bearer /i, "") },
       wrap: wantsWrap(request.headers),
       idempotencyKey: request.headers["idempotency-key"],
+      ifMatch: request.headers["if-match"],
     });
+    if (etag) reply.header("etag", etag);
     return reply.code(status).send(body);
   });
   let api: string;
