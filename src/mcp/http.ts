@@ -1,6 +1,6 @@
 import { createMcpHandler, type JSONRPCMessage } from "@modelcontextprotocol/server";
 import { ChatKitError } from "../core/contract/error.ts";
-import type { Kit } from "../core/contract/kit.ts";
+import type { CallOptions, Kit } from "../core/contract/kit.ts";
 import { needsChallenge } from "../host/auth.ts";
 import { notJson, readJson } from "../host/body.ts";
 import {
@@ -16,6 +16,7 @@ import { wrongMethod } from "../host/status.ts";
 import { exchangeLegacy, exchangeModern, isLegacyRequest } from "./exchange.ts";
 import { isToolCall, mendArguments, rpcRefusal } from "./messages.ts";
 import type { McpServerOptions } from "./options.ts";
+import { createPacedStream } from "./paced-stream.ts";
 import { messageReply } from "./reply.ts";
 import { type Connection, prepareServers, type Servers } from "./server.ts";
 
@@ -96,38 +97,31 @@ function watchCall(
 ): Watch {
   const fromHttp = callOptions(incoming);
   let refusal: ChatKitError | undefined;
+  const stream = streams ? createPacedStream() : undefined;
+  const paced = (notify: CallOptions["onProgress"]): CallOptions["onProgress"] =>
+    stream && notify && (async (progress) => {
+      await notify(progress);
+      await stream.caughtUp();
+    });
   return {
     call: (name, args, auth, options = {}) =>
       track(kit.call(name, args, auth, {
         ...options,
         ...fromHttp,
         traceparent: options.traceparent ?? fromHttp.traceparent,
-        onProgress: streams ? options.onProgress : undefined,
+        onProgress: paced(options.onProgress),
       })).catch((error) => {
         if (ChatKitError.is(error) && needsChallenge(error)) refusal = error;
         throw error;
       }),
     async admitted(reply): Promise<ChatKitError | undefined> {
-      if (reply.body instanceof ReadableStream) reply.body = await afterFirstChunk(reply.body);
-      if (refusal && reply.body instanceof ReadableStream) await reply.body.cancel();
+      if (reply.body instanceof ReadableStream) {
+        reply.body = await (stream ?? createPacedStream()).carry(reply.body);
+        if (refusal) await reply.body.cancel();
+      } else stream?.release();
       return refusal;
     },
   };
-}
-
-/** The same stream, once it has something to say. */
-async function afterFirstChunk(stream: ReadableStream<Uint8Array>): Promise<ReadableStream<Uint8Array>> {
-  const reader = stream.getReader();
-  let first: ReadableStreamReadResult<Uint8Array> | undefined = await reader.read();
-  return new ReadableStream({
-    async pull(controller): Promise<void> {
-      const { done, value } = first ?? await reader.read();
-      first = undefined;
-      if (done) controller.close();
-      else controller.enqueue(value);
-    },
-    cancel: (reason) => reader.cancel(reason),
-  });
 }
 
 type SdkRequest = Request & { connection: Connection };

@@ -51,7 +51,8 @@ export async function using(mounting: Promise<Mounted>, test: (host: Mounted) =>
 
 const paths = (base: string) => ({ mcp: `${base}/mcp`, api: `${base}/api/kit` });
 
-function serveFetch(fetch: (request: Request) => Promise<Response>) {
+/** Serves a fetch handler on this runtime's own server. */
+export function serveFetch(fetch: (request: Request) => Promise<Response>) {
   const { Deno, Bun } = globalThis;
   const address = { hostname: "127.0.0.1", port: 0 };
   if (Deno) {

@@ -1,0 +1,58 @@
+/**
+ * Carries the SDK's event stream to a client, and tells the sender when the client has caught up. The SDK
+ * queues every notification at once, however little the client reads, so the waiting has to be done here.
+ */
+export interface PacedStream {
+  /** Resolves, once `source` has sent something or ended, to the stream that the client is to be given. */
+  carry(source: ReadableStream<Uint8Array>): Promise<ReadableStream<Uint8Array>>;
+  /** Resolves when the client has taken what is queued for it, or the stream is over. */
+  caughtUp(): Promise<void>;
+  /** Ends all waiting, as when the reply turns out not to be a stream. */
+  release(): void;
+}
+
+/** Creates the paced stream of one request. */
+export function createPacedStream(): PacedStream {
+  let isBehind = true; // no client reads before `carry` has resolved
+  let isOver = false;
+  const waiters: (() => void)[] = [];
+
+  function wake(): void {
+    isBehind = false;
+    for (const resolve of waiters.splice(0)) resolve();
+  }
+
+  function release(): void {
+    isOver = true;
+    wake();
+  }
+
+  async function carry(source: ReadableStream<Uint8Array>): Promise<ReadableStream<Uint8Array>> {
+    const reader = source.getReader();
+    const first = await reader.read();
+
+    // The source is read without pause, so that the only queue is the one whose size is known here.
+    async function forward(controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> {
+      for (let chunk = first; !chunk.done; chunk = await reader.read()) {
+        controller.enqueue(chunk.value);
+        isBehind = controller.desiredSize! <= 0;
+      }
+      if (!isOver) controller.close();
+    }
+
+    return new ReadableStream({
+      start: (controller) => void forward(controller).catch((error) => controller.error(error)).then(release),
+      pull: wake, // called whenever the queue is empty
+      cancel(reason): Promise<void> {
+        release();
+        return reader.cancel(reason);
+      },
+    });
+  }
+
+  return {
+    carry,
+    caughtUp: () => isBehind && !isOver ? new Promise((resolve) => waiters.push(resolve)) : Promise.resolve(),
+    release,
+  };
+}
