@@ -1,11 +1,11 @@
 import { DatabaseSync } from "node:sqlite";
-import { createKit, type Ledger } from "@afford/chat-kit";
+import { ChatKitError, createKit, type Ledger } from "@afford/chat-kit";
 import { monthlyAllowance } from "./allowance.ts";
 import { Bank } from "./bank.ts";
 import { expense } from "./expense.ts";
 import { expenseExport } from "./export.ts";
 import { Store } from "./store.ts";
-import { USERS } from "./users.ts";
+import type { User } from "./users.ts";
 
 export const SERVER = { name: "expenses", version: "1.0.0" };
 
@@ -19,10 +19,19 @@ export function createExpensesKit({ file, ledger }: { file?: string; ledger?: Le
     resources: [expense],
     capabilities: [expenseExport],
     ctx: { store, bank: new Bank(db) },
-    principal: (auth) => USERS.find((user) => user.id === auth?.token),
+    principal: (auth) => signIn(store, auth?.token),
     entitlement: monthlyAllowance(db),
     ledger,
   });
+}
+
+function signIn(store: Store, token: string | undefined): User | undefined {
+  try {
+    return token ? store.findUser(token) : undefined;
+  } catch (cause) {
+    // Any other throw is a 401, which would make chat apps start their sign-in again.
+    throw new ChatKitError("UNAVAILABLE", "Cannot look up users. Try again shortly.", { cause });
+  }
 }
 
 function seed(store: Store): void {

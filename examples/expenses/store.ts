@@ -1,6 +1,6 @@
 import type { DatabaseSync } from "node:sqlite";
 import { ChatKitError } from "@afford/chat-kit";
-import type { User } from "./users.ts";
+import { type User, USERS } from "./users.ts";
 
 export const STATES = ["draft", "submitted", "approved", "rejected", "paid"] as const;
 type State = typeof STATES[number];
@@ -29,7 +29,7 @@ type Row = Claim & {
 
 const PAGE_SIZE = 5;
 
-/** Expenses in SQLite. Their ids are `e1`, `e2` and so on. */
+/** Users and expenses in SQLite. Expenses' ids are `e1`, `e2` and so on. */
 export class Store {
   readonly #db: DatabaseSync;
 
@@ -38,6 +38,14 @@ export class Store {
     db.exec(`CREATE TABLE IF NOT EXISTS expenses (
       id INTEGER PRIMARY KEY, state TEXT NOT NULL, version INTEGER NOT NULL DEFAULT 1, owner TEXT NOT NULL,
       title TEXT NOT NULL, cents INTEGER NOT NULL, category TEXT NOT NULL, note TEXT, at INTEGER NOT NULL)`);
+    db.exec("CREATE TABLE IF NOT EXISTS users (id TEXT PRIMARY KEY, manages INTEGER NOT NULL)");
+    const addUser = db.prepare("INSERT OR IGNORE INTO users (id, manages) VALUES (?, ?)");
+    for (const { id, manages } of USERS) addUser.run(id, Number(manages));
+  }
+
+  findUser(id: string): User | undefined {
+    const row = this.#db.prepare("SELECT manages FROM users WHERE id = ?").get(id);
+    return row && { id, manages: row.manages === 1 };
   }
 
   /** An expense, if this user may see it. */

@@ -2,6 +2,7 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import process from "node:process";
+import { DatabaseSync } from "node:sqlite";
 import { describe, expect, it } from "#testing";
 import { type Kit, lintKit, toMermaid } from "@afford/chat-kit";
 import { createTestClient, expectEnvelope, expectList, expectRefusal, race } from "@afford/chat-kit/testing";
@@ -10,6 +11,7 @@ import { createExpensesKit } from "../../examples/expenses/kit.ts";
 import { httpClient, stdioClient } from "../support/clients.ts";
 import { names } from "../support/invoices.ts";
 import { inRepo, start, startServer } from "../support/processes.ts";
+import { bearer, post, serveKit } from "../support/servers.ts";
 
 const as = async (kit: Kit, token: string) =>
   (await createTestClient(kit, { auth: { token }, onConfirm: () => "accept" })).call;
@@ -66,6 +68,39 @@ describe("the expenses example", () => {
       data: { cents: 1 },
     }]);
     rmSync(folder, { recursive: true });
+  });
+
+  it("answers UNAVAILABLE while its users can't be read, and asks nobody to sign in again", async () => {
+    const folder = mkdtempSync(join(tmpdir(), "expenses-"));
+    const file = join(folder, "expenses.db");
+    const server = await serveKit(createExpensesKit({ file }));
+    const db = new DatabaseSync(file);
+    async function answers(token: string) {
+      const rpc = (method: string, params: object) =>
+        post(server.mcp, { jsonrpc: "2.0", id: 1, method, params }, bearer(token));
+      const responses = await Promise.all([
+        post(`${server.api}/expense_list`, {}, bearer(token)),
+        rpc("tools/list", {}),
+        rpc("tools/call", { name: "expense_list" }),
+      ]);
+      return Promise.all(responses.map(async (response) => {
+        const text = await response.text();
+        expect(text).not.toContain("no such table");
+        return [response.status, response.headers.get("www-authenticate"), text.includes("Cannot look up")];
+      }));
+    }
+    try {
+      expect(await answers("stranger")).toEqual(Array(3).fill([401, "Bearer", false]));
+      db.exec("ALTER TABLE users RENAME TO away");
+      // A tool's failure is a result, so that the model can read it.
+      expect(await answers("manager")).toEqual([[503, null, true], [503, null, true], [200, null, true]]);
+      db.exec("ALTER TABLE away RENAME TO users");
+      expect(await answers("manager")).toEqual(Array(3).fill([200, null, false]));
+    } finally {
+      db.close();
+      await server.close();
+      rmSync(folder, { recursive: true });
+    }
   });
 
   it("is clean under lint, and is the lifecycle that the README draws", () => {
