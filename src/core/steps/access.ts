@@ -9,8 +9,12 @@ export async function authenticate(call: Call): Promise<void> {
     // `token && find(token)` gives these two for nobody.
     if (principal !== false && principal !== "") call.principal = principal;
   } catch (error) {
-    if (ChatKitError.is(error)) throw error;
-    call.report(error);
+    if (!ChatKitError.is(error)) call.report(error);
+    else {
+      // An outage is worth a report, and its cause reaches nobody else.
+      if (error.code === "UNAVAILABLE" && error.cause) call.report(error.cause);
+      throw error;
+    }
   }
   if (call.principal == null) throw new ChatKitError("UNAUTHENTICATED", "Sign in first");
 }
