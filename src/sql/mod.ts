@@ -4,6 +4,6 @@
  * @module
  */
 
-export type { SqlLedgerOptions } from "./options.ts";
+export type { PostgresLedgerOptions, SqlLedgerOptions } from "./options.ts";
 export { postgresLedger, type PostgresPool } from "./postgres-ledger.ts";
 export { type SqliteDatabase, sqliteLedger } from "./sqlite-ledger.ts";

@@ -1,22 +1,25 @@
 import type { Acquisition, Ledger } from "../core/once/ledger.ts";
 import { checkFormat, FORMAT } from "./format.ts";
-import { DEFAULT_LEASE_MS, leaseOf, type SqlLedgerOptions } from "./options.ts";
+import { checkSpelling, DEFAULT_LEASE_MS, leaseOf, type SqlLedgerOptions } from "./options.ts";
 import { createSweeper, SWEEP_ROWS } from "./sweeper.ts";
 
-/** What the ledger needs of a `node:sqlite` DatabaseSync. */
+/** What the ledger needs of a database from `node:sqlite`, `better-sqlite3` or `bun:sqlite`. */
 export interface SqliteDatabase {
   /** Compiles one statement. */
   prepare(sql: string): {
     run(...values: (string | number)[]): { changes: number | bigint };
     all(...values: (string | number)[]): unknown[];
   };
-  /** Whether a transaction is open on this connection. */
+  /** Whether a transaction is open on this connection, as `node:sqlite` says it. */
   readonly isTransaction?: boolean;
+  /** The same, as `better-sqlite3` and `bun:sqlite` say it. */
+  readonly inTransaction?: boolean;
 }
 
 /** Milliseconds since 1970. */
 const NOW = "CAST(round((julianday('now') - 2440587.5) * 86400000) AS INTEGER)";
 const HELD = "name = ? AND holder = ?";
+const ANSWERED = `answer IS NOT NULL AND expires_at >= ${NOW}`;
 
 const LIVE = `SELECT answer FROM chat_kit_ledger WHERE name = ? AND expires_at >= ${NOW}`;
 const TAKE = `
@@ -27,6 +30,14 @@ const RENEW = `UPDATE chat_kit_ledger SET expires_at = ${NOW} + ? WHERE ${HELD}`
 const RELEASE = `DELETE FROM chat_kit_ledger WHERE ${HELD}`;
 const COMPLETE =
   `UPDATE chat_kit_ledger SET holder = NULL, expires_at = ${NOW} + ?, answer = ? WHERE ${HELD}`;
+// A live answer is updated to itself, so that RETURNING shows it.
+const REMEMBER = `
+  INSERT INTO chat_kit_ledger (name, answer, expires_at) VALUES (?, ?, ${NOW} + ?)
+  ON CONFLICT (name) DO UPDATE SET
+    holder = NULL,
+    answer = CASE WHEN ${ANSWERED} THEN answer ELSE excluded.answer END,
+    expires_at = CASE WHEN ${ANSWERED} THEN expires_at ELSE excluded.expires_at END
+  RETURNING answer`;
 const SWEEP = `
   DELETE FROM chat_kit_ledger
   WHERE rowid IN (SELECT rowid FROM chat_kit_ledger WHERE expires_at < ${NOW} LIMIT ${SWEEP_ROWS})`;
@@ -38,11 +49,21 @@ export async function sqliteLedger(db: SqliteDatabase, options: SqlLedgerOptions
       "Cannot open the ledger: sqliteLedger takes a database, such as `new DatabaseSync(path)`",
     );
   }
+  if (Object(options).schema !== undefined) {
+    throw new TypeError(
+      "Cannot open the ledger: `schema` is for PostgreSQL; give each product its own SQLite file",
+    );
+  }
+  checkSpelling(options, ["leaseMs"]);
   const leaseMs = leaseOf(options);
-  const [live, take, renew, release, complete, removeBatch] = await whenFree(db, DEFAULT_LEASE_MS, () => {
-    prepareTables(db);
-    return [LIVE, TAKE, RENEW, RELEASE, COMPLETE, SWEEP].map((sql) => db.prepare(sql));
-  });
+  const [live, take, renew, release, complete, remember, removeBatch] = await whenFree(
+    db,
+    DEFAULT_LEASE_MS,
+    () => {
+      prepareTables(db);
+      return [LIVE, TAKE, RENEW, RELEASE, COMPLETE, REMEMBER, SWEEP].map((sql) => db.prepare(sql));
+    },
+  );
   const sweep = createSweeper(leaseMs, () => Number(removeBatch.run().changes));
 
   function acquire(name: string, holder: string): Acquisition {
@@ -62,6 +83,7 @@ export async function sqliteLedger(db: SqliteDatabase, options: SqlLedgerOptions
     release: (name, holder) => attempt(() => void release.run(name, holder)),
     complete: (name, holder, answer, ttlMs) =>
       attempt(() => complete.run(ttlMs, answer, name, holder).changes > 0),
+    remember: (name, value, ttlMs) => attempt(() => String(column(remember.all(name, value, ttlMs))[0])),
   };
 }
 
@@ -92,7 +114,7 @@ async function whenFree<T>(db: SqliteDatabase, patienceMs: number, work: () => T
   for (let tries = 0;; tries++) {
     let obstacle: unknown;
     try {
-      if (!db.isTransaction) return work();
+      if (!db.isTransaction && !db.inTransaction) return work();
     } catch (error) {
       // Deno gives SQLITE_BUSY no code of its own.
       if (!/database is locked/.test(Object(error).message)) throw error;

@@ -129,4 +129,33 @@ export const TIMED: Record<
       same("acquire of a key that was taken again", await ledger.acquire(key, "c"), HELD);
     });
   },
+  async "remembers the first value for its lifetime, if it has `remember`"(ledger, key, span) {
+    const remember = ledger.remember?.bind(ledger);
+    if (!remember) return;
+    const values = Array.from({ length: 20 }, (_, index) => `"value ${index}"`);
+    async function race(what: string, name: string): Promise<void> {
+      const found = await Promise.all(values.map((value) => remember!(name, value, LONG_MS)));
+      same(`the number of values that remember gives for ${what}`, new Set(found).size, 1);
+      same(`whether remember gives a new value for ${what}`, values.includes(found[0]), true);
+      same("acquire of a remembered key", await ledger.acquire(name, "b"), {
+        status: "answered",
+        answer: found[0],
+      });
+    }
+    for (let round = 0; round < 10; round++) await race("a new key", newKey());
+
+    const held = newKey();
+    await ledger.acquire(held, "a");
+    same("remember of a held key", await remember(held, ANSWER, LONG_MS), ANSWER);
+    await powerless(ledger, held, "a", "a holder whose entry was overwritten");
+
+    const since = performance.now();
+    same("remember of a new key", await remember(key, ANSWER, span), ANSWER);
+    const again = await remember(key, '"later"', LONG_MS);
+    if (outlasts(span, since)) return "too slow";
+    same("remember of a remembered key", again, ANSWER);
+    await sleep(span * 1.25);
+    await race("an expired answer", key);
+    same("remember of an answer older than a lease", await remember(held, '"later"', LONG_MS), ANSWER);
+  },
 };

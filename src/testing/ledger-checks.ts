@@ -36,7 +36,7 @@ export async function unlessSlow(span: number, checks: () => Promise<void>): Pro
 }
 
 /** Throws unless the ledger answered as it must. */
-export function same(what: string, actual: unknown, expected: Acquisition | boolean | number): void {
+export function same(what: string, actual: unknown, expected: Acquisition | boolean | number | string): void {
   const [wanted, found] = [expected, actual].map((value) => `${JSON.stringify(value, ["status", "answer"])}`);
   if (found === wanted) return;
   const brief = (text: string): string =>

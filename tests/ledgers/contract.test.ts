@@ -24,6 +24,11 @@ const FLAWS = {
   "keeps an answer for a lease": /an answer older than a lease/,
   "keeps an answer for ever": /acquire of an expired answer/,
   "leaves an old answer in a new hold": /taken again/,
+  "remembers in two steps": /number of values that remember gives for a new key/,
+  "remembers nothing over a hold": /remember of a held key/,
+  "keeps the holder of what it remembers": /a holder whose entry was overwritten/,
+  "remembers for ever": /a new value for an expired answer/,
+  "remembers for longer when asked again": /a new value for an expired answer/,
 };
 type Flaw = keyof typeof FLAWS;
 
@@ -81,6 +86,17 @@ function ledgerThat(flaw: Flaw | "is sound", leaseMs: number): Ledger {
       entries.set(slot(name), { holder: kept, answer, expires: after(ttlMs) });
       return true;
     },
+    async remember(name, value, ttlMs) {
+      const entry = live(name);
+      if (entry && flaw === "remembers for longer when asked again") entry.expires = after(ttlMs);
+      if (entry?.answer !== undefined) return entry.answer;
+      if (entry && flaw === "remembers nothing over a hold") return "";
+      if (flaw === "remembers in two steps") await null;
+      if (flaw === "remembers for ever") ttlMs = Infinity;
+      const holder = flaw === "keeps the holder of what it remembers" ? entry?.holder : undefined;
+      entries.set(slot(name), { holder, answer: value, expires: after(ttlMs) });
+      return value;
+    },
   };
 }
 
@@ -105,6 +121,14 @@ describe("the ledger contract", () => {
   it("passes a sound ledger that forgets an entry the moment it expires", async () => {
     expect(await verdictOn("is sound")).toBe("");
     await Promise.all(Object.values(verdicts!));
+  });
+
+  it("passes a sound ledger that has no remember", async () => {
+    const cases = ledgerContract(({ leaseMs }) => ({
+      ...ledgerThat("is sound", leaseMs),
+      remember: undefined,
+    }));
+    await Promise.all(cases.map(({ run }) => run()));
   });
 
   for (const [flaw, words] of Object.entries(FLAWS)) {

@@ -11,6 +11,10 @@ declare const db: DatabaseSync;
 createKit({ ctx: {}, principal: () => "user", ledger: await postgresLedger(pool, { leaseMs: 5000 }) });
 createKit({ ctx: {}, principal: () => "user", ledger: await sqliteLedger(db) });
 
+await postgresLedger(pool, { schema: "shop" });
+
+// @ts-expect-error: only PostgreSQL has schemas
+await sqliteLedger(db, { schema: "shop" });
 // @ts-expect-error: a database is no pool
 await postgresLedger(db);
 // @ts-expect-error: a pool is no database

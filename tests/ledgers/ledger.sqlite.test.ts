@@ -31,6 +31,15 @@ describe("the SQLite ledger", () => {
     }
   });
 
+  it("refuses a misspelt option, and a schema, but takes a wider config object", async () => {
+    await expect(sqliteLedger(open(), { leaseMS: 500 } as never)).rejects.toThrow("did you mean `leaseMs`?");
+    await expect(sqliteLedger(open(), { schema: "shop" } as never)).rejects.toThrow(
+      "`schema` is for PostgreSQL",
+    );
+    const config = { leaseMs: 500, port: 8080 };
+    expect((await sqliteLedger(open(), config)).leaseMs).toBe(500);
+  });
+
   it("opens a dump of format 1 whole, and replays its answer", async () => {
     const db = open();
     db.exec(readFileSync(dumpPath("sqlite"), "utf8"));
@@ -99,6 +108,8 @@ describe("the SQLite ledger", () => {
       await ledger.acquire("key:1", "a");
       expect(await blocked(() => ledger.complete("key:1", "a", "{}", 60_000))).toBe(true);
       expect(rows()).toEqual([[null, "{}"]]);
+      expect(await blocked(() => ledger.remember!("key:2", "first", 60_000))).toBe("first");
+      expect(rows()).toEqual([[null, "{}"], [null, "first"]]);
     });
   }
 

@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import type { Ledger } from "@afford/chat-kit";
 import { postgresLedger } from "@afford/chat-kit/sql";
 import { ledgerContract, race } from "@afford/chat-kit/testing";
 import { Pool, type PoolConfig } from "pg";
@@ -6,7 +8,7 @@ import { fleet } from "../ledgers/fleet.ts";
 import { dumpPath, expectFormat1 } from "../ledgers/format-1.ts";
 import { createTables, invoiceKit, tally } from "../ledgers/invoices.ts";
 import { afterAll, afterEach, beforeAll, describe, expect, it } from "../support/bdd.ts";
-import { startServer } from "../support/processes.ts";
+import { inRepo, startServer } from "../support/processes.ts";
 import { gate, refusal } from "../support/promises.ts";
 import { bearer, post } from "../support/servers.ts";
 import { type Postgres, skip, startPostgres } from "./support/postgres.ts";
@@ -53,6 +55,29 @@ describe("the PostgreSQL ledger", { skip, timeout: 180_000 }, () => {
         expect(await found).toEqual({ status: "held" });
       });
 
+      it("remembers the value of a rival that had not yet committed when it looked", async () => {
+        const pool = await fresh(config);
+        const ledger = await postgresLedger(pool);
+        const rival = await pool.connect();
+        await rival.query("BEGIN; INSERT INTO chat_kit_ledger VALUES ('key:1', NULL, 'infinity', 'first')");
+        const found = ledger.remember!("key:1", "late", 60_000);
+        while (!(await pool.query("SELECT FROM pg_locks WHERE NOT granted")).rowCount) continue;
+        await rival.query("COMMIT").finally(() => rival.release());
+        expect(await found).toBe("first");
+        expect((await pool.query("SELECT expires_at::text FROM chat_kit_ledger")).rows).toEqual([{
+          expires_at: "infinity",
+        }]);
+      });
+
+      it("creates its schema once when ten instances start together", async () => {
+        const pool = await fresh(config);
+        for (let round = 0; round < 5; round++) {
+          const schema = `shop_${round}`;
+          await Promise.all(Array.from({ length: 10 }, () => postgresLedger(pool, { schema })));
+          expect((await pool.query(`TABLE ${schema}.chat_kit_ledger_format`)).rows).toEqual([{ version: 1 }]);
+        }
+      });
+
       it("creates its tables once when ten instances start together", async () => {
         const pool = await fresh(config);
         for (let round = 0; round < 5; round++) {
@@ -93,6 +118,97 @@ describe("the PostgreSQL ledger", { skip, timeout: 180_000 }, () => {
       const ledger = await postgresLedger(connect(url, { options: `-c search_path=${schema}` }));
       expect(await ledger.acquire("lock:1", schema)).toEqual({ status: "acquired" });
     }
+  });
+
+  describe("with a schema", () => {
+    /** Pays one invoice under one key in a product with records of its own, and says whose receipt came back. */
+    async function payIn(name: string, ledger: Ledger) {
+      const sql = sqliteSql(files.open());
+      await createTables(sql);
+      const kit = invoiceKit({ sql, ledger, name });
+      return (await kit.call("invoice_pay", { id: "i1" }, undefined, { idempotencyKey: "k" })).data.receipt;
+    }
+
+    it("keeps apart two products on the search paths public and b,public", async () => {
+      const url = await postgres.createDatabase();
+      const [a, b] = ["public", "b,public"].map((path) =>
+        connect(url, { options: `-c search_path=${path}` })
+      );
+      await a.query("CREATE SCHEMA b");
+      expect(await payIn("A", await postgresLedger(a))).toBe("A");
+      // Without a schema, B's search path leads to A's table.
+      expect(await payIn("B", await postgresLedger(b))).toBe("A");
+      expect(await payIn("B", await postgresLedger(b, { schema: "b" }))).toBe("B");
+      expect(await payIn("A again", await postgresLedger(b, { schema: "public" }))).toBe("A");
+    });
+
+    it("keeps the keys of a product that moves over as the docs say", async () => {
+      const pool = await fresh({ options: "-c search_path=b,public" });
+      await payIn("before", await postgresLedger(pool));
+      const [, find, copy] = /```sql\n(SELECT relnamespace.*?)```.*?```sql\n(INSERT.*?)```/s
+        .exec(readFileSync(inRepo("docs/ledgers.md"), "utf8"))!;
+      expect((await pool.query(find)).rows).toEqual([{ schema: "public" }]);
+      const ledger = await postgresLedger(pool, { schema: "shop" });
+      await pool.query(copy);
+      expect(await payIn("after", ledger)).toBe("before");
+    });
+
+    it("takes any legal name as it is written, in every statement", async () => {
+      const pool = await fresh({ max: 1, options: "-c search_path=nowhere" });
+      const names = [
+        "shop",
+        "Shop",
+        'a"b',
+        "it's $1 \\ a.b; --",
+        " ",
+        "select",
+        "$user",
+        "123",
+        "-",
+        "支".repeat(21),
+      ];
+      for (const schema of names) {
+        const ledger = await postgresLedger(pool, { schema });
+        expect(await payIn(schema, ledger)).toBe(schema);
+        await ledger.acquire("lock:1", "a");
+        expect(await ledger.renew("lock:1", "a")).toBe(true);
+        expect(await ledger.remember!("key:1", schema, 60_000)).toBe(schema);
+        expect(await payIn("again", await postgresLedger(pool, { schema }))).toBe(schema);
+      }
+      const { rows } = await pool.query(
+        "SELECT schemaname FROM pg_indexes WHERE indexname = 'chat_kit_ledger_expiry'",
+      );
+      expect(rows.map(({ schemaname }) => schemaname).sort()).toEqual(names.toSorted());
+    });
+
+    it("names the mistake in a wrong name or a misspelt option", async () => {
+      const pool = await fresh();
+      const mistakes = [
+        [{ schema: "" }, "must not be empty"],
+        [{ schema: "a\0b" }, "NUL"],
+        [{ schema: "a\ud800" }, "surrogate"],
+        [{ schema: "é".repeat(32) }, "at most 63 bytes long, received 64"],
+        [{ schema: null }, "must be a string, received null"],
+        [{ schema: "pg_temp" }, 'Cannot create the schema "pg_temp": unacceptable schema name'],
+        [{ shema: "shop" }, "`shema` is not an option; did you mean `schema`?"],
+        [{ Schema: "shop" }, "did you mean `schema`?"],
+      ] as const;
+      for (const [options, words] of mistakes) {
+        await expect(postgresLedger(pool, options as never)).rejects.toThrow(words);
+      }
+    });
+
+    it("serves a role that may not create schemas, once its own exists", async () => {
+      const url = await postgres.createDatabase();
+      const owner = connect(url);
+      await owner.query("CREATE ROLE tenant LOGIN");
+      const open = () => postgresLedger(connect(url.replace("postgres@", "tenant@")), { schema: "shop" });
+      await expect(open()).rejects.toThrow('Cannot create the schema "shop": permission denied');
+      await owner.query("CREATE SCHEMA shop");
+      await expect(open()).rejects.toThrow("permission denied for schema shop");
+      await owner.query("GRANT USAGE, CREATE ON SCHEMA shop TO tenant");
+      expect(await payIn("tenant", await open())).toBe("tenant");
+    });
   });
 
   it("opens a dump of format 1 whole, and replays its answer", async () => {

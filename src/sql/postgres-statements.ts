@@ -1,0 +1,48 @@
+import { SWEEP_ROWS } from "./sweeper.ts";
+
+type Statement = "acquire" | "renew" | "release" | "complete" | "remember" | "sweep";
+
+const EXPIRY = "now() + $3::float8 * interval '1 millisecond'";
+const HELD = "name = $1 AND holder = $2";
+const ANSWERED = "entry.answer IS NOT NULL AND entry.expires_at >= now()";
+
+/** The ledger's SQL. `table` is the name of the table of entries, ready to be put in a statement. */
+export function statementsOn(table: string): Record<Statement, string> {
+  return {
+    // `live` spares a waiter's polls any write. The conflict clause decides races, since it sees the newest row.
+    acquire: `
+      WITH live AS (SELECT answer FROM ${table} WHERE name = $1 AND expires_at >= now()),
+      taken AS (
+        INSERT INTO ${table} AS entry (name, holder, expires_at)
+        SELECT $1, $2, ${EXPIRY} WHERE NOT EXISTS (SELECT FROM live)
+        ON CONFLICT (name) DO UPDATE SET holder = excluded.holder, expires_at = excluded.expires_at, answer = NULL
+        WHERE entry.expires_at < now()
+        RETURNING name
+      )
+      SELECT (SELECT name FROM taken) AS taken, (SELECT answer FROM live) AS answer`,
+    renew: `UPDATE ${table} SET expires_at = ${EXPIRY} WHERE ${HELD} RETURNING name`,
+    release: `DELETE FROM ${table} WHERE ${HELD}`,
+    complete:
+      `UPDATE ${table} SET holder = NULL, expires_at = ${EXPIRY}, answer = $4 WHERE ${HELD} RETURNING name`,
+    // The loser of a race can't read the winner's row, which is newer than its snapshot. So it updates that row to
+    // the same values, and RETURNING shows them. Under a stricter isolation it is undone, and next time finds `live`.
+    remember: `
+      WITH live AS (SELECT answer FROM ${table} AS entry WHERE name = $1 AND ${ANSWERED}),
+      stored AS (
+        INSERT INTO ${table} AS entry (name, answer, expires_at)
+        SELECT $1, $2, ${EXPIRY} WHERE NOT EXISTS (SELECT FROM live)
+        ON CONFLICT (name) DO UPDATE SET
+          holder = NULL,
+          answer = CASE WHEN ${ANSWERED} THEN entry.answer ELSE excluded.answer END,
+          expires_at = CASE WHEN ${ANSWERED} THEN entry.expires_at ELSE excluded.expires_at END
+        RETURNING answer
+      )
+      SELECT answer FROM live UNION ALL SELECT answer FROM stored`,
+    // FOR UPDATE tests the expiry again on a row that was taken meanwhile.
+    sweep: `
+      DELETE FROM ${table} WHERE name = ANY (ARRAY(
+        SELECT name FROM ${table} WHERE expires_at < now()
+        ORDER BY expires_at LIMIT ${SWEEP_ROWS} FOR UPDATE SKIP LOCKED
+      )) RETURNING 1`,
+  };
+}
