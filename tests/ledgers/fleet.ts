@@ -1,6 +1,7 @@
+import { join, relative } from "node:path";
 import { race } from "@afford/chat-kit/testing";
 import { ChatKitError } from "@afford/chat-kit";
-import { type Child, startServer } from "../support/processes.ts";
+import { type Child, inRepo, startServer } from "../support/processes.ts";
 import { post } from "../support/servers.ts";
 
 export type Server = Awaited<ReturnType<ReturnType<typeof fleet>["start"]>>;
@@ -9,17 +10,19 @@ export type Server = Awaited<ReturnType<ReturnType<typeof fleet>["start"]>>;
 export function fleet() {
   const running: Child[] = [];
   return {
-    async start(env: Record<string, string>) {
-      const server = await startServer("tests/ledgers/server.ts", env);
+    /** `root` is the folder of the package that the server runs on. */
+    async start(env: Record<string, string>, root = inRepo("")) {
+      const server = await startServer(relative(inRepo(""), join(root, "tests/ledgers/server.ts")), env);
       running.push(server);
       return {
         ...server,
         tell: (command: "go" | "freeze") => server.process.stdin.write(`${command}\n`),
         /** The `effectKey` of a held payment, once it has reached the bank. */
         paying: async () => (await server.until("stdout", /paying (\w+)\n/))[1],
-        async call(capability: string, id: string, key?: string) {
+        async call(capability: string, id: string, key?: string, memo?: string) {
           const headers: Record<string, string> = key ? { "idempotency-key": key } : {};
-          const body = await (await post(`${server.url}/api/kit/${capability}`, { id }, headers)).json();
+          const body = await (await post(`${server.url}/api/kit/${capability}`, { id, memo }, headers))
+            .json();
           if (body.error) throw ChatKitError.from(body);
           return body;
         },

@@ -10,7 +10,7 @@ export interface Options {
   ledger: Ledger;
   /** Goes into the receipt, which tells whose answer was stored. */
   name?: string;
-  /** Runs in the middle of a payment. */
+  /** Runs in the middle of a payment or a refund. */
   bank?(call: { effectKey: string; signal: AbortSignal }): Promise<void>;
   onError?(error: unknown): void;
 }
@@ -43,10 +43,37 @@ const invoice = defineResource({
   },
 });
 
+/** An order can be refunded again and again, so its state can't stop a repeat. Each refund is a version. */
+const order = defineResource({
+  name: "order",
+  states: ["placed"],
+  view: z.object({ receipts: z.array(z.string()) }),
+  load: (id, { ctx }) => loadOrder(ctx.sql, id),
+  transitions: {
+    refund: {
+      from: "placed",
+      title: "Refund",
+      input: z.object({ memo: z.string().optional() }),
+      async execute({ memo }, { ctx, id, effectKey, signal }) {
+        await ctx.sql("INSERT INTO events VALUES ('execute')");
+        await ctx.bank?.({ effectKey, signal });
+        await ctx.sql("INSERT INTO payments VALUES (?, ?)", id, [ctx.name, memo].filter(Boolean).join(": "));
+        return await loadOrder(ctx.sql, id);
+      },
+    },
+  },
+});
+
+async function loadOrder(sql: Sql, id: string) {
+  const refunds = await sql("SELECT receipt FROM payments WHERE id = ? ORDER BY receipt", id);
+  const receipts = refunds.map(({ receipt }) => String(receipt));
+  return { state: "placed" as const, view: { receipts }, version: receipts.length };
+}
+
 export function invoiceKit(options: Options) {
   const { sql, ledger, onError } = options;
   return createKit({
-    resources: [invoice],
+    resources: [invoice, order],
     ctx: options,
     principal: () => "clerk",
     entitlement: {

@@ -59,6 +59,21 @@ export function processCases({ racers, msLeft, create }: Database) {
     expect(await holds()).toEqual([]);
   });
 
+  it("the retry of a killed refund has its effectKey, though another refund has changed the version", async () => {
+    const [first, other, third] = await Promise.all([startHolder("first"), start(), startHolder("third")]);
+    const lost = first.call("order_refund", "o1", "A", "a").catch(() => "no reply");
+    const effectKey = await first.paying();
+    await first.stop();
+    expect(await lost).toBe("no reply");
+    expect(await other.call("order_refund", "o1", "B", "b")).toMatchObject({ version: 1 });
+
+    const retry = third.call("order_refund", "o1", "A", "a");
+    const retryKey = await third.paying();
+    third.tell("go");
+    expect(await retry).toMatchObject({ version: 2 });
+    expect(retryKey).toBe(effectKey);
+  });
+
   it("an execute that is longer than a lease keeps its lock and its key", async () => {
     const [slow, rival] = await Promise.all([startHolder("slow"), start({ NAME: "rival" })]);
     const payment = slow.call("invoice_pay", "i1", "k");
