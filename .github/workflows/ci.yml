@@ -17,6 +17,8 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+          # The compatibility tests build the released code from its commit.
+          fetch-depth: 0
       - uses: actions/setup-node@v5
         with:
           node-version: 24
