@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { descriptionOf, type Kit } from "../core/contract/kit.ts";
+import { withOpenObjects } from "./open-objects.ts";
 import { type AgentOptions, type AgentResult, runTool } from "./run-tool.ts";
 
 /** A tool in the shape that apogee-agent takes. */
@@ -19,7 +20,7 @@ export function toAgentTools<Ctx = unknown>(kit: Kit, options: AgentOptions<Ctx>
   return (options.capabilities ?? kit.list()).map((info) => ({
     name: info.name,
     description: descriptionOf(info),
-    input: z.looseObject({}).meta(structuredClone(info.input_schema)),
+    input: z.looseObject({}).meta(structuredClone(withOpenObjects(info.input_schema))),
     execute: (input, { ctx, toolUseId, signal }) =>
       runTool(kit, options, { name: info.name, input, ctx, id: toolUseId, signal }),
   }));

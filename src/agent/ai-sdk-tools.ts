@@ -1,5 +1,6 @@
 import { descriptionOf, type Kit } from "../core/contract/kit.ts";
 import { advertised, type DescribedSchema } from "../schema/standard-schema.ts";
+import { withOpenObjects } from "./open-objects.ts";
 import { type AgentOptions, type AgentResult, runTool } from "./run-tool.ts";
 
 /** What the AI SDK passes to a tool. */
@@ -32,7 +33,7 @@ export function toAiSdkTools<Ctx = unknown>(
   return Object.fromEntries(
     (options.capabilities ?? kit.list()).map((info): [string, AiSdkTool] => [info.name, {
       description: descriptionOf(info),
-      inputSchema: advertised(info.input_schema),
+      inputSchema: advertised(withOpenObjects(info.input_schema)),
       execute: (input, { toolCallId, abortSignal, context }) =>
         runTool(kit, options, {
           name: info.name,

@@ -1,7 +1,7 @@
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { argumentsObject } from "../core/contract/arguments.ts";
 import { descriptionOf } from "../core/contract/kit.ts";
-import { alternativesOf, argumentOf, takesOnly } from "../core/contract/text-arguments.ts";
+import { alternativesOf, argumentOf, takesOnly, typedArguments } from "../core/contract/text-arguments.ts";
 import { commandText } from "./command-text.ts";
 import type { Flag, Grammar, Syntax } from "./grammar.ts";
 import { harmless, harmlessJson, harmlessLines } from "./harmless.ts";
@@ -119,7 +119,7 @@ function addCapability(
   if (examples?.length) command.addHelpText("after", `\nExamples:\n${examples.join("\n")}`);
   command.action(() => {
     const entries = [...given].map(([{ field, schema }, values]) => [field, argumentOf(values, schema)]);
-    chosen(Object.fromEntries(entries));
+    chosen(typedArguments(Object.fromEntries(entries), info));
   });
 }
 

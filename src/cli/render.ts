@@ -16,6 +16,7 @@ export function renderResult(result: CallResult, next: string[], saved: boolean)
       "Attachments, which --output saves:",
       files.map(({ name, mime_type }) => harmless(`${safeFileName(name)} (${mime_type})`)),
     ),
+    section("Ignored arguments:", result.ignored?.map((path) => harmless(path)) ?? []),
     section("Next:", next),
   );
 }

@@ -25,6 +25,8 @@ export class Call {
   input: unknown;
   /** The input as it was sent, after repair. Digests and repeats of the call are made of this. */
   args!: Record<string, unknown>;
+  /** The paths of the undeclared arguments that were dropped. */
+  ignored!: string[];
   /** The kit's own arguments that were sent, as text. */
   own!: { id?: string; if_version?: string; idempotency_key?: string; confirm_token?: string };
   idempotencyKey?: string;

@@ -35,7 +35,7 @@ export function createKit<
   Capabilities extends Capability = Capability<Ctx, Principal>,
 >(options: KitOptions<Ctx, Principal, Resources, Capabilities>): TypedKit<ApiOf<Resources | Capabilities>> {
   const hooks = options as KitHooks;
-  const operations = collect([...options.resources ?? [], ...options.capabilities ?? []]);
+  const operations = collect([...options.resources ?? [], ...options.capabilities ?? []], hooks);
   const infos = [...operations.values()].map(({ info }) => info);
   checkHooks(hooks, operations);
   checkRoutes(infos);
@@ -56,14 +56,16 @@ export function createKit<
   return kit as TypedKit<ApiOf<Resources | Capabilities>>;
 }
 
-function collect(definitions: readonly Definition[]): Map<string, Operation> {
+function collect(definitions: readonly Definition[], { repair }: KitHooks): Map<string, Operation> {
   const operations = new Map<string, Operation>();
   for (const definition of definitions) {
     const compiled = (definition as Partial<Compiled> | undefined)?.[OPERATIONS];
     if (!compiled) {
       throw mistake(String(definition?.name), "pass it through defineResource or defineCapability");
     }
-    for (const operation of compiled) {
+    for (const declared of compiled) {
+      // Kits may share a definition, so one kit's default goes in a copy.
+      const operation = repair === false ? { ...declared, info: { repair, ...declared.info } } : declared;
       const { info } = operation;
       if (operations.has(info.name)) throw mistake(info.name, "the name collides with another's; rename one");
       operations.set(info.name, operation);
@@ -77,7 +79,7 @@ function checkHooks(hooks: KitHooks, operations: Map<string, Operation>): void {
   const fault = (cause: string): TypeError => new TypeError(`Cannot create the kit: ${cause}`);
   // One of these would be missing in silence.
   const misspelt = Object.keys(hooks).find((key) =>
-    ["visible", "entitlement", "ledger"].some((name) => key !== name && misspells(key, name))
+    ["visible", "entitlement", "ledger", "repair"].some((name) => key !== name && misspells(key, name))
   );
   if (misspelt) throw fault(`\`${misspelt}\` is not an option; check its spelling`);
   if (typeof hooks.principal !== "function") {

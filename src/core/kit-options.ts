@@ -100,6 +100,8 @@ export interface KitHooks<Ctx = unknown, Principal = unknown> {
   lockTimeoutMs?: number;
   /** Names the caller, across tenants. The default is a string principal itself, or its `id`. */
   callerId?(principal: NoInfer<Principal>): string;
+  /** False validates JSON arguments exactly as they were sent, for every capability that does not say otherwise. */
+  repair?: boolean;
   /** How many characters of text a result gives a model. The default is 20,000. */
   textBudget?: number;
   /** Hears of every call once it has ended. It is never awaited. */

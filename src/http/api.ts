@@ -2,6 +2,7 @@ import { requireArguments } from "../core/contract/arguments.ts";
 import { ChatKitError } from "../core/contract/error.ts";
 import type { AuthInfo, Awaitable, CallOptions, Kit } from "../core/contract/kit.ts";
 import { manifestOf } from "../core/contract/manifest.ts";
+import { typedArguments } from "../core/contract/text-arguments.ts";
 import type { CallResult } from "../core/contract/wire.ts";
 import { printLint } from "../core/inspect/lint.ts";
 import { readJson } from "../host/body.ts";
@@ -89,11 +90,9 @@ function createApi(
     const { name, params } = route(incoming.method, path);
     let args = incoming.method === "GET" ? undefined : await readJson(incoming);
     if (params || incoming.query) {
-      args = {
-        ...requireArguments(args),
-        ...queryArguments(incoming.query, kit.get(name)?.input_schema),
-        ...params,
-      };
+      const info = kit.get(name);
+      const asText = { ...queryArguments(incoming.query, info?.input_schema), ...params };
+      args = { ...requireArguments(args), ...typedArguments(asText, info) };
     }
 
     const versions = allowedVersions(incoming.header("if-match"), args, kit.get(name));

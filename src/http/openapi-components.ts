@@ -65,7 +65,11 @@ export const COMPONENTS: Record<string, Record<string, JsonSchema>> = {
     Attachment: object({ base64: string, mime_type: string }, { name: string, description: string }),
     EnvelopeBase: object(
       { resource: string, allowed_next_actions: actions, at: { ...string, format: "date-time" } },
-      { ui: object({ resource_uri: string }, {}), entitlement: {} },
+      {
+        ui: object({ resource_uri: string }, {}),
+        entitlement: {},
+        ignored: { type: "array", items: string },
+      },
     ),
     Envelope: {
       allOf: [

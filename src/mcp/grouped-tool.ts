@@ -1,7 +1,7 @@
 import { type Annotations, type CapabilityInfo, descriptionOf, KIT_ARGUMENTS } from "../core/contract/kit.ts";
 import type { Group } from "../core/inspect/groups.ts";
 import type { JsonSchema } from "../schema/json.ts";
-import { union } from "../schema/portable.ts";
+import { union } from "../schema/structure.ts";
 
 // The members' own output schemas would undo most of what grouping saves.
 const ENVELOPE = { type: "object", required: ["resource", "allowed_next_actions"] };

@@ -1,20 +1,23 @@
 import { convert } from "./convert.ts";
-import { explain, type Issue, issueAt, MAX_ISSUES, mismatch, pathOf } from "./issues.ts";
-import { type JsonSchema, MAX_DEPTH } from "./json.ts";
-import { portableInput } from "./portable.ts";
-import { fits, repair, toNative } from "./repair.ts";
+import { dottedPath, explain, type Issue, MAX_ISSUES, pathOf, unknownField } from "./issues.ts";
+import { type JsonSchema, valueAt } from "./json.ts";
+import { toNative } from "./native.ts";
+import { portableInput } from "./portable-input.ts";
+import { repairRefused } from "./repair-refused.ts";
+import { type Rules, screen, type Screened } from "./screen.ts";
 import { contains, type Shape } from "./shape.ts";
-import { misspells } from "./spelling.ts";
-import type { LibraryIssue, Schema } from "./standard-schema.ts";
-import { OMIT, type Visitor, walk } from "./walk.ts";
+import type { LibraryIssue, Schema, Validation } from "./standard-schema.ts";
+import { type Path, type Visitor, walk } from "./walk.ts";
 
 /** Arguments that passed, or why they did not. */
 export type ParsedInput =
   | {
     /** What the author's schema made of the arguments. */
     value: unknown;
-    /** What the schema was given: repaired, without undeclared keys, and before any default or transform. */
+    /** The arguments after repair, without undeclared keys, and before any default or transform. */
     args: Record<string, unknown>;
+    /** The paths of the first undeclared keys that were dropped. */
+    ignored: string[];
     issues?: undefined;
   }
   | { issues: Issue[] };
@@ -23,13 +26,12 @@ export type ParsedInput =
 export interface Input {
   shape: Shape;
   json: JsonSchema;
-  /** `absent` are the names of other arguments that the caller could have sent, and might have misspelt. */
-  parse(sent: Record<string, unknown>, absent: readonly string[]): ParsedInput | Promise<ParsedInput>;
+  parse(sent: Record<string, unknown>, rules: Rules): ParsedInput | Promise<ParsedInput>;
 }
 
-const TOO_DEEP = new RangeError(`arguments may nest ${MAX_DEPTH} levels deep at most`);
+const MAX_IGNORED = 10;
 
-/** Prepares an input schema. Throws, with the mend, where it is no object or has no JSON Schema form. */
+/** Prepares an input schema. Throws an error that says what to do if it is no object, or has no JSON Schema form. */
 export function prepareInput(schema: Schema): Input {
   const { shape, validate } = convert(schema, "input");
   const kinds = shape.variants.filter(({ type }) => type !== "null");
@@ -37,93 +39,74 @@ export function prepareInput(schema: Schema): Input {
     throw new TypeError("it is not an object; arguments have names, so put it in a field of one");
   }
   const hasNative = contains(shape, ({ keywords }) => keywords.native);
-  const coerces = contains(shape, ({ keywords }) => keywords.coerces);
+  const coercing = contains(shape, ({ keywords }) => keywords.coerces);
 
-  function attempt(sent: unknown, absent: readonly string[], mayRepair: boolean): ReturnType<Input["parse"]> {
-    const issues: Issue[] = [];
-    let args: Record<string, unknown>;
-    try {
-      args = walk(sent, shape, screening(issues, absent, coerces)) as typeof args;
-    } catch (error) {
-      if (error !== TOO_DEEP) throw error;
-      return { issues: [issueAt([], TOO_DEEP.message)] };
-    }
+  /** `droppedBefore` is given for the second attempt, which comes after a repair. */
+  function attempt(sent: unknown, rules: Rules, droppedBefore?: Path[]): ReturnType<Input["parse"]> {
+    const screened = screen(sent, shape, rules, coercing);
+    const { value, issues, dropped } = screened;
     if (issues.length) return { issues: issues.slice(0, MAX_ISSUES) };
+    if (droppedBefore) dropped.unshift(...droppedBefore);
 
-    const conclude = (result: Awaited<ReturnType<typeof validate>>): ReturnType<Input["parse"]> => {
-      if (!result.issues) return { value: result.value, args };
-      const repaired = mayRepair ? walk(args, shape, repairing(result.issues)) : args;
-      if (repaired !== args) return attempt(repaired, absent, false);
-      return {
-        issues: Array.from(result.issues).slice(0, MAX_ISSUES).map((issue) => explain(issue, args, shape)),
-      };
+    const conclude = (result: Validation<unknown>): ReturnType<Input["parse"]> => {
+      if (!result.issues) return accepted(result.value, screened, shape);
+      const repaired = rules.repairs && !droppedBefore ? repairRefused(value, shape, result.issues) : value;
+      return repaired === value ? refused(result.issues, screened, shape) : attempt(repaired, rules, dropped);
     };
-    const result = validate(hasNative ? walk(args, shape, REVIVING) : args);
+    const result = validate(hasNative ? walk(value, shape, TO_NATIVE) : value);
     return result instanceof Promise ? result.then(conclude) : conclude(result);
   }
 
-  return { shape, json: portableInput(shape), parse: (sent, absent) => attempt(sent, absent, true) };
+  return { shape, json: portableInput(shape), parse: (sent, rules) => attempt(sent, rules) };
 }
 
-/** Finds what the validator would let through in silence: a misspelt key, or a value that it would misread. */
-function screening(issues: Issue[], absent: readonly string[], coerces: boolean): Visitor {
-  return {
-    tooDeep(): never {
-      throw TOO_DEEP; // ends the walk at once: arguments made in-process may have cycles
-    },
-    undeclared(key, object, variant, path): false {
-      const meant = [...variant?.fields?.keys() ?? [], ...path.length ? [] : absent]
-        .find((name) => !Object.hasOwn(object, name) && (misspells(key, name) || echoes(key, name)));
-      if (meant) issues.push(issueAt([...path, key], `unknown field, did you mean "${meant}"?`));
-      return false;
-    },
-    value: !coerces ? undefined : (value, shape, path, optional) => {
-      if (!shape.variants.some(({ keywords }) => keywords.coerces)) return value;
-      if (typeof value !== "string" && value !== null) return value;
-      const read = repair(value, shape, optional, false);
-      if (read !== OMIT && !fits(read, shape)) issues.push(issueAt(path, mismatch(value, shape)));
-      return read;
-    },
-  };
+/**
+ * The validator has the last word on an undeclared key, since many converters write `additionalProperties: false`
+ * for an object that only drops them. One that it passes on unseen is refused here.
+ */
+function accepted(value: unknown, screened: Screened, shape: Shape): ParsedInput {
+  const { dropped, kept } = screened;
+  if (!kept.length) {
+    return { value, args: screened.value as Record<string, unknown>, ignored: listed(dropped) };
+  }
+
+  const passedOn = kept.filter(({ path }) => valueAt(value, path) !== undefined);
+  const issues = passedOn.filter(({ variant }) => variant!.strict === "all").map(unknownField);
+  if (issues.length) return { issues };
+  const ignored = listed([
+    ...dropped,
+    ...kept.filter((stray) => !passedOn.includes(stray)).map(({ path }) => path),
+  ]);
+  const args = passedOn.length ? screened.value : walk(screened.value, shape, {});
+  return { value, args: args as Record<string, unknown>, ignored };
 }
 
-/** A model that sends a page's cursor back under the name that it read would get the first page for ever. */
-function echoes(key: string, name: string): boolean {
-  return name === "cursor" && misspells(key, "next_cursor");
+/** Libraries blame an unknown key, or its object, in words of their own. The kit names each key. */
+function refused(found: readonly LibraryIssue[], { value, kept }: Screened, shape: Shape): ParsedInput {
+  const strays = kept.filter(({ variant }) => variant!.strict === "all");
+  const told = new Set(strays.flatMap(({ path }) => [dottedPath(path), dottedPath(path.slice(0, -1))]));
+  const others = Array.from(found).slice(0, MAX_ISSUES).filter((issue) =>
+    !told.has(dottedPath(pathOf(issue)))
+  );
+  const issues = [...strays.map(unknownField), ...others.map((issue) => explain(issue, value, shape))];
+  return { issues: issues.slice(0, MAX_ISSUES) };
 }
 
-/** Repairs the values that the validator refused, and what is inside them. All else stays as it was sent. */
-function repairing(issues: readonly LibraryIssue[]): Visitor {
-  const paths = Array.from(issues, pathOf);
-  const blamed = new Set(paths.map((path) => JSON.stringify(path)));
-  const parents = new Set(paths.map((path) => JSON.stringify(path.slice(0, -1))));
-  // The walk is depth first, so this is the depth of the refused value that it is inside of, if any.
-  let inside = Infinity;
-  return {
-    value(value, shape, path, optional): unknown {
-      const here = JSON.stringify(path);
-      const isBlamed = blamed.has(here);
-      // A validator that refuses a union's tag has not looked at the rest of the object.
-      const isRefused = isBlamed || shape.variants.length > 1 && parents.has(here);
-      if (path.length <= inside) inside = isRefused ? path.length : Infinity;
-      if (path.length < inside || !isBlamed && shape.variants.some(({ keywords }) => keywords.lenient)) {
-        return value;
-      }
-      return repair(value, shape, optional, isBlamed);
-    },
-    // JSON text may have held either. They are left for the second screening to find.
-    undeclared: () => true,
-    tooDeep(): void {},
-  };
+function listed(paths: Path[]): string[] {
+  return paths.slice(0, MAX_IGNORED).map(dottedPath);
 }
 
-const REVIVING: Visitor = {
+const TO_NATIVE: Visitor = {
   value(value: unknown, { variants }: Shape): unknown {
+    // A union takes the first alternative that accepts, and a plain string anywhere in it accepts the text.
     const strings = variants.filter(({ type }) => type === "string" || !type);
-    if (strings.some(({ keywords }) => !keywords.native && !keywords.enum)) return value;
+    if (strings.some(({ keywords }) => !keywords.native && (keywords.enum?.includes(value) ?? true))) {
+      return value;
+    }
     return strings.reduce(
       (read, { keywords }) => keywords.native ? toNative(read, keywords.native) : read,
       value,
     );
   },
+  undeclared: () => true,
 };

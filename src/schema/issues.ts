@@ -1,6 +1,7 @@
-import { clip, quote } from "./json.ts";
+import { timeExample } from "./constraints.ts";
+import { clip, isObject, type JsonSchema, quote, typeOf, valueAt } from "./json.ts";
 import { fits } from "./repair.ts";
-import { type Shape, typeOf, type Variant } from "./shape.ts";
+import { isRequired, type Shape, type Variant } from "./shape.ts";
 import type { LibraryIssue } from "./standard-schema.ts";
 import { childOf, type Path, variantFor } from "./walk.ts";
 
@@ -8,8 +9,12 @@ import { childOf, type Path, variantFor } from "./walk.ts";
 export interface Issue {
   /** Keys and indexes joined by dots, such as `lines.0.cents`. Empty for the arguments as a whole. */
   path: string;
-  /** The cause. */
+  /** The cause, in words. */
   message: string;
+  /** The cause, for a program. */
+  code?: "required" | "invalid_type" | "invalid_value" | "unknown_field";
+  /** For a missing or mistyped value: the `type`, `format` or `enum` that the argument takes. */
+  expected?: JsonSchema;
 }
 
 /** How many issues a refusal's details hold. */
@@ -17,9 +22,32 @@ export const MAX_ISSUES = 25;
 
 const ISSUES_IN_MESSAGE = 5;
 
+/** How many choices an issue lists as `expected`, and how many fields it offers for an unknown one. */
+const MAX_LISTED = 50;
+
+/** A path as an issue shows it. */
+export function dottedPath(path: Path): string {
+  return clip(path.map((key) => clip(String(key), 200)).join("."), 200);
+}
+
 /** An issue at a path. */
-export function issueAt(path: Path, message: string): Issue {
-  return { path: clip(path.join("."), 200), message };
+export function issueAt(path: Path, code: Issue["code"], message: string): Issue {
+  return { path: dottedPath(path), message, code };
+}
+
+/** The issue of one of the kit's own arguments that is missing. */
+export function missingText(path: string, wanted = "a string"): Issue {
+  return { path, message: `required, expected ${wanted}`, code: "required", expected: { type: "string" } };
+}
+
+/** The issue of a key that its object refuses. */
+export function unknownField({ path, variant }: { path: Path; variant: Variant | undefined }): Issue {
+  const fields = [...variant?.fields?.keys() ?? []].slice(0, MAX_LISTED).join(", ");
+  return issueAt(
+    path,
+    "unknown_field",
+    `unknown field, expected ${fields ? `only ${clip(fields, 200)}` : "none"}`,
+  );
 }
 
 /** One line that names the first few issues. */
@@ -42,33 +70,74 @@ export function pathOf({ path = [] }: LibraryIssue): Path {
 /** Words a wrong type or choice in the same way for every library. Other causes keep the library's words. */
 export function explain(issue: LibraryIssue, root: unknown, rootShape: Shape): Issue {
   const path = pathOf(issue);
-  let value = root;
-  let shape: Shape | undefined = rootShape;
-  for (const key of path) {
-    shape = shape && childOf(variantFor(value, shape), key);
-    value = Object.hasOwn(Object(value), key) ? (value as Record<string, unknown>)[key] : undefined;
+  const value = valueAt(root, path);
+  const shape = path.reduce<Shape | undefined>(
+    (parent, key, depth) => parent && childOf(variantFor(valueAt(root, path.slice(0, depth)), parent), key),
+    rootShape,
+  );
+  const { code, kind, format }: Record<string, unknown> = isObject(issue) ? issue : {};
+  const fromAuthor = code === "custom" || kind === "validation";
+  if (shape && !fits(value, shape) && !(fromAuthor && value === undefined)) {
+    return mismatch(value, shape, path);
   }
-  const fromAuthor = "code" in issue && issue.code === "custom" ||
-    "kind" in issue && issue.kind === "validation";
-  if (!shape || fits(value, shape) || fromAuthor && value === undefined) {
-    return issueAt(path, clip(issue.message, 200));
-  }
-  return issueAt(path, mismatch(value, shape));
+  const inner = shape && shape.variants.length > 1 && !fromAuthor && firstMismatch(value, shape, path);
+  if (inner) return inner;
+
+  const time = format === "datetime" &&
+    shape?.variants.map(({ keywords }) => timeExample(keywords)).find(Boolean);
+  const hint = time
+    ? `: expected a time ${time.utcOnly ? "in UTC" : "with its offset"}, such as ${time.example}`
+    : "";
+  return issueAt(path, "invalid_value", clip(issue.message, 200) + hint);
 }
 
-/** Says what a shape takes and what it got. */
-export function mismatch(value: unknown, shape: Shape): string {
-  const wanted = clip([...new Set(shape.variants.flatMap(expected))].join(" or "), 400);
-  return value === undefined
-    ? `required, expected ${wanted}`
-    : `expected ${wanted}, received ${received(value)}`;
+/** A library blames a whole union, with no cause. This looks inside for a field that is missing or mistyped. */
+function firstMismatch(value: unknown, shape: Shape, path: Path): Issue | undefined {
+  if (shape.variants.some(({ keywords }) => keywords.lenient)) return undefined;
+  if (!fits(value, shape)) return mismatch(value, shape, path);
+  const variant = typeof value === "object" && value && variantFor(value, shape);
+  if (!variant) return undefined;
+  const keys = Array.isArray(value)
+    ? value.keys()
+    : new Set([...Object.keys(value), ...variant.keywords.required ?? []]);
+  for (const key of keys) {
+    const [field, child] = [valueAt(value, [key]), childOf(variant, key)];
+    const isOptional = field === undefined && !isRequired(variant, String(key));
+    const issue = child && !isOptional && firstMismatch(field, child, [...path, key]);
+    if (issue) return issue;
+  }
 }
 
-function expected({ type = "value", keywords: { native, enum: values } }: Variant): string[] {
+/** The issue of a value that is missing, or is of no type that its shape takes. */
+export function mismatch(value: unknown, { variants }: Shape, path: Path): Issue {
+  const wanted = clip([...new Set(variants.flatMap(expectedWords))].join(" or "), 400);
+  const issue = value === undefined
+    ? issueAt(path, "required", `required, expected ${wanted}`)
+    : issueAt(path, "invalid_type", `expected ${wanted}, received ${received(value)}`);
+  return { ...issue, expected: expectedSchema(variants) };
+}
+
+/** The issue of a value that the schema would convert into something that nobody meant. */
+export function misread(value: unknown, shape: Shape, path: Path): Issue {
+  if (!fits(value, shape)) return mismatch(value, shape, path);
+  const { coerces } = shape.variants.find(({ keywords }) => keywords.coerces)!.keywords;
+  return issueAt(path, "invalid_value", `${received(value)} would be misread as a ${coerces}`);
+}
+
+function expectedWords({ type = "value", keywords: { native, enum: values } }: Variant): string[] {
   if (values) return values.map((value) => JSON.stringify(value));
   if (native === "date") return ["an ISO date with its offset, such as 2026-03-04T09:30:00Z"];
   if (native === "bigint") return ["an integer as a string"];
   return [type === "null" ? "null" : `${/^[aeiou]/.test(type) ? "an" : "a"} ${type}`];
+}
+
+function expectedSchema(variants: Variant[]): JsonSchema {
+  const kinds = variants.filter(({ type }) => type !== "null");
+  const choices = kinds.every(({ keywords }) => keywords.enum) &&
+    kinds.flatMap(({ keywords }) => keywords.enum!);
+  if (choices && choices.length <= MAX_LISTED) return { enum: [...new Set(choices)] };
+  const [{ type, keywords: { format } }, ...others] = kinds;
+  return type && !others.length ? { type, ...format && { format } } : {};
 }
 
 /** A caller's value, as a message shows it. */

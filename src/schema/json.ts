@@ -40,6 +40,25 @@ export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+/** The JSON type of a value. */
+export function typeOf(value: unknown): string {
+  return value === null ? "null" : Array.isArray(value) ? "array" : typeof value;
+}
+
+/** Whether a value says nothing: null, undefined, or text that is only white space. */
+export function isBlank(value: unknown): boolean {
+  return value == null || typeof value === "string" && !value.trim();
+}
+
+/** What stands at a path inside a value, if anything. */
+export function valueAt(root: unknown, path: readonly (string | number)[]): unknown {
+  return path.reduce<unknown>(
+    (value, key) =>
+      typeof value === "object" && value && Object.hasOwn(value, key) ? Reflect.get(value, key) : undefined,
+    root,
+  );
+}
+
 /** The value that `text` spells as JSON, or undefined. */
 export function parseJson(text: string): unknown {
   try {

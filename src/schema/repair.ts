@@ -1,12 +1,15 @@
-import { parseJson } from "./json.ts";
-import { type Shape, typeOf, type Variant } from "./shape.ts";
+import { isBlank, parseJson, typeOf } from "./json.ts";
+import { toNative } from "./native.ts";
+import type { Shape, Variant } from "./shape.ts";
 import { OMIT } from "./walk.ts";
 
-const DECIMAL = /^[+-]?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i;
-const ISO_DATE = /^(\d{4}-\d\d-\d\d)([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d))?$/;
+const DECIMAL = /^[+-]?(?:(?:0|[1-9]\d*)(?:\.\d+)?|\.\d+)(e[+-]?\d+)?$/i;
+
+/** Text that stands for no value in JSON, JavaScript or Python, or that was meant as JSON. */
+const NOT_AN_ITEM = /^(null|NULL|undefined|None)$|^["[{]/;
 
 /** Whether a value has the type, and one of the values, that a variant asks for. */
-function matches(value: unknown, { type, keywords: { native, enum: values } }: Variant): boolean {
+export function matches(value: unknown, { type, keywords: { native, enum: values } }: Variant): boolean {
   if (native === "date") return toNative(value, native) instanceof Date;
   if (native === "bigint") return typeof toNative(value, native) === "bigint";
   if (native === "undefined") return value === undefined;
@@ -19,40 +22,43 @@ export function fits(value: unknown, shape: Shape): boolean {
   return shape.variants.some((variant) => matches(value, variant));
 }
 
-/** The Date or BigInt that a JSON value spells, or else the value itself. */
-export function toNative(value: unknown, native: string): unknown {
-  if (typeof value !== "string") return value;
-  if (native === "bigint") return /^-?\d{1,1000}$/.test(value) ? BigInt(value) : value;
-  // A time with no offset could be anywhere's, and `Date` would roll 30 February over into March.
-  const day = native === "date" && ISO_DATE.exec(value)?.[1];
-  if (!day || !new Date(day).toJSON()?.startsWith(day)) return value;
-  const date = new Date(value.replace(" ", "T"));
-  return Number.isNaN(date.getTime()) ? value : date;
+/** The number that decimal text spells, unless it is too large or too small to keep its value. */
+export function numberIn(text: string): number | undefined {
+  const [whole, exponent = ""] = DECIMAL.exec(text) ?? [];
+  const number = Number(whole);
+  const underflows = number === 0 && /[1-9]/.test(text.slice(0, text.length - exponent.length));
+  return Math.abs(number) <= Number.MAX_SAFE_INTEGER && !underflows ? number : undefined;
 }
 
 /**
- * Mends a value that its shape does not take, where it has one reading. `blamed` says that the validator
+ * Repairs a value that its shape does not take, where it has one reading. `blamed` says that the validator
  * refused this very value, which is the only way to know that a check of the author's refuses a blank.
  */
 export function repair(value: unknown, shape: Shape, optional: boolean, blamed: boolean): unknown {
-  const blank = typeof value === "string" && !value.trim();
   if (fits(value, shape)) {
-    return optional && blank && (blamed || shape.variants.every(refusesBlank)) ? OMIT : value;
+    const isRefusedBlank = value !== null && isBlank(value) && (blamed || shape.variants.every(refusesBlank));
+    return optional && isRefusedBlank ? OMIT : value;
   }
-  if (blank || value === null) return optional ? OMIT : value;
+  if (isBlank(value)) return optional ? OMIT : value;
 
-  const readings = new Set(
-    shape.variants.flatMap((variant) => readingsOf(value, variant).filter((read) => matches(read, variant))),
-  );
-  if (readings.size === 1) return [...readings][0];
-  return readings.size === 0 && isLoneItem(value, shape) ? [value] : value;
+  const readings = readingsOf(value, shape.variants);
+  if (readings.length === 1) return readings[0];
+  return readings.length === 0 && isLoneItem(value, shape) ? [value] : value;
 }
 
-function refusesBlank({ type, keywords }: Variant): unknown {
-  return type !== "string" || keywords.format || keywords.minLength;
+/** The different values of these variants that a number or a text could stand for. */
+export function readingsOf(value: unknown, variants: Variant[]): unknown[] {
+  // It is parsed once, so that two kinds of object find the same reading.
+  const json = typeof value === "string" && /^\s*[[{]/.test(value) ? parseJson(value) : undefined;
+  const readings = variants.flatMap((variant) => {
+    const { type } = variant;
+    const candidates = type === "array" || type === "object" ? [json] : scalarReadings(value, variant);
+    return candidates.filter((read) => read !== undefined && matches(read, variant));
+  });
+  return [...new Set(readings)];
 }
 
-function readingsOf(value: unknown, { type, keywords }: Variant): unknown[] {
+function scalarReadings(value: unknown, { type, keywords }: Variant): unknown[] {
   if (typeof value === "number") {
     return type === "string" && Number.isSafeInteger(value) ? [String(value)] : [];
   }
@@ -63,20 +69,22 @@ function readingsOf(value: unknown, { type, keywords }: Variant): unknown[] {
   if (type === "string") {
     return keywords.enum?.filter((choice) => String(choice).toLowerCase() === word) ?? [text];
   }
-  if (type === "number" || type === "integer") {
-    return DECIMAL.test(text) && Math.abs(Number(text)) <= Number.MAX_SAFE_INTEGER ? [Number(text)] : [];
-  }
-  // What is left is spelt as JSON spells it: true, false, null, an array or an object.
-  const read = parseJson(type === "array" || type === "object" ? text : word);
-  return read === undefined ? [] : [read];
+  if (type === "number" || type === "integer") return [numberIn(text)];
+  return /^(true|false|null)$/.test(word) ? [JSON.parse(word)] : [];
+}
+
+function refusesBlank({ type, keywords }: Variant): unknown {
+  return type !== "string" || keywords.format || keywords.minLength;
 }
 
 /** Whether a value can only be the single item of a list. "a, b" might be one item or two. */
 function isLoneItem(value: unknown, { variants }: Shape): boolean {
-  if (value === undefined || typeof value === "string" && /[,;\n]|^\s*\[/.test(value)) return false;
   const [list, ...others] = variants.filter(({ type }) => type !== "null");
   if (others.length || list?.type !== "array" || !list.rest || list.tuple) return false;
   // The value is tried as an item and never as a list again, or a list of lists would wrap it for ever.
   const item = { ...list.rest, variants: list.rest.variants.filter(({ type }) => type !== "array") };
-  return fits(repair(value, item, false, false), item);
+  const read = repair(value, item, false, false);
+  const isDoubtful = typeof value === "string" && typeOf(read) !== "object" &&
+    (/[,;\n]/.test(value) || NOT_AN_ITEM.test(value.trim()));
+  return !isDoubtful && fits(read, item);
 }

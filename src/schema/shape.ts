@@ -1,3 +1,4 @@
+import { Expander, NOTES } from "./expand.ts";
 import { isObject, type JsonSchema, pick } from "./json.ts";
 
 /**
@@ -15,14 +16,22 @@ export interface Variant {
   keywords: JsonSchema & {
     /** The type that the validator wants, which JSON has to spell another way. */
     native?: "date" | "bigint" | "undefined";
-    /** The validator would read a blank as zero, and "false" as true. */
-    coerces?: boolean;
+    /** The type that the validator converts to, reading a blank as zero and "false" as true. */
+    coerces?: string;
+    /** The validator tries this alternative before the others, wherever it is listed. */
+    triedFirst?: boolean;
+    /** The value is trimmed or otherwise changed before its constraints are checked. */
+    rewritten?: boolean;
+    /** The pattern has flags, which JSON Schema can't state. */
+    patternHasFlags?: boolean;
     /** The validator takes more than the JSON Schema says, through code of the author's. */
     lenient?: boolean;
     /** The value may be undefined, even where its key is required. */
     omissible?: boolean;
   };
   fields?: Map<string, Shape>;
+  /** Whether the schema says that it refuses undeclared keys. For a union, `some` of its objects may. */
+  strict?: "all" | "some";
   /** An array's leading items. */
   tuple?: Shape[];
   /** An array's other items, or the values of an object's undeclared keys. Absent if it has none. */
@@ -32,23 +41,20 @@ export interface Variant {
 /** The shape of a value that nothing is known of. */
 export const ANY: Shape = { notes: {}, variants: [{ keywords: {} }] };
 
-const NOTES = ["title", "description", "default", "examples", "deprecated"];
-
-/** The JSON type of a value. */
-export function typeOf(value: unknown): string {
-  return value === null ? "null" : Array.isArray(value) ? "array" : typeof value;
-}
-
-/** Works out the shape of a JSON Schema. */
-export function shapeOf(root: JsonSchema): Shape {
+/**
+ * Works out the shape of a JSON Schema. An object that lists fields has only those, unless it says otherwise.
+ * One that lists none may hold anything, unless its validator `strips` what is undeclared.
+ */
+export function shapeOf(root: JsonSchema, strips = false): Shape {
+  const expander = new Expander(root);
   const shapes = new Map<JsonSchema, Shape>();
 
   function shapeAt(node: unknown): Shape {
     if (!isObject(node)) return ANY;
-    if (node.$ref && Object.keys(node).length === 1) return shapeAt(resolve(root, node.$ref));
+    if (node.$ref && Object.keys(node).length === 1) return shapeAt(expander.resolve(node.$ref));
     let shape = shapes.get(node);
     if (!shape) {
-      const alternatives = expand(root, node, []);
+      const alternatives = expander.expand(node);
       const inherited = alternatives.length === 1 ? alternatives[0] : {};
       shapes.set(node, shape = { notes: pick({ ...inherited, ...node }, NOTES), variants: [] });
       shape.variants = alternatives.map(variantOf);
@@ -70,76 +76,31 @@ export function shapeOf(root: JsonSchema): Shape {
       };
     }
     if (type !== "object") return { type, keywords };
-    const { properties, additionalProperties = !properties, patternProperties } = keywords;
-    return {
-      type,
-      keywords,
-      fields: new Map(Object.entries(properties ?? {}).map(([key, field]) => [key, shapeAt(field)])),
-      rest: patternProperties ? ANY : additionalProperties ? shapeAt(additionalProperties) : undefined,
-    };
+    const fields = new Map(
+      Object.entries(keywords.properties ?? {}).map(([key, field]) => [key, shapeAt(field)]),
+    );
+    const listsFields = fields.size > 0 || strips && !!keywords.properties;
+    const { additionalProperties: others = listsFields ? undefined : true, patternProperties } = keywords;
+    const rest = patternProperties ? ANY : others ? shapeAt(others) : undefined;
+    return { type, keywords, fields, rest, strict: !rest && others === false ? "all" : undefined };
   }
 
   return shapeAt(root);
 }
 
-function resolve(root: JsonSchema, ref: unknown): JsonSchema {
-  const [base, ...steps] = String(ref).split("/");
-  let node: unknown = base === "#" ? root : undefined;
-  for (const step of steps) {
-    node = (node as JsonSchema | undefined)?.[step.replaceAll("~1", "/").replaceAll("~0", "~")];
-  }
-  if (!isObject(node)) throw new TypeError(`its $ref "${ref}" names nothing in the schema itself`);
-  return node;
-}
-
-/** Rewrites a node as alternatives that have one type each, and no `$ref`, `const` or combinator. */
-function expand(root: JsonSchema, node: JsonSchema, within: JsonSchema[]): JsonSchema[] {
-  if (within.includes(node)) return [];
-  const { $ref, anyOf, oneOf, allOf, const: only, ...own } = node;
-  if (only !== undefined) own.enum = [only];
-  const inner = (child: JsonSchema): JsonSchema[] => expand(root, child, [...within, node]);
-
-  const choices = ((allOf ?? []) as JsonSchema[]).map(inner);
-  if ($ref) choices.push(inner(resolve(root, $ref)));
-  for (const union of [anyOf, oneOf]) if (union) choices.push((union as JsonSchema[]).flatMap(inner));
-  // A union's notes are about the whole, so each alternative keeps its own.
-  if (anyOf || oneOf) { for (const note of NOTES) delete own[note]; }
-
-  return choices
-    .reduce((merged, choice) => merged.flatMap((a) => choice.map((b) => intersect(b, a))), [
-      own as JsonSchema,
-    ])
-    .flatMap(splitByType);
-}
-
-function intersect(a: JsonSchema, b: JsonSchema): JsonSchema {
-  const both = { ...a, ...b };
-  if (a.properties && b.properties) both.properties = { ...a.properties, ...b.properties };
-  if (a.required && b.required) both.required = [...new Set([...a.required, ...b.required])];
-  if (a.additionalProperties) both.additionalProperties = a.additionalProperties;
-  return both;
-}
-
-function splitByType(node: JsonSchema): JsonSchema[] {
-  if (typeof node.type === "string") return [node];
-  const values = node.enum;
-  if (!values) {
-    return (node.type ?? (node.properties && ["object"]))?.map((type) => ({ ...node, type })) ?? [node];
-  }
-  return [...new Set(values.map(typeOf))]
-    .map((type) => ({ ...node, type, enum: values.filter((value) => typeOf(value) === type) }));
-}
-
 /** One object that has the fields of several, and requires what they all require. */
 export function mergeObjects(objects: Variant[]): Variant {
   if (objects.length === 1) return objects[0];
-  const fields = new Map<string, Shape>();
-  for (const [key, shape] of objects.flatMap((object) => [...object.fields ?? []])) {
-    fields.set(key, unite([fields.get(key), shape])!);
-  }
+  const keys = new Set(objects.flatMap((object) => [...object.fields!.keys()]));
+  const fields = new Map(
+    // An object that does not declare a key may still keep it, among its other values.
+    [...keys].map((key) => [key, unite(objects.map((object) => object.fields!.get(key) ?? object.rest))!]),
+  );
   const required = [...fields.keys()].filter((key) => objects.every((object) => isRequired(object, key)));
   const rest = unite(objects.map((object) => object.rest));
-  return { type: "object", keywords: { type: "object", required }, fields, rest };
+  const refusing = objects.filter(({ strict }) => strict === "all").length;
+  const strict = refusing === objects.length ? "all" : refusing ? "some" : undefined;
+  return { type: "object", keywords: { type: "object", required }, fields, rest, strict };
 }
 
 /** A shape that takes what any of the given ones takes. */
@@ -148,8 +109,18 @@ export function unite(shapes: (Shape | undefined)[]): Shape | undefined {
   if (given.length < 2) return given[0];
   return {
     notes: pick(given[0].notes, ["title", "description"]),
-    variants: given.flatMap((s) => s.variants),
+    // Without the set, a recursive union would double its alternatives at each level of a value.
+    variants: [...new Set(given.flatMap(({ variants }) => variants))],
   };
+}
+
+const tupleItems = new WeakMap<Variant, Shape | undefined>();
+
+/** The shape of any item of an array. It is the same object each time, so that a cycle can be seen. */
+export function itemsOf(array: Variant): Shape | undefined {
+  if (!array.tuple) return array.rest;
+  if (!tupleItems.has(array)) tupleItems.set(array, unite([...array.tuple, array.rest]));
+  return tupleItems.get(array);
 }
 
 /** Whether an object must have this key. */

@@ -20,12 +20,37 @@ function distance(a: string, b: string): number {
   return rows[a.length][b.length];
 }
 
+/** Whether two different words are one insertion, deletion, change or swap of neighbours apart. */
+function isOneSlipApart(a: string, b: string): boolean {
+  if (Math.abs(a.length - b.length) > 1) return false;
+  let start = 0;
+  while (a[start] === b[start]) start++;
+  let [endA, endB] = [a.length, b.length];
+  while (endA > start && endB > start && a[endA - 1] === b[endB - 1]) [endA, endB] = [endA - 1, endB - 1];
+  if (endA - start <= 1 && endB - start <= 1) return true;
+  return endA === endB && endA - start === 2 && a[start] === b[start + 1] && a[start + 1] === b[start];
+}
+
+function isAlike(foldedKey: string, foldedName: string): boolean {
+  return foldedKey === foldedName ||
+    Math.max(foldedKey.length, foldedName.length) >= 5 && isOneSlipApart(foldedKey, foldedName);
+}
+
 /** Whether `key` differs from `name` only in case, `_` or `-`, or, from five letters up, by one slip. */
 export function misspells(key: string, name: string): boolean {
-  if (key.length > 2 * name.length + 2) return false;
-  const [a, b] = [fold(key), fold(name)];
-  return a === b ||
-    Math.max(a.length, b.length) >= 5 && Math.abs(a.length - b.length) <= 1 && distance(a, b) <= 1;
+  return key.length <= 2 * name.length + 2 && isAlike(fold(key), fold(name));
+}
+
+/** Gives the names that a key misspells. */
+export type Speller = (key: string) => string[];
+
+/** Prepares `misspells` for many keys against the same names. */
+export function createSpeller(names: readonly string[]): Speller {
+  const folded = names.map(fold);
+  return (key) => {
+    const foldedKey = fold(key);
+    return names.filter((_, index) => isAlike(foldedKey, folded[index]));
+  };
 }
 
 /** The name that is closest to `wanted`, if any is close enough to be what was meant. */

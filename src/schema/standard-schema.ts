@@ -36,6 +36,9 @@ export interface DescribedSchema<Input = unknown, Output = Input> {
   };
 }
 
+/** A schema's two sides: what it accepts, and what it produces. */
+export type Side = "input" | "output";
+
 /** What Standard JSON Schema's converters take. */
 export interface ConversionOptions {
   readonly target: string;

@@ -1,7 +1,7 @@
 import { convert } from "./convert.ts";
 import { explain, MAX_ISSUES, summarize } from "./issues.ts";
 import { type JsonSchema, toJson } from "./json.ts";
-import { portableOutput } from "./portable.ts";
+import { portableOutput } from "./portable-output.ts";
 import type { Shape } from "./shape.ts";
 import type { Schema, Validation } from "./standard-schema.ts";
 import { walk } from "./walk.ts";
@@ -15,11 +15,9 @@ export interface View {
   parse(value: unknown): unknown;
 }
 
-/** Prepares a view's schema. Throws, with the mend, where it has no JSON Schema form. */
+/** Prepares a view's schema. Throws an error that says what to do if it has no JSON Schema form. */
 export function prepareView(schema: Schema): View {
-  const { shape, validate } = convert(schema, "output");
-  // Other libraries, ArkType among them, let undeclared fields through.
-  const strips = ["zod", "valibot"].includes(schema["~standard"].vendor);
+  const { shape, strips, validate } = convert(schema, "output");
 
   function conclude(result: Validation<unknown>, value: unknown): unknown {
     if (result.issues) {

@@ -1,5 +1,5 @@
-import { MAX_DEPTH } from "./json.ts";
-import { ANY, isRequired, mergeObjects, type Shape, typeOf, unite, type Variant } from "./shape.ts";
+import { MAX_DEPTH, typeOf } from "./json.ts";
+import { ANY, isRequired, mergeObjects, type Shape, unite, type Variant } from "./shape.ts";
 
 /** Where a value stands in the arguments. */
 export type Path = (string | number)[];

@@ -2,6 +2,7 @@
 import { invalidInput, unknownAction } from "../core/contract/arguments.ts";
 import { describeEnvelope } from "../core/contract/describe.ts";
 import { type Envelope, STATELESS } from "../core/contract/wire.ts";
+import { missingText } from "../schema/issues.ts";
 import { failureResult, successResult } from "../mcp/tool-result.ts";
 import type { ToolResult } from "./results.ts";
 
@@ -22,7 +23,7 @@ export function successFixture(fields: Partial<Envelope> = {}): ToolResult {
 
 /** A tool's refusal of its arguments. */
 export function invalidInputFixture(
-  issues: { path: string; message: string }[] = [{ path: "id", message: "required, expected a string" }],
+  issues: { path: string; message: string }[] = [missingText("id")],
 ): ToolResult {
   return failureResult(invalidInput(issues));
 }

@@ -58,11 +58,12 @@ export function relabel(text: string, label: (capability: string) => string): st
 type Outline = Record<string, unknown>;
 
 function outline(result: CallResult, dataOf: (record: Envelope) => unknown): Outline {
-  const { resource, entitlement } = result;
-  if (!("items" in result)) return { resource, ...recordOutline(result, dataOf(result)) };
+  const { resource, ignored, entitlement } = result;
+  if (!("items" in result)) return { resource, ignored, ...recordOutline(result, dataOf(result)) };
   const items = result.items.map((item) => recordOutline(item, dataOf(item)));
   return {
     resource,
+    ignored,
     items,
     next_cursor: result.next_cursor,
     entitlement,

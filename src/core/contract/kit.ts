@@ -89,6 +89,8 @@ export interface CapabilityInfo {
   removes?: boolean;
   /** Hints about the fields of its view and its input. */
   fields?: FieldHints;
+  /** False where arguments are validated exactly as sent, so a surface that carries text must convert it. */
+  repair?: boolean;
   /** Whether it asks for confirmation. */
   confirms?: boolean;
   /** How its action is presented. */

@@ -38,6 +38,8 @@ export interface EnvelopeBase {
   ui?: { resource_uri: string };
   /** The `view` that `entitlement.assert` gave. */
   entitlement?: unknown;
+  /** The paths of the undeclared arguments that were dropped, up to ten. */
+  ignored?: string[];
   /** When it was made, as an ISO time. */
   at: string;
 }

@@ -13,7 +13,7 @@ export function infoOf(name: string, operation: Prepared, uri: string | undefine
   const { kind, declared, record } = operation;
   const readOnly = kind === "stateless" ? !!declared.readOnly : kind !== "create" && kind !== "transition";
   const authored = toJson({
-    ...pick(declared, ["intent", "tags", "examples", "scopes", "meta", "route", "group"]),
+    ...pick(declared, ["intent", "tags", "examples", "scopes", "meta", "route", "group", "repair"]),
     removes: declared.removes ? true : undefined,
     fields: record ? record.hooks.fields : declared.fields,
     from: declared.from && [declared.from].flat(),

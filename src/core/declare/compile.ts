@@ -1,5 +1,5 @@
 import { prepareInput } from "../../schema/input.ts";
-import { advertised, type Schema } from "../../schema/standard-schema.ts";
+import { type Schema, withJsonSchema } from "../../schema/standard-schema.ts";
 import { prepareView } from "../../schema/view.ts";
 import { isScope, KIT_ARGUMENTS } from "../contract/kit.ts";
 import { infoOf } from "./capability-info.ts";
@@ -21,7 +21,10 @@ type DeclaredResource = RecordType["hooks"] & {
 };
 
 const RESERVED = ["get", "list", "create"];
-const NO_INPUT = /* @__PURE__ */ advertised({ type: "object", properties: {} });
+const NO_INPUT = /* @__PURE__ */ withJsonSchema(
+  { "~standard": { version: 1, vendor: "chat-kit", validate: () => ({ value: {} }) } },
+  { type: "object", properties: {}, additionalProperties: false },
+);
 
 /** Checks a resource's declaration, and turns it into operations. */
 export function compileResource(declared: DeclaredResource): Compiled & { lifecycle: Lifecycle } {

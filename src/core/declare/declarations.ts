@@ -147,6 +147,8 @@ export interface ListDeclaration<Ctx, Principal, View, State, Input> extends Com
 export interface WithInput<Input> {
   /** The schema of its arguments, which is an object. */
   input?: Input;
+  /** False validates JSON arguments exactly as they were sent. The default is the kit's `repair`. */
+  repair?: boolean;
 }
 
 /** What `load` and `execute` return as a view: the schema's input where that is known, or else its output. */

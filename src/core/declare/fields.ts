@@ -3,7 +3,7 @@ import { mistake } from "./mistakes.ts";
 import type { Operation } from "./operation.ts";
 
 const COMMON = "title description tags annotations examples scopes meta route parseInputWithAction";
-const WORK = `${COMMON} input execute confirm idempotencyKey`;
+const WORK = `${COMMON} input repair execute confirm idempotencyKey`;
 
 const FIELDS: Record<Operation["kind"] | "resource", string> = {
   resource:
@@ -24,6 +24,7 @@ const TYPES: Record<string, string[] | undefined> = {
   when: ["function"],
   confirm: ["string", "function"],
   scopes: ["list"],
+  repair: ["boolean"],
   removes: ["boolean"],
   fields: ["object"],
 };

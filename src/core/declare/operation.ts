@@ -14,6 +14,7 @@ export interface Declared extends CommonDeclaration, WriteDeclaration {
   from?: OneOrMany<string>;
   to?: OneOrMany<string>;
   removes?: boolean;
+  repair?: boolean;
   fields?: FieldHints;
   readOnly?: boolean;
   group?: string;

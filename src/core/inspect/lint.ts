@@ -1,4 +1,5 @@
 import { summarize } from "../../schema/issues.ts";
+import { isObject, type JsonSchema, quote } from "../../schema/json.ts";
 import { type CapabilityInfo, type Kit, KIT_ARGUMENTS } from "../contract/kit.ts";
 import type { OpenSet } from "../contract/wire.ts";
 import { type Lifecycle, reachable } from "../declare/lifecycle.ts";
@@ -16,6 +17,8 @@ export interface LintFinding {
     | "unreachable-state"
     | "dead-end-state"
     | "crossed-states"
+    | "unportable-field-name"
+    | "unportable-enum"
     | "invalid-example"
     | "unconfirmed-destructive"
   >;
@@ -54,6 +57,7 @@ export function lintKit(kit: Kit, { tools }: LintOptions = {}): LintFinding[] {
   }
   for (const info of kit.list()) {
     lintCapability(info, on(info.name));
+    lintInput(info.input_schema, [], on(info.name));
     lintExamples(info, on(info.name));
     const record = info.kind === "get" ? operationBehind.get(info)?.record : undefined;
     if (record) lintLifecycle(record.lifecycle, on(record.name));
@@ -87,6 +91,24 @@ function lintCapability(info: CapabilityInfo, report: Report): void {
   }
 }
 
+/** One schema that a model provider refuses fails the whole request, with every other tool in it. */
+function lintInput(schema: unknown, path: string[], report: Report): void {
+  if (!isObject(schema)) return;
+  const { properties = {}, anyOf = [], items, additionalProperties, enum: values }: JsonSchema = schema;
+  if (values?.some((value) => typeof value !== "string")) {
+    const fix = "use strings, or a number with a range";
+    report("unportable-enum", `Gemini takes only strings as the choices of ${path.join(".")}; ${fix}`);
+  }
+  for (const [name, field] of Object.entries(properties)) {
+    if (!/^[\w.-]{1,64}$/.test(name)) {
+      const fix = "use up to 64 letters, digits, _, . and -";
+      report("unportable-field-name", `Anthropic refuses the field name ${quote(name)}; ${fix}`);
+    }
+    lintInput(field, [...path, name], report);
+  }
+  for (const inner of [...anyOf, items, additionalProperties]) lintInput(inner, path, report);
+}
+
 function lintExamples(info: CapabilityInfo, report: Report): void {
   const operation = operationBehind.get(info);
   for (const [index, example] of info.examples?.entries() ?? []) {
@@ -98,7 +120,11 @@ function lintExamples(info: CapabilityInfo, report: Report): void {
     if (missing || !operation) continue;
     try {
       const input = Object.fromEntries(Object.entries(example).filter(([name]) => !own.includes(name)));
-      const parsed = operation.input.parse(input, []);
+      const parsed = operation.input.parse(input, {
+        repairs: info.repair !== false,
+        strict: !info.read_only,
+        absent: [],
+      });
       // Lint is synchronous, so an async schema's verdict comes too late.
       if (parsed instanceof Promise) parsed.catch(() => {});
       else if (parsed.issues) refuse(summarize(parsed.issues));

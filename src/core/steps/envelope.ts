@@ -46,6 +46,7 @@ export async function buildEnvelope(call: Call, returned: unknown): Promise<Call
     }
   }
   if (call.grant?.view !== undefined) result.entitlement = call.grant.view;
+  if (call.ignored.length) result.ignored = call.ignored;
   return withUi(result, info.ui);
 }
 

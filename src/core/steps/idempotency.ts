@@ -71,8 +71,11 @@ export async function replay(call: Call, answer: string): Promise<CallResult> {
   }
   call.replayed = true;
   if (!envelope) throw ChatKitError.from({ error });
+  // What was dropped belongs to the call that sent it.
+  const { ignored: _, ...answered } = envelope;
   return {
-    ...envelope,
+    ...answered,
+    ...call.ignored.length && { ignored: call.ignored },
     allowed_next_actions: openActions(call, envelope.allowed_next_actions),
     replayed: true,
   };

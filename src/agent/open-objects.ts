@@ -1,0 +1,22 @@
+import { isObject, type JsonSchema } from "../schema/json.ts";
+
+/**
+ * A copy of an input schema in which each open object says `additionalProperties: {}`. That means the same as
+ * `true`, or as no fields at all, and the AI SDK rewrites those two to `false`.
+ */
+export function withOpenObjects(schema: JsonSchema): JsonSchema {
+  const { type, properties, items, anyOf, additionalProperties: others } = schema;
+  const isOpen = type === "object" && (others ?? !properties) === true;
+  return {
+    ...schema,
+    ...isOpen && { additionalProperties: {} },
+    ...isObject(others) && { additionalProperties: withOpenObjects(others) },
+    ...isObject(items) && { items: withOpenObjects(items) },
+    ...anyOf && { anyOf: anyOf.map(withOpenObjects) },
+    ...properties && {
+      properties: Object.fromEntries(
+        Object.entries(properties).map(([name, field]) => [name, withOpenObjects(field)]),
+      ),
+    },
+  };
+}

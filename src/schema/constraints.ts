@@ -1,0 +1,77 @@
+// Chooses the constraints that an input advertises. Each must compile in a client's validator, and must not
+// refuse a value that the author's schema takes. The server enforces the others all the same.
+import { type JsonSchema, pick } from "./json.ts";
+import type { Variant } from "./shape.ts";
+
+// deno-fmt-ignore
+const KEYWORDS = [
+  "title", "description", "enum", "format", "pattern", "minLength", "maxLength", "minimum", "maximum",
+  "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minItems", "maxItems", "uniqueItems",
+];
+
+/** The formats that cards draw. Each says more than its pattern, in less room. */
+export const DISPLAYED_FORMATS: unknown[] = ["date", "date-time", "uri", "email"];
+
+/** The formats of JSON Schema and OpenAPI. A strict validator throws on a library's own, such as `starts_with`. */
+// deno-fmt-ignore
+const KNOWN_FORMATS = [
+  ...DISPLAYED_FORMATS, "time", "duration", "hostname", "ipv4", "ipv6", "uuid", "uri-reference", "uri-template",
+  "json-pointer", "relative-json-pointer", "regex", "int32", "int64", "float", "double", "byte", "binary", "password",
+];
+
+/** Lookarounds, named groups, backreferences and Unicode classes, which some model providers refuse. */
+const NOT_PORTABLE = /\(\?[^:]|\\[1-9k]|\\[pPu]\{/;
+
+const TIMES = ["09:30:00", "09:30", "09:30:00.000", "09:30:00.000000", "09:30:00.000000000"];
+
+/** The keywords of a variant that are advertised. What a model should know of the others is put in words. */
+export function constraintsOf({ keywords }: Variant): JsonSchema {
+  const kept: JsonSchema = pick(keywords, KEYWORDS);
+  const inWords: string[] = [];
+  function moveToWords(keyword: string, words: (value: unknown) => string): void {
+    if (kept[keyword] !== undefined) inWords.push(words(kept[keyword]));
+    delete kept[keyword];
+  }
+
+  const isUsable = !keywords.patternHasFlags && !keywords.rewritten && compiled(kept.pattern);
+  if (!isUsable || DISPLAYED_FORMATS.includes(kept.format) || NOT_PORTABLE.test(String(kept.pattern))) {
+    delete kept.pattern;
+  }
+  if (!KNOWN_FORMATS.includes(kept.format)) delete kept.format;
+  const time = timeExample(keywords);
+  if (time?.utcOnly) {
+    if (!keywords.rewritten) kept.pattern = "Z$";
+    inWords.push(`In UTC, such as ${time.example}.`);
+  }
+  if (keywords.rewritten) {
+    moveToWords("maxLength", (most) => `At most ${most} characters.`);
+    moveToWords("maxItems", (most) => `At most ${most} items.`);
+  }
+  // Validators divide in floating point, where 0.07 is no multiple of 0.01.
+  if (!Number.isInteger(kept.multipleOf)) moveToWords("multipleOf", (step) => `A multiple of ${step}.`);
+  if (kept.minimum === Number.MIN_SAFE_INTEGER) delete kept.minimum;
+  if (kept.maximum === Number.MAX_SAFE_INTEGER) delete kept.maximum;
+
+  if (inWords.length) {
+    kept.description = [kept.description?.replace(/(?<![.!?])$/, "."), ...inWords].join(" ").trim();
+  }
+  return kept;
+}
+
+/** For a date and time with a pattern: a text that the pattern takes, and whether it refuses an offset. */
+export function timeExample(
+  { format, pattern }: JsonSchema,
+): { example: string; utcOnly: boolean } | undefined {
+  const takes = format === "date-time" ? compiled(pattern) : undefined;
+  const time = takes && TIMES.map((time) => `2026-03-04T${time}`).find((time) => takes.test(`${time}Z`));
+  return time ? { example: `${time}Z`, utcOnly: !takes.test(`${time}+02:00`) } : undefined;
+}
+
+/** A pattern as JSON Schema reads it, which is in Unicode mode. */
+function compiled(pattern: unknown): RegExp | undefined {
+  try {
+    return typeof pattern === "string" ? new RegExp(pattern, "u") : undefined;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,125 @@
+// Works out a JSON Schema's references, unions and intersections, one level at a time.
+import { isObject, type JsonSchema, typeOf } from "./json.ts";
+
+/** The keywords that describe a value, and don't constrain it. */
+export const NOTES = ["title", "description", "default", "examples", "deprecated"];
+
+/** An unknown value in one side of an intersection. All of it is kept, whatever the other side declares. */
+const KEEPS_ALL: JsonSchema = { additionalProperties: true, items: true };
+
+/** Reads the nodes of one JSON Schema document. */
+export class Expander {
+  readonly #root: JsonSchema;
+  readonly #ids = new Map<unknown, number>();
+  /** Intersections that were made here, by their parts. Reusing them ends the recursion of two cycles. */
+  readonly #intersections = new Map<string, JsonSchema>();
+  readonly #parts = new Map<unknown, unknown[]>();
+
+  constructor(root: JsonSchema) {
+    this.#root = root;
+  }
+
+  /** The node that a `$ref` names. */
+  resolve(ref: unknown): JsonSchema {
+    const [base, ...steps] = String(ref).split("/");
+    let node: unknown = base === "#" ? this.#root : undefined;
+    for (const step of steps) {
+      node = (node as JsonSchema | undefined)?.[step.replaceAll("~1", "/").replaceAll("~0", "~")];
+    }
+    if (!isObject(node)) throw new TypeError(`its $ref "${ref}" names nothing in the schema itself`);
+    return node;
+  }
+
+  /** Rewrites a node as alternatives that have one type each, and no `$ref`, `const` or combinator. */
+  expand(node: JsonSchema, within: JsonSchema[] = []): JsonSchema[] {
+    if (within.includes(node)) return [];
+    const { $ref, anyOf, oneOf, allOf, const: only, ...own } = node;
+    if (only !== undefined) own.enum = [only];
+    const inner = (child: JsonSchema): JsonSchema[] => this.expand(child, [...within, node]);
+
+    const choices: JsonSchema[][] = ((allOf ?? []) as JsonSchema[]).map(inner);
+    if ($ref) choices.push(inner(this.resolve($ref)));
+    for (const union of [anyOf, oneOf]) if (union) choices.push((union as JsonSchema[]).flatMap(inner));
+    // A union's notes are about the whole, so each alternative keeps its own.
+    if (anyOf || oneOf) { for (const note of NOTES) delete own[note]; }
+
+    const merge = (merged: JsonSchema[], choice: JsonSchema[]): JsonSchema[] =>
+      merged.flatMap((a) => choice.flatMap((b) => this.#intersect(b, a)));
+    return choices.reduce(merge, splitByType(this.#withKeys(own))).flatMap(splitByType);
+  }
+
+  /** A record whose keys come from a list is an object with those fields. */
+  #withKeys(node: JsonSchema): JsonSchema {
+    const { propertyNames, additionalProperties: value, ...object } = node;
+    if (!isObject(propertyNames) || node.properties || value === false) return node;
+    const names = this.expand(propertyNames);
+    if (names.some(({ enum: values, lenient }) => !values || lenient)) return node;
+    const field = isObject(value) ? value : {};
+    const properties = Object.fromEntries(
+      names.flatMap((name) => name.enum!).map((key) => [String(key), field]),
+    );
+    return { ...object, properties, additionalProperties: false };
+  }
+
+  /** What both of two alternatives take, as a list that is empty if they rule each other out. */
+  #intersect(a: JsonSchema, b: JsonSchema): JsonSchema[] {
+    const both = { ...a, ...b };
+    if (a.type && b.type && a.type !== b.type) {
+      if (![a.type, b.type].every((type) => type === "number" || type === "integer")) return [];
+      both.type = "integer";
+    }
+    if (a.enum && b.enum) both.enum = a.enum.filter((value) => b.enum!.includes(value));
+    if (both.enum?.length === 0) return [];
+    if (a.required && b.required) both.required = [...new Set([...b.required, ...a.required])];
+    if (a.items && b.items && !Array.isArray(both.items)) both.items = this.#both(a.items, b.items);
+    if (!describesKeys(a) || !describesKeys(b)) return [both];
+
+    const fieldOf = (side: JsonSchema, key: string): unknown =>
+      side.properties && Object.hasOwn(side.properties, key)
+        ? side.properties[key]
+        : side.additionalProperties;
+    const keys = Object.keys({ ...b.properties, ...a.properties });
+    if (keys.length) {
+      both.properties = Object.fromEntries(
+        keys.map((key) => [key, this.#both(fieldOf(a, key), fieldOf(b, key))]),
+      );
+    }
+    // Validators merge what each side gives, so a key that either side keeps is kept.
+    const [restA, restB] = [a.additionalProperties, b.additionalProperties];
+    both.additionalProperties = restA || restB ? this.#both(restA, restB) : restB ?? restA;
+    return [both];
+  }
+
+  /** The node for a value that has to match two. Either may be absent. */
+  #both(a: unknown, b: unknown): JsonSchema {
+    if (!a || !b || a === b) return (a || b) as JsonSchema;
+    const all = [a, b].flatMap((node) => this.#parts.get(node) ?? [isUnknown(node) ? KEEPS_ALL : node]);
+    const parts = [...new Set(all)];
+    for (const part of parts) if (!this.#ids.has(part)) this.#ids.set(part, this.#ids.size);
+    const name = parts.map((part) => this.#ids.get(part)).sort().join();
+    if (!this.#intersections.has(name)) {
+      const node = { allOf: parts };
+      this.#intersections.set(name, node);
+      this.#parts.set(node, parts);
+    }
+    return this.#intersections.get(name)!;
+  }
+}
+
+function describesKeys({ properties, additionalProperties }: JsonSchema): boolean {
+  return !!properties || additionalProperties !== undefined;
+}
+
+function isUnknown(node: unknown): boolean {
+  return !isObject(node) || Object.keys(node).every((keyword) => NOTES.includes(keyword));
+}
+
+function splitByType(node: JsonSchema): JsonSchema[] {
+  if (typeof node.type === "string") return [node];
+  const values = node.enum;
+  if (!values) {
+    return (node.type ?? (node.properties && ["object"]))?.map((type) => ({ ...node, type })) ?? [node];
+  }
+  return [...new Set(values.map(typeOf))]
+    .map((type) => ({ ...node, type, enum: values.filter((value) => typeOf(value) === type) }));
+}

@@ -1,0 +1,48 @@
+// The parts of an advertised schema that inputs and outputs share.
+import type { JsonSchema } from "./json.ts";
+import { type isRequired, itemsOf, type Shape, type Variant } from "./shape.ts";
+
+type Write = (shape: Shape) => JsonSchema;
+
+/** A variant's type and children. With no `write`, the children are left out. */
+export function structure(
+  variant: Variant,
+  write: Write | undefined,
+  requires: typeof isRequired,
+): JsonSchema {
+  const { type, fields, rest } = variant;
+  if (type === "array") {
+    const items = itemsOf(variant);
+    return { type, items: items && write ? orNull(items, write(items)) : {} };
+  }
+  if (!fields || !write) return type ? { type } : {};
+
+  const schema: JsonSchema = { type };
+  const required = [...fields.keys()].filter((key) => requires(variant, key));
+  if (fields.size) {
+    schema.properties = Object.fromEntries([...fields].map(([key, shape]) => [key, write(shape)]));
+  }
+  if (required.length) schema.required = required;
+  if (rest) schema.additionalProperties = rest.variants.every((value) => value.type) ? write(rest) : true;
+  return schema;
+}
+
+/** The shortest schema that takes what any of the alternatives takes. */
+export function union(alternatives: JsonSchema[]): JsonSchema {
+  if (alternatives.length === 1) return alternatives[0];
+  const distinct = new Map<string, JsonSchema>();
+  for (const schema of alternatives) {
+    if (!schema.type && !schema.$ref) return {};
+    const key = JSON.stringify({ ...schema, enum: schema.enum && true });
+    const earlier = distinct.get(key)?.enum;
+    distinct.set(key, earlier ? { ...schema, enum: [...new Set([...earlier, ...schema.enum!])] } : schema);
+  }
+  const anyOf = [...distinct.values()];
+  return anyOf.length > 1 ? { anyOf } : anyOf[0] ?? {};
+}
+
+/** Where there is no key to leave out, as for an array's item, undefined is null in JSON. */
+export function orNull({ variants }: Shape, schema: JsonSchema): JsonSchema {
+  if (!variants.some(({ keywords }) => keywords.omissible)) return schema;
+  return union([...schema.anyOf ?? [schema], { type: "null" }]);
+}
