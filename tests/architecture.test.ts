@@ -104,7 +104,16 @@ describe("the architecture", () => {
     ) => [entry, path.replace(/^\.(.*)ts$/, "./dist$1js")]);
     const { "./package.json": _, ...exported } = { ...npm.exports, "./bin": npm.bin["chat-kit"] };
     expect([npm.name, npm.version, exported]).toEqual([jsr.name, jsr.version, Object.fromEntries(built)]);
-    // JSR takes a peer's range from the development dependencies.
-    expect(npm.devDependencies).toMatchObject(npm.peerDependencies);
+  });
+
+  // JSR has no peers. It takes their ranges from the development dependencies.
+  it("asks on JSR for versions that its peer ranges allow", () => {
+    const parts = (range: string) => /^\^([1-9]\d*)\.(\d+)\.(\d+)$/.exec(range)!.slice(1).map(Number);
+    for (const [name, ranges] of Object.entries<string>(npm.peerDependencies)) {
+      const [major, minor, patch] = parts(npm.devDependencies[name]);
+      const allowed = ranges.split(" || ").map(parts)
+        .some((lowest) => major === lowest[0] && (minor - lowest[1] || patch - lowest[2]) >= 0);
+      expect([name, allowed]).toEqual([name, true]);
+    }
   });
 });

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import { z } from "zod/v4"; // zod 3.25 has this entry too
 import { descriptionOf, type Kit } from "../core/contract/kit.ts";
 import { withOpenObjects } from "./open-objects.ts";
 import { type AgentOptions, type AgentResult, runTool } from "./run-tool.ts";

@@ -40,6 +40,12 @@ const fromGit = lazy(() =>
   install(join(root, "git"), `git+${pathToFileURL(inRepo(".git"))}`, ["@modelcontextprotocol/server", "zod"])
 );
 
+/** Two sets of exact versions, which between them have the lowest of each major version that a peer allows. */
+const LOWEST_PEERS = [0, -1].map((position) =>
+  Object.entries<string>(PACKAGE.peerDependencies)
+    .map(([name, ranges]) => `${name}@${ranges.split(" || ").at(position)!.slice(1)}`)
+);
+
 describe("the package", { concurrency: true }, () => {
   afterAll(() => rm(root, { recursive: true }));
 
@@ -82,6 +88,16 @@ describe("the package", { concurrency: true }, () => {
         expect(stdout).toContain(`${PACKAGE.name}/dist/express.d.ts`);
         const errors = stdout.split("\n").filter((line) => /error TS\d+/.test(line));
         expect(errors.filter((line) => !/^node_modules\/(?!@afford)/.test(line))).toEqual([]);
+      });
+    }
+  });
+
+  describe("with its lowest peers", { concurrency: 1 }, () => {
+    for (const [index, peers] of LOWEST_PEERS.entries()) {
+      it(`installs and runs beside ${peers.join(", ")}`, async () => {
+        const cwd = await fromTarball(`lowest-${index}`, peers)();
+        await cp(inRepo("tests/slow/support/peer-consumer.mjs"), join(cwd, "main.mjs"));
+        expect((await run(process.execPath, ["main.mjs"], { cwd })).stdout).toBe("ok\n");
       });
     }
   });

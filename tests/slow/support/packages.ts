@@ -24,12 +24,15 @@ export async function pack(folder: string) {
   return { tarball: join(folder, filename), files: files.map(({ path }) => path) as string[] };
 }
 
-/** Makes a project that installs the package from `source` with some of its peers, and holds the README's sample. */
+/**
+ * Makes a project that installs the package from `source` with some of its peers, and holds the README's sample.
+ * A peer is a name, or `name@version`.
+ */
 export async function install(folder: string, source: string, peers: string[]) {
   await mkdir(folder);
   await writeFile(join(folder, "package.json"), '{ "private": true, "type": "module" }');
   const specs = peers.map((name) =>
-    `${name}@${PACKAGE.peerDependencies[name] ?? PACKAGE.dependencies[name]}`
+    name.includes("@", 1) ? name : `${name}@${PACKAGE.peerDependencies[name] ?? PACKAGE.dependencies[name]}`
   );
   const env = { npm_config_prefer_offline: "true", npm_config_audit: "false", npm_config_fund: "false" };
   await run("npm", ["install", source, ...specs], { cwd: folder, env });
