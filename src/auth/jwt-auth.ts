@@ -12,13 +12,18 @@ export interface JwtAuthOptions {
   /** The identity provider, spelt exactly as its tokens' `iss` is. */
   issuer: string;
   /**
-   * The public URL that MCP clients are given, which must be a token's audience on every route.
+   * The public URL that MCP clients are given, which by default must be a token's audience on every route.
    *
    * For one URL a tenant it is a function, which returns nothing where there is no such tenant. A request for
    * metadata reaches it as a request to the URL that is asked about. The caller chooses a request's host, so
    * never copy that into the answer.
    */
   resource: string | URL | ((request: Request) => Awaitable<string | URL | null | undefined>);
+  /**
+   * What a token's `aud` must be in place of `resource`, or a list of which it must be one. It is for an issuer
+   * such as Microsoft Entra, whose `aud` is an app's id.
+   */
+  audience?: string | readonly string[];
   /** Where the issuer's keys are. The default is the `jwks_uri` of its discovery document. */
   jwksUri?: string | URL;
   /** The scopes that clients should ask for when they first sign in. Only a capability's own are enforced. */
@@ -38,6 +43,7 @@ export function jwtAuth(options: JwtAuthOptions): Required<AuthProvider> {
   if (!Array.isArray(scopes) || !scopes.every(isScope)) {
     throw new TypeError(`Cannot use ${JSON.stringify(scopes)} as \`scopes\`: list each OAuth scope apart`);
   }
+  const audiences = audiencesOf(options.audience);
   const resourceOf = resolverOf(options.resource);
   const keys = createKeyCache({ issuer, jwksUri: jwksUri ? secureUrl("jwksUri", jwksUri) : undefined });
   const granted = new WeakMap<Request, string[] | undefined>();
@@ -48,7 +54,7 @@ export function jwtAuth(options: JwtAuthOptions): Required<AuthProvider> {
       if (!resource) throw new ChatKitError("NOT_FOUND", "Nothing is served at this address");
       const token = tokenOf(request);
       if (!token) throw new ChatKitError("UNAUTHENTICATED", "Sign in first");
-      const auth = await verifyToken(token, { issuer, resource, keys });
+      const auth = await verifyToken(token, { issuer, resource, audiences, keys });
       granted.set(request, auth.scopes);
       return auth;
     },
@@ -72,6 +78,17 @@ export function jwtAuth(options: JwtAuthOptions): Required<AuthProvider> {
       return metadataResponse(request.method, { resource, issuer, scopes });
     },
   };
+}
+
+function audiencesOf(option: JwtAuthOptions["audience"]): string[] | undefined {
+  if (option === undefined) return undefined;
+  const names = [option].flat();
+  if (names.length === 0 || !names.every((name) => typeof name === "string" && name.trim())) {
+    throw new TypeError(
+      `Cannot use ${JSON.stringify(option)} as \`audience\`: pass the tokens' \`aud\`, or a list of them`,
+    );
+  }
+  return names.map(canonical);
 }
 
 function tokenOf(request: Request): string | undefined {

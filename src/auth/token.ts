@@ -18,17 +18,20 @@ export interface Expected {
   issuer: string;
   /** In canonical form. */
   resource: string;
+  /** In canonical form. The default is the resource. */
+  audiences?: string[];
   keys: KeyCache;
 }
 
 /** The caller that an access token stands for. Throws UNAUTHENTICATED with the cause, or UNAVAILABLE. */
-export async function verifyToken(token: string, { issuer, resource, keys }: Expected): Promise<AuthInfo> {
+export async function verifyToken(token: string, expected: Expected): Promise<AuthInfo> {
+  const { issuer, resource, audiences = [resource], keys } = expected;
   const claims = await signedClaims(token, keys).catch((error) => {
     throw ChatKitError.is(error) ? error : invalid(reasonFor(error));
   });
   if (claims.iss !== issuer) throw invalid(`its issuer is not ${issuer}`);
-  if (!strings(claims.aud).map(canonical).includes(resource)) {
-    throw invalid(`its audience is not ${resource}`);
+  if (!strings(claims.aud).some((name) => audiences.includes(canonical(name)))) {
+    throw invalid(`its audience is not ${audiences.join(" or ")}`);
   }
   if (claims.exp === undefined) throw invalid("it has no expiry");
   if (claims.exp * 1000 <= Date.now()) throw invalid("it has expired");
@@ -36,7 +39,8 @@ export async function verifyToken(token: string, { issuer, resource, keys }: Exp
   if (claims.cnf !== undefined) throw invalid("it is bound to a key, and only bearer tokens are taken");
 
   const scopes = strings(claims.scope ?? claims.scp).flatMap((list) => list.split(" ")).filter(Boolean);
-  const [clientId] = strings(claims.client_id ?? claims.azp);
+  // Okta writes `cid`, and Entra's version 1 tokens have `appid`.
+  const [clientId] = strings(claims.client_id ?? claims.azp ?? claims.cid ?? claims.appid);
   return { token, clientId, scopes, resource: new URL(resource), extra: claims };
 }
 

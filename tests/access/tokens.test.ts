@@ -31,6 +31,28 @@ describe("jwtAuth's tokens", () => {
     });
   });
 
+  it("the client comes from Okta's cid and Entra's appid too", async () => {
+    for (const claims of [{ cid: "app" }, { appid: "app" }, { azp: "app", appid: "other" }]) {
+      expect((await host.whoami(issuer.token(claims))).body.data.clientId).toBe("app");
+    }
+  });
+
+  it("`audience` takes the place of the resource in a token, and nowhere else", async () => {
+    const id = "6e74172b-be56-4843-9ff4-e66a39bb12e3";
+    for (const audience of [id, [`api://${id}`, id]]) {
+      const entra = guarded(issuer, { audience });
+      expect((await entra.whoami(issuer.token({ aud: id }))).body.data.resource).toBe(RESOURCE);
+      for (const aud of [RESOURCE, "another-app", undefined]) {
+        const { status, challenge, body } = await entra.whoami(issuer.token({ aud }));
+        expect([status, challenge, body.error.message])
+          .toEqual([401, expect.stringContaining(METADATA), expect.stringContaining(id)]);
+      }
+    }
+    for (const audience of ["", [], [id, undefined], null]) {
+      expect(() => guarded(issuer, { audience } as never)).toThrow("`audience`");
+    }
+  });
+
   const REFUSED: [string, string, () => string | Promise<string>][] = [
     ["the wrong key", "signature", async () => issuer.token({}, await newKey("first"))],
     ["a key that is not published", "signature", async () => issuer.token({}, await newKey("other"))],
