@@ -1,14 +1,10 @@
-import {
-  type JSONRPCMessage,
-  parseJSONRPCMessage,
-  type RequestId,
-  type Transport,
-} from "@modelcontextprotocol/server";
+import type { JSONRPCMessage, RequestId, Transport } from "@modelcontextprotocol/server";
 import { ChatKitError } from "../core/contract/error.ts";
 import { MAX_BODY_BYTES, parseMessage, tooLarge } from "../host/body.ts";
 import type { Drain } from "../host/drain.ts";
 import { parseJson } from "../schema/json.ts";
-import { mendArguments, rpcRefusal } from "./messages.ts";
+import { rpcRefusal } from "./messages.ts";
+import { createBatches } from "./stdio-batches.ts";
 
 /** A transport that is fed bytes. */
 export interface LineTransport extends Transport {
@@ -28,6 +24,7 @@ const NEWLINE = 10;
 export function createLineTransport(write: (line: string) => Promise<void>, drain: Drain): LineTransport {
   const decoder = new TextDecoder();
   const unanswered = new Map<RequestId, () => void>();
+  const batches = createBatches((text) => drain.track(write(text)));
   let line = "";
   let size = 0;
 
@@ -37,13 +34,12 @@ export function createLineTransport(write: (line: string) => Promise<void>, drai
   }
 
   function deliver(text: string, oversize: boolean): void {
-    let message: JSONRPCMessage;
+    let messages: JSONRPCMessage[];
     try {
       if (oversize) throw tooLarge();
       const json = parseMessage(text);
       if (json === undefined) return;
-      mendArguments(json);
-      message = parseJSONRPCMessage(json);
+      messages = batches.split(json);
     } catch (thrown) {
       const error = ChatKitError.is(thrown)
         ? thrown
@@ -51,6 +47,10 @@ export function createLineTransport(write: (line: string) => Promise<void>, drai
       transport.onerror?.(error);
       return void drain.track(write(`${JSON.stringify(rpcRefusal(error, idOf(text)))}\n`));
     }
+    messages.forEach(dispatch);
+  }
+
+  function dispatch(message: JSONRPCMessage): void {
     if ("method" in message) {
       // A subscription is never answered.
       if ("id" in message && message.method !== "subscriptions/listen") {
@@ -67,7 +67,7 @@ export function createLineTransport(write: (line: string) => Promise<void>, drai
     start: () => Promise.resolve(),
     close: () => Promise.resolve(transport.onclose?.()),
     async send(message): Promise<void> {
-      await write(`${JSON.stringify(message)}\n`);
+      await (batches.collect(message) ?? write(`${JSON.stringify(message)}\n`));
       if (!("method" in message)) settle(message.id);
     },
     receive(chunk): void {
