@@ -3,25 +3,31 @@ import { htmlDocument } from "./document.ts";
 import { SCRIPT, STYLE } from "./generated/in-host.ts";
 import { type CardTheme, themeCss } from "./theme.ts";
 
-/** How the default card looks. */
+/** How the default card looks, and where a chat app runs it. */
 export interface CardOptions {
   /** Your accent colour, rounding and font. */
   theme?: CardTheme;
+  /** An origin of its own, in the form that the chat app asks for. ChatGPT's review requires one. */
+  domain?: string;
+  /** The origins that it may reach. It needs none, but ChatGPT's review requires the lists, even if empty. */
+  csp?: Fragment["csp"];
 }
 
 // `registerKit` may run for each request, and this with it.
-let latest: { css: string; card: Fragment } | undefined;
+let latest: { key: string; card: Fragment } | undefined;
 
 /** The card that draws any record, list or stateless result. Pass it as an MCP host's `card` option. */
-export function defaultCard({ theme }: CardOptions = {}): Fragment {
+export function defaultCard({ theme, domain, csp }: CardOptions = {}): Fragment {
   const css = themeCss(theme);
-  if (latest?.css !== css) {
+  const sandbox = { ...domain && { domain }, ...csp && { csp } };
+  const settings = domain || csp ? JSON.stringify(sandbox) : "";
+  if (latest?.key !== css + settings) {
     const html = htmlDocument({ title: "Card", style: STYLE + css, body: "<main></main>", script: SCRIPT });
-    // Hosts cache a card by its URI.
-    const uri = `ui://chat-kit/card-${fingerprint(html)}.html`;
-    latest = { css, card: { uri, name: "card", html, prefersBorder: true } };
+    // Hosts cache a card, and its sandbox's settings, by its URI.
+    const uri = `ui://chat-kit/card-${fingerprint(html + settings)}.html`;
+    latest = { key: css + settings, card: { uri, name: "card", html, prefersBorder: true } };
   }
-  return { ...latest.card };
+  return { ...latest.card, ...sandbox };
 }
 
 /** FNV-1a. It only has to tell one edition of the page from another. */

@@ -6,8 +6,14 @@ import { union } from "../schema/structure.ts";
 // The members' own output schemas would undo most of what grouping saves.
 const ENVELOPE = { type: "object", required: ["resource", "allowed_next_actions"] };
 
+/** A group's capability. */
+export interface GroupInfo extends CapabilityInfo {
+  /** Every scope that some member needs. They are not its `scopes`, since no one call needs them all. */
+  member_scopes?: string[];
+}
+
 /** One capability that stands for a group: a flat object of every member's fields, and an `action`. */
-export function groupInfo(name: string, group: Group): CapabilityInfo {
+export function groupInfo(name: string, group: Group): GroupInfo {
   const members = [...group.values()];
   const title = name.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
   const { ui } = group.get("get") ?? members.find((member) => member.ui) ?? {};
@@ -27,6 +33,7 @@ export function groupInfo(name: string, group: Group): CapabilityInfo {
     },
     output_schema: ENVELOPE,
     annotations: mostCautious(members.map(({ annotations }) => annotations ?? {})),
+    member_scopes: [...new Set(members.flatMap(({ scopes }) => scopes ?? []))],
     ...ui && { ui },
   };
 }
@@ -67,8 +74,6 @@ function mostCautious(hints: Annotations[]): Annotations {
     readOnlyHint: writes.length === 0,
     destructiveHint: writes.some((hint) => hint.destructiveHint !== false),
     idempotentHint: writes.every((hint) => hint.idempotentHint),
-    ...hints.some((hint) => hint.openWorldHint !== undefined) && {
-      openWorldHint: hints.some((hint) => hint.openWorldHint !== false),
-    },
+    openWorldHint: hints.some((hint) => hint.openWorldHint !== false),
   };
 }

@@ -1,6 +1,7 @@
 import type { Tool } from "@modelcontextprotocol/server";
 import type { Fragment } from "../core/contract/fragment.ts";
-import { type CapabilityInfo, descriptionOf } from "../core/contract/kit.ts";
+import { descriptionOf } from "../core/contract/kit.ts";
+import type { GroupInfo } from "./grouped-tool.ts";
 
 const ERROR_BODY = {
   type: "object",
@@ -11,10 +12,15 @@ const ERROR_BODY = {
 };
 
 /** A capability as an MCP tool. */
-export function toolOf(info: CapabilityInfo, card: Fragment | undefined): Tool {
+export function toolOf(info: GroupInfo, card: Fragment | undefined): Tool {
   const { name, title, annotations } = info;
   const { $defs, ...envelope } = info.output_schema;
   const resourceUri = info.ui?.resource_uri ?? card?.uri;
+  const scopes = info.scopes ?? info.member_scopes;
+  // ChatGPT asks for more scopes only for a tool that has this. The copy in `_meta` survives SDKs that drop it.
+  const security = scopes?.length ? { securitySchemes: [{ type: "oauth2", scopes }] } : undefined;
+  // Older hosts read the flat key.
+  const ui = resourceUri ? { ui: { resourceUri }, "ui/resourceUri": resourceUri } : undefined;
   return {
     name,
     title,
@@ -26,8 +32,15 @@ export function toolOf(info: CapabilityInfo, card: Fragment | undefined): Tool {
       anyOf: [envelope, ERROR_BODY],
       ...!!$defs && { $defs },
     } as Tool["outputSchema"],
-    ...annotations && { annotations },
-    // Older hosts read the flat key.
-    ...resourceUri && { _meta: { ui: { resourceUri }, "ui/resourceUri": resourceUri } },
+    // Behind an edge, an older owner leaves out hints that ChatGPT requires.
+    annotations: {
+      readOnlyHint: false,
+      destructiveHint: !annotations?.readOnlyHint,
+      idempotentHint: !!annotations?.readOnlyHint,
+      openWorldHint: true,
+      ...annotations,
+    },
+    ...security,
+    ...(ui || security) && { _meta: { ...ui, ...security } },
   };
 }

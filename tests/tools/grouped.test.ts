@@ -59,7 +59,12 @@ describe("grouped tools", () => {
       ]);
       expect(tool.description).toContain("create(payee, cents): New invoice");
       expect(tool.description).toContain("note(id, text?): Add a note. Only when sent.");
-      expect(tool.annotations).toEqual({ readOnlyHint: false, destructiveHint: true, idempotentHint: false });
+      expect(tool.annotations).toEqual({
+        readOnlyHint: false,
+        destructiveHint: true,
+        idempotentHint: false,
+        openWorldHint: true,
+      });
     }));
 
   it("offer actions that can be followed as they are, in results, pages, refusals and text", () =>

@@ -22,7 +22,10 @@ export function infoOf(name: string, operation: Prepared, uri: string | undefine
     ui: uri && { resource_uri: uri },
     idempotency_key: declared.idempotencyKey,
     parse_input_with_action: declared.parseInputWithAction,
-    annotations: { ...annotationsOf(operation, readOnly), ...declared.annotations },
+    annotations: {
+      ...annotationsOf(operation, readOnly),
+      ...toJson(declared.annotations ?? {}) as Annotations,
+    },
   }) as Partial<CapabilityInfo>;
   return {
     name,
@@ -37,14 +40,18 @@ export function infoOf(name: string, operation: Prepared, uri: string | undefine
   };
 }
 
+/** Every hint is given, since ChatGPT requires them. Where the kit can't know, it gives MCP's cautious default. */
 function annotationsOf({ kind, declared, once }: Prepared, readOnly: boolean): Annotations {
-  if (readOnly) return { readOnlyHint: true };
+  if (readOnly && declared.annotations?.readOnlyHint !== false) {
+    return { readOnlyHint: true, destructiveHint: false, idempotentHint: true, openWorldHint: true };
+  }
   return {
     readOnlyHint: false,
-    // Nothing is known of what a stateless write does, so it gets MCP's cautious default.
-    destructiveHint: kind === "stateless" || declared.intent === "destructive" || !!declared.confirm ||
+    // False promises that the tool only adds, which is known of `create` alone.
+    destructiveHint: kind !== "create" || declared.intent === "destructive" || !!declared.confirm ||
       !!declared.removes,
     idempotentHint: !!once || declared.idempotencyKey === "required",
+    openWorldHint: true,
   };
 }
 
