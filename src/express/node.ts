@@ -1,5 +1,6 @@
 import { Buffer } from "node:buffer";
 import { invalidInput } from "../core/contract/arguments.ts";
+import type { AuthInfo } from "../core/contract/kit.ts";
 import { MAX_BODY_BYTES, tooLarge } from "../host/body.ts";
 import { type Incoming, type Reply, splitTarget } from "../host/exchange.ts";
 
@@ -33,6 +34,8 @@ export interface NodeResponse {
   destroyed: boolean;
   /** A header that the app has set. */
   getHeader(name: string): unknown;
+  /** Sets a header. */
+  setHeader(name: string, value: string): unknown;
   /** Sends the status and the headers. */
   writeHead(status: number, headers: Record<string, string>): unknown;
   /** Sends part of the body. */
@@ -69,6 +72,12 @@ export class NodeIncoming implements Incoming {
     if (response.destroyed) controller.abort();
     response.on("close", () => response.writableFinished || controller.abort());
     return this.#signal = controller.signal;
+  }
+
+  /** What the MCP SDK's `requireBearerAuth` leaves. Other middleware keeps other things in `req.auth`. */
+  get verified(): AuthInfo | undefined {
+    const { auth } = this.platform as { auth?: AuthInfo };
+    return typeof auth?.token === "string" && Array.isArray(auth.scopes) ? auth : undefined;
   }
 
   header(name: string): string | null {
@@ -131,7 +140,7 @@ export async function send(
   if (varied) headers.vary = `${varied}, ${headers.vary}`;
   if (!(body instanceof ReadableStream)) {
     if (body !== null) headers["content-length"] = String(Buffer.byteLength(body));
-    response.writeHead(status, headers);
+    writeHead(response, status, headers);
     return void response.end(body ?? undefined);
   }
   const reader = body.getReader();
@@ -140,7 +149,7 @@ export async function send(
   response.on("close", leave);
   if (response.destroyed) return leave();
 
-  response.writeHead(status, headers);
+  writeHead(response, status, headers);
   try {
     for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
       await new Promise<void>((resolve) => response.write(chunk.value!, resume = resolve));
@@ -149,4 +158,10 @@ export async function send(
   } catch {
     response.destroy();
   }
+}
+
+/** Adapters such as serverless-http read the headers back, and Node keeps none that only `writeHead` was given. */
+function writeHead(response: NodeResponse, status: number, headers: Reply["headers"]): void {
+  for (const name in headers) response.setHeader(name, headers[name]);
+  response.writeHead(status, {});
 }

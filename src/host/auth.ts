@@ -23,12 +23,13 @@ export function bearerToken(header: string | null): string | undefined {
   return /^Bearer +(\S+) *$/i.exec(header ?? "")?.[1];
 }
 
-/** The caller's credentials. With no provider they are the bearer token, unchecked: `principal` judges it. */
+/** The caller's credentials. If nothing has checked them, they are the bearer token: `principal` judges it. */
 export function authOf(
   incoming: Incoming,
   provider: AuthProvider | undefined,
 ): Awaitable<AuthInfo | undefined> {
   if (provider) return provider.authenticate(incoming.request(), incoming.platform);
+  if (incoming.verified) return incoming.verified;
   const token = bearerToken(incoming.header("authorization"));
   return token ? { token } : undefined;
 }
@@ -38,9 +39,9 @@ export function needsChallenge({ code, kind }: ChatKitError): boolean {
   return code === "UNAUTHENTICATED" || code === "FORBIDDEN" && kind === "insufficient_scope";
 }
 
-/** The plain challenge of RFC 6750 for such an error. */
-export function bearerChallenge({ code, details }: ChatKitError): string {
+/** The plain challenge of RFC 6750 for such an error. Older clients lose any `granted` scope that it leaves out. */
+export function bearerChallenge({ code, details }: ChatKitError, granted: string[] = []): string {
   if (code === "UNAUTHENTICATED") return "Bearer";
-  const scopes = [details?.required_scopes].flat().filter(isScope).join(" ");
+  const scopes = [...new Set([granted, details?.required_scopes].flat())].filter(isScope).join(" ");
   return `Bearer error="insufficient_scope", scope="${scopes}"`;
 }

@@ -8,7 +8,7 @@ import { statusOf } from "./status.ts";
 
 /** What every host on HTTP takes. */
 export interface HostOptions extends OriginOptions, ShutdownOptions {
-  /** Reads the caller's credentials. The default passes the bearer token on as `{ token }`. */
+  /** Reads the caller's credentials. The default is a verified `req.auth`, or else the bearer `{ token }`. */
   auth?: Authenticate | AuthProvider;
   /** False keeps lint's findings off stderr. */
   lint?: boolean;
@@ -17,6 +17,8 @@ export interface HostOptions extends OriginOptions, ShutdownOptions {
 /** What an endpoint lends to the protocol that it serves. */
 export interface Facilities {
   authenticate(incoming: Incoming): Awaitable<AuthInfo | undefined>;
+  /** The `WWW-Authenticate` value for an error that signing in could mend. Undefined if the provider fails. */
+  challenge(incoming: Incoming, error: ChatKitError): Promise<string | undefined>;
   /** Keeps the endpoint from closing on a call that outlives its request. */
   track: Drain["track"];
   /** What HTTP knows of a request's call. */
@@ -28,7 +30,7 @@ export interface Service {
   /** Answers a request. The endpoint answers for what it throws. */
   serve(incoming: Incoming): Promise<Reply>;
   /** The body of a refusal. */
-  refusal(error: ChatKitError): unknown;
+  refusal(error: ChatKitError, incoming: Incoming): unknown;
   close?(): Promise<void>;
 }
 
@@ -54,6 +56,7 @@ export function createEndpoint(
   const drain = createDrain(options);
   const service = createService({
     authenticate: (incoming) => authOf(incoming, provider),
+    challenge,
     track: drain.track,
     callOptions: (incoming) => ({
       signal: incoming.signal,
@@ -80,20 +83,24 @@ export function createEndpoint(
       reply = await refuse(incoming, toChatKitError(thrown));
     }
     if (cors) Object.assign(reply.headers, cors);
-    return reply;
+    return incoming.method === "HEAD" ? withoutBody(reply) : reply;
   }
 
   async function refuse(incoming: Incoming, error: ChatKitError): Promise<Reply> {
-    const reply = jsonReply(statusOf(error), service.refusal(error));
+    const reply = jsonReply(statusOf(error), service.refusal(error, incoming));
     if (error.kind === "http_method") reply.headers.allow = [error.details?.allow].flat().join(", ");
-    if (!needsChallenge(error)) return reply;
+    const header = needsChallenge(error) && await challenge(incoming, error);
+    if (header) reply.headers["www-authenticate"] = header;
+    return reply;
+  }
+
+  async function challenge(incoming: Incoming, error: ChatKitError): Promise<string | undefined> {
     try {
-      const challenge = await provider?.challenge?.(incoming.request(), error);
-      reply.headers["www-authenticate"] = challenge ?? bearerChallenge(error);
+      return await provider?.challenge?.(incoming.request(), error) ??
+        bearerChallenge(error, incoming.verified?.scopes);
     } catch (thrown) {
       toChatKitError(thrown); // logs it; the refusal stands without its challenge
     }
-    return reply;
   }
 
   return {
@@ -114,6 +121,13 @@ export function createEndpoint(
       await service.close?.();
     },
   };
+}
+
+/** The reply to HEAD, which is never a stream. */
+function withoutBody({ status, headers, body }: Reply): Reply {
+  const bytes = typeof body === "string" ? new TextEncoder().encode(body) : body;
+  if (bytes instanceof Uint8Array) headers["content-length"] = String(bytes.length);
+  return { status, headers, body: null };
 }
 
 /** Whether a request may be for the auth provider. */

@@ -1,3 +1,5 @@
+import type { AuthInfo } from "../core/contract/kit.ts";
+
 /** A request, from a fetch handler or from Node, with only what the hosts read of it. */
 export interface Incoming {
   method: string;
@@ -8,6 +10,8 @@ export interface Incoming {
   readonly signal: AbortSignal;
   /** What the platform passed beside the request: Express's `req`, a Worker's `env`, Bun's server. */
   platform: unknown;
+  /** The caller, where middleware in front of the host has verified them. */
+  readonly verified?: AuthInfo;
   /** A header, by its name in lower case. */
   header(name: string): string | null;
   /** The body as text, or as a parser that ran earlier left it. Rejects with `tooLarge()` past the limit. */
@@ -48,17 +52,6 @@ export function splitTarget(target: string): { path: string; query: string } {
   return mark < 0
     ? { path: target, query: "" }
     : { path: target.slice(0, mark), query: target.slice(mark + 1) };
-}
-
-/** The media types that a request accepts, the most wanted first. */
-export function acceptedTypes(incoming: Incoming): string[] {
-  const header = incoming.header("accept") ?? "*/*";
-  if (header === "*/*" || header === "application/json") return [header];
-  return header.split(",")
-    .map((entry) => ({ type: mediaType(entry), weight: Number(/;\s*q=([\d.]+)/i.exec(entry)?.[1] ?? 1) }))
-    .filter(({ weight }) => weight > 0)
-    .sort((a, b) => b.weight - a.weight)
-    .map(({ type }) => type);
 }
 
 /** A media type without its parameters. */

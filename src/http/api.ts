@@ -5,6 +5,7 @@ import { manifestOf } from "../core/contract/manifest.ts";
 import { typedArguments } from "../core/contract/text-arguments.ts";
 import type { CallResult } from "../core/contract/wire.ts";
 import { printLint } from "../core/inspect/lint.ts";
+import { acceptedTypes, prefersStream } from "../host/accept.ts";
 import { readJson } from "../host/body.ts";
 import {
   createEndpoint,
@@ -13,7 +14,7 @@ import {
   type HostOptions,
   type Service,
 } from "../host/endpoint.ts";
-import { acceptedTypes, type Incoming, jsonReply, type Reply } from "../host/exchange.ts";
+import { type Incoming, jsonReply, type Reply } from "../host/exchange.ts";
 import { type FetchHandler, toFetchHandler } from "../host/fetch.ts";
 import { PRECONDITION_FAILED } from "../host/status.ts";
 import { wantsWrap } from "./call-handler.ts";
@@ -52,6 +53,11 @@ export function basePathOf({ basePath = "/api/kit" }: HttpOptions): string {
   return `/${basePath}`.replace(/^\/+/, "/").replace(/\/$/, "");
 }
 
+/** HEAD is served as GET, and the endpoint drops the body. */
+function methodOf({ method }: Incoming): string {
+  return method === "HEAD" ? "GET" : method;
+}
+
 function successReply(body: unknown, etag: string | undefined): Reply {
   const reply = jsonReply(200, body);
   if (etag) reply.headers.etag = etag;
@@ -87,8 +93,8 @@ function createApi(
 
   async function call(incoming: Incoming, path: string): Promise<Reply> {
     const auth: AuthInfo | undefined = await authenticate(incoming);
-    const { name, params } = route(incoming.method, path);
-    let args = incoming.method === "GET" ? undefined : await readJson(incoming);
+    const { name, params } = route(methodOf(incoming), path);
+    let args = methodOf(incoming) === "GET" ? undefined : await readJson(incoming);
     if (params || incoming.query) {
       const info = kit.get(name);
       const asText = { ...queryArguments(incoming.query, info?.input_schema), ...params };
@@ -106,7 +112,8 @@ function createApi(
     };
 
     const accepted = acceptedTypes(incoming);
-    const streamed = accepted.find((type) => FRAMES.has(type));
+    const streamed = incoming.method !== "HEAD" &&
+      accepted.find((type) => FRAMES.has(type) && prefersStream(incoming, type));
     try {
       if (streamed) return await streamCall(streamed, (onProgress) => track(run(onProgress).then(bodyOf)));
       const result = await run();
@@ -124,7 +131,7 @@ function createApi(
         throw new ChatKitError("NOT_FOUND", `The API is under ${base}/`);
       }
       const path = incoming.path.slice(base.length);
-      const document = incoming.method === "GET" && documents.get(path);
+      const document = methodOf(incoming) === "GET" && documents.get(path);
       return document ? document(incoming).then((body) => jsonReply(200, body)) : call(incoming, path);
     },
     refusal: (error) => error.toJSON(),

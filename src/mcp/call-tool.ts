@@ -4,7 +4,7 @@ import type {
   Server,
   ServerContext,
 } from "@modelcontextprotocol/server";
-import { toChatKitError } from "../core/contract/error.ts";
+import { type ChatKitError, toChatKitError } from "../core/contract/error.ts";
 import type { AuthInfo, Awaitable, CallOptions, Kit } from "../core/contract/kit.ts";
 import type { CardSchemas } from "./card-manifest.ts";
 import { canElicit } from "./client.ts";
@@ -19,6 +19,8 @@ export interface ToolCall {
   context: ServerContext;
   auth(): Awaitable<AuthInfo | undefined>;
   schemas: CardSchemas | undefined;
+  /** The `_meta` that the host adds to a refusal. */
+  refusalMeta?(error: ChatKitError): Promise<Record<string, unknown> | undefined>;
 }
 
 /** Runs a tool. Every refusal is a result that the model can read, never a protocol error. */
@@ -41,6 +43,8 @@ export async function callTool(
     return forCards(successResult(result, kit.describe(name, result)));
   } catch (thrown) {
     const error = toChatKitError(thrown);
+    const meta = await call.refusalMeta?.(error);
+    if (meta) return { ...failureResult(error), _meta: meta };
     return elicits && questionFor(error, name) || forCards(failureResult(error));
   }
 }

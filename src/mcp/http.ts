@@ -1,7 +1,7 @@
 import { createMcpHandler, type JSONRPCMessage } from "@modelcontextprotocol/server";
 import { ChatKitError } from "../core/contract/error.ts";
 import type { CallOptions, Kit } from "../core/contract/kit.ts";
-import { needsChallenge } from "../host/auth.ts";
+import { bearerChallenge, needsChallenge } from "../host/auth.ts";
 import { notJson, readJson } from "../host/body.ts";
 import {
   createEndpoint,
@@ -10,11 +10,13 @@ import {
   type HostOptions,
   type Service,
 } from "../host/endpoint.ts";
-import { acceptedTypes, type Incoming, type Reply, replyOf } from "../host/exchange.ts";
+import { prefersStream } from "../host/accept.ts";
+import { type Incoming, type Reply, replyOf } from "../host/exchange.ts";
 import { type FetchHandler, toFetchHandler } from "../host/fetch.ts";
 import { wrongMethod } from "../host/status.ts";
+import { challengeMeta, wantsChallengeInResult } from "./chatgpt.ts";
 import { exchangeLegacy, exchangeModern, isLegacyRequest } from "./exchange.ts";
-import { isToolCall, mendArguments, rpcRefusal } from "./messages.ts";
+import { isToolCall, mendArguments, requestIdOf, rpcRefusal } from "./messages.ts";
 import type { McpServerOptions } from "./options.ts";
 import { createPacedStream } from "./paced-stream.ts";
 import { messageReply } from "./reply.ts";
@@ -38,11 +40,22 @@ function createService({ kit, create }: Servers, facilities: Facilities): Servic
     keepAliveMs: 5000, // within Bun's idle limit, however the handler is mounted
   });
 
+  const refusedIds = new WeakMap<Incoming, unknown>();
+
   async function serve(incoming: Incoming): Promise<Reply> {
     const auth = await facilities.authenticate(incoming);
     if (incoming.method !== "POST") throw wrongMethod(["POST"]);
     const body = await readJson(incoming);
     if (body === undefined) throw notJson("The body is empty: send a JSON-RPC message");
+    try {
+      return await serveMessage(incoming, body, auth);
+    } catch (error) {
+      refusedIds.set(incoming, requestIdOf(body));
+      throw error;
+    }
+  }
+
+  async function serveMessage(incoming: Incoming, body: unknown, auth: Connection["auth"]): Promise<Reply> {
     (Array.isArray(body) ? body : [body]).forEach(mendArguments);
 
     // A call finds out for itself whether `principal` takes the caller. Any other request asks here.
@@ -51,7 +64,12 @@ function createService({ kit, create }: Servers, facilities: Facilities): Servic
     const listed = asks ? await kit.listFor(auth) : undefined;
     const streams = wantsProgress(incoming, body);
     const watch = watchCall(kit, incoming, streams, facilities);
-    const answer = await exchange(incoming, body, { auth, listed, onlyCalls, call: watch.call }, streams);
+    const refusalMeta: Connection["refusalMeta"] = async (error) =>
+      wantsChallengeInResult(incoming, error)
+        ? challengeMeta(await facilities.challenge(incoming, error) ?? bearerChallenge(error))
+        : undefined;
+    const connection = { auth, listed, onlyCalls, call: watch.call, refusalMeta };
+    const answer = await exchange(incoming, body, connection, streams);
     const reply = "jsonrpc" in answer ? messageReply(answer) : await replyOf(answer);
 
     // Hosts start their sign-in on a status, so a stream's is held back until the call has got past it.
@@ -74,12 +92,16 @@ function createService({ kit, create }: Servers, facilities: Facilities): Servic
     return sdk.fetch(request, { parsedBody: body });
   }
 
-  return { serve, refusal: rpcRefusal, close: sdk.close };
+  return {
+    serve,
+    refusal: (error, incoming) => rpcRefusal(error, refusedIds.get(incoming)),
+    close: sdk.close,
+  };
 }
 
 function wantsProgress(incoming: Incoming, body: unknown): boolean {
   return isToolCall(body) && Object(body.params._meta).progressToken !== undefined &&
-    acceptedTypes(incoming).some((type) => ["text/event-stream", "text/*", "*/*"].includes(type));
+    prefersStream(incoming, "text/event-stream");
 }
 
 interface Watch {
@@ -111,7 +133,9 @@ function watchCall(
         traceparent: options.traceparent ?? fromHttp.traceparent,
         onProgress: paced(options.onProgress),
       })).catch((error) => {
-        if (ChatKitError.is(error) && needsChallenge(error)) refusal = error;
+        if (ChatKitError.is(error) && needsChallenge(error) && !wantsChallengeInResult(incoming, error)) {
+          refusal = error;
+        }
         throw error;
       }),
     async admitted(reply): Promise<ChatKitError | undefined> {

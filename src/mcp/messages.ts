@@ -14,6 +14,12 @@ export function mendArguments(message: unknown): void {
   message.params.arguments = argumentsObject(message.params.arguments) ?? message.params.arguments;
 }
 
+/** The id of a message that has not been validated yet, or null if it has none that JSON-RPC allows. */
+export function requestIdOf(message: unknown): string | number | null {
+  const { id } = Object(message);
+  return typeof id === "string" || typeof id === "number" ? id : null;
+}
+
 /** The JSON-RPC error for a message that was refused before any server saw it. */
 export function rpcRefusal(error: ChatKitError, id: unknown = null): unknown {
   const code = error.kind === "body_not_json"

@@ -11,7 +11,7 @@ import { advertised } from "../schema/standard-schema.ts";
 import { callTool } from "./call-tool.ts";
 import { cardSchemas, manifestContents } from "./card-manifest.ts";
 import { toolKit, type ToolOptions } from "./options.ts";
-import { guarded, resourcesOf } from "./resources.ts";
+import { APPS_CAPABILITY, guarded, resourcesOf } from "./resources.ts";
 import { toolOf } from "./tool.ts";
 
 /** How a kit joins a server of your own. */
@@ -67,6 +67,8 @@ const shared = new WeakMap<McpServer, Shared>();
 function share(server: McpServer): Shared {
   const kits: Shared = { cards: new Set(), manifests: [] };
   shared.set(server, kits);
+  // The SDK refuses a new capability once it has connected.
+  if (!server.isConnected()) server.server.registerCapabilities(APPS_CAPABILITY);
   // As a template it stays out of the list that a person picks resources from.
   const unlisted = new ResourceTemplate(MANIFEST_URI, { list: undefined });
   server.registerResource("chat-kit-manifest", unlisted, {}, async (_uri, _variables, context) => {

@@ -18,6 +18,9 @@ export interface ServedResource {
 
 const CARD_TYPE = "text/html;profile=mcp-app";
 
+/** What a server that has cards adds to its capabilities. */
+export const APPS_CAPABILITY = { extensions: { "io.modelcontextprotocol/ui": { mimeTypes: [CARD_TYPE] } } };
+
 /** The resources that a kit is served with: its cards. Throws on a URI that no host would take. */
 export function resourcesOf({ fragments = [], card }: ToolOptions): ServedResource[] {
   const cards = [...new Set(card ? [...fragments, card] : fragments)];

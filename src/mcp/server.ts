@@ -1,10 +1,10 @@
 import { ResourceNotFoundError, Server, type Tool } from "@modelcontextprotocol/server";
 import { MANIFEST_URI } from "../core/contract/card-manifest.ts";
 import type { AuthInfo, CapabilityInfo, Kit } from "../core/contract/kit.ts";
-import { callTool } from "./call-tool.ts";
+import { callTool, type ToolCall } from "./call-tool.ts";
 import { cardSchemas, manifestContents } from "./card-manifest.ts";
 import { type McpServerOptions, toolKit } from "./options.ts";
-import { guarded, resourcesOf } from "./resources.ts";
+import { APPS_CAPABILITY, guarded, resourcesOf } from "./resources.ts";
 import { toolOf } from "./tool.ts";
 
 /** Who a server is for, and how it reaches the kit for them. */
@@ -16,6 +16,7 @@ export interface Connection {
   listed?: CapabilityInfo[];
   /** Whether the server will be asked nothing but one `tools/call`, and so needs no other handler. */
   onlyCalls?: boolean;
+  refusalMeta?: ToolCall["refusalMeta"];
 }
 
 /** A kit, prepared for MCP. */
@@ -33,7 +34,8 @@ export function prepareServers(source: Kit, options: McpServerOptions): Servers 
   const kit = toolKit(source, options);
   const resources = resourcesOf(options);
   const schemas = cardSchemas(source, options);
-  const serverOptions = { instructions, capabilities: { tools: {}, resources: {} } };
+  const capabilities = { tools: {}, resources: {}, ...resources.length > 0 && APPS_CAPABILITY };
+  const serverOptions = { instructions, capabilities };
 
   const tools = new WeakMap<CapabilityInfo, Tool>();
   function tool(info: CapabilityInfo): Tool {
@@ -42,7 +44,7 @@ export function prepareServers(source: Kit, options: McpServerOptions): Servers 
     return made;
   }
 
-  function create({ auth, call, listed, onlyCalls }: Connection): Server {
+  function create({ auth, call, listed, onlyCalls, refusalMeta }: Connection): Server {
     const server = new Server({ name, version }, serverOptions);
     server.setRequestHandler(
       "tools/call",
@@ -54,6 +56,7 @@ export function prepareServers(source: Kit, options: McpServerOptions): Servers 
           context,
           auth: () => auth,
           schemas,
+          refusalMeta,
         }),
     );
     if (onlyCalls) return server;
