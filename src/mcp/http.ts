@@ -19,7 +19,7 @@ import { exchangeLegacy, exchangeModern, isLegacyRequest } from "./exchange.ts";
 import { isToolCall, mendArguments, requestIdOf, rpcRefusal } from "./messages.ts";
 import type { McpServerOptions } from "./options.ts";
 import { createPacedStream } from "./paced-stream.ts";
-import { messageReply } from "./reply.ts";
+import { batchReply, messageReply } from "./reply.ts";
 import { type Connection, prepareServers, type Servers } from "./server.ts";
 
 /** How a kit is served as MCP over HTTP. */
@@ -71,6 +71,12 @@ function createService({ kit, create }: Servers, facilities: Facilities): Servic
     const connection = { auth, listed, onlyCalls, call: watch.call, refusalMeta };
     const answer = await exchange(incoming, body, connection, streams);
     const reply = "jsonrpc" in answer ? messageReply(answer) : await replyOf(answer);
+    if (
+      Array.isArray(body) && reply.body instanceof ReadableStream &&
+      !prefersStream(incoming, "text/event-stream")
+    ) {
+      return batchReply(reply.body);
+    }
 
     // Hosts start their sign-in on a status, so a stream's is held back until the call has got past it.
     const refusal = onlyCalls && reply.status === 200 ? await watch.admitted(reply) : undefined;

@@ -10,6 +10,14 @@ export function messageReply(message: JSONRPCMessage): Reply {
   return jsonTextReply(200, `${before}"tools":[${message.result.tools.map(textOf).join()}]${after}`);
 }
 
+/** The SDK answers a batch with an event stream, whatever was asked for. This gives its responses as JSON. */
+export async function batchReply(stream: ReadableStream<Uint8Array>): Promise<Reply> {
+  const messages: JSONRPCMessage[] = (await new Response(stream).text()).split("\n")
+    .filter((line) => line.startsWith("data: {"))
+    .map((line) => JSON.parse(line.slice("data: ".length)));
+  return jsonReply(200, messages.filter((message) => !("method" in message)));
+}
+
 const texts = new WeakMap<Tool, string>();
 
 function textOf(tool: Tool): string {

@@ -66,6 +66,16 @@ describe("a host on HTTP", () => {
     });
   }
 
+  it("answers a batch that wants JSON with its responses, and one of notifications with 202", async () => {
+    const headers = { ...ADA, accept: "application/json" };
+    const notice = { jsonrpc: "2.0", method: "notifications/initialized" };
+    const { body } = await read(
+      post(server.mcp, [toolCall("whoami", {}, 1), notice, toolCall("whoami", {}, 2)], headers),
+    );
+    expect(body.map(({ id }) => id).sort()).toEqual([1, 2]);
+    expect((await read(post(server.mcp, [notice], headers))).status).toBe(202);
+  });
+
   const ACCEPTS = {
     "application/json, text/event-stream;q=0.1": "application/json",
     "text/event-stream; Q=0.5, application/*": "application/json",
@@ -92,6 +102,7 @@ describe("a host on HTTP", () => {
       const requests = [
         [`${server.api}/note_finish`, { id: "n1" }, {}],
         [server.mcp, finish(), {}],
+        [server.mcp, [finish()], {}],
         [server.mcp, modern, modernHeaders],
       ] as const;
       for (const [url, body, headers] of requests) {
