@@ -1,8 +1,9 @@
 import { Buffer } from "node:buffer";
 import { invalidInput } from "../core/contract/arguments.ts";
 import type { AuthInfo } from "../core/contract/kit.ts";
-import { MAX_BODY_BYTES, tooLarge } from "../host/body.ts";
+import { decodeUtf8, MAX_BODY_BYTES, tooLarge } from "../host/body.ts";
 import { type Incoming, type Reply, splitTarget } from "../host/exchange.ts";
+import { checkEarlierDecoding } from "./earlier-decoding.ts";
 
 /** What is read of Node's request. It is structural, so that nobody needs `@types/express`. */
 export interface NodeRequest {
@@ -20,6 +21,8 @@ export interface NodeRequest {
   body?: unknown;
   /** Whether the body has been read. */
   readableEnded: boolean;
+  /** The encoding that a middleware has set on the body. */
+  readableEncoding?: string | null;
   /** Lets the body flow. */
   resume(): unknown;
   /** Listens for the body, its end or its failure. */
@@ -98,14 +101,20 @@ export class NodeIncoming implements Incoming {
     return this.#request = new Request(origin + originalUrl, { method: this.method, headers: entries });
   }
 
-  body(): Promise<string | { parsed: unknown }> {
-    const { readableEnded, body } = this.platform;
-    if (!readableEnded) return this.#read();
-    if (body instanceof Uint8Array) return Promise.resolve(UTF8.decode(body));
-    return Promise.resolve(typeof body === "string" ? body : { parsed: body });
+  async body(): Promise<Uint8Array | string | { parsed: unknown }> {
+    const { readableEnded, readableEncoding, body } = this.platform;
+    if (!readableEnded) {
+      const bytes = await this.#read();
+      // After a middleware's `setEncoding`, Node has decoded the chunks.
+      if (readableEncoding) checkEarlierDecoding(this, decodeUtf8(bytes));
+      return bytes;
+    }
+    if (body instanceof Uint8Array) return decodeUtf8(body);
+    checkEarlierDecoding(this, body);
+    return typeof body === "string" ? body : { parsed: body };
   }
 
-  #read(): Promise<string> {
+  #read(): Promise<Uint8Array> {
     return new Promise((resolve, reject) => {
       // A caller who left while `auth` ran has had their last event.
       if (this.#response.destroyed) return reject(new Error("The caller has gone"));
@@ -119,14 +128,12 @@ export class NodeIncoming implements Incoming {
         chunks.length = 0;
         if (size - chunk.length <= MAX_BODY_BYTES) reject(tooLarge());
       });
-      request.on("end", () => resolve(UTF8.decode(chunks.length === 1 ? chunks[0] : Buffer.concat(chunks))));
+      request.on("end", () => resolve(chunks.length === 1 ? chunks[0] : Buffer.concat(chunks)));
       request.on("error", reject);
       request.resume();
     });
   }
 }
-
-const UTF8 = new TextDecoder();
 
 /** Sends a reply. A stream goes at the pace of its reader, and is cancelled if they leave. */
 export async function send(

@@ -1,6 +1,6 @@
 import type { ChatKitError } from "../core/contract/error.ts";
 import type { Kit } from "../core/contract/kit.ts";
-import { notJson, tooLarge, wrongType } from "../host/body.ts";
+import { compressed, compressionOf, notJson, tooLarge, wrongType } from "../host/body.ts";
 import { type Endpoint, isWellKnown } from "../host/endpoint.ts";
 import type { Reply } from "../host/exchange.ts";
 import { basePathOf, createApiEndpoint, type HttpOptions } from "../http/api.ts";
@@ -66,7 +66,7 @@ export function kitRouter(kit: Kit, options: ExpressOptions): KitRouter {
     (error, request, response, next) => {
       const incoming = new NodeIncoming(request, response);
       // The error has carried the request past the app's own guards, so it may only be refused.
-      const refusal = parserRefusal(error);
+      const refusal = parserRefusal(error, compressionOf(incoming));
       const replying = refusal && endpointOf(incoming.path)?.handle(incoming, refusal);
       if (replying) answer(replying, request, response, next);
       else next(error);
@@ -81,8 +81,11 @@ export function kitRouter(kit: Kit, options: ExpressOptions): KitRouter {
 }
 
 /** The refusal that stands for an error of `express.json()`, which Express would answer in HTML. */
-function parserRefusal(error: unknown): ChatKitError | undefined {
-  const { type, limit } = Object(error);
+function parserRefusal(error: unknown, encoding: string | undefined): ChatKitError | undefined {
+  const { type, limit, status, code } = Object(error);
+  // These are the codes of zlib, Brotli and Zstandard for data that they can't inflate.
+  const isCorrupt = status === 400 && /^(Z_|ERR__ERROR_|ZSTD_)/.test(code);
+  if (encoding && (isCorrupt || type === "encoding.unsupported")) return compressed(encoding);
   if (type === "entity.parse.failed") return notJson();
   if (type === "charset.unsupported" || type === "encoding.unsupported") return wrongType();
   if (type !== "entity.too.large") return undefined;

@@ -1,5 +1,5 @@
 import { ChatKitError } from "../core/contract/error.ts";
-import { MAX_DEPTH } from "../schema/json.ts";
+import { MAX_DEPTH, quote } from "../schema/json.ts";
 import { type Incoming, mediaType } from "./exchange.ts";
 import { foreignOrigin } from "./origins.ts";
 
@@ -28,6 +28,34 @@ export function wrongType(): ChatKitError {
   return refusal("body_media_type", "Send the body as JSON in UTF-8, with Content-Type: application/json");
 }
 
+/** The refusal of a message whose bytes are not UTF-8. */
+export function notUtf8(): ChatKitError {
+  return notJson("The message is not valid UTF-8: send JSON in UTF-8, without compression");
+}
+
+/** The refusal of a body that is still compressed. */
+export function compressed(encoding: string): ChatKitError {
+  const message = `Cannot read a body with Content-Encoding ${quote(encoding)}: send it without compression`;
+  return refusal("body_media_type", message);
+}
+
+/** The compression that a request declares, if any. */
+export function compressionOf(incoming: Incoming): string | undefined {
+  const encoding = incoming.header("content-encoding");
+  return encoding && encoding.toLowerCase() !== "identity" ? encoding : undefined;
+}
+
+const UTF8 = new TextDecoder("utf-8", { fatal: true });
+
+/** A message's text, without a byte order mark. Throws unless the bytes are UTF-8. */
+export function decodeUtf8(bytes: Uint8Array): string {
+  try {
+    return UTF8.decode(bytes);
+  } catch {
+    throw notUtf8();
+  }
+}
+
 /** Reads a request's JSON. An empty body is undefined. */
 export async function readJson(incoming: Incoming): Promise<unknown> {
   if (!claimsJson(incoming)) throw wrongType();
@@ -38,7 +66,15 @@ export async function readJson(incoming: Incoming): Promise<unknown> {
   } catch (error) {
     throw ChatKitError.is(error) ? error : notJson("The body could not be read to its end");
   }
-  return typeof body === "string" ? parseMessage(body) : body.parsed;
+  if (typeof body === "string") return parseMessage(body);
+  if ("parsed" in body) return body.parsed;
+  try {
+    return parseMessage(decodeUtf8(body));
+  } catch (error) {
+    // The header alone is no reason to refuse, since a gateway may inflate a body and leave the header on it.
+    const encoding = compressionOf(incoming);
+    throw encoding ? compressed(encoding) : error;
+  }
 }
 
 /** Another site's page can post with a form's type or with none, cookies and all. For JSON's it must ask first. */

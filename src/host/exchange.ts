@@ -14,8 +14,8 @@ export interface Incoming {
   readonly verified?: AuthInfo;
   /** A header, by its name in lower case. */
   header(name: string): string | null;
-  /** The body as text, or as a parser that ran earlier left it. Rejects with `tooLarge()` past the limit. */
-  body(): Promise<string | { parsed: unknown }>;
+  /** The body's bytes, or what a parser that ran earlier made of them. Rejects with `tooLarge()` past the limit. */
+  body(): Promise<Uint8Array | string | { parsed: unknown }>;
   /** The request as an author's hooks get it. Node has to build one, so this is asked only for them. */
   request(): Request;
   /** Keeps a Worker running until the work has ended. */

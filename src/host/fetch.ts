@@ -76,7 +76,7 @@ class FetchIncoming implements Incoming {
     this.#context?.waitUntil?.(work);
   }
 
-  body(): Promise<string> {
+  body(): Promise<Uint8Array> {
     if (this.#request.bodyUsed) {
       throw new ChatKitError(
         "INTERNAL",
@@ -84,7 +84,7 @@ class FetchIncoming implements Incoming {
       );
     }
     // A declared length has been checked, and every server reads that faster than it does a stream.
-    if (this.header("content-length") !== null) return this.#request.text();
+    if (this.header("content-length") !== null) return bytesOf(this.#request);
     let size = 0;
     const counted = new TransformStream<Uint8Array>({
       transform(chunk, controller): void {
@@ -92,8 +92,12 @@ class FetchIncoming implements Incoming {
         controller.enqueue(chunk);
       },
     });
-    return new Response(this.#request.body?.pipeThrough(counted, { preventCancel: true })).text()
+    return bytesOf(new Response(this.#request.body?.pipeThrough(counted, { preventCancel: true })))
       // Runtimes differ in what they make of a stream's error.
       .catch((error) => Promise.reject(size > MAX_BODY_BYTES ? tooLarge() : error));
   }
+}
+
+async function bytesOf(message: Request | Response): Promise<Uint8Array> {
+  return new Uint8Array(await message.arrayBuffer());
 }

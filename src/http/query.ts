@@ -1,12 +1,13 @@
 import { invalidInput } from "../core/contract/arguments.ts";
 import { alternativesOf, argumentOf } from "../core/contract/text-arguments.ts";
-import { clip, isObject, type JsonSchema, MAX_DEPTH } from "../schema/json.ts";
+import { clip, isObject, type JsonSchema, MAX_DEPTH, quote } from "../schema/json.ts";
 
 /**
  * The arguments in a query string. A repeated key is a list, and `payee[name]` a field of an object.
  * Values stay text: the pipeline's repair reads them as their schema says.
  */
 export function queryArguments(query: string, schema: JsonSchema | undefined): Record<string, unknown> {
+  requireUtf8(query);
   const args: Record<string, unknown> = Object.create(null);
   for (const [key, value] of new URLSearchParams(query)) {
     const names = key.replace(/\[\]$/, "").replaceAll("]", "").split("[", MAX_DEPTH + 2);
@@ -24,6 +25,19 @@ export function queryArguments(query: string, schema: JsonSchema | undefined): R
     else holder[last] = key.endsWith("[]") ? [value] : argumentOf([value], fieldAt([...names, last], schema));
   }
   return args;
+}
+
+/** URLSearchParams would put U+FFFD for an escape that is not UTF-8. A `%` that begins no escape stays as it is. */
+function requireUtf8(query: string): void {
+  if (!query.includes("%")) return;
+  for (const pair of query.split("&")) {
+    try {
+      decodeURIComponent(pair.replace(/%(?![\da-f]{2})/gi, "%25"));
+    } catch {
+      const message = `the query string has a broken escape in ${quote(pair)}: percent-encode it as UTF-8`;
+      throw invalidInput([{ path: "", message }]);
+    }
+  }
 }
 
 function fieldAt(names: string[], schema: JsonSchema | undefined): JsonSchema | undefined {

@@ -64,6 +64,9 @@ function decode(segment: string): string {
   try {
     return decodeURIComponent(segment);
   } catch {
-    throw invalidInput([{ path: "", message: `the path has a broken escape in ${quote(segment)}` }]);
+    throw invalidInput([{
+      path: "",
+      message: `the path has a broken escape in ${quote(segment)}: percent-encode it as UTF-8`,
+    }]);
   }
 }

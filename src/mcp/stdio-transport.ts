@@ -1,8 +1,9 @@
 import type { JSONRPCMessage, RequestId, Transport } from "@modelcontextprotocol/server";
 import { ChatKitError } from "../core/contract/error.ts";
-import { MAX_BODY_BYTES, parseMessage, tooLarge } from "../host/body.ts";
+import { decodeUtf8, parseMessage, tooLarge } from "../host/body.ts";
 import type { Drain } from "../host/drain.ts";
 import { parseJson } from "../schema/json.ts";
+import { END_BYTES, type Line, LineBuffer } from "./line-buffer.ts";
 import { rpcRefusal } from "./messages.ts";
 import { createBatches } from "./stdio-batches.ts";
 
@@ -22,22 +23,20 @@ const NEWLINE = 10;
  * request in `drain` until its response is written.
  */
 export function createLineTransport(write: (line: string) => Promise<void>, drain: Drain): LineTransport {
-  const decoder = new TextDecoder();
   const unanswered = new Map<RequestId, () => void>();
   const batches = createBatches((text) => drain.track(write(text)));
-  let line = "";
-  let size = 0;
+  const line = new LineBuffer();
 
   function settle(id: unknown): void {
     unanswered.get(id as RequestId)?.();
     unanswered.delete(id as RequestId);
   }
 
-  function deliver(text: string, oversize: boolean): void {
+  function deliver({ bytes, oversize }: Line): void {
     let messages: JSONRPCMessage[];
     try {
       if (oversize) throw tooLarge();
-      const json = parseMessage(text);
+      const json = parseMessage(decodeUtf8(bytes));
       if (json === undefined) return;
       messages = batches.split(json);
     } catch (thrown) {
@@ -45,7 +44,7 @@ export function createLineTransport(write: (line: string) => Promise<void>, drai
         ? thrown
         : new ChatKitError("INVALID_INPUT", "The message is not JSON-RPC");
       transport.onerror?.(error);
-      return void drain.track(write(`${JSON.stringify(rpcRefusal(error, idOf(text)))}\n`));
+      return void drain.track(write(`${JSON.stringify(rpcRefusal(error, idOf(bytes)))}\n`));
     }
     messages.forEach(dispatch);
   }
@@ -74,30 +73,27 @@ export function createLineTransport(write: (line: string) => Promise<void>, drai
       for (let start = 0; start < chunk.length;) {
         const newline = chunk.indexOf(NEWLINE, start);
         const end = newline < 0 ? chunk.length : newline;
-        size += end - start;
-        line += decoder.decode(chunk.subarray(start, end), { stream: newline < 0 });
-        // Only its two ends are kept, to find its id in.
-        if (size > MAX_BODY_BYTES) line = line.slice(0, 200) + line.slice(-200);
+        line.append(chunk.subarray(start, end));
         if (newline >= 0) transport.flush();
         start = end + 1;
       }
     },
-    flush(): void {
-      const [text, oversize] = [line, size > MAX_BODY_BYTES];
-      [line, size] = ["", 0];
-      deliver(text, oversize);
-    },
+    flush: () => deliver(line.take()),
   };
   return transport;
 }
 
 const ID = String.raw`"id"\s*:\s*(-?\d{1,15}|"[\w.:-]{0,100}")`;
-const PLAIN_FIELDS = String.raw`(?:\s*,?\s*"(?:jsonrpc|method)"\s*:\s*"[^"\\]*"\s*,?)*\s*`;
+// Each space and comma can match in only one place. With a choice, a failing match would take exponential time.
+const PLAIN_FIELDS = String.raw`[\s,]*(?:"(?:jsonrpc|method)"\s*:\s*"[^"\\]*"[\s,]*)*`;
 const ID_AT_START = new RegExp(String.raw`^\s*\{${PLAIN_FIELDS}${ID}`);
 const ID_AT_END = new RegExp(String.raw`${ID}${PLAIN_FIELDS}\}\s*$`);
 
 /** The id of a message that can't be parsed, where it stands before or after `params`. Else the client waits. */
-function idOf(text: string): unknown {
-  const id = ID_AT_START.exec(text.slice(0, 200)) ?? ID_AT_END.exec(text.slice(-200));
+function idOf(bytes: Uint8Array): unknown {
+  // Not a strict decoder: the line may have been refused for its encoding, and a cut may split a character.
+  const decoder = new TextDecoder();
+  const id = ID_AT_START.exec(decoder.decode(bytes.subarray(0, END_BYTES))) ??
+    ID_AT_END.exec(decoder.decode(bytes.subarray(-END_BYTES)));
   return id && parseJson(id[1]);
 }

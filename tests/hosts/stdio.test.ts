@@ -64,6 +64,22 @@ describe("a server on stdio", () => {
     await server.said("not valid JSON");
   });
 
+  it("refuses a line that is not UTF-8 under its id, and takes a byte order mark", async () => {
+    server.stdin.write(Buffer.from(`${JSON.stringify(toolCall("measure", { text: "Mü" }, 20))}\n`, "latin1"));
+    expect((await server.reply(20)).error).toMatchObject({
+      code: -32700,
+      message: expect.stringContaining("UTF-8"),
+    });
+    server.send(`\uFEFF${JSON.stringify(toolCall("measure", { text: "Mü" }, 21))}`);
+    expect((await server.reply(21)).result.structuredContent.data.end).toBe("Mü");
+  });
+
+  it("goes on after a broken line that repeats a field", async () => {
+    server.send(`{${'"method":""     '.repeat(6)}x`);
+    server.send(toolCall("measure", {}, 22));
+    expect((await server.reply(22)).result.structuredContent.data.length).toBe(0);
+  });
+
   it("takes blank lines, CRLF, absent arguments and a character in two pieces", async () => {
     const before = server.messages().length;
     const bytes = Buffer.from(`${JSON.stringify(toolCall("measure", { text: "a€b" }, 8))}\r\n`);

@@ -1,0 +1,44 @@
+import { MAX_BODY_BYTES } from "../host/body.ts";
+
+/** How many bytes at each end of a refused line are searched for its id. */
+export const END_BYTES = 200;
+
+/** A whole line, or only the two ends of one that is past the limit. */
+export interface Line {
+  bytes: Uint8Array;
+  oversize: boolean;
+}
+
+/** Collects the bytes of one line, in memory that the limit on a message bounds. */
+export class LineBuffer {
+  #bytes = new Uint8Array();
+  #length = 0;
+  #oversize = false;
+
+  /** Adds to the line. */
+  append(piece: Uint8Array): void {
+    const length = this.#length + piece.length;
+    if (length > this.#bytes.length) {
+      // Doubling keeps the copying linear, however small the pieces are.
+      const larger = new Uint8Array(Math.max(length, 2 * this.#length));
+      larger.set(this.#bytes.subarray(0, this.#length));
+      this.#bytes = larger;
+    }
+    this.#bytes.set(piece, this.#length);
+    this.#length = length;
+    if (length > MAX_BODY_BYTES) {
+      this.#bytes.copyWithin(END_BYTES, length - END_BYTES, length);
+      this.#length = 2 * END_BYTES;
+      this.#oversize = true;
+    }
+  }
+
+  /** Returns the line, and starts the next. */
+  take(): Line {
+    const line = { bytes: this.#bytes.subarray(0, this.#length), oversize: this.#oversize };
+    this.#bytes = new Uint8Array();
+    this.#length = 0;
+    this.#oversize = false;
+    return line;
+  }
+}
