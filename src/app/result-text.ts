@@ -15,9 +15,10 @@ export function readResultText(text: string, call: Action, lookup: Lookup): Call
   const cut = text.lastIndexOf("\n");
   const outline = Object(parseJson(text.slice(cut + 1)));
   const { resource, items, next_cursor: cursor } = outline;
+  const prefix = resource ? `${resource}_` : "";
   const at = new Date().toISOString();
   const offered = (one: { allowed_next_actions?: unknown }, args: Action["args"]): Action[] =>
-    [one.allowed_next_actions ?? []].flat().map((label) => actionOf(String(label), args, resource, lookup));
+    [one.allowed_next_actions ?? []].flat().map((label) => actionOf(String(label), args, prefix, lookup));
 
   function record(one: Envelope): Envelope {
     const args = { ...one.id && { id: one.id }, ...one.version !== undefined && { if_version: one.version } };
@@ -28,7 +29,7 @@ export function readResultText(text: string, call: Action, lookup: Lookup): Call
     ? {
       ...outline,
       at,
-      items: items.map(record),
+      items: items.map((item) => record(Object(item))),
       allowed_next_actions: offered(outline, {}).map((action) =>
         (action.args.action ?? action.capability.slice(-4)) === "list"
           ? { ...action, title: "Next page", args: { ...call.args, ...action.args, cursor } }
@@ -45,12 +46,12 @@ export function isOutline(result: CallResult): boolean {
   return OUTLINE in result;
 }
 
-const ERROR_TEXT = /^([A-Z][A-Z\d_]*): (.*?)(?: Allowed next: ([\w ,=-]+?))?(?: \(ask the .*"(\w+)"\))?$/s;
-
 /** The refusal that a text spells. */
 export function readErrorText(text: string, call: Action, lookup: Lookup): Refusal | undefined {
-  const [, code, message, labels, confirm_token] = ERROR_TEXT.exec(text) ?? [];
+  const [, code, rest] = /^([A-Z][A-Z\d_]*): (.*)/s.exec(text) ?? [];
   if (!code) return undefined;
+  const [beforeToken, confirm_token] = splitEnding(rest, " (ask the ", /"(\w+)"\)$/);
+  const [message, labels] = splitEnding(beforeToken, " Allowed next: ", /^([\w ,=-]+)$/);
   const { id } = call.args;
   const args = confirm_token ? { ...call.args, confirm_token } : id === undefined ? {} : { id };
   const issues = message.split("; ").flatMap((issue) => {
@@ -66,10 +67,17 @@ export function readErrorText(text: string, call: Action, lookup: Lookup): Refus
   };
 }
 
-function actionOf(label: string, known: Action["args"], resource: string, lookup: Lookup): Action {
+/** Takes off what follows the last `marker`, if it fits `pattern`. One pattern for the whole text would be quadratic. */
+function splitEnding(text: string, marker: string, pattern: RegExp): [before: string, captured?: string] {
+  const start = text.lastIndexOf(marker);
+  const match = start < 0 ? null : pattern.exec(text.slice(start + marker.length));
+  return match ? [text.slice(0, start), match[1]] : [text];
+}
+
+function actionOf(label: string, known: Action["args"], prefix: string, lookup: Lookup): Action {
   const [capability, action] = label.split(" action=");
   const args: Action["args"] = { ...known, ...action && { action } };
-  const title = humanize(action ?? (resource ? capability.replace(`${resource}_`, "") : capability));
+  const title = humanize(action ?? capability.replace(prefix, ""));
   const info = lookup({ capability, title, args });
   if (info && info.kind !== "transition") delete args.if_version;
   return { capability, args, title: info?.title ?? title, intent: info?.intent };

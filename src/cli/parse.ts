@@ -92,7 +92,10 @@ function addCapability(
 ): void {
   const { info, flags } = syntax;
   const given = new Map<Flag, unknown[]>();
-  const give = (flag: Flag, value: unknown): unknown => given.set(flag, [...given.get(flag) ?? [], value]);
+  function give(flag: Flag, value: unknown): void {
+    if (!given.has(flag)) given.set(flag, []);
+    given.get(flag)!.push(value);
+  }
   command.summary(harmless(info.title)).description(harmless(descriptionOf(info))).optionsGroup("Input:");
 
   // Values are taken from events, since commander's own names for them would merge `--no-x` with `--x`.

@@ -84,7 +84,7 @@ async function exchange(
 
   // Called unbound, as browsers and Workers insist.
   const send = client.fetch ?? fetch;
-  const url = `${String(client.baseUrl).replace(/\/+$/, "")}/${path}`;
+  const url = `${String(client.baseUrl).replace(/(?<!\/)\/+$/, "")}/${path}`;
   const method = body === undefined ? "GET" : "POST";
   const response = await send(url, { method, headers, body, signal, redirect: "manual" });
 

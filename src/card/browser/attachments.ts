@@ -32,7 +32,7 @@ export function attachments(files: Attachment[], download: (file: Attachment) =>
 }
 
 function sizeOf(base64: string): string {
-  const bytes = Math.floor(base64.replace(/=*$/, "").length * 0.75);
+  const bytes = Math.floor(base64.replace(/==?$/, "").length * 0.75);
   return bytes < 1000
     ? `${bytes} bytes`
     : bytes < 1e6
