@@ -9,16 +9,20 @@ export interface AiSdkCallOptions {
   toolCallId: string;
   /** Aborts when the generation does. */
   abortSignal?: AbortSignal;
-  /** The tool's context, which `auth` is given. */
+  /** The tool's entry in `toolsContext`, which `auth` is given on `ai` 7. */
   context?: unknown;
+  /** The generation's context, which `auth` is given on `ai` 6. */
+  experimental_context?: unknown;
 }
 
 /** A tool in the shape that the AI SDK takes. */
-export interface AiSdkTool {
+export interface AiSdkTool<Ctx = unknown> {
   /** What it does. */
   description: string;
   /** Gives the capability's JSON Schema and lets anything through, so only the pipeline validates. */
   inputSchema: DescribedSchema;
+  /** Carries the type of `auth`'s context to `toolsContext`. It has no value. */
+  readonly contextSchema?: DescribedSchema<unknown, Ctx>;
   /** Runs it. Never rejects. */
   execute(input: unknown, options: AiSdkCallOptions): Promise<AgentResult>;
   /** What the model reads: the result's text, within its budget and without attachments' bytes. */
@@ -29,12 +33,12 @@ export interface AiSdkTool {
 export function toAiSdkTools<Ctx = unknown>(
   kit: Kit,
   options: AgentOptions<Ctx> = {},
-): Record<string, AiSdkTool> {
+): Record<string, AiSdkTool<Ctx>> {
   return Object.fromEntries(
-    (options.capabilities ?? kit.list()).map((info): [string, AiSdkTool] => [info.name, {
+    (options.capabilities ?? kit.list()).map((info): [string, AiSdkTool<Ctx>] => [info.name, {
       description: descriptionOf(info),
       inputSchema: advertised(withOpenObjects(info.input_schema)),
-      execute: (input, { toolCallId, abortSignal, context }) =>
+      execute: (input, { toolCallId, abortSignal, experimental_context, context = experimental_context }) =>
         runTool(kit, options, {
           name: info.name,
           input,
@@ -48,4 +52,16 @@ export function toAiSdkTools<Ctx = unknown>(
       }),
     }]),
   );
+}
+
+/**
+ * The `toolsContext` that gives every tool the same context. `ai` 7 passes a tool only the entry under the
+ * tool's own name, and never `runtimeContext`.
+ */
+export function toolsContextFor<Name extends string, Ctx>(
+  tools: Record<Name, unknown>,
+  ctx: Ctx,
+): Record<Name, Ctx> {
+  // `Object.keys` forgets the names' type.
+  return Object.fromEntries(Object.keys(tools).map((name) => [name, ctx])) as Record<Name, Ctx>;
 }

@@ -1,8 +1,9 @@
 import { describe, expect, it } from "#testing";
-import { toAgentTools, toAiSdkTools } from "@afford/chat-kit/agent";
+import { toAgentTools, toAiSdkTools, toolsContextFor } from "@afford/chat-kit/agent";
 import { generateText, stepCountIs } from "ai";
 import { MockLanguageModelV4 } from "ai/test";
 import { z } from "zod";
+import { createDesk } from "../hosts/support/desk.ts";
 import { ADA, count, invoices } from "../support/invoices.ts";
 
 describe("agent tools", () => {
@@ -33,6 +34,24 @@ describe("agent tools", () => {
     const { kit } = invoices({ visible: ({ read_only }) => !!read_only });
     expect(Object.keys(toAiSdkTools(kit, { auth: ADA, capabilities: await kit.listFor(ADA) })))
       .toEqual(["invoice_get", "invoice_list", "invoice_status", "fail"]);
+  });
+
+  it("give `auth` the context of each generation, when two share the tools", async () => {
+    const tools = toAiSdkTools(createDesk().kit, { auth: (ctx: { token: string }) => ctx });
+    async function callerFor(token: string) {
+      const model = new MockLanguageModelV4({
+        doGenerate: {
+          content: [{ type: "tool-call", toolCallId: "1", toolName: "measure", input: "{}" }],
+          finishReason: { unified: "tool-calls", raw: undefined },
+          usage: { inputTokens: {}, outputTokens: {} },
+          warnings: [],
+        },
+      });
+      const toolsContext = toolsContextFor(tools, { token });
+      const { toolResults } = await generateText({ model, prompt: "Measure", tools, toolsContext });
+      return toolResults[0].output.data.data.caller;
+    }
+    expect(await Promise.all(["ada", "bob"].map(callerFor))).toEqual(["ada", "bob"]);
   });
 
   it("are driven by the AI SDK, whose model reads each refusal and pays once", async () => {
