@@ -25,6 +25,8 @@ function check(compiler: string, source: string) {
   const { stdout } = spawnSync(process.execPath, args, { encoding: "utf8" });
   rmSync(folder, { recursive: true });
   return {
+    /** Each error with the lines that explain it. */
+    reports: stdout.match(/.*error TS.*(\n .*)*/g) ?? [],
     errors: stdout.match(/.*error TS.*/g) ?? [],
     instantiations: Number(/Instantiations: +(\d+)/.exec(stdout)![1]),
   };
@@ -56,10 +58,49 @@ function largeKit() {
   ].join("\n");
 }
 
+const PRELUDE = [
+  'import { createKit, initKit } from "@afford/chat-kit";',
+  'import { z } from "zod";',
+  "const { defineResource } = initKit<null, string>();",
+  'const base = { name: "bill", states: ["open"], view: z.object({}) } as const;',
+  "const bill = defineResource({ ...base, load: () => null, transitions: {",
+  '  pay: { from: "open", title: "", input: z.object({ cents: z.number() }), execute: (_, c) => c.current },',
+  "} });",
+  'const kit = createKit({ resources: [bill], ctx: null, principal: () => "me" });',
+];
+
+const MISTAKES = [
+  {
+    line: 'kit.call("bill_pay", { id: "b", cents: "1" });',
+    at: "cents",
+    says: /'string' is not assignable to type 'number'/,
+  },
+  { line: 'kit.call("bill_pay", { id: "b" });', at: "{", says: /'cents' is missing/ },
+  { line: 'kit.call("bill_get", { id: "b", cnets: 1 });', at: "cnets", says: /'cnets' does not exist/ },
+  {
+    line: 'kit.call("bill_get", { id: "b" }, { token: 1 });',
+    at: "token",
+    says: /'number' is not assignable/,
+  },
+  { line: 'kit.call("bill_pya", { id: "b" });', at: '"bill_pya"', says: /"bill_pay"/ },
+  { line: 'kit.call("bill_pay");', at: "call", says: /Expected 2-4 arguments/ },
+];
+
 describe("the types", () => {
   for (const [version, compiler] of Object.entries(COMPILERS)) {
     it(`take what should compile, and nothing else, on TypeScript ${version}`, () => {
       expect(check(compiler, readFileSync(inRepo("tests/types/declarations.ts"), "utf8")).errors).toEqual([]);
+    });
+
+    it(`report a mistake in a call where it is, on TypeScript ${version}`, () => {
+      const lines = [...PRELUDE, ...MISTAKES.map(({ line }) => line)];
+      const { reports } = check(compiler, lines.join("\n"));
+      expect(reports).toHaveLength(MISTAKES.length);
+      for (const [index, { line, at, says }] of MISTAKES.entries()) {
+        expect(reports[index]).toContain(`main.ts(${PRELUDE.length + index + 1},${line.indexOf(at) + 1})`);
+        expect(reports[index]).toMatch(says);
+        expect(reports[index]).not.toContain("'never'");
+      }
     });
   }
 

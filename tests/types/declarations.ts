@@ -12,9 +12,9 @@ import {
   type Kit,
   toMermaid,
 } from "@afford/chat-kit";
-import { toAiSdkTools } from "@afford/chat-kit/agent";
+import { toAiSdkTools, toolsContextFor } from "@afford/chat-kit/agent";
 import { connectKit } from "@afford/chat-kit/remote";
-import type { ToolSet } from "ai";
+import { generateText, type ToolSet } from "ai";
 import * as v from "valibot";
 import { z } from "zod";
 
@@ -228,6 +228,13 @@ export const wrapped: Kit = {
   call: (name, args, auth, options) => plain[0].call(name, args, auth, options),
 };
 export const tools: ToolSet = toAiSdkTools(kit);
+const userTools = toAiSdkTools(kit, { auth: (user: User) => ({ token: user.id }) });
+export const anyTools: ToolSet = userTools;
+const generation = { model: "", prompt: "", tools: userTools };
+generateText(generation);
+generateText({ ...generation, toolsContext: toolsContextFor(userTools, { id: "" }) });
+// @ts-expect-error the context is the one that `auth` takes
+generateText({ ...generation, toolsContext: toolsContextFor(userTools, { id: 1 }) });
 
 const client = await connectKit<typeof kit>({ baseUrl: "" });
 typeOf(await client.call("bill_send", { id: "b" })).is<Envelope<Data, "sent">>(true);
@@ -262,3 +269,37 @@ doors.call("door_send", { id: "" }).then(({ state }) => typeOf(state).is<"sent">
 doors.call("door_list").then(({ items }) => typeOf(items[0].data.cents).is<number>(true));
 // @ts-expect-error it needs an id
 doors.call("door_note");
+
+// A wrapper that is generic in the name keeps its types.
+
+export async function cents<Name extends "door_note" | "door_send">(name: Name): Promise<number> {
+  return (await doors.call(name, { id: "" })).data.cents;
+}
+typeOf(await doors.call(action.capability)).is<CallResult>(true);
+typeOf((await doors.call("door_list", undefined, { token: "t" })).items[0].data).is<Data>(true);
+
+// A transition that removes its record needs only a view.
+
+declare const flag: boolean;
+kitFor.defineResource({
+  name: "gone",
+  states,
+  view,
+  load,
+  transitions: {
+    a: { from: "draft", title: "", removes: true, execute: (_, { current }) => ({ view: current.view }) },
+    b: { from: "draft", title: "", removes: true, execute: (_, { current }) => current },
+    c: { from: "draft", title: "", removes: flag, execute: (_, { current }) => current },
+    // @ts-expect-error one that stays needs a state
+    d: { from: "draft", title: "", execute: (_, { current }) => ({ view: current.view }) },
+    // @ts-expect-error a state that it does return is held to `to`
+    e: { from: "draft", title: "", removes: true, execute: (_, c) => ({ ...c.current, state: "paid" }) },
+  },
+});
+defineResource<Ctx, User, { n: number }, State>({
+  name: "gone",
+  states,
+  view: z.object({ n: z.number() }),
+  load: () => null,
+  transitions: { a: { from: "draft", title: "", removes: true, execute: () => ({ view: { n: 1 } }) } },
+});

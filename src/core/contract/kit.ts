@@ -145,18 +145,18 @@ export interface TypedKit<Api> extends Omit<Kit, "call"> {
     auth?: AuthInfo,
     options?: CallOptions,
   ): Promise<At<Api[Name], "result">>;
-  /** Runs a capability that needs no arguments. */
-  call<Name extends keyof Api & string>(
-    name: Record<never, never> extends At<Api[Name], "args"> ? Name : never,
-  ): Promise<At<Api[Name], "result">>;
-  /** Runs a capability that is only named at run time, such as an action's. */
+  /** Runs a capability that needs no arguments, or that is only named at run time, such as an action's. */
+  // A known name fits here too. Else the compiler would blame the name for a wrong argument.
   call<Name extends string>(
-    name: string extends Name ? Name : never,
-    args?: unknown,
-    auth?: AuthInfo,
-    options?: CallOptions,
-  ): Promise<CallResult>;
+    name: string extends Name ? Name : keyof Api & string,
+    ...rest: CallParameters<string extends Name ? unknown : At<At<Api, Name>, "args">>
+  ): Promise<string extends Name ? CallResult : At<At<Api, Name>, "result">>;
 }
+
+/** What follows the name in a call. Arguments may be left out where none is required. */
+export type CallParameters<Args> = Record<never, never> extends Args
+  ? [args?: Args, auth?: AuthInfo, options?: CallOptions]
+  : [args: Args, auth?: AuthInfo, options?: CallOptions];
 
 /** The arguments that belong to the kit, not to a capability's input. */
 export const KIT_ARGUMENTS: readonly string[] = ["if_version", "idempotency_key", "confirm_token"];

@@ -110,13 +110,25 @@ export interface QueryDeclaration<Ctx, Principal, View, State, Input, Result = {
 }
 
 /** A write that moves one record. */
-export interface TransitionDeclaration<Ctx, Principal, View, From, To, Input>
-  extends QueryDeclaration<Ctx, Principal, View, From, Input, Current<View, To>>, WriteDeclaration {
+export interface TransitionDeclaration<Ctx, Principal, View, From, To, Input, Result = Current<View, To>>
+  extends QueryDeclaration<Ctx, Principal, View, From, Input, Result>, WriteDeclaration {
   /** The question that a person must agree to first. */
   confirm?: Confirm<[input: Parsed<Input>, current: Current<View, From>]>;
-  /** Whether the record is gone afterwards. `execute` returns it as it last was, and needs no version. */
+  /** Whether the record is gone afterwards. `execute` returns its last view, and needs no state or version. */
   removes?: boolean;
 }
+
+/** What a transition that removes its record returns. */
+export interface Removed<View, State> extends Partial<Current<View, State>> {
+  /** The record as it last was. */
+  view: View;
+}
+
+/** A transition, which returns less if it removes its record. */
+export type Transition<Ctx, Principal, View, From, To, Input> =
+  | TransitionDeclaration<Ctx, Principal, View, From, To, Input, Removed<View, To>> & { removes: true }
+  // The compiler explains a mistake by the last alternative, so the usual one is last.
+  | TransitionDeclaration<Ctx, Principal, View, From, To, Input>;
 
 /** A write that makes a record. */
 export interface CreateDeclaration<Ctx, Principal, View, State, Input>
@@ -201,7 +213,7 @@ export type Transitions<Ctx, Principal, View, State, Inputs, From, To> =
     [Name in keyof Inputs]:
       & WithInput<Inputs[Name]>
       & Ends<NoInfer<State>>
-      & TransitionDeclaration<
+      & Transition<
         Ctx,
         Principal,
         View,
