@@ -127,7 +127,7 @@ export interface Removed<View, State> extends Partial<Current<View, State>> {
 /** A transition, which returns less if it removes its record. */
 export type Transition<Ctx, Principal, View, From, To, Input> =
   | TransitionDeclaration<Ctx, Principal, View, From, To, Input, Removed<View, To>> & { removes: true }
-  // The compiler explains a mistake by the last alternative, so the usual one is last.
+  // TypeScript 5.9 explains a mistake by the last alternative, so the usual one is last.
   | TransitionDeclaration<Ctx, Principal, View, From, To, Input>;
 
 /** A write that makes a record. */
