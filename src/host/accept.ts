@@ -7,10 +7,12 @@ interface MediaRange {
 
 /** The media types that a request accepts, the most wanted first. */
 export function acceptedTypes(incoming: Incoming): string[] {
-  return rangesOf(incoming)
+  const types = rangesOf(incoming)
     .filter(({ weight }) => weight > 0)
     .sort((a, b) => b.weight - a.weight)
     .map(({ type }) => type);
+  // Callers do work for each type, such as reading the header again, so a repeated one is given once.
+  return [...new Set(types)];
 }
 
 /** Whether a request accepts a stream of this type, and wants it at least as much as JSON. */

@@ -76,8 +76,22 @@ const TARGETS = {
     feed: (text: string) => request(text, { method: "POST" }),
   },
   headers: {
-    starts: ["", "Bearer ", "application/", '"'],
-    pieces: [" ", ",", ";", ";q=0.5", "a", '"', '"a",', "W/", "%41", ":1", "://", "+"],
+    starts: ["", "Bearer ", "application/", "*/*,", '"'],
+    pieces: [
+      " ",
+      ",",
+      ";",
+      ";q=0.5",
+      "text/event-stream;q=0.1,",
+      "a",
+      '"',
+      '"a",',
+      "W/",
+      "%41",
+      ":1",
+      "://",
+      "+",
+    ],
     async feed(text: string) {
       for (const header of HEADERS) await request("find", { method: "POST", headers: { [header]: text } });
     },
