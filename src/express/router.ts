@@ -82,9 +82,9 @@ export function kitRouter(kit: Kit, options: ExpressOptions): KitRouter {
 
 /** The refusal that stands for an error of `express.json()`, which Express would answer in HTML. */
 function parserRefusal(error: unknown, encoding: string | undefined): ChatKitError | undefined {
-  const { type, limit, status, code } = Object(error);
-  // These are the codes of zlib, Brotli and Zstandard for data that they can't inflate.
-  const isCorrupt = status === 400 && /^(Z_|ERR__ERROR_|ZSTD_)/.test(code);
+  const { type, limit, status, errno } = Object(error);
+  // The parser passes zlib's error on with a status and no type. Its `code` differs between runtimes.
+  const isCorrupt = status === 400 && typeof errno === "number";
   if (encoding && (isCorrupt || type === "encoding.unsupported")) return compressed(encoding);
   if (type === "entity.parse.failed") return notJson();
   if (type === "charset.unsupported" || type === "encoding.unsupported") return wrongType();
