@@ -46,7 +46,8 @@ export { ChatKitError, type ErrorBody, type ErrorCode } from "./src/core/contrac
 export { describeEnvelope } from "./src/core/contract/describe.ts";
 export { type KitManifest, manifestOf } from "./src/core/contract/manifest.ts";
 
-export type { JsonOf, JsonSchema } from "./src/schema/json.ts";
+export type { JsonOf } from "./src/base/json.ts";
+export type { JsonSchema } from "./src/schema/json-schema.ts";
 export { type Schema, withJsonSchema } from "./src/schema/standard-schema.ts";
 
 export { type DiscoverySchema, discoverySchemasOf } from "./src/core/inspect/groups.ts";

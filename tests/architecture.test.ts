@@ -26,13 +26,14 @@ function closure(entry: string) {
   return [...found];
 }
 
-const KIT = ["src/schema/", "src/core/contract/", "src/core/inspect/"];
+const KIT = ["src/base/", "src/schema/", "src/core/contract/", "src/core/inspect/"];
 
 /** The folders that each folder may import, beside itself. The first match counts. */
 const INWARDS: Record<string, string[]> = {
-  "src/schema/": [],
-  "src/core/contract/": ["src/schema/"],
-  "src/core/": ["src/schema/"],
+  "src/base/": [],
+  "src/schema/": ["src/base/"],
+  "src/core/contract/": ["src/base/", "src/schema/"],
+  "src/core/": ["src/base/", "src/schema/"],
   "src/host/": KIT,
   "src/http/": [...KIT, "src/host/"],
   "src/mcp/": [...KIT, "src/host/"],

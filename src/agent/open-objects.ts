@@ -1,4 +1,5 @@
-import { isObject, type JsonSchema } from "../schema/json.ts";
+import { isObject } from "../base/objects.ts";
+import type { JsonSchema } from "../schema/json-schema.ts";
 
 /**
  * A copy of an input schema in which each open object says `additionalProperties: {}`. That means the same as

@@ -1,6 +1,7 @@
+import type { Awaitable } from "../base/awaitable.ts";
 import { describeError } from "../core/contract/describe.ts";
 import { type ErrorBody, type ErrorCode, toChatKitError } from "../core/contract/error.ts";
-import type { AuthInfo, Awaitable, CapabilityInfo, Kit } from "../core/contract/kit.ts";
+import type { AuthInfo, CapabilityInfo, Kit } from "../core/contract/kit.ts";
 import type { CallResult } from "../core/contract/wire.ts";
 
 /** How a kit's tools know their caller. */

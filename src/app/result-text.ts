@@ -1,7 +1,7 @@
 // Reads back what src/core/contract/describe.ts writes, for hosts that give a card only the text.
 import type { CapabilityInfo } from "../core/contract/kit.ts";
 import { type Action, type CallResult, type Envelope, isCallResult } from "../core/contract/wire.ts";
-import { parseJson } from "../schema/json.ts";
+import { parseJson } from "../base/json.ts";
 import type { Refusal } from "./outcome.ts";
 import { humanize } from "./wording.ts";
 

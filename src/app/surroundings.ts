@@ -1,4 +1,4 @@
-import { fromBase64 } from "../core/contract/base64.ts";
+import { fromBase64 } from "../base/base64.ts";
 import type { Action } from "../core/contract/wire.ts";
 import type { Outcome } from "./outcome.ts";
 import type { CardCommands, HostContext, Transport } from "./state.ts";

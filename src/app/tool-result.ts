@@ -1,4 +1,4 @@
-import { toBase64 } from "../core/contract/base64.ts";
+import { toBase64 } from "../base/base64.ts";
 import { isErrorBody } from "../core/contract/error.ts";
 import { type Action, isCallResult } from "../core/contract/wire.ts";
 import { type Lookup, readErrorText, readResultText } from "./result-text.ts";

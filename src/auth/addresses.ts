@@ -1,4 +1,4 @@
-import { quote } from "../schema/json.ts";
+import { quote } from "../base/text.ts";
 
 const LOOPBACK = /^((.+\.)?localhost|127(\.\d+){3}|\[::1\])$/;
 

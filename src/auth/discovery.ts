@@ -1,5 +1,7 @@
 import { createLocalJWKSet, type JSONWebKeySet, type JWTVerifyGetKey } from "jose";
-import { isObject, parseJson, quote } from "../schema/json.ts";
+import { parseJson } from "../base/json.ts";
+import { isObject } from "../base/objects.ts";
+import { quote } from "../base/text.ts";
 import { secureUrl } from "./addresses.ts";
 
 /** Where keys come from. */

@@ -1,5 +1,6 @@
+import type { Awaitable } from "../base/awaitable.ts";
 import { ChatKitError } from "../core/contract/error.ts";
-import { type AuthInfo, type Awaitable, isScope } from "../core/contract/kit.ts";
+import { type AuthInfo, isScope } from "../core/contract/kit.ts";
 import { type AuthProvider, bearerToken } from "../host/auth.ts";
 import { canonical, identifierUrl, secureUrl } from "./addresses.ts";
 import { challengeFor } from "./challenge.ts";

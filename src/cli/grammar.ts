@@ -1,7 +1,7 @@
 import { type CapabilityInfo, localName } from "../core/contract/kit.ts";
 import { takesOnly } from "../core/contract/text-arguments.ts";
 import { groupOf } from "../core/inspect/groups.ts";
-import type { JsonSchema } from "../schema/json.ts";
+import type { JsonSchema } from "../schema/json-schema.ts";
 
 /** How one argument is typed. */
 export interface Flag {

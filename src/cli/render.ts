@@ -1,7 +1,8 @@
+import { safeFileName } from "../base/file-name.ts";
+import { isObject } from "../base/objects.ts";
+import { clip } from "../base/text.ts";
 import type { ErrorBody } from "../core/contract/error.ts";
-import { safeFileName } from "../core/contract/file-name.ts";
 import { type CallResult, type Envelope, type ListEnvelope, STATELESS } from "../core/contract/wire.ts";
-import { clip, isObject } from "../schema/json.ts";
 import { harmless, harmlessJson, harmlessLines } from "./harmless.ts";
 
 const CELL_WIDTH = 40;

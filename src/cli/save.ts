@@ -1,8 +1,8 @@
 import { access, constants, mkdir, stat, writeFile } from "node:fs/promises";
 import { dirname, extname, join } from "node:path";
 import process from "node:process";
-import { fromBase64 } from "../core/contract/base64.ts";
-import { safeFileName } from "../core/contract/file-name.ts";
+import { fromBase64 } from "../base/base64.ts";
+import { safeFileName } from "../base/file-name.ts";
 import type { Attachment } from "../core/contract/wire.ts";
 import { harmless } from "./harmless.ts";
 import type { Terminal } from "./terminal.ts";

@@ -1,8 +1,8 @@
 import process from "node:process";
 import { createInterface } from "node:readline";
 import type { Writable } from "node:stream";
+import { clip } from "../base/text.ts";
 import type { Progress } from "../core/contract/wire.ts";
-import { clip } from "../schema/json.ts";
 import { harmless, harmlessJson, harmlessLines } from "./harmless.ts";
 
 const ERASE_LINE = "\r\x1b[K";

@@ -1,5 +1,6 @@
-import type { AuthInfo, Awaitable, CapabilityInfo } from "./contract/kit.ts";
+import type { Awaitable } from "../base/awaitable.ts";
 import type { ErrorCode } from "./contract/error.ts";
+import type { AuthInfo, CapabilityInfo } from "./contract/kit.ts";
 import type { Action, OpenSet } from "./contract/wire.ts";
 import type { CallContext } from "./declare/declarations.ts";
 import type { Ledger } from "./once/ledger.ts";

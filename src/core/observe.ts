@@ -1,4 +1,4 @@
-import { clip } from "../schema/json.ts";
+import { clip } from "../base/text.ts";
 import { type Call, detached } from "./call.ts";
 import type { ChatKitError } from "./contract/error.ts";
 import { TRACEPARENT } from "./contract/kit.ts";

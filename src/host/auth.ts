@@ -1,5 +1,6 @@
+import type { Awaitable } from "../base/awaitable.ts";
 import type { ChatKitError } from "../core/contract/error.ts";
-import { type AuthInfo, type Awaitable, isScope } from "../core/contract/kit.ts";
+import { type AuthInfo, isScope } from "../core/contract/kit.ts";
 import type { Incoming } from "./exchange.ts";
 
 /**

@@ -1,5 +1,6 @@
+import { quote } from "../base/text.ts";
 import { ChatKitError } from "../core/contract/error.ts";
-import { MAX_DEPTH, quote } from "../schema/json.ts";
+import { MAX_DEPTH } from "../schema/walk.ts";
 import { type Incoming, mediaType } from "./exchange.ts";
 import { foreignOrigin } from "./origins.ts";
 

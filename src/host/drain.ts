@@ -1,4 +1,4 @@
-import { timerDelay } from "../core/contract/timers.ts";
+import { timerDelay } from "../base/timers.ts";
 
 /** How a host stops. */
 export interface ShutdownOptions {

@@ -1,5 +1,6 @@
+import type { Awaitable } from "../base/awaitable.ts";
 import { ChatKitError, toChatKitError } from "../core/contract/error.ts";
-import type { AuthInfo, Awaitable, CallOptions } from "../core/contract/kit.ts";
+import type { AuthInfo, CallOptions } from "../core/contract/kit.ts";
 import { type Authenticate, authOf, type AuthProvider, bearerChallenge, needsChallenge } from "./auth.ts";
 import { createDrain, type Drain, type ShutdownOptions } from "./drain.ts";
 import { idempotencyKeyOf, type Incoming, jsonReply, type Reply, replyOf } from "./exchange.ts";

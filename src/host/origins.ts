@@ -1,5 +1,5 @@
+import { quote } from "../base/text.ts";
 import { ChatKitError } from "../core/contract/error.ts";
-import { quote } from "../schema/json.ts";
 import type { Incoming } from "./exchange.ts";
 
 /** Which names a host answers to, and which pages may call it. */

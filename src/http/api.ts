@@ -1,6 +1,7 @@
+import type { Awaitable } from "../base/awaitable.ts";
 import { requireArguments } from "../core/contract/arguments.ts";
 import { ChatKitError } from "../core/contract/error.ts";
-import type { AuthInfo, Awaitable, CallOptions, Kit } from "../core/contract/kit.ts";
+import type { AuthInfo, CallOptions, Kit } from "../core/contract/kit.ts";
 import { manifestOf } from "../core/contract/manifest.ts";
 import { typedArguments } from "../core/contract/text-arguments.ts";
 import type { CallResult } from "../core/contract/wire.ts";

@@ -1,5 +1,5 @@
-import { fromBase64 } from "../core/contract/base64.ts";
-import { safeFileName } from "../core/contract/file-name.ts";
+import { fromBase64 } from "../base/base64.ts";
+import { safeFileName } from "../base/file-name.ts";
 import type { Attachment, CallResult } from "../core/contract/wire.ts";
 import { mediaType, type Reply } from "../host/exchange.ts";
 

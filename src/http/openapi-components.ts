@@ -1,5 +1,5 @@
 import { PRECONDITION_FAILED, STATUS_BY_CODE } from "../host/status.ts";
-import type { JsonSchema } from "../schema/json.ts";
+import type { JsonSchema } from "../schema/json-schema.ts";
 
 /** A reference to a component. */
 export function ref(section: string, name: string): JsonSchema {

@@ -1,7 +1,8 @@
+import { isObject } from "../base/objects.ts";
 import { type CapabilityInfo, KIT_ARGUMENTS } from "../core/contract/kit.ts";
 import { routeParameters } from "../core/contract/routes.ts";
 import { alternativesOf } from "../core/contract/text-arguments.ts";
-import { isObject, type JsonSchema } from "../schema/json.ts";
+import type { JsonSchema } from "../schema/json-schema.ts";
 import { ERROR_RESPONSES, ref, STALE_RESPONSE } from "./openapi-components.ts";
 
 /** One way to reach a capability. */

@@ -1,6 +1,7 @@
+import { pick } from "../base/objects.ts";
 import type { CapabilityInfo, Kit } from "../core/contract/kit.ts";
 import { routePattern } from "../core/contract/routes.ts";
-import { type JsonSchema, pick } from "../schema/json.ts";
+import type { JsonSchema } from "../schema/json-schema.ts";
 import { COMPONENTS, ERROR_RESPONSES, ref } from "./openapi-components.ts";
 import { type Entrance, operation } from "./openapi-operation.ts";
 import { defaultMethods } from "./router.ts";

@@ -1,6 +1,9 @@
+import { isObject } from "../base/objects.ts";
+import { clip, quote } from "../base/text.ts";
 import { invalidInput } from "../core/contract/arguments.ts";
 import { alternativesOf, argumentOf } from "../core/contract/text-arguments.ts";
-import { clip, isObject, type JsonSchema, MAX_DEPTH, quote } from "../schema/json.ts";
+import type { JsonSchema } from "../schema/json-schema.ts";
+import { MAX_DEPTH } from "../schema/walk.ts";
 
 /**
  * The arguments in a query string. A repeated key is a list, and `payee[name]` a field of an object.

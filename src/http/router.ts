@@ -1,9 +1,9 @@
+import { quote } from "../base/text.ts";
 import { invalidInput } from "../core/contract/arguments.ts";
 import { ChatKitError } from "../core/contract/error.ts";
 import type { CapabilityInfo, Kit } from "../core/contract/kit.ts";
 import { checkRoutes } from "../core/contract/routes.ts";
 import { wrongMethod } from "../host/status.ts";
-import { quote } from "../schema/json.ts";
 
 /** The capability that a request names, and the arguments in its path. */
 export interface Match {

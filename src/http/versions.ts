@@ -1,8 +1,8 @@
+import { quote } from "../base/text.ts";
 import { invalidInput, requireArguments } from "../core/contract/arguments.ts";
 import { ChatKitError } from "../core/contract/error.ts";
 import type { CapabilityInfo } from "../core/contract/kit.ts";
 import type { CallResult } from "../core/contract/wire.ts";
-import { quote } from "../schema/json.ts";
 
 const MAX_TAGS = 10;
 /** Proxies and clients refuse a whole response whose headers are too large. */

@@ -4,8 +4,9 @@ import type {
   Server,
   ServerContext,
 } from "@modelcontextprotocol/server";
+import type { Awaitable } from "../base/awaitable.ts";
 import { type ChatKitError, toChatKitError } from "../core/contract/error.ts";
-import type { AuthInfo, Awaitable, CallOptions, Kit } from "../core/contract/kit.ts";
+import type { AuthInfo, CallOptions, Kit } from "../core/contract/kit.ts";
 import type { CardSchemas } from "./card-manifest.ts";
 import { canElicit } from "./client.ts";
 import { questionFor, withPersonsAnswer } from "./elicit.ts";

@@ -10,8 +10,8 @@ import {
   SUPPORTED_PROTOCOL_VERSIONS,
   type Transport,
 } from "@modelcontextprotocol/server";
+import { isObject } from "../base/objects.ts";
 import type { Incoming } from "../host/exchange.ts";
-import { isObject } from "../schema/json.ts";
 
 /** Whether a body is one request of the 2025 protocol, in a version that the SDK speaks. */
 export function isLegacyRequest(incoming: Incoming, body: unknown): body is JSONRPCRequest {

@@ -1,6 +1,6 @@
 import { type Annotations, type CapabilityInfo, descriptionOf, KIT_ARGUMENTS } from "../core/contract/kit.ts";
 import type { Group } from "../core/inspect/groups.ts";
-import type { JsonSchema } from "../schema/json.ts";
+import type { JsonSchema } from "../schema/json-schema.ts";
 import { union } from "../schema/structure.ts";
 
 // The members' own output schemas would undo most of what grouping saves.

@@ -1,7 +1,7 @@
 import { INVALID_REQUEST, PARSE_ERROR } from "@modelcontextprotocol/server";
+import { isObject } from "../base/objects.ts";
 import { argumentsObject } from "../core/contract/arguments.ts";
 import type { ChatKitError } from "../core/contract/error.ts";
-import { isObject } from "../schema/json.ts";
 
 /** Whether a message that has not been validated yet says that it is a `tools/call`. */
 export function isToolCall(message: unknown): message is { params: Record<string, unknown> } {

@@ -4,9 +4,10 @@ import {
   ResourceTemplate,
   type ServerContext,
 } from "@modelcontextprotocol/server";
+import type { Awaitable } from "../base/awaitable.ts";
 import { type CardManifest, MANIFEST_URI } from "../core/contract/card-manifest.ts";
-import type { AuthInfo, Awaitable, Kit } from "../core/contract/kit.ts";
-import type { JsonSchema } from "../schema/json.ts";
+import type { AuthInfo, Kit } from "../core/contract/kit.ts";
+import type { JsonSchema } from "../schema/json-schema.ts";
 import { advertised } from "../schema/standard-schema.ts";
 import { callTool } from "./call-tool.ts";
 import { cardSchemas, manifestContents } from "./card-manifest.ts";

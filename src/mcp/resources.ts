@@ -4,10 +4,10 @@ import {
   type ReadResourceResult,
   type Resource,
 } from "@modelcontextprotocol/server";
+import { pick } from "../base/objects.ts";
 import { describeError } from "../core/contract/describe.ts";
 import { toChatKitError } from "../core/contract/error.ts";
 import type { Fragment } from "../core/contract/fragment.ts";
-import { pick } from "../schema/json.ts";
 import type { ToolOptions } from "./options.ts";
 
 /** An MCP resource, and how to read it. */

@@ -2,7 +2,7 @@ import type { JSONRPCMessage, RequestId, Transport } from "@modelcontextprotocol
 import { ChatKitError } from "../core/contract/error.ts";
 import { decodeUtf8, parseMessage, tooLarge } from "../host/body.ts";
 import type { Drain } from "../host/drain.ts";
-import { parseJson } from "../schema/json.ts";
+import { parseJson } from "../base/json.ts";
 import { END_BYTES, type Line, LineBuffer } from "./line-buffer.ts";
 import { rpcRefusal } from "./messages.ts";
 import { createBatches } from "./stdio-batches.ts";

@@ -1,5 +1,5 @@
 import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/server";
-import { fromBase64 } from "../core/contract/base64.ts";
+import { fromBase64 } from "../base/base64.ts";
 import { describeError } from "../core/contract/describe.ts";
 import type { ChatKitError } from "../core/contract/error.ts";
 import type { Attachment, CallResult } from "../core/contract/wire.ts";

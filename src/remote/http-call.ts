@@ -2,7 +2,7 @@ import { invalidInput, requireArguments } from "../core/contract/arguments.ts";
 import { unknownCapability } from "../core/contract/error.ts";
 import { type CallOptions, TRACEPARENT } from "../core/contract/kit.ts";
 import { isCallResult } from "../core/contract/wire.ts";
-import { parseJson, toJson } from "../schema/json.ts";
+import { parseJson, toJson } from "../base/json.ts";
 import { requireEnvelope } from "./outcome.ts";
 import type { RemoteCall } from "./remote-kit.ts";
 import { type HttpClientOptions, request } from "./request.ts";

@@ -1,7 +1,8 @@
+import type { Awaitable } from "../base/awaitable.ts";
+import { parseJson } from "../base/json.ts";
+import { timerDelay } from "../base/timers.ts";
 import { cancelled, ChatKitError, isErrorBody } from "../core/contract/error.ts";
-import type { AuthInfo, Awaitable } from "../core/contract/kit.ts";
-import { timerDelay } from "../core/contract/timers.ts";
-import { parseJson } from "../schema/json.ts";
+import type { AuthInfo } from "../core/contract/kit.ts";
 import { outcomeUnknown } from "./outcome.ts";
 
 /** How to reach a kit's HTTP API. */

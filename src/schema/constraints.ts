@@ -1,6 +1,7 @@
 // Chooses the constraints that an input advertises. Each must compile in a client's validator, and must not
 // refuse a value that the author's schema takes. The server enforces the others all the same.
-import { type JsonSchema, pick } from "./json.ts";
+import { pick } from "../base/objects.ts";
+import type { JsonSchema } from "./json-schema.ts";
 import type { Variant } from "./shape.ts";
 
 // deno-fmt-ignore

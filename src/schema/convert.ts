@@ -1,7 +1,7 @@
 import { dropChangingDefaults } from "./defaults.ts";
 import { fromValibot } from "./from-valibot.ts";
 import { zodOptions } from "./from-zod.ts";
-import type { JsonSchema } from "./json.ts";
+import type { JsonSchema } from "./json-schema.ts";
 import { nativeForm } from "./native.ts";
 import { type Shape, shapeOf } from "./shape.ts";
 import {

@@ -1,6 +1,7 @@
 // A converter calls a default's function once, and writes the result down as if it were a constant. A form
 // or a model would then send that one value for ever. Only valibot shows which defaults are functions.
-import { isObject, type JsonSchema } from "./json.ts";
+import { isObject } from "../base/objects.ts";
+import type { JsonSchema } from "./json-schema.ts";
 
 /** A date, a time since 1970 or a UUID. Two calls of a function often give the same one, or it has run already. */
 const LOOKS_MADE = /\d{4}-\d\d|\d\d?\/\d\d?\/\d{4}|\d\d:\d\d:\d\d|\d{10}|[\da-f]{8}-[\da-f]{4}-[1-8]/i;

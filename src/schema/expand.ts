@@ -1,5 +1,7 @@
 // Works out a JSON Schema's references, unions and intersections, one level at a time.
-import { isObject, type JsonSchema, typeOf } from "./json.ts";
+import { typeOf } from "../base/json.ts";
+import { isObject } from "../base/objects.ts";
+import type { JsonSchema } from "./json-schema.ts";
 
 /** The keywords that describe a value, and don't constrain it. */
 export const NOTES = ["title", "description", "default", "examples", "deprecated"];

@@ -1,5 +1,5 @@
 // A field path names a field inside objects and lists: `lines.price` is the price of every line.
-import { isObject } from "./json.ts";
+import { isObject } from "../base/objects.ts";
 import type { Shape } from "./shape.ts";
 
 /** Whether a schema declares the field that a path names. An open object may hold any field. */

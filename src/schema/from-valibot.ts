@@ -1,5 +1,6 @@
 import { type ConversionConfig, toJsonSchema } from "@valibot/to-json-schema";
-import { type JsonSchema, pick } from "./json.ts";
+import { pick } from "../base/objects.ts";
+import type { JsonSchema } from "./json-schema.ts";
 import { nativeForm } from "./native.ts";
 import type { Schema, Side } from "./standard-schema.ts";
 

@@ -1,4 +1,4 @@
-import type { JsonSchema } from "./json.ts";
+import type { JsonSchema } from "./json-schema.ts";
 import { nativeForm } from "./native.ts";
 import type { Side } from "./standard-schema.ts";
 

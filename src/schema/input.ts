@@ -1,6 +1,7 @@
+import { valueAt } from "../base/objects.ts";
 import { convert } from "./convert.ts";
 import { dottedPath, explain, type Issue, MAX_ISSUES, pathOf, unknownField } from "./issues.ts";
-import { type JsonSchema, valueAt } from "./json.ts";
+import type { JsonSchema } from "./json-schema.ts";
 import { toNative } from "./native.ts";
 import { portableInput } from "./portable-input.ts";
 import { repairRefused } from "./repair-refused.ts";

@@ -1,5 +1,8 @@
+import { typeOf } from "../base/json.ts";
+import { isObject, valueAt } from "../base/objects.ts";
+import { clip, quote } from "../base/text.ts";
 import { timeExample } from "./constraints.ts";
-import { clip, isObject, type JsonSchema, quote, typeOf, valueAt } from "./json.ts";
+import type { JsonSchema } from "./json-schema.ts";
 import { fits } from "./repair.ts";
 import { isRequired, type Shape, type Variant } from "./shape.ts";
 import type { LibraryIssue } from "./standard-schema.ts";

@@ -1,5 +1,5 @@
 // Values that a validator wants and JSON can't spell: a Date and a BigInt travel as strings.
-import type { JsonSchema } from "./json.ts";
+import type { JsonSchema } from "./json-schema.ts";
 
 const NATIVE_FORMS: Record<string, JsonSchema | undefined> = {
   date: { type: "string", format: "date-time", native: "date" },

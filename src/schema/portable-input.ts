@@ -1,5 +1,5 @@
 import { constraintsOf } from "./constraints.ts";
-import type { JsonSchema } from "./json.ts";
+import type { JsonSchema } from "./json-schema.ts";
 import { isRequired, mergeObjects, type Shape } from "./shape.ts";
 import { structure, union } from "./structure.ts";
 

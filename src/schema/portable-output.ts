@@ -1,5 +1,6 @@
+import { pick } from "../base/objects.ts";
 import { DISPLAYED_FORMATS } from "./constraints.ts";
-import { type JsonSchema, pick } from "./json.ts";
+import type { JsonSchema } from "./json-schema.ts";
 import { isRequired, type Shape, type Variant } from "./shape.ts";
 import { orNull, structure, union } from "./structure.ts";
 

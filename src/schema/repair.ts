@@ -1,4 +1,4 @@
-import { isBlank, parseJson, typeOf } from "./json.ts";
+import { isBlank, parseJson, typeOf } from "../base/json.ts";
 import { toNative } from "./native.ts";
 import type { Shape, Variant } from "./shape.ts";
 import { OMIT } from "./walk.ts";

@@ -1,10 +1,11 @@
 // Finds what a validator would let through in silence: an undeclared key, or a value that it would misread.
+import { isBlank } from "../base/json.ts";
+import { isObject } from "../base/objects.ts";
 import { coerceExactly, coerces, LOSSY } from "./coercion.ts";
 import { type Issue, issueAt, MAX_ISSUES, mismatch, misread } from "./issues.ts";
-import { isBlank, isObject, MAX_DEPTH } from "./json.ts";
 import { isRequired, type Shape, type Variant } from "./shape.ts";
 import { createSpeller, misspells, type Speller } from "./spelling.ts";
-import { OMIT, type Path, variantFor, type Visitor, walk } from "./walk.ts";
+import { MAX_DEPTH, OMIT, type Path, variantFor, type Visitor, walk } from "./walk.ts";
 
 /** How one call's arguments are read. */
 export interface Rules {

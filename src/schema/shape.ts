@@ -1,5 +1,6 @@
+import { isObject, pick } from "../base/objects.ts";
 import { Expander, NOTES } from "./expand.ts";
-import { isObject, type JsonSchema, pick } from "./json.ts";
+import type { JsonSchema } from "./json-schema.ts";
 
 /**
  * A JSON Schema with its references, unions and intersections worked out: a list of alternatives.

@@ -1,4 +1,4 @@
-import type { JsonSchema } from "./json.ts";
+import type { JsonSchema } from "./json-schema.ts";
 
 /** A validator from zod, valibot, ArkType or any other library that follows Standard Schema. */
 export interface Schema<Input = unknown, Output = Input> {

@@ -1,5 +1,5 @@
 // The parts of an advertised schema that inputs and outputs share.
-import type { JsonSchema } from "./json.ts";
+import type { JsonSchema } from "./json-schema.ts";
 import { type isRequired, itemsOf, type Shape, type Variant } from "./shape.ts";
 
 type Write = (shape: Shape) => JsonSchema;

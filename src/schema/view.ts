@@ -1,6 +1,7 @@
+import { toJson } from "../base/json.ts";
 import { convert } from "./convert.ts";
 import { explain, MAX_ISSUES, summarize } from "./issues.ts";
-import { type JsonSchema, toJson } from "./json.ts";
+import type { JsonSchema } from "./json-schema.ts";
 import { portableOutput } from "./portable-output.ts";
 import type { Shape } from "./shape.ts";
 import type { Schema, Validation } from "./standard-schema.ts";

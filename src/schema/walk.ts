@@ -1,5 +1,8 @@
-import { MAX_DEPTH, typeOf } from "./json.ts";
+import { typeOf } from "../base/json.ts";
 import { ANY, isRequired, mergeObjects, type Shape, unite, type Variant } from "./shape.ts";
+
+/** How deep arguments may nest. */
+export const MAX_DEPTH = 64;
 
 /** Where a value stands in the arguments. */
 export type Path = (string | number)[];

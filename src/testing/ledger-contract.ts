@@ -1,4 +1,4 @@
-import type { Awaitable } from "../core/contract/kit.ts";
+import type { Awaitable } from "../base/awaitable.ts";
 import type { Ledger } from "../core/once/ledger.ts";
 import { TIMED, UNTIMED } from "./ledger-cases.ts";
 import { LONG_MS, newKey } from "./ledger-checks.ts";

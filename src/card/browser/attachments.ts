@@ -1,6 +1,6 @@
-import { fromBase64 } from "../../core/contract/base64.ts";
+import { fromBase64 } from "../../base/base64.ts";
+import { clip } from "../../base/text.ts";
 import type { Attachment } from "../../core/contract/wire.ts";
-import { clip } from "../../schema/json.ts";
 import { type Child, h } from "./dom.ts";
 
 const PREVIEW = 4000;

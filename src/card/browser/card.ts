@@ -3,7 +3,7 @@ import type { EnvelopeStore, Transport } from "../../app/state.ts";
 import { isNextPage } from "../../app/trail.ts";
 import { confirmationOf } from "../../core/contract/error.ts";
 import type { Action, CallResult } from "../../core/contract/wire.ts";
-import type { JsonSchema } from "../../schema/json.ts";
+import type { JsonSchema } from "../../schema/json-schema.ts";
 import { actionBar, confirmation, keyOf, offersOf } from "./actions.ts";
 import { attachments } from "./attachments.ts";
 import { h, rest, slot } from "./dom.ts";

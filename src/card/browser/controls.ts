@@ -1,5 +1,6 @@
 import { humanize } from "../../app/wording.ts";
-import { type JsonSchema, parseJson } from "../../schema/json.ts";
+import { parseJson } from "../../base/json.ts";
+import type { JsonSchema } from "../../schema/json-schema.ts";
 import { h } from "./dom.ts";
 
 /** One input element, and how to read it. */

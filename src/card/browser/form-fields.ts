@@ -1,5 +1,5 @@
 import { humanize } from "../../app/wording.ts";
-import type { JsonSchema } from "../../schema/json.ts";
+import type { JsonSchema } from "../../schema/json-schema.ts";
 import { choiceLabel, controlFor } from "./controls.ts";
 import { type Child, h } from "./dom.ts";
 

@@ -1,7 +1,8 @@
 import { issuesOf, type Refusal } from "../../app/outcome.ts";
+import { parseJson } from "../../base/json.ts";
 import { type CapabilityInfo, KIT_ARGUMENTS } from "../../core/contract/kit.ts";
 import type { Action } from "../../core/contract/wire.ts";
-import { type JsonSchema, parseJson } from "../../schema/json.ts";
+import type { JsonSchema } from "../../schema/json-schema.ts";
 import { actionButton, cancelButton } from "./actions.ts";
 import { h } from "./dom.ts";
 import { focusIn, objectParts } from "./form-fields.ts";

@@ -1,6 +1,6 @@
 import { humanize } from "../../app/wording.ts";
+import { isObject } from "../../base/objects.ts";
 import type { Envelope } from "../../core/contract/wire.ts";
-import { isObject } from "../../schema/json.ts";
 import { type Child, h } from "./dom.ts";
 import { entriesOf, type Entry, type Look } from "./schemas.ts";
 import { anyValue, fields } from "./values.ts";

@@ -1,7 +1,8 @@
 import type { HostContext } from "../../app/state.ts";
 import { humanize } from "../../app/wording.ts";
+import { isObject } from "../../base/objects.ts";
 import type { CapabilityInfo } from "../../core/contract/kit.ts";
-import { isObject, type JsonSchema } from "../../schema/json.ts";
+import type { JsonSchema } from "../../schema/json-schema.ts";
 
 /** How to draw a value: its schema, where that is known, and what goes with it. */
 export interface Look {

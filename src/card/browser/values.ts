@@ -1,4 +1,5 @@
-import { isObject, type JsonSchema } from "../../schema/json.ts";
+import { isObject } from "../../base/objects.ts";
+import type { JsonSchema } from "../../schema/json-schema.ts";
 import { type Child, h } from "./dom.ts";
 import { isScalar, scalar } from "./scalars.ts";
 import { entriesOf, type Entry, type Look, schemaFor } from "./schemas.ts";

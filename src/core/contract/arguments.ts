@@ -1,5 +1,6 @@
+import { parseJson } from "../../base/json.ts";
+import { isObject } from "../../base/objects.ts";
 import { type Issue, MAX_ISSUES, received, summarize } from "../../schema/issues.ts";
-import { isObject, parseJson } from "../../schema/json.ts";
 import { ChatKitError } from "./error.ts";
 
 /** Arguments as an object, whether they came as one, as JSON text or not at all. Undefined for all else. */

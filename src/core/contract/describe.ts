@@ -1,4 +1,5 @@
-import { clip, isObject } from "../../schema/json.ts";
+import { isObject } from "../../base/objects.ts";
+import { clip } from "../../base/text.ts";
 import { confirmationOf, type ErrorBody } from "./error.ts";
 import type { Action, CallResult, Envelope, ListEnvelope } from "./wire.ts";
 

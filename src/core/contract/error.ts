@@ -1,4 +1,6 @@
-import { isObject, pick, quote, toJson } from "../../schema/json.ts";
+import { toJson } from "../../base/json.ts";
+import { isObject, pick } from "../../base/objects.ts";
+import { quote } from "../../base/text.ts";
 import { nearest } from "../../schema/spelling.ts";
 import type { Action, OpenSet } from "./wire.ts";
 

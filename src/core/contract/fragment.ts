@@ -1,4 +1,4 @@
-import type { Awaitable } from "./kit.ts";
+import type { Awaitable } from "../../base/awaitable.ts";
 
 /** A card: an HTML page that a host shows for a tool's results, as MCP Apps defines. */
 export interface Fragment {

@@ -1,8 +1,5 @@
-import type { JsonSchema } from "../../schema/json.ts";
+import type { JsonSchema } from "../../schema/json-schema.ts";
 import type { CallResult, Intent, OpenSet, Progress } from "./wire.ts";
-
-/** A value, or a promise of it. */
-export type Awaitable<T> = T | Promise<T>;
 
 /** What a host knows of the caller: a subset of the MCP SDK's `AuthInfo`. */
 export interface AuthInfo {

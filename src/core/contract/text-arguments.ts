@@ -1,6 +1,7 @@
 // Query strings and command lines carry only text. The pipeline's repair reads each value by its schema, but
 // can't know whether "a, b" was one item or two. These surfaces do: they repeat the name for each item.
-import { isBlank, type JsonSchema, parseJson } from "../../schema/json.ts";
+import { isBlank, parseJson } from "../../base/json.ts";
+import type { JsonSchema } from "../../schema/json-schema.ts";
 import { fits, readingsOf } from "../../schema/repair.ts";
 import { type Shape, shapeOf } from "../../schema/shape.ts";
 import { childOf, variantFor } from "../../schema/walk.ts";

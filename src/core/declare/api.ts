@@ -1,5 +1,5 @@
 // How a declaration's types become the types of `kit.call`.
-import type { JsonOf } from "../../schema/json.ts";
+import type { JsonOf } from "../../base/json.ts";
 import type { InputOf, Schema } from "../../schema/standard-schema.ts";
 import type { At } from "../contract/kit.ts";
 import type { CallResult, Envelope, ListEnvelope } from "../contract/wire.ts";

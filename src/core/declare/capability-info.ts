@@ -1,4 +1,6 @@
-import { type JsonSchema, pick, toJson } from "../../schema/json.ts";
+import { toJson } from "../../base/json.ts";
+import { pick } from "../../base/objects.ts";
+import type { JsonSchema } from "../../schema/json-schema.ts";
 import type { Annotations, CapabilityInfo } from "../contract/kit.ts";
 import type { Operation } from "./operation.ts";
 

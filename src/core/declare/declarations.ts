@@ -1,7 +1,8 @@
 // The types that an author writes against. `operation.ts` is the same without the type parameters.
-import type { JsonOf } from "../../schema/json.ts";
+import type { Awaitable } from "../../base/awaitable.ts";
+import type { JsonOf } from "../../base/json.ts";
 import type { InputOf, OutputOf, Schema } from "../../schema/standard-schema.ts";
-import type { Annotations, At, Awaitable, FieldHints, Route } from "../contract/kit.ts";
+import type { Annotations, At, FieldHints, Route } from "../contract/kit.ts";
 import type { Action, Intent, Progress } from "../contract/wire.ts";
 import type { Lifecycle, OneOrMany } from "./lifecycle.ts";
 

@@ -1,5 +1,5 @@
+import { isObject } from "../../base/objects.ts";
 import { declaresPath } from "../../schema/field-paths.ts";
-import { isObject } from "../../schema/json.ts";
 import type { FieldHints } from "../contract/kit.ts";
 import { mistake } from "./mistakes.ts";
 import type { Operation } from "./operation.ts";

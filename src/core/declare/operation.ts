@@ -1,7 +1,8 @@
+import type { Awaitable } from "../../base/awaitable.ts";
 import type { Input } from "../../schema/input.ts";
 import type { Schema } from "../../schema/standard-schema.ts";
 import type { View } from "../../schema/view.ts";
-import type { Awaitable, CapabilityInfo, FieldHints } from "../contract/kit.ts";
+import type { CapabilityInfo, FieldHints } from "../contract/kit.ts";
 import type { Intent } from "../contract/wire.ts";
 import type { Definition } from "./api.ts";
 import type { CommonDeclaration, Current, ResourceHooks, WriteDeclaration } from "./declarations.ts";

@@ -1,4 +1,4 @@
-import type { JsonSchema } from "../../schema/json.ts";
+import type { JsonSchema } from "../../schema/json-schema.ts";
 import { type CapabilityInfo, type Kit, localName } from "../contract/kit.ts";
 
 /** The capabilities that one grouped tool stands for, by action. */

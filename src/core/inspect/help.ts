@@ -1,4 +1,5 @@
-import { type JsonSchema, pick } from "../../schema/json.ts";
+import { pick } from "../../base/objects.ts";
+import type { JsonSchema } from "../../schema/json-schema.ts";
 import { type CapabilityInfo, type Kit, localName } from "../contract/kit.ts";
 import { byName, groupOf } from "./groups.ts";
 

@@ -1,5 +1,7 @@
+import { isObject } from "../../base/objects.ts";
+import { quote } from "../../base/text.ts";
 import { summarize } from "../../schema/issues.ts";
-import { isObject, type JsonSchema, quote } from "../../schema/json.ts";
+import type { JsonSchema } from "../../schema/json-schema.ts";
 import { type CapabilityInfo, type Kit, KIT_ARGUMENTS } from "../contract/kit.ts";
 import type { OpenSet } from "../contract/wire.ts";
 import { type Lifecycle, reachable } from "../declare/lifecycle.ts";

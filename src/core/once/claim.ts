@@ -1,6 +1,5 @@
-import { isPromise } from "../contract/awaitable.ts";
-import type { Awaitable } from "../contract/kit.ts";
-import { type Stopwatch, stopwatch } from "./clock.ts";
+import { type Awaitable, isPromise } from "../../base/awaitable.ts";
+import { type Stopwatch, stopwatch } from "../../base/timers.ts";
 import type { Acquisition, Ledger } from "./ledger.ts";
 import { retry, retryWindow } from "./retry.ts";
 

@@ -1,6 +1,7 @@
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
-import { isObject, toJson } from "../../schema/json.ts";
+import { toJson } from "../../base/json.ts";
+import { isObject } from "../../base/objects.ts";
 
 /**
  * The SHA-256, in hex, of the parts as a JSON array with sorted keys. Banks and ledgers keep these

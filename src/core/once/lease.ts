@@ -1,8 +1,6 @@
-import { andThen, isPromise } from "../contract/awaitable.ts";
-import type { Awaitable } from "../contract/kit.ts";
-import { timerDelay } from "../contract/timers.ts";
+import { andThen, type Awaitable, isPromise } from "../../base/awaitable.ts";
+import { type Stopwatch, stopwatch, type Timer, timerDelay, unref } from "../../base/timers.ts";
 import type { Claim } from "./claim.ts";
-import { type Stopwatch, stopwatch, type Timer, unref } from "./clock.ts";
 import { KEY_LIFETIME_MS } from "./ledger.ts";
 import { retry } from "./retry.ts";
 

@@ -1,5 +1,5 @@
+import { sleep, type Stopwatch, stopwatch } from "../../base/timers.ts";
 import { Claim } from "./claim.ts";
-import { sleep, type Stopwatch, stopwatch } from "./clock.ts";
 import { Lease, type LeaseListener } from "./lease.ts";
 import type { Ledger } from "./ledger.ts";
 import { MAX_POLL_MS, Turns } from "./turns.ts";

@@ -1,4 +1,4 @@
-import type { Awaitable } from "../contract/kit.ts";
+import type { Awaitable } from "../../base/awaitable.ts";
 
 /** What a ledger says to one who wants an entry. */
 export type Acquisition =

@@ -1,4 +1,4 @@
-import type { Awaitable } from "../contract/kit.ts";
+import type { Awaitable } from "../../base/awaitable.ts";
 import { KEY_LIFETIME_MS, type Ledger } from "./ledger.ts";
 import { retry } from "./retry.ts";
 

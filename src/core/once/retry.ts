@@ -1,6 +1,5 @@
-import { isPromise } from "../contract/awaitable.ts";
-import type { Awaitable } from "../contract/kit.ts";
-import { stopwatch, type Timer, unref } from "./clock.ts";
+import { type Awaitable, isPromise } from "../../base/awaitable.ts";
+import { stopwatch, type Timer, unref } from "../../base/timers.ts";
 import type { Ledger } from "./ledger.ts";
 
 /** When to try again, and when to stop. */

@@ -1,5 +1,5 @@
-import { pick } from "../../schema/json.ts";
-import { toBase64 } from "../contract/base64.ts";
+import { toBase64 } from "../../base/base64.ts";
+import { pick } from "../../base/objects.ts";
 import type { Attachment } from "../contract/wire.ts";
 import type { AttachmentInput } from "../declare/declarations.ts";
 

@@ -1,5 +1,6 @@
+import { toJson } from "../../base/json.ts";
+import { pick } from "../../base/objects.ts";
 import { withoutPath } from "../../schema/field-paths.ts";
-import { pick, toJson } from "../../schema/json.ts";
 import type { Call } from "../call.ts";
 import { ChatKitError } from "../contract/error.ts";
 import { AUTO_KEY } from "../contract/kit.ts";

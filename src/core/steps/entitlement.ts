@@ -1,4 +1,4 @@
-import { toJson } from "../../schema/json.ts";
+import { toJson } from "../../base/json.ts";
 import type { Call } from "../call.ts";
 import { ChatKitError } from "../contract/error.ts";
 import type { Entitlement } from "../kit-options.ts";

@@ -1,4 +1,5 @@
-import { isObject, toJson } from "../../schema/json.ts";
+import { toJson } from "../../base/json.ts";
+import { isObject } from "../../base/objects.ts";
 import type { Call } from "../call.ts";
 import type { CapabilityInfo } from "../contract/kit.ts";
 import {

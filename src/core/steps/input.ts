@@ -1,5 +1,5 @@
+import { quote } from "../../base/text.ts";
 import { type Issue, issueAt, missingText, received } from "../../schema/issues.ts";
-import { quote } from "../../schema/json.ts";
 import type { Call } from "../call.ts";
 import { invalidInput, requireArguments } from "../contract/arguments.ts";
 import type { ChatKitError } from "../contract/error.ts";

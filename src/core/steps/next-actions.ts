@@ -1,4 +1,4 @@
-import { toJson } from "../../schema/json.ts";
+import { toJson } from "../../base/json.ts";
 import type { Call } from "../call.ts";
 import { type ChatKitError, mapErrorActions } from "../contract/error.ts";
 import type { Action } from "../contract/wire.ts";

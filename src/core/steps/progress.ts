@@ -1,4 +1,5 @@
-import { pick, toJson } from "../../schema/json.ts";
+import { toJson } from "../../base/json.ts";
+import { pick } from "../../base/objects.ts";
 import type { Call } from "../call.ts";
 import type { Progress } from "../contract/wire.ts";
 

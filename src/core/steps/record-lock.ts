@@ -1,4 +1,4 @@
-import { quote } from "../../schema/json.ts";
+import { quote } from "../../base/text.ts";
 import type { Call } from "../call.ts";
 import { digest } from "../once/digest.ts";
 import { scopeOf } from "./access.ts";

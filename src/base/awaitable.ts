@@ -1,4 +1,5 @@
-import type { Awaitable } from "./kit.ts";
+/** A value, or a promise of it. */
+export type Awaitable<T> = T | Promise<T>;
 
 /** Whether a value has to be awaited. Some drivers return promises of a class of their own. */
 export function isPromise<T>(value: Awaitable<T>): value is Promise<T> {
