@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, describe, expect, it } from "#testing";
 import { start } from "../support/processes.ts";
 import { serve, serveKit } from "../support/servers.ts";
-import { pressCtrlC } from "./session.ts";
-import { CONTROL, createShop, NASTY } from "./shop.ts";
+import { pressCtrlC } from "../support/cli-session.ts";
+import { CONTROL, createShop, NASTY } from "../fixtures/shop.ts";
 
 const chatKit = (args: string[], token = "admin") =>
   start("src/cli/bin.ts", { args, env: { CHAT_KIT_TOKEN: token } });

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "#testing";
-import { awkwardArguments } from "./awkward-arguments.ts";
-import { argvOf, nextCommands, PLACES, useSession } from "./session.ts";
+import { awkwardArguments } from "../fixtures/awkward-arguments.ts";
+import { argvOf, nextCommands, PLACES, useSession } from "../support/cli-session.ts";
 
 for (const place of PLACES) {
   describe(`the flags of ${place}`, () => {

@@ -2,8 +2,8 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileS
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, describe, expect, it } from "#testing";
-import { argvOf, nextCommands, PLACES, useSession } from "./session.ts";
-import { CONTROL, NASTY } from "./shop.ts";
+import { argvOf, nextCommands, PLACES, useSession } from "../support/cli-session.ts";
+import { CONTROL, NASTY } from "../fixtures/shop.ts";
 
 for (const place of PLACES) {
   describe(`the output of ${place}`, () => {

@@ -1,9 +1,9 @@
 import { Buffer } from "node:buffer";
 import { describe, expect, it } from "#testing";
 import { start } from "../support/processes.ts";
-import { pressCtrlC } from "./session.ts";
+import { pressCtrlC } from "../support/cli-session.ts";
 
-const shop = (...args: string[]) => start("tests/cli/shop-cli.ts", { args });
+const shop = (...args: string[]) => start("tests/fixtures/shop-cli.ts", { args });
 
 async function interrupted(then: string) {
   const child = shop("job", "run", "--then", then);

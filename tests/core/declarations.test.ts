@@ -3,7 +3,7 @@ import { createKit, defineCapability, defineLifecycle, defineResource, manifestO
 import * as v from "valibot";
 import { z } from "zod";
 import * as mini from "zod/mini";
-import { invoices } from "../support/invoices.ts";
+import { invoices } from "../fixtures/invoices.ts";
 
 const execute = () => ({ state: "paid", view: {}, data: {}, id: "1" });
 const pay = { from: "open", to: "paid", title: "Pay", execute };

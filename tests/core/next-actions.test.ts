@@ -1,7 +1,7 @@
 import { describe, expect, it } from "#testing";
 import { createKit, defineResource } from "@afford/chat-kit";
 import { z } from "zod";
-import { names } from "../support/invoices.ts";
+import { names } from "../fixtures/invoices.ts";
 import { refusal } from "../support/promises.ts";
 import { type Random, seeded } from "../support/random.ts";
 

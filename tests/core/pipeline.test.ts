@@ -1,7 +1,7 @@
 import { describe, expect, it } from "#testing";
 import { ChatKitError, createKit, defineCapability, defineResource } from "@afford/chat-kit";
 import { z } from "zod";
-import { ADA, invoices, names, SECRET } from "../support/invoices.ts";
+import { ADA, invoices, names, SECRET } from "../fixtures/invoices.ts";
 import { refusal } from "../support/promises.ts";
 
 describe("the pipeline", () => {

@@ -3,7 +3,7 @@ import { ChatKitError, createKit, defineCapability, describeEnvelope, type Schem
 import { createTestClient, expectEnvelope, expectRefusal } from "@afford/chat-kit/testing";
 import * as v from "valibot";
 import { z } from "zod";
-import { ADA, invoices, newWorld } from "../support/invoices.ts";
+import { ADA, invoices, newWorld } from "../fixtures/invoices.ts";
 import { seeded } from "../support/random.ts";
 
 function kitOf(view: Schema, execute: () => unknown, options: object = {}) {

@@ -9,7 +9,7 @@ import { createTestClient, expectEnvelope, expectList, expectRefusal, race } fro
 import { expense } from "../../examples/expenses/expense.ts";
 import { createExpensesKit } from "../../examples/expenses/kit.ts";
 import { httpClient, stdioClient } from "../support/clients.ts";
-import { names } from "../support/invoices.ts";
+import { names } from "../fixtures/invoices.ts";
 import { inRepo, start, startServer } from "../support/processes.ts";
 import { bearer, post, serveKit } from "../support/servers.ts";
 

@@ -1,7 +1,7 @@
 import { toAiSdkTools } from "@afford/chat-kit/agent";
 import { generateText, stepCountIs } from "ai-6";
 import { MockLanguageModelV3 } from "ai-6/test";
-import { createDesk } from "../hosts/support/desk.ts";
+import { createDesk } from "../fixtures/desk.ts";
 import { describe, expect, it } from "../support/bdd.ts";
 
 describe("version 6 of the AI SDK", () => {

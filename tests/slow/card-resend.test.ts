@@ -1,7 +1,7 @@
 import { cardPage } from "@afford/chat-kit/card";
 import { createKitApp } from "@afford/chat-kit/express";
 import { describe, expect, it } from "../support/bdd.ts";
-import { count, invoices } from "../support/invoices.ts";
+import { count, invoices } from "../fixtures/invoices.ts";
 import { INFO, serve } from "../support/servers.ts";
 import { CHROMIUM, launchBrowser, newPage } from "./support/card-host.ts";
 import { needs } from "./support/programs.ts";

@@ -4,7 +4,7 @@ import { defaultCard } from "@afford/chat-kit/card";
 import type { Browser } from "playwright-core";
 import { createExpensesKit } from "../../examples/expenses/kit.ts";
 import { scan, type Scans } from "../../examples/scans/scan.ts";
-import { createTrips, LISBON } from "../card/trips.ts";
+import { createTrips, LISBON } from "../fixtures/trips.ts";
 import { afterAll, afterEach, beforeAll, describe, expect, it } from "../support/bdd.ts";
 import { httpClient, stdioClient } from "../support/clients.ts";
 import { gate } from "../support/promises.ts";

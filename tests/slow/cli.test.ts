@@ -3,14 +3,14 @@ import { execFile, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import process from "node:process";
 import { promisify } from "node:util";
-import { awkwardArguments } from "../cli/awkward-arguments.ts";
-import { argvOf, nextCommands, useSession } from "../cli/session.ts";
+import { awkwardArguments } from "../fixtures/awkward-arguments.ts";
+import { argvOf, nextCommands, useSession } from "../support/cli-session.ts";
 import { describe, expect, it } from "../support/bdd.ts";
 import { inRepo } from "../support/processes.ts";
 
 const hasScript = /util-linux/.test(String(spawnSync("script", ["--version"]).stdout));
 const skip = !hasScript && process.env.CI !== "true" && "util-linux's script is not installed";
-const SHOP = `'${process.execPath}' '${inRepo("tests/cli/shop-cli.ts")}'`;
+const SHOP = `'${process.execPath}' '${inRepo("tests/fixtures/shop-cli.ts")}'`;
 
 /** Runs the shop on a terminal, and types the keys once it asks. */
 async function onTerminal(line: string, keys?: string) {

@@ -6,7 +6,7 @@ import process from "node:process";
 import { pathToFileURL } from "node:url";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
-import { createDesk } from "../hosts/support/desk.ts";
+import { createDesk } from "../fixtures/desk.ts";
 import { afterAll, describe, expect, it } from "../support/bdd.ts";
 import { inRepo } from "../support/processes.ts";
 import { serveKit } from "../support/servers.ts";

@@ -8,7 +8,7 @@ import { openApiOf } from "@afford/chat-kit/http";
 import { validate } from "@readme/openapi-parser";
 import openapiTS, { astToString } from "openapi-typescript";
 import { createExpensesKit } from "../../examples/expenses/kit.ts";
-import { createLibrary } from "../rest/library.ts";
+import { createLibrary } from "../fixtures/library.ts";
 import { afterAll, beforeAll, describe, expect, it } from "../support/bdd.ts";
 import { inRepo } from "../support/processes.ts";
 import { bearer, serveKit } from "../support/servers.ts";

@@ -1,5 +1,5 @@
 import { Pool } from "pg";
-import { postgresSql, sqliteFiles, sqliteSql } from "../ledgers/databases.ts";
+import { postgresSql, sqliteFiles, sqliteSql } from "../support/databases.ts";
 import { afterAll, beforeAll, describe } from "../support/bdd.ts";
 import { processCases } from "./support/ledger-processes.ts";
 import { type Postgres, skip, startPostgres } from "./support/postgres.ts";

@@ -1,8 +1,8 @@
 // The release and today's code, as processes that share one ledger.
 import { Pool } from "pg";
-import { postgresSql, sqliteFiles, sqliteSql } from "../ledgers/databases.ts";
-import { fleet, stampede } from "../ledgers/fleet.ts";
-import { createTables, type Sql, tally } from "../ledgers/invoices.ts";
+import { postgresSql, sqliteFiles, sqliteSql } from "../support/databases.ts";
+import { fleet, stampede } from "../support/fleet.ts";
+import { createTables, type Sql, tally } from "../fixtures/sql-invoices.ts";
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } from "../support/bdd.ts";
 import { type Postgres, skip, startPostgres } from "./support/postgres.ts";
 import { buildRelease, type Release } from "./support/release.ts";

@@ -3,14 +3,14 @@ import { createHttpHandler, wantsWrap } from "@afford/chat-kit/http";
 import { connectKit } from "@afford/chat-kit/remote";
 import Fastify from "fastify";
 import { Miniflare } from "miniflare";
-import { createDesk } from "../hosts/support/desk.ts";
-import { LIMIT, PROTOCOLS, rawJson, rawPost, read, sized, toolCall } from "../hosts/support/wire.ts";
+import { createDesk } from "../fixtures/desk.ts";
+import { LIMIT, PROTOCOLS, rawJson, rawPost, read, sized, toolCall } from "../support/wire.ts";
 import { afterAll, beforeAll, describe, expect, it } from "../support/bdd.ts";
 import { ERAS, httpClient } from "../support/clients.ts";
 import { bearer, post } from "../support/servers.ts";
 import { BUN, DENO, ESBUILD, launch, needs, NODE24, run } from "./support/programs.ts";
 
-const NATIVE = "tests/hosts/support/native-server.ts";
+const NATIVE = "tests/fixtures/desk-server.ts";
 const HONO = "tests/slow/support/hono-server.ts";
 
 /** Bundles as Wrangler does, but with nothing of Node to fall back on. workerd itself forbids eval. */

@@ -1,8 +1,8 @@
 // serverless-http builds on the insides of Node's own response, so this runs on Node alone.
 import { createKitApp } from "@afford/chat-kit/express";
 import serverless from "serverless-http";
-import { notes } from "../access/support/notes.ts";
-import { toolCall } from "../hosts/support/wire.ts";
+import { notes } from "../fixtures/notes.ts";
+import { toolCall } from "../support/wire.ts";
 import { describe, expect, it } from "../support/bdd.ts";
 import { INFO } from "../support/servers.ts";
 

@@ -1,4 +1,4 @@
-import { sqliteFiles } from "../ledgers/databases.ts";
+import { sqliteFiles } from "../support/databases.ts";
 import { afterAll, describe, expect, it } from "../support/bdd.ts";
 import { BUN, needs, NODE24, run, tool } from "./support/programs.ts";
 

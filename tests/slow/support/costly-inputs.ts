@@ -4,7 +4,7 @@ import type { ChatKitError } from "@afford/chat-kit";
 import { type } from "arktype";
 import * as v from "valibot";
 import { z } from "zod";
-import { echoKit } from "../../support/echo.ts";
+import { echoKit } from "../../fixtures/echo.ts";
 import { randomObject } from "../../support/random-inputs.ts";
 import { type Random, seeded } from "../../support/random.ts";
 

@@ -9,7 +9,7 @@ import { readErrorText, readResultText } from "../../../dist/src/app/result-text
 import { grammarOf } from "../../../dist/src/cli/grammar.js";
 import { parse } from "../../../dist/src/cli/parse.js";
 import { createLineTransport } from "../../../dist/src/mcp/stdio-transport.js";
-import { fetchHost } from "../../hosts/support/fetch-host.ts";
+import { fetchHost } from "../../fixtures/desk-fetch-host.ts";
 import { seeded } from "../../support/random.ts";
 
 const [name, seed = "1", rounds = "300"] = process.argv.slice(2);

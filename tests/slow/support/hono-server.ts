@@ -1,8 +1,8 @@
 // The desk under Hono, on Node or Bun, mounted as docs/hosts.md has it.
 import { serve } from "@hono/node-server";
 import { Hono } from "hono";
-import { createDesk } from "../../hosts/support/desk.ts";
-import { fetchHost } from "../../hosts/support/fetch-host.ts";
+import { createDesk } from "../../fixtures/desk.ts";
+import { fetchHost } from "../../fixtures/desk-fetch-host.ts";
 
 const { mcp, api } = fetchHost(createDesk().kit);
 const app = new Hono()

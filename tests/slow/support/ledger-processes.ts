@@ -1,8 +1,8 @@
 // What real processes can rely on, whichever database their ledger is in.
 import { request } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
-import { fleet, stampede } from "../../ledgers/fleet.ts";
-import { createTables, type Sql, tally } from "../../ledgers/invoices.ts";
+import { fleet, stampede } from "../../support/fleet.ts";
+import { createTables, type Sql, tally } from "../../fixtures/sql-invoices.ts";
 import { afterEach, beforeEach, expect, it } from "../../support/bdd.ts";
 
 interface Database {

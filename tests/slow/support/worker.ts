@@ -2,8 +2,8 @@
 import { createKit, defineResource } from "@afford/chat-kit";
 import { createHttpFetchHandler } from "@afford/chat-kit/http";
 import * as v from "valibot";
-import { createDesk } from "../../hosts/support/desk.ts";
-import { fetchHost } from "../../hosts/support/fetch-host.ts";
+import { createDesk } from "../../fixtures/desk.ts";
+import { fetchHost } from "../../fixtures/desk-fetch-host.ts";
 
 const row = { state: "open", view: { payments: 0 } };
 const bill = defineResource({
