@@ -1,18 +1,21 @@
-import { misspells } from "../schema/spelling.ts";
-import { Call, type Runtime, synchronous } from "./call.ts";
+import type { Runtime } from "./call/call.ts";
+import { synchronous } from "./call/hooks.ts";
+import { observe } from "./call/observe.ts";
+import { visibleTo } from "./call/permissions.ts";
+import { refusalFor, Trace } from "./call/trace.ts";
+import { checkOptions } from "./check-options.ts";
 import { describeEnvelope, describeWith, TEXT_BUDGET } from "./contract/describe.ts";
-import type { CapabilityInfo, Kit, TypedKit } from "./contract/kit.ts";
+import type { AuthInfo, CapabilityInfo, Kit, TypedKit } from "./contract/kit.ts";
 import { checkRoutes } from "./contract/routes.ts";
 import type { CallResult } from "./contract/wire.ts";
 import type { ApiOf, Capability, Definition, Resource, UntypedApi } from "./declare/api.ts";
 import { mistake } from "./declare/mistakes.ts";
 import { type Compiled, type Operation, operationBehind, OPERATIONS } from "./declare/operation.ts";
 import type { KitHooks } from "./kit-options.ts";
-import { observe } from "./observe.ts";
 import { LedgerQueue } from "./once/ledger-queue.ts";
 import { memoryLedger } from "./once/memory-ledger.ts";
 import { runPipeline } from "./pipeline.ts";
-import { authenticate, isVisible } from "./steps/access.ts";
+import { authenticate } from "./steps/authenticate.ts";
 
 /** What a kit is made of. */
 export interface KitOptions<
@@ -27,7 +30,7 @@ export interface KitOptions<
   capabilities?: readonly (Capabilities & Definition<Ctx, Principal>)[];
 }
 
-/** Puts declarations behind one pipeline. Throws where they, or the options, don't fit together. */
+/** Creates a kit from resources and capabilities. Throws if they, or the options, don't fit together. */
 export function createKit<
   Ctx,
   Principal,
@@ -37,18 +40,23 @@ export function createKit<
   const hooks = options as KitHooks;
   const operations = collect([...options.resources ?? [], ...options.capabilities ?? []], hooks);
   const infos = [...operations.values()].map(({ info }) => info);
-  checkHooks(hooks, operations);
+  checkOptions(hooks, [...operations.values()]);
   checkRoutes(infos);
   const queue = new LedgerQueue(hooks.ledger ?? memoryLedger(), !!hooks.ledger);
   const runtime: Runtime = { hooks, operations, queue };
 
   const kit: Kit = {
     list: () => [...infos],
-    listFor: (auth) => listVisible(new Call(runtime, "", auth), infos),
+    listFor: (auth) => listFor(runtime, auth),
     get: (name) => operations.get(name)?.info,
-    call(name, args, auth, callOptions): Promise<CallResult> {
-      const call = new Call(runtime, String(name), auth, callOptions);
-      return hooks.onCall ? observe(call, () => runPipeline(call, args)) : runPipeline(call, args);
+    call(name, args, auth, options = {}): Promise<CallResult> {
+      const trace = new Trace(hooks, String(name));
+      return observe(
+        hooks,
+        trace,
+        options,
+        () => runPipeline(runtime, trace, { name: String(name), args, auth, options }),
+      );
     },
     describe: (name, result) => describe(runtime, name, result),
   };
@@ -75,48 +83,27 @@ function collect(definitions: readonly Definition[], { repair }: KitHooks): Map<
   return operations;
 }
 
-function checkHooks(hooks: KitHooks, operations: Map<string, Operation>): void {
-  const fault = (cause: string): TypeError => new TypeError(`Cannot create the kit: ${cause}`);
-  // One of these would be missing in silence.
-  const misspelt = Object.keys(hooks).find((key) =>
-    ["visible", "entitlement", "ledger", "repair"].some((name) => key !== name && misspells(key, name))
-  );
-  if (misspelt) throw fault(`\`${misspelt}\` is not an option; check its spelling`);
-  if (typeof hooks.principal !== "function") {
-    throw fault("it needs `principal`, a function from the AuthInfo to the caller");
-  }
-  const scoped = [...operations.values()].find(({ record }) => record?.hooks.idScope)?.record;
-  if (scoped && !hooks.callerId) {
-    throw fault(`"${scoped.name}" has an \`idScope\`, so set a \`callerId\` that tells tenants apart`);
-  }
-  if (hooks.ledger && !(hooks.ledger.leaseMs > 0)) {
-    throw fault("`ledger` is not a Ledger; await postgresLedger() or sqliteLedger() first");
-  }
-  if (!((hooks.lockTimeoutMs ?? 0) >= 0 && (hooks.textBudget ?? 1) > 0)) {
-    throw fault("`lockTimeoutMs` and `textBudget` must be positive numbers");
-  }
-}
-
-async function listVisible(call: Call, infos: CapabilityInfo[]): Promise<CapabilityInfo[]> {
+async function listFor(runtime: Runtime, auth: AuthInfo | undefined): Promise<CapabilityInfo[]> {
+  const trace = new Trace(runtime.hooks);
   try {
-    await authenticate(call);
-    call.step = "visible";
-    return infos.filter((info) => isVisible(call, info));
+    const caller = await authenticate(runtime, trace, auth);
+    trace.step = "visible";
+    return visibleTo(caller);
   } catch (thrown) {
-    throw call.refusalFor(thrown);
+    throw refusalFor(trace, thrown);
   }
 }
 
 function describe(runtime: Runtime, name: string, result: CallResult): string {
   const budget = runtime.hooks.textBudget ?? TEXT_BUDGET;
-  const hooks = runtime.operations.get(name)?.record?.hooks;
+  const hooks = runtime.operations.get(name)?.type?.hooks;
   if (hooks?.describe && !("items" in result)) {
     try {
       const text = synchronous("describe", hooks.describe(result.data, result.state));
       if (typeof text !== "string") throw new TypeError("`describe` must return a string");
       return describeWith(text, result, budget);
     } catch (error) {
-      new Call(runtime, name).report(error, "describe");
+      new Trace(runtime.hooks, name).report(error, "describe");
     }
   }
   return describeEnvelope(result, budget);

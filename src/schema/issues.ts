@@ -1,5 +1,5 @@
 import { typeOf } from "../base/json.ts";
-import { isObject, valueAt } from "../base/objects.ts";
+import { fieldsOf, valueAt } from "../base/objects.ts";
 import { clip, quote } from "../base/text.ts";
 import { timeExample } from "./constraints.ts";
 import type { JsonSchema } from "./json-schema.ts";
@@ -78,7 +78,7 @@ export function explain(issue: LibraryIssue, root: unknown, rootShape: Shape): I
     (parent, key, depth) => parent && childOf(variantFor(valueAt(root, path.slice(0, depth)), parent), key),
     rootShape,
   );
-  const { code, kind, format }: Record<string, unknown> = isObject(issue) ? issue : {};
+  const { code, kind, format } = fieldsOf(issue);
   const fromAuthor = code === "custom" || kind === "validation";
   if (shape && !fits(value, shape) && !(fromAuthor && value === undefined)) {
     return mismatch(value, shape, path);

@@ -1,3 +1,4 @@
+import { fieldsOf } from "../base/objects.ts";
 import type { Acquisition, Ledger } from "../core/once/ledger.ts";
 import { checkSpelling, leaseOf, type PostgresLedgerOptions } from "./options.ts";
 import { quoteSchema } from "./postgres-schema.ts";
@@ -60,7 +61,7 @@ function queryOn(pool: PostgresPool): Query {
       try {
         return (await pool.query(text, values)).rows;
       } catch (error) {
-        if (Object(error).code !== SERIALIZATION_FAILURE || tries === MAX_TRIES) throw error;
+        if (fieldsOf(error).code !== SERIALIZATION_FAILURE || tries === MAX_TRIES) throw error;
       }
     }
   };

@@ -1,3 +1,4 @@
+import { fieldsOf } from "../base/objects.ts";
 import type { Query } from "./postgres-tables.ts";
 
 /** PostgreSQL cuts a longer name short without an error, so two names could mean one schema. */
@@ -27,6 +28,6 @@ export async function prepareSchema(query: Query, schema: string): Promise<void>
   } catch (cause) {
     // Another instance may have got there first. IF NOT EXISTS would fail in that race too.
     if (await exists()) return;
-    throw new Error(`Cannot create the schema ${schema}: ${Object(cause).message}`, { cause });
+    throw new Error(`Cannot create the schema ${schema}: ${fieldsOf(cause).message}`, { cause });
   }
 }

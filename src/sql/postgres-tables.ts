@@ -1,3 +1,4 @@
+import { fieldsOf } from "../base/objects.ts";
 import { checkFormat, FORMAT } from "./format.ts";
 import { prepareSchema } from "./postgres-schema.ts";
 
@@ -5,7 +6,7 @@ import { prepareSchema } from "./postgres-schema.ts";
 export type Query = (text: string, values?: unknown[]) => Promise<Record<string, unknown>[]>;
 
 // Text throughout, since an application may have replaced the driver's parsers for other types.
-const SURVEY = `SELECT
+const INSPECT = `SELECT
   to_regclass($1)::text AS format,
   to_regclass($2)::text AS entries,
   current_setting('server_encoding') AS encoding`;
@@ -34,7 +35,7 @@ export async function prepareTables(query: Query, schema?: string): Promise<stri
   const checkVersion = async (): Promise<void> =>
     checkFormat((await query(`SELECT max(version)::text AS version FROM ${formatTable}`))[0].version);
 
-  const [{ format, entries, encoding }] = await query(SURVEY, [formatTable, table]);
+  const [{ format, entries, encoding }] = await query(INSPECT, [formatTable, table]);
   // Otherwise the first answer with a foreign letter would fail to be stored, after its write was made.
   if (encoding !== "UTF8" && encoding !== "SQL_ASCII") {
     throw new Error(`Cannot open the ledger: the database's encoding is ${encoding}, and answers need UTF8`);
@@ -46,7 +47,7 @@ export async function prepareTables(query: Query, schema?: string): Promise<stri
   try {
     await query(createTables(table, formatTable));
   } catch (cause) {
-    throw new Error(`Cannot create the ledger's tables: ${Object(cause).message}`, { cause });
+    throw new Error(`Cannot create the ledger's tables: ${fieldsOf(cause).message}`, { cause });
   }
   // A later release may have got there first.
   await checkVersion();

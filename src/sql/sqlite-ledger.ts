@@ -1,3 +1,4 @@
+import { fieldsOf } from "../base/objects.ts";
 import type { Acquisition, Ledger } from "../core/once/ledger.ts";
 import { checkFormat, FORMAT } from "./format.ts";
 import { checkSpelling, DEFAULT_LEASE_MS, leaseOf, type SqlLedgerOptions } from "./options.ts";
@@ -49,7 +50,7 @@ export async function sqliteLedger(db: SqliteDatabase, options: SqlLedgerOptions
       "Cannot open the ledger: sqliteLedger takes a database, such as `new DatabaseSync(path)`",
     );
   }
-  if (Object(options).schema !== undefined) {
+  if (fieldsOf(options).schema !== undefined) {
     throw new TypeError(
       "Cannot open the ledger: `schema` is for PostgreSQL; give each product its own SQLite file",
     );
@@ -109,22 +110,22 @@ function column(rows: unknown[]): unknown[] {
  * Runs `work` once the file is free, without blocking the event loop or changing the owner's settings. It
  * also waits out the owner's own transaction, whose rollback would undo a lock that had been granted in it.
  */
-async function whenFree<T>(db: SqliteDatabase, patienceMs: number, work: () => T): Promise<T> {
-  const deadline = performance.now() + patienceMs;
+async function whenFree<T>(db: SqliteDatabase, timeoutMs: number, work: () => T): Promise<T> {
+  const deadline = performance.now() + timeoutMs;
   for (let tries = 0;; tries++) {
     let obstacle: unknown;
     try {
       if (!db.isTransaction && !db.inTransaction) return work();
     } catch (error) {
       // Deno gives SQLITE_BUSY no code of its own.
-      if (!/database is locked/.test(Object(error).message)) throw error;
+      if (!/database is locked/.test(String(fieldsOf(error).message))) throw error;
       obstacle = error;
     }
     if (performance.now() >= deadline) {
       const reason = obstacle
         ? "another connection kept the file locked"
         : "its connection stayed in a transaction";
-      throw new Error(`Cannot use the ledger: ${reason} for ${patienceMs} ms`, { cause: obstacle });
+      throw new Error(`Cannot use the ledger: ${reason} for ${timeoutMs} ms`, { cause: obstacle });
     }
     await new Promise((resolve) => setTimeout(resolve, 2 ** Math.min(tries, 3) * (1 + Math.random())));
   }

@@ -1,3 +1,5 @@
+import { fieldsOf } from "../../base/objects.ts";
+
 /** A set of names that later releases may add to: a reader passes on one that it doesn't know. */
 export type OpenSet<Known extends string> = Known | (string & Record<never, never>);
 
@@ -90,7 +92,7 @@ export const STATELESS = "-";
 
 /** Whether a value from outside is an envelope or a page of them. */
 export function isCallResult(value: unknown): value is CallResult {
-  const { resource, allowed_next_actions, items, state } = Object(value);
+  const { resource, allowed_next_actions, items, state } = fieldsOf(value);
   return typeof resource === "string" && Array.isArray(allowed_next_actions) &&
     (Array.isArray(items) ? items.every(isCallResult) : typeof state === "string");
 }

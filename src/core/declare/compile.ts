@@ -1,54 +1,54 @@
-import { prepareInput } from "../../schema/input.ts";
-import { type Schema, withJsonSchema } from "../../schema/standard-schema.ts";
-import { prepareView } from "../../schema/view.ts";
-import { isScope, KIT_ARGUMENTS } from "../contract/kit.ts";
-import { infoOf } from "./capability-info.ts";
+import type { Schema } from "../../schema/standard-schema.ts";
+import { createKind } from "../kinds/create.ts";
+import type { Kind } from "../kinds/kind.ts";
+import { listKind } from "../kinds/list.ts";
+import { GET, QUERY } from "../kinds/reads.ts";
+import { statelessKind } from "../kinds/stateless.ts";
+import { TRANSITION } from "../kinds/transition.ts";
+import { checkFields, RESOURCE_FIELDS } from "./check-fields.ts";
 import { checkFieldHints } from "./field-hints.ts";
-import { checkFields } from "./fields.ts";
 import { defineLifecycle, leavesTerminal, type Lifecycle, reachable } from "./lifecycle.ts";
 import { checkName, checkStates, mistake } from "./mistakes.ts";
 import { type Compiled, type Declared, type Operation, OPERATIONS, type RecordType } from "./operation.ts";
+import { prepare } from "./prepare.ts";
+
+type DeclaredTransition = Declared & Required<Pick<Declared, "from">>;
 
 type DeclaredResource = RecordType["hooks"] & {
   name: string;
   states?: readonly string[];
   lifecycle?: Lifecycle;
   view: Schema;
-  transitions?: Record<string, Declared & Required<Pick<Declared, "from">>>;
+  transitions?: Record<string, DeclaredTransition>;
   queries?: Record<string, Declared>;
   create?: Declared;
   list?: Declared;
 };
 
 const RESERVED = ["get", "list", "create"];
-const NO_INPUT = /* @__PURE__ */ withJsonSchema(
-  { "~standard": { version: 1, vendor: "chat-kit", validate: () => ({ value: {} }) } },
-  { type: "object", properties: {}, additionalProperties: false },
-);
 
 /** Checks a resource's declaration, and turns it into operations. */
 export function compileResource(declared: DeclaredResource): Compiled & { lifecycle: Lifecycle } {
   const { name, transitions = {}, queries = {}, ui = {} } = declared;
   checkName(name);
-  checkFields(name, "resource", declared);
+  checkFields(name, RESOURCE_FIELDS, declared);
   for (const local of [...Object.keys(transitions), ...Object.keys(queries)]) {
     if (RESERVED.includes(local)) {
       throw mistake(`${name}_${local}`, `"${local}" is reserved; choose another name`);
     }
   }
   const lifecycle = lifecycleOf(declared);
-  const record: RecordType = { name, hooks: declared, lifecycle, offers: [] };
+  const type: RecordType = { name, hooks: declared, lifecycle, offers: [] };
   const operations: Operation[] = [];
 
-  function add(kind: Operation["kind"], local: string, capability: Declared): Operation {
+  function add(kind: Kind, local: string, capability: Declared, once = false): Operation {
     const full = `${name}_${local}`;
     checkName(full, local);
     if (operations.some((other) => other.local === local)) {
       throw mistake(full, "it is both a transition and a query; rename one");
     }
-    const once = kind === "transition" && (checkMove(full, capability, lifecycle) || !!capability.removes);
     const uri = Object.hasOwn(ui, local) ? ui[local] : ui.get;
-    const operation = prepare(full, declared.view, uri, { kind, local, declared: capability, record, once });
+    const operation = prepare(full, declared.view, uri, { kind, local, declared: capability, type, once });
     operations.push(operation);
     return operation;
   }
@@ -59,11 +59,14 @@ export function compileResource(declared: DeclaredResource): Compiled & { lifecy
     declared.description,
   ];
   const get = { title: `Get ${noun}`, description: description.join(" ").trim(), ...declared.get };
-  record.ui = add("get", "get", get).info.ui;
-  if (declared.list) add("list", "list", declared.list);
-  if (declared.create) record.create = add("create", "create", declared.create);
-  for (const [local, one] of Object.entries(transitions)) record.offers.push(add("transition", local, one));
-  for (const [local, one] of Object.entries(queries)) record.offers.push(add("query", local, one));
+  type.ui = add(GET, "get", get).info.ui;
+  if (declared.list) add(listKind(type), "list", declared.list);
+  if (declared.create) type.create = add(createKind(type), "create", declared.create);
+  for (const [local, one] of Object.entries(transitions)) {
+    const once = checkMove(`${name}_${local}`, one, lifecycle) || !!one.removes;
+    type.offers.push(add(TRANSITION, local, one, once));
+  }
+  for (const [local, one] of Object.entries(queries)) type.offers.push(add(QUERY, local, one));
 
   const locals = operations.map(({ local }) => local);
   const stray = Object.keys(ui).find((key) => !locals.includes(key));
@@ -79,7 +82,9 @@ export function compileCapability(
   const { name, view, ui, group } = declared;
   checkName(name);
   if (group !== undefined) checkName(name, group);
-  const operations = [prepare(name, view, ui, { kind: "stateless", local: name, declared })];
+  const operations = [
+    prepare(name, view, ui, { kind: statelessKind(!declared.readOnly), local: name, declared }),
+  ];
   checkFieldHints(name, declared.fields, operations);
   return { name, [OPERATIONS]: operations };
 }
@@ -98,9 +103,9 @@ function lifecycleOf({ name, lifecycle, states, transitions = {} }: DeclaredReso
 }
 
 /** Checks a transition against the lifecycle, and answers whether it can happen only once. */
-function checkMove(name: string, declared: Declared, lifecycle: Lifecycle): boolean {
+function checkMove(name: string, declared: DeclaredTransition, lifecycle: Lifecycle): boolean {
   const { states, terminal } = lifecycle.definition;
-  const starts = checkStates(name, declared.from!, states);
+  const starts = checkStates(name, declared.from, states);
   if (declared.to === undefined) return false; // it makes no move, so it can repeat
   const ends = checkStates(name, declared.to, states);
   for (const from of starts) {
@@ -110,57 +115,4 @@ function checkMove(name: string, declared: Declared, lifecycle: Lifecycle): bool
   }
   const after = reachable(lifecycle, ends);
   return !starts.some((from) => after.has(from));
-}
-
-type Unprepared = Pick<Operation, "kind" | "local" | "declared" | "record" | "once">;
-
-function prepare(name: string, viewSchema: Schema, uri: string | undefined, base: Unprepared): Operation {
-  const { kind, declared } = base;
-  checkFields(name, kind, declared);
-  if (uri !== undefined && !String(uri).startsWith("ui://")) {
-    throw mistake(name, `ui "${uri}" is not a ui:// URI`);
-  }
-  const scope = declared.scopes?.find((scope) => !isScope(scope));
-  if (scope !== undefined) throw mistake(name, `scope "${scope}" is not one OAuth scope; list each apart`);
-
-  const view = converted(name, "view", viewSchema, prepareView, views);
-  const input = converted(name, "input", declared.input ?? NO_INPUT, prepareInput, inputs);
-  const loads = kind === "get" || kind === "transition" || kind === "query";
-  const own = loads ? ["id", ...KIT_ARGUMENTS] : KIT_ARGUMENTS;
-  for (const field of Object.keys(input.json.properties ?? {})) {
-    if (
-      KIT_ARGUMENTS.includes(field) || field.startsWith("kit_") ||
-      field === "id" && (loads || kind === "list")
-    ) {
-      throw mistake(
-        name,
-        `its input declares "${field}", which is the kit's own argument; drop or rename it`,
-      );
-    }
-  }
-  const prepared = { ...base, view, input, loads, own };
-  const info = infoOf(name, prepared, uri);
-  if (info.read_only && (declared.confirm || declared.idempotencyKey)) {
-    throw mistake(name, "it is a read, and `confirm` and `idempotencyKey` are for writes");
-  }
-  return { ...prepared, info };
-}
-
-// Declarations share schemas, a resource's view above all.
-const views = new WeakMap<Schema, ReturnType<typeof prepareView>>();
-const inputs = new WeakMap<Schema, ReturnType<typeof prepareInput>>();
-
-function converted<T>(
-  name: string,
-  role: string,
-  schema: Schema,
-  convert: (schema: Schema) => T,
-  cache: WeakMap<Schema, T>,
-): T {
-  try {
-    if (!cache.has(schema)) cache.set(schema, convert(schema));
-    return cache.get(schema)!;
-  } catch (cause) {
-    throw mistake(name, `its ${role} can't be used: ${(cause as Error).message}`, { cause });
-  }
 }

@@ -4,6 +4,7 @@ import type { Schema } from "../../schema/standard-schema.ts";
 import type { View } from "../../schema/view.ts";
 import type { CapabilityInfo, FieldHints } from "../contract/kit.ts";
 import type { Intent } from "../contract/wire.ts";
+import type { Kind } from "../kinds/kind.ts";
 import type { Definition } from "./api.ts";
 import type { CommonDeclaration, Current, ResourceHooks, WriteDeclaration } from "./declarations.ts";
 import type { Lifecycle, OneOrMany } from "./lifecycle.ts";
@@ -39,20 +40,19 @@ export interface RecordType {
 
 /** A capability, checked and prepared at start-up. */
 export interface Operation {
-  kind: "get" | "list" | "create" | "transition" | "query" | "stateless";
+  kind: Kind;
   /** The name within its resource. */
   local: string;
   info: CapabilityInfo;
   declared: Declared;
   input: Input;
   view: View;
-  /** Whether its `id` argument names a record to load. */
-  loads: boolean;
   /** The arguments that the kit takes out before the input is parsed. */
   own: readonly string[];
   /** Whether the declared moves never lead back to where this transition starts. */
   once?: boolean;
-  record?: RecordType;
+  /** Its resource, unless it is stateless. */
+  type?: RecordType;
 }
 
 /** The key under which a definition keeps its operations. It holds across copies of the library. */

@@ -26,7 +26,7 @@ export interface LintFinding {
   >;
   /** The capability or resource, or `kit`. */
   subject: string;
-  /** What is wrong, and how to mend it. */
+  /** What is wrong, and how to fix it. */
   message: string;
 }
 
@@ -50,8 +50,8 @@ export function lintKit(kit: Kit, { tools }: LintOptions = {}): LintFinding[] {
 
   const names = new Set(kit.list().map(toolName));
   if (names.size > MOST_TOOLS) {
-    const mend = tools === "grouped" ? "split the kit" : 'serve it with tools: "grouped"';
-    on("kit")("too-many-tools", `it has ${names.size} tools, and some hosts take ${MOST_TOOLS}; ${mend}`);
+    const fix = tools === "grouped" ? "split the kit" : 'serve it with tools: "grouped"';
+    on("kit")("too-many-tools", `it has ${names.size} tools, and some hosts take ${MOST_TOOLS}; ${fix}`);
   }
   for (const name of names) {
     if (name.length <= LONGEST_NAME) continue;
@@ -61,8 +61,8 @@ export function lintKit(kit: Kit, { tools }: LintOptions = {}): LintFinding[] {
     lintCapability(info, on(info.name));
     lintInput(info.input_schema, [], on(info.name));
     lintExamples(info, on(info.name));
-    const record = info.kind === "get" ? operationBehind.get(info)?.record : undefined;
-    if (record) lintLifecycle(record.lifecycle, on(record.name));
+    const type = info.kind === "get" ? operationBehind.get(info)?.type : undefined;
+    if (type) lintLifecycle(type.lifecycle, on(type.name));
   }
   return findings;
 }
@@ -115,7 +115,7 @@ function lintExamples(info: CapabilityInfo, report: Report): void {
   const operation = operationBehind.get(info);
   for (const [index, example] of info.examples?.entries() ?? []) {
     const refuse = (cause: string): void =>
-      report("invalid-example", `example ${index + 1} fails (${cause}); mend it`);
+      report("invalid-example", `example ${index + 1} fails (${cause}); fix it`);
     const own = operation?.own ?? ["id", ...KIT_ARGUMENTS];
     const missing = info.input_schema.required?.find((name) => !(name in example) && !own.includes(name));
     if (missing) refuse(`${missing}: required`);

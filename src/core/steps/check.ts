@@ -1,50 +1,47 @@
 import { quote } from "../../base/text.ts";
-import type { Call } from "../call.ts";
+import type { Call, Loaded } from "../call/call.ts";
+import { isOpen, policyRefusal } from "../call/rules.ts";
 import { ChatKitError } from "../contract/error.ts";
-import type { Action } from "../contract/wire.ts";
-import { recordActions } from "./next-actions.ts";
-import { isOpen, objection } from "./rules.ts";
+import { recordActions } from "../results/next-actions.ts";
 
 /** Refuses a call that the record's state, the policy or a stale version rules out, in that order. */
-export function check(call: Call): void {
-  call.step = "check";
-  const { operation, current, principal } = call;
-  if (!isOpen(operation, current, principal)) throw illegal(call);
+export function check(call: Call, record: Loaded | undefined): void {
+  const { operation, principal, own: { if_version: expected }, trace } = call;
+  trace.step = "check";
+  if (!isOpen(operation, record, principal)) throw illegal(call, record);
+  if (!record) return;
 
-  const reason = objection(operation, current, principal);
-  if (reason) throw new ChatKitError("FORBIDDEN", reason, { allowed_next_actions: instead(call) });
+  const reason = policyRefusal(operation, record, principal);
+  if (reason) {
+    throw new ChatKitError("FORBIDDEN", reason, { allowed_next_actions: recordActions(call, record, true) });
+  }
 
-  const expected = call.own.if_version;
-  if (expected && operation.kind === "transition" && current!.version != null) {
-    if (expected === String(current!.version)) return;
-    const message = `${subject(call)} has changed since version ${quote(expected)}. Read it again first.`;
+  const { version } = record.current;
+  if (expected && operation.kind.target === "changed" && version != null && expected !== String(version)) {
+    const message = `${subject(record)} has changed since version ${quote(expected)}. Read it again first.`;
     throw new ChatKitError("CONFLICT", message, {
       kind: "stale_version",
-      allowed_next_actions: instead(call),
+      allowed_next_actions: recordActions(call, record, true),
     });
   }
 }
 
-function illegal(call: Call): ChatKitError {
-  const { name: attempted, id = null, current, operation: { info } } = call;
-  const actions = instead(call);
-  const from = current?.state ?? null;
-  const message = !current
+function illegal(call: Call, record: Loaded | undefined): ChatKitError {
+  const { name: attempted, resource, from: open } = call.operation.info;
+  const actions = record ? recordActions(call, record, true) : [];
+  const from = record?.current.state ?? null;
+  const message = !record
     ? `${attempted} is not open to you now.`
-    : info.from && !info.from.includes(current.state)
-    ? `${subject(call)} is ${from}, and ${attempted} needs it to be ${info.from.join(" or ")}.`
-    : `${subject(call)} does not meet the condition for ${attempted}.`;
+    : open && !open.includes(record.current.state)
+    ? `${subject(record)} is ${from}, and ${attempted} needs it to be ${open.join(" or ")}.`
+    : `${subject(record)} does not meet the condition for ${attempted}.`;
   const allowed = actions.map(({ capability }) => capability);
   return new ChatKitError("ILLEGAL_TRANSITION", message, {
-    details: { resource: info.resource, id, from, attempted, allowed },
+    details: { resource, id: record?.id ?? null, from, attempted, allowed },
     allowed_next_actions: actions,
   });
 }
 
-function subject({ operation, id }: Call): string {
-  return `The ${operation.info.resource} ${quote(id!)}`;
-}
-
-function instead(call: Call): Action[] {
-  return call.current ? recordActions(call, call.id!, call.current, true) : [];
+function subject({ type, id }: Loaded): string {
+  return `The ${type.name} ${quote(id)}`;
 }

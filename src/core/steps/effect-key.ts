@@ -1,36 +1,39 @@
-import type { Call } from "../call.ts";
+import type { Call, Loaded } from "../call/call.ts";
+import { idScopeOf } from "../call/identity.ts";
 import { digest } from "../once/digest.ts";
 import { remember } from "../once/remember.ts";
-import { scopeOf } from "./access.ts";
-import { keyOwner, ledgerOwner, refuseUnlessOptional } from "./idempotency.ts";
+import { type KeyEntry, refuseUnlessOptional } from "./idempotency.ts";
 
 /** The key that is the same on every attempt at the same move. Its parts are fixed for ever. */
-export function effectKeyOf(call: Call): string {
-  const { operation: { once, local, info }, id, current, args, idempotencyKey } = call;
-  if (once) return digest("once", scopeOf(call), info.resource, id, local);
-  if (dependsOnVersion(call)) {
-    return digest("version", scopeOf(call), info.resource, id, local, String(current!.version), args);
+export function effectKeyOf(call: Call, record: Loaded | undefined, key: KeyEntry | undefined): string {
+  const { operation: { once, local, info, type }, principal, args } = call;
+  const scope = idScopeOf(type, principal);
+  if (record && once) return digest("once", scope, info.resource, record.id, local);
+  if (record && dependsOnVersion(call, record)) {
+    return digest("version", scope, info.resource, record.id, local, String(record.current.version), args);
   }
-  if (idempotencyKey) return digest("key", keyOwner(call), info.name, idempotencyKey, id, args);
-  return digest("unique", call.callId);
+  if (key) return digest("key", key.caller, info.name, key.value, record?.id, args);
+  return digest("unique", call.trace.callId);
 }
 
-/** Whether another write to the record would change the call's effect key. */
-export function dependsOnVersion({ operation: { kind, once }, current }: Call): boolean {
-  return kind === "transition" && !once && current!.version != null;
-}
-
-/** Gives the call the effect key of the first attempt under its idempotency key, which it may be itself. */
-export async function rememberEffectKey(call: Call): Promise<void> {
-  const { name, idempotencyKey, id, fingerprint } = call;
-  const entry = {
-    name: `key:${digest("effect", keyOwner(call), name, idempotencyKey, id, fingerprint)}`,
-    value: effectKeyOf(call),
-    owner: ledgerOwner(call),
-  };
+/** The effect key of the first attempt under an idempotency key, where a later write could change it. */
+export async function firstEffectKey(
+  call: Call,
+  record: Loaded | undefined,
+  key: KeyEntry,
+): Promise<string | undefined> {
+  if (!record || !dependsOnVersion(call, record)) return undefined;
+  const name = `key:${
+    digest("effect", key.caller, call.operation.info.name, key.value, record.id, key.fingerprint)
+  }`;
+  const entry = { name, value: effectKeyOf(call, record, key), owner: key.owner };
   try {
-    call.effectKey = await remember(call.runtime.queue.ledger, entry, call.options.signal);
+    return await remember(call.runtime.queue.ledger, entry, call.options.signal);
   } catch (error) {
     refuseUnlessOptional(call, error);
   }
+}
+
+function dependsOnVersion({ operation: { kind, once } }: Call, { current }: Loaded): boolean {
+  return kind.target === "changed" && !once && current.version != null;
 }

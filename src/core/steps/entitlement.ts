@@ -1,34 +1,49 @@
-import { toJson } from "../../base/json.ts";
-import type { Call } from "../call.ts";
+import type { Call } from "../call/call.ts";
 import { ChatKitError } from "../contract/error.ts";
-import type { Entitlement } from "../kit-options.ts";
-import { stopIfAborted } from "./abort.ts";
+import type { Entitlement, EntitlementCall } from "../kit-options.ts";
 
-/** Asks whether the caller can afford the call. */
-export async function assertEntitlement(call: Call, entitlement: Entitlement): Promise<void> {
-  const { ctx } = call.runtime.hooks;
-  stopIfAborted(call);
-  call.step = "assert";
-  const { callId, principal, name: capability, operation: { info: { resource } }, id, input } = call;
-  const asked = { callId, ctx, principal, capability, resource, id, input };
-  const decision = await entitlement.assert(asked);
-  if (decision.ok !== true) {
-    const { reason, details, allowed_next_actions } = decision;
-    throw new ChatKitError("ENTITLEMENT", reason ?? "Your plan does not allow this", {
-      details,
-      allowed_next_actions,
-    });
-  }
-  // Recorded before the view is copied, so that even a view with a cycle leaves the grant settled.
-  call.grant = { call: asked, view: undefined };
-  call.grant.view = toJson(decision.view);
+/** A call that the entitlement has allowed, and so must hear the end of. */
+export interface Grant {
+  entitlement: Entitlement;
+  call: EntitlementCall;
+  view: unknown;
 }
 
-/** Tells the entitlement how a granted call ended. */
-export async function settle(call: Call, success: boolean): Promise<void> {
+/** Asks whether the caller can afford the call. */
+export async function assertEntitlement(
+  call: Call,
+  entitlement: Entitlement,
+  id: string | undefined,
+): Promise<Grant> {
+  const { runtime: { hooks: { ctx } }, trace, principal, operation: { info }, input } = call;
+  trace.step = "assert";
+  const asked = {
+    callId: trace.callId,
+    ctx,
+    principal,
+    capability: info.name,
+    resource: info.resource,
+    id,
+    input,
+  };
+  const decision = await entitlement.assert(asked);
+  if (decision.ok === true) return { entitlement, call: asked, view: decision.view };
+  const { reason, details, allowed_next_actions } = decision;
+  throw new ChatKitError("ENTITLEMENT", reason ?? "Your plan does not allow this", {
+    details,
+    allowed_next_actions,
+  });
+}
+
+/** Tells the entitlement how a granted call ended. Never rejects. */
+export async function settle(
+  { trace }: Call,
+  { entitlement, call }: Grant,
+  outcome: { success: boolean; applied: boolean },
+): Promise<void> {
   try {
-    await call.runtime.hooks.entitlement!.settle?.(call.grant!.call, { success, applied: call.applied });
+    await entitlement.settle?.(call, outcome);
   } catch (error) {
-    call.report(error, "settle");
+    trace.report(error, "settle");
   }
 }

@@ -1,27 +1,72 @@
-import type { Call } from "../call.ts";
+import { fieldsOf } from "../../base/objects.ts";
+import type { Call, Loaded } from "../call/call.ts";
+import { type Holds, leaseLost, stopIfAborted } from "../call/holds.ts";
 import type { Progress } from "../contract/wire.ts";
 import type { Current } from "../declare/declarations.ts";
-import { holdsLeases, leaseLost, stopIfAborted } from "./abort.ts";
-import { effectKeyOf } from "./effect-key.ts";
 import { progressFor } from "./progress.ts";
 
-/** Runs the author's `execute`, and returns whatever it did. */
-export async function execute(call: Call): Promise<unknown> {
-  call.step = "execute";
-  const { declared, info } = call.operation;
+/** What the earlier steps have found, for `execute`. */
+export interface Work {
+  readonly record: Loaded | undefined;
+  readonly holds: Holds | undefined;
+  /** It is a function, since a digest is dear and most calls never read it. */
+  effectKey(): string;
+}
+
+/** Runs the author's `execute`, and returns whatever it did. For `get`, which has none, that is the record. */
+export async function execute(call: Call, work: Work): Promise<unknown> {
+  const { operation: { declared, info }, options, trace } = call;
+  if (!declared.execute) return work.record?.current;
+  trace.step = "execute";
+  const execution = new Execution(call, work);
   try {
-    const outcome = await declared.execute!(call.input, new Context(call));
-    call.applied = !info.read_only;
-    return outcome;
+    return await declared.execute(call.input, new Context(execution));
   } catch (error) {
     // A read that stops because it was told to is no fault.
-    if (info.read_only && (error === call.options.signal?.reason || Object(error).name === "AbortError")) {
+    if (info.read_only && (error === options.signal?.reason || fieldsOf(error).name === "AbortError")) {
       stopIfAborted(call);
     }
     throw error;
   } finally {
-    call.executed = true;
-    call.stopForwarding?.();
+    execution.end();
+  }
+}
+
+/** One run of `execute`. */
+class Execution {
+  readonly call: Call;
+  readonly work: Work;
+  hasEnded = false;
+  #controller: AbortController | undefined;
+  #stopForwarding: (() => void) | undefined;
+
+  constructor(call: Call, work: Work) {
+    this.call = call;
+    this.work = work;
+  }
+
+  /** Not the caller's own signal: servers abort that after a success too, which would end work left running. */
+  signal(): AbortSignal {
+    const controller = this.#controller ??= this.#createController();
+    if (!this.hasEnded && this.work.holds?.areHeld() === false) controller.abort(leaseLost());
+    return controller.signal;
+  }
+
+  end(): void {
+    this.hasEnded = true;
+    this.#stopForwarding?.();
+  }
+
+  #createController(): AbortController {
+    const controller = new AbortController();
+    const [{ signal }, { holds }] = [this.call.options, this.work];
+    if (this.hasEnded) return controller;
+    if (holds) holds.onLost = () => controller.abort(leaseLost());
+    const forward = (): void => controller.abort(signal?.reason);
+    if (signal?.aborted) forward();
+    signal?.addEventListener("abort", forward);
+    this.#stopForwarding = () => signal?.removeEventListener("abort", forward);
+    return controller;
   }
 }
 
@@ -32,49 +77,33 @@ class Context {
   readonly id: string | undefined;
   readonly current: Current | undefined;
   readonly progress: (report: Progress) => Promise<void>;
-  readonly #call: Call;
-  #effectKey?: string;
+  readonly #execution: Execution;
+  #effectKey: string | undefined;
 
-  // These two are made when they are read. They are own properties, so that a spread keeps them, with shared
-  // getters, since V8 keeps a new getter, and the call behind it, until its next full collection.
+  // These are made when they are read. They are own properties, so that a spread keeps them. Their getters are
+  // shared, since V8 keeps a new getter, and the call behind it, until its next full collection.
   static readonly #EFFECT_KEY = {
     enumerable: true,
     get(this: Context): string {
-      return this.#effectKey ??= this.#call.effectKey ?? effectKeyOf(this.#call);
+      return this.#effectKey ??= this.#execution.work.effectKey();
     },
   };
   static readonly #SIGNAL = {
     enumerable: true,
     get(this: Context): AbortSignal {
-      return signalOf(this.#call);
+      return this.#execution.signal();
     },
   };
 
-  constructor(call: Call) {
+  constructor(execution: Execution) {
+    const { call, work: { record } } = execution;
     this.ctx = call.runtime.hooks.ctx;
     this.principal = call.principal;
-    this.id = call.id;
-    this.current = call.current;
-    this.progress = progressFor(call);
-    this.#call = call;
+    this.id = record?.id;
+    this.current = record?.current;
+    this.progress = progressFor(call, execution);
+    this.#execution = execution;
     Object.defineProperty(this, "effectKey", Context.#EFFECT_KEY);
     Object.defineProperty(this, "signal", Context.#SIGNAL);
   }
-}
-
-/** Not the caller's own signal: hosts abort that after a success too, which would end work left running. */
-function signalOf(call: Call): AbortSignal {
-  const isNew = !call.controller;
-  const controller = call.controller ??= new AbortController();
-  if (call.executed) return controller.signal;
-
-  const { signal } = call.options;
-  if (isNew && signal) {
-    const forward = (): void => controller.abort(signal.reason);
-    if (signal.aborted) forward();
-    signal.addEventListener("abort", forward);
-    call.stopForwarding = () => signal.removeEventListener("abort", forward);
-  }
-  if (!holdsLeases(call)) controller.abort(leaseLost());
-  return controller.signal;
 }

@@ -1,12 +1,12 @@
-import type { Call } from "../call.ts";
+import type { Applied, Call, IdempotencyKey } from "../call/call.ts";
+import { busy, type Holds, ledgerFailure } from "../call/holds.ts";
+import { callerName, idScopeOf } from "../call/identity.ts";
 import { ChatKitError, type ErrorBody } from "../contract/error.ts";
 import type { CallResult, Envelope } from "../contract/wire.ts";
 import { digest } from "../once/digest.ts";
 import { LedgerFullError } from "../once/ledger.ts";
-import { callerOf, scopeOf } from "./access.ts";
+import { openActions } from "../results/next-actions.ts";
 import { load } from "./load.ts";
-import { openActions } from "./next-actions.ts";
-import { busy, ledgerFailure, waitFor } from "./wait.ts";
 
 /** What a ledger keeps under a key, as JSON. Stored answers outlive a release: only add to this. */
 interface StoredAnswer {
@@ -19,30 +19,48 @@ interface StoredAnswer {
   error?: ErrorBody["error"];
 }
 
-/** The caller, whom an idempotency key belongs to. A card's own key can't be guessed, so it needs no owner. */
-export function keyOwner(call: Call): string | null {
-  const caller = callerOf(call);
-  if (caller !== undefined || call.hasAutoKey) return caller ?? null;
-  throw new TypeError(
-    "Cannot use an idempotency key: the principal has no `id`; set `callerId` on createKit",
-  );
+/** A call's idempotency key, with all that the ledger needs to know of it. */
+export interface KeyEntry extends IdempotencyKey {
+  /** The name of its entry. */
+  name: string;
+  /** The caller's name. A card's own key can't be guessed, so it needs none. */
+  caller: string | null;
+  /** The caller as a ledger is told of them. Their name may be their token, so it is never passed on. */
+  owner: string;
+  /** What tells this call from another under the same key. */
+  fingerprint: string;
 }
 
-/** The owner as a ledger is told of them. A caller's name may be their token, so it is never passed on. */
-export function ledgerOwner(call: Call): string {
-  return digest(keyOwner(call));
+/** Works out a key's entry. It does so before `execute`, which may change the arguments in place. */
+export function keyEntryOf(call: Call, key: IdempotencyKey): KeyEntry {
+  const { operation: { info, type }, principal, trace } = call;
+  trace.step = "ledger";
+  const caller = callerName(call.runtime.hooks, principal) ?? null;
+  if (caller === null && !key.isAuto) {
+    throw new TypeError(
+      "Cannot use an idempotency key: the principal has no `id`; set `callerId` on createKit",
+    );
+  }
+  return {
+    ...key,
+    name: `key:${digest(caller, info.name, key.value)}`,
+    caller,
+    owner: digest(caller),
+    fingerprint: digest(idScopeOf(type, principal), call.args),
+  };
 }
 
-/** Takes the call's key, waiting for a twin that has it. Returns the answer if it already has one. */
-export async function claimKey(call: Call): Promise<string | undefined> {
-  call.step = "ledger";
-  call.fingerprint = digest(scopeOf(call), call.args);
-  const name = `key:${digest(keyOwner(call), call.name, call.idempotencyKey)}`;
-  const result = await waitFor(call, name, { owner: ledgerOwner(call) });
-  if (result.status === "answered") return result.answer;
+/** Takes a key, waiting for a twin that has it. Returns its answer if it already has one. */
+export async function claimKey(call: Call, holds: Holds, key: KeyEntry): Promise<StoredAnswer | undefined> {
+  const result = await holds.waitFor(key.name, { owner: key.owner });
   if (result.status === "held") throw busy(call, "A call with this idempotency key is still running");
   if (result.status === "failed") refuseUnlessOptional(call, result.error);
-  else call.key = result.hold;
+  if (result.status === "acquired") holds.key = result.hold;
+  if (result.status !== "answered") return undefined;
+
+  const stored = JSON.parse(result.answer) as StoredAnswer;
+  if (stored.fingerprint !== key.fingerprint) throw reused();
+  return stored;
 }
 
 /**
@@ -53,23 +71,24 @@ export function refuseUnlessOptional(call: Call, error: unknown): void {
   const refusal = ledgerFailure(call, error);
   const declared = call.operation.info.idempotency_key;
   const goesOn = error instanceof LedgerFullError ? declared !== "required" : !declared;
-  if (!call.hasAutoKey || !goesOn) throw refusal;
+  if (!call.key?.isAuto || !goesOn) throw refusal;
 }
 
 /** Answers as the first call with this key was answered. */
-export async function replay(call: Call, answer: string): Promise<CallResult> {
-  const { fingerprint, id, sent_id, envelope, error } = JSON.parse(answer) as StoredAnswer;
-  const { record } = call.operation;
-  if (fingerprint !== call.fingerprint) throw reused();
-  if (call.operation.info.removes) {
-    if (call.id !== id && call.id !== sent_id) throw reused();
-  } else if (record && id !== undefined) {
+export async function replay(
+  call: Call,
+  { id, sent_id, envelope, error }: StoredAnswer,
+): Promise<CallResult> {
+  const { operation: { type, info }, target, trace } = call;
+  if (info.removes) {
+    if (target?.id !== id && target?.id !== sent_id) throw reused();
+  } else if (type && id !== undefined) {
     // The caller may have lost access since.
-    call.id ??= id;
-    await load(call);
-    if (call.operation.loads && call.id !== id) throw reused();
+    const record = await load(call, target ?? { type, id });
+    if (target && record.id !== id) throw reused();
   }
-  call.replayed = true;
+  trace.recordId = id;
+  trace.replayed = true;
   if (!envelope) throw ChatKitError.from({ error });
   // What was dropped belongs to the call that sent it.
   const { ignored: _, ...answered } = envelope;
@@ -81,12 +100,16 @@ export async function replay(call: Call, answer: string): Promise<CallResult> {
   };
 }
 
-/** Keeps the answer of a write that was made, and otherwise frees the key. */
-export function storeAnswer(call: Call, result?: CallResult, refusal?: ChatKitError): Promise<void> {
-  const { key, applied, fingerprint, id } = call;
-  if (!applied) return key!.end();
-  const sent_id = call.operation.info.removes ? call.own.id : undefined;
-  return key!.end(JSON.stringify({ fingerprint, id, sent_id, envelope: result, ...refusal?.toJSON() }));
+/** The text to keep under the key of a write that was made. */
+export function answerOf(
+  call: Call,
+  key: KeyEntry,
+  { id }: Applied,
+  ending: CallResult | ChatKitError,
+): string {
+  const sent_id = call.operation.info.removes ? call.target?.id : undefined;
+  const body = ChatKitError.is(ending) ? ending.toJSON() : { envelope: ending };
+  return JSON.stringify({ fingerprint: key.fingerprint, id, sent_id, ...body });
 }
 
 function reused(): ChatKitError {

@@ -1,19 +1,17 @@
 import { quote } from "../../base/text.ts";
-import type { Call } from "../call.ts";
+import type { Caller, Loaded, Target } from "../call/call.ts";
+import { asName } from "../call/identity.ts";
 import { ChatKitError } from "../contract/error.ts";
-import { asName } from "./access.ts";
 
-/** Loads the call's record. One that the caller may not see is the same as none. */
-export async function load(call: Call): Promise<void> {
-  call.step = "load";
-  const { name, hooks } = call.operation.record!;
-  const current = await hooks.load(call.id!, { ctx: call.runtime.hooks.ctx, principal: call.principal });
+/** Loads a record. One that the caller may not see is the same as none. */
+export async function load({ runtime, trace, principal }: Caller, { type, id }: Target): Promise<Loaded> {
+  trace.step = "load";
+  const current = await type.hooks.load(id, { ctx: runtime.hooks.ctx, principal });
   if (current == null) {
-    throw new ChatKitError("NOT_FOUND", `There is no ${name} with the id ${quote(call.id!)}`);
+    throw new ChatKitError("NOT_FOUND", `There is no ${type.name} with the id ${quote(id)}`);
   }
   if (typeof current.state !== "string") {
-    throw new TypeError(`The \`load\` of "${name}" must return { state, view }, or null`);
+    throw new TypeError(`The \`load\` of "${type.name}" must return { state, view }, or null`);
   }
-  call.id = asName(current.id) ?? call.id;
-  call.current = current;
+  return { type, id: asName(current.id) ?? id, current };
 }

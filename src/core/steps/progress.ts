@@ -1,23 +1,26 @@
 import { toJson } from "../../base/json.ts";
 import { pick } from "../../base/objects.ts";
-import type { Call } from "../call.ts";
+import type { Call } from "../call/call.ts";
 import type { Progress } from "../contract/wire.ts";
 
 /** How long a listener may keep `execute`, and with it the record's lock, waiting on one report. */
-const PATIENCE_MS = 30_000;
+const LISTENER_TIMEOUT_MS = 30_000;
 
 const DONE = Promise.resolve();
-const unheard = (): Promise<void> => DONE;
+const ignore = (): Promise<void> => DONE;
 
 /** The `progress` that `execute` is given. A listener that fails, stalls or aborts is dropped. */
-export function progressFor(call: Call): (report: Progress) => Promise<void> {
+export function progressFor(
+  call: Call,
+  execution: { hasEnded: boolean },
+): (report: Progress) => Promise<void> {
   const { onProgress, signal } = call.options;
-  if (!onProgress) return unheard;
+  if (!onProgress) return ignore;
   let gone = false;
 
   function delivered(delivery: unknown): Promise<void> {
     return new Promise((resolve) => {
-      const timer = setTimeout(drop, PATIENCE_MS);
+      const timer = setTimeout(drop, LISTENER_TIMEOUT_MS);
       function finish(): void {
         clearTimeout(timer);
         signal?.removeEventListener("abort", drop);
@@ -33,12 +36,12 @@ export function progressFor(call: Call): (report: Progress) => Promise<void> {
   }
 
   return async (report) => {
-    if (gone || signal?.aborted || call.step !== "execute") return;
+    if (gone || signal?.aborted || execution.hasEnded) return;
     let json: Progress;
     try {
       json = toJson(pick(report, ["progress", "total", "message", "data"])) as Progress;
     } catch (error) {
-      return call.report(error);
+      return call.trace.report(error);
     }
     try {
       const delivery = onProgress(json);

@@ -1,20 +1,12 @@
 import { misspells } from "../../schema/spelling.ts";
 import { mistake } from "./mistakes.ts";
-import type { Operation } from "./operation.ts";
 
-const COMMON = "title description tags annotations examples scopes meta route parseInputWithAction";
-const WORK = `${COMMON} input repair execute confirm idempotencyKey`;
-
-const FIELDS: Record<Operation["kind"] | "resource", string> = {
-  resource:
-    "name description states lifecycle view load idScope policy describe ui fields get transitions queries create list",
-  get: COMMON,
-  list: WORK,
-  create: `${WORK} intent when`,
-  query: `${WORK} intent when`,
-  transition: `${WORK} intent when from to removes`,
-  stateless: `${WORK} name view ui readOnly group fields`,
-};
+/** The fields that a resource may have. */
+// deno-fmt-ignore
+export const RESOURCE_FIELDS: readonly string[] = [
+  "name", "description", "states", "lifecycle", "view", "load", "idScope", "policy", "describe", "ui", "fields",
+  "get", "transitions", "queries", "create", "list",
+];
 
 const TYPES: Record<string, string[] | undefined> = {
   title: ["string"],
@@ -31,14 +23,13 @@ const TYPES: Record<string, string[] | undefined> = {
 const REQUIRED = ["title", "load", "execute"];
 
 /** Throws on a field that is missing, mistyped or out of place. A guard that is ignored would guard nothing. */
-export function checkFields(name: string, kind: keyof typeof FIELDS, declaration: object): void {
-  const known = FIELDS[kind].split(" ");
+export function checkFields(name: string, known: readonly string[], declaration: object): void {
   const values = declaration as Record<string, unknown>;
   const stray = Object.keys(values).find((field) => !known.includes(field) && values[field] !== undefined);
   if (stray) {
     const meant = known.find((field) => misspells(stray, field));
-    const mend = meant ? `did you mean \`${meant}\`?` : `it takes ${known.join(", ")}`;
-    throw mistake(name, `\`${stray}\` is not one of its fields; ${mend}`);
+    const fix = meant ? `did you mean \`${meant}\`?` : `it takes ${known.join(", ")}`;
+    throw mistake(name, `\`${stray}\` is not one of its fields; ${fix}`);
   }
   for (const field of known) {
     const [types, value] = [TYPES[field], values[field]];

@@ -1,5 +1,5 @@
 import { toBase64 } from "../../base/base64.ts";
-import { pick } from "../../base/objects.ts";
+import { fieldsOf, pick } from "../../base/objects.ts";
 import type { Attachment } from "../contract/wire.ts";
 import type { AttachmentInput } from "../declare/declarations.ts";
 
@@ -13,7 +13,7 @@ export async function encodeAttachments(files: readonly AttachmentInput[]): Prom
     if (!/^[\w.+-]+\/[\w.+-]+(;[ -~]*)?$/.test(mimeType)) {
       throw new TypeError(`An attachment needs a \`mimeType\` such as text/csv, not "${mimeType}"`);
     }
-    if (typeof data !== "string" && !("byteLength" in Object(data)) && !(data instanceof Blob)) {
+    if (typeof data !== "string" && !("byteLength" in fieldsOf(data)) && !(data instanceof Blob)) {
       throw new TypeError("An attachment's `data` must be bytes, text or a Blob");
     }
     return new Blob([data as BlobPart]);

@@ -1,0 +1,67 @@
+// What is known of a call at each point of the pipeline. Each step takes what it needs, and returns what it finds.
+import type { AuthInfo, CallOptions } from "../contract/kit.ts";
+import type { Current } from "../declare/declarations.ts";
+import type { Operation, RecordType } from "../declare/operation.ts";
+import type { KitHooks } from "../kit-options.ts";
+import type { LedgerQueue } from "../once/ledger-queue.ts";
+import type { Trace } from "./trace.ts";
+
+/** A kit, from the inside. */
+export interface Runtime {
+  readonly hooks: KitHooks;
+  readonly operations: ReadonlyMap<string, Operation>;
+  readonly queue: LedgerQueue;
+}
+
+/** Someone who has signed in to a kit. */
+export interface Caller {
+  readonly runtime: Runtime;
+  readonly trace: Trace;
+  readonly principal: unknown;
+  readonly auth: AuthInfo | undefined;
+}
+
+/** A call whose arguments are valid. */
+export interface Call extends Caller {
+  readonly operation: Operation;
+  readonly options: CallOptions;
+  /** The record that the call names, with its id as it was sent. */
+  readonly target: Target | undefined;
+  /** What `execute` is given. */
+  readonly input: unknown;
+  /** The input as it was sent, after repair. Digests and repeats of the call are made of this. */
+  readonly args: Record<string, unknown>;
+  /** The paths of the undeclared arguments that were dropped. */
+  readonly ignored: string[];
+  /** The kit's own arguments that were sent, as text. */
+  readonly own: OwnArguments;
+  /** A write's idempotency key, from wherever it came. */
+  readonly key: IdempotencyKey | undefined;
+}
+
+/** The arguments that the kit takes for itself. */
+export type OwnArguments = Partial<Record<"id" | "if_version" | "idempotency_key" | "confirm_token", string>>;
+
+/** An idempotency key. */
+export interface IdempotencyKey {
+  readonly value: string;
+  /** Whether a card added it by itself. */
+  readonly isAuto: boolean;
+}
+
+/** A record that may or may not exist. */
+export interface Target {
+  readonly type: RecordType;
+  readonly id: string;
+}
+
+/** A record that was loaded. Its id is spelt as the store spells it. */
+export interface Loaded extends Target {
+  readonly current: Current;
+}
+
+/** A write whose `execute` has returned. Whatever fails afterwards, it must not run again. */
+export interface Applied {
+  /** The id of the record that it changed or made. */
+  readonly id: string | undefined;
+}

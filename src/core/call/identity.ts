@@ -1,0 +1,23 @@
+import { fieldsOf } from "../../base/objects.ts";
+import type { RecordType } from "../declare/operation.ts";
+import type { KitHooks } from "../kit-options.ts";
+import { synchronous } from "./hooks.ts";
+
+/** A caller's name, if they have one. */
+export function callerName(hooks: KitHooks, principal: unknown): string | undefined {
+  if (hooks.callerId) return asName(synchronous("callerId", hooks.callerId(principal)));
+  return asName(typeof principal === "string" ? principal : fieldsOf(principal).id);
+}
+
+/** The tenant within which a caller's records of this type have their ids, or null where ids are global. */
+export function idScopeOf(type: RecordType | undefined, principal: unknown): string | null {
+  if (!type?.hooks.idScope) return null;
+  const scope = asName(synchronous("idScope", type.hooks.idScope(principal)));
+  if (scope === undefined) throw new TypeError(`The \`idScope\` of "${type.name}" must return a string`);
+  return scope;
+}
+
+/** An id or a name as text. Stores give numbers as often as strings. */
+export function asName(value: unknown): string | undefined {
+  return ["string", "number", "bigint"].includes(typeof value) && value !== "" ? String(value) : undefined;
+}

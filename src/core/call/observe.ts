@@ -1,0 +1,44 @@
+import { clip } from "../../base/text.ts";
+import type { ChatKitError } from "../contract/error.ts";
+import { type CallOptions, TRACEPARENT } from "../contract/kit.ts";
+import type { CallResult } from "../contract/wire.ts";
+import type { CallEvent, KitHooks } from "../kit-options.ts";
+import { detached } from "./hooks.ts";
+import { callerName } from "./identity.ts";
+import type { Trace } from "./trace.ts";
+
+/** Runs a call, and then tells `onCall` how it went. */
+export function observe(
+  hooks: KitHooks,
+  trace: Trace,
+  options: CallOptions,
+  run: () => Promise<CallResult>,
+): Promise<CallResult> {
+  if (!hooks.onCall) return run();
+  const started = performance.now();
+
+  function tell(refusal?: ChatKitError): void {
+    const { surface = "direct", traceparent = "" } = options;
+    const event: CallEvent = {
+      callId: trace.callId,
+      capability: clip(trace.capability ?? "", 128),
+      resource: trace.resource,
+      id: trace.recordId && clip(trace.recordId, 256),
+      surface,
+      outcome: refusal ? "error" : "ok",
+      code: refusal?.code,
+      durationMs: performance.now() - started,
+      caller: undefined,
+      replayed: trace.replayed,
+      traceparent: TRACEPARENT.test(traceparent) ? traceparent : undefined,
+    };
+    const report = (error: unknown): void => trace.report(error, "onCall");
+    if (trace.principal != null) detached(() => event.caller = callerName(hooks, trace.principal), report);
+    detached(() => hooks.onCall?.(event), report);
+  }
+
+  return run().then((result) => (tell(), result), (refusal: ChatKitError) => {
+    tell(refusal);
+    throw refusal;
+  });
+}

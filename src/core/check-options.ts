@@ -1,0 +1,31 @@
+import { misspells } from "../schema/spelling.ts";
+import type { Operation } from "./declare/operation.ts";
+import type { KitHooks } from "./kit-options.ts";
+
+/** The options that would be missing in silence if they were misspelt. */
+const QUIET_OPTIONS = ["visible", "entitlement", "ledger", "repair"];
+
+/** Throws where a kit's options are wrong, or don't fit its declarations. */
+export function checkOptions(hooks: KitHooks, operations: Operation[]): void {
+  const misspelt = Object.keys(hooks).find((key) =>
+    QUIET_OPTIONS.some((name) => key !== name && misspells(key, name))
+  );
+  if (misspelt) throw cannotCreate(`\`${misspelt}\` is not an option; check its spelling`);
+  if (typeof hooks.principal !== "function") {
+    throw cannotCreate("it needs `principal`, a function from the AuthInfo to the caller");
+  }
+  const scoped = operations.find(({ type }) => type?.hooks.idScope)?.type;
+  if (scoped && !hooks.callerId) {
+    throw cannotCreate(`"${scoped.name}" has an \`idScope\`, so set a \`callerId\` that tells tenants apart`);
+  }
+  if (hooks.ledger && !(hooks.ledger.leaseMs > 0)) {
+    throw cannotCreate("`ledger` is not a Ledger; await postgresLedger() or sqliteLedger() first");
+  }
+  if (!((hooks.lockTimeoutMs ?? 0) >= 0 && (hooks.textBudget ?? 1) > 0)) {
+    throw cannotCreate("`lockTimeoutMs` and `textBudget` must be positive numbers");
+  }
+}
+
+function cannotCreate(cause: string): TypeError {
+  return new TypeError(`Cannot create the kit: ${cause}`);
+}

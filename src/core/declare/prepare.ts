@@ -1,0 +1,73 @@
+import { fieldsOf } from "../../base/objects.ts";
+import { prepareInput } from "../../schema/input.ts";
+import { type Schema, withJsonSchema } from "../../schema/standard-schema.ts";
+import { prepareView } from "../../schema/view.ts";
+import { isScope, KIT_ARGUMENTS } from "../contract/kit.ts";
+import { infoOf } from "./capability-info.ts";
+import { checkFields } from "./check-fields.ts";
+import { mistake } from "./mistakes.ts";
+import type { Operation } from "./operation.ts";
+
+const NO_INPUT = /* @__PURE__ */ withJsonSchema(
+  { "~standard": { version: 1, vendor: "chat-kit", validate: () => ({ value: {} }) } },
+  { type: "object", properties: {}, additionalProperties: false },
+);
+
+type Unprepared = Pick<Operation, "kind" | "local" | "declared" | "type" | "once">;
+
+/** Checks one capability's declaration, and converts its schemas. */
+export function prepare(
+  name: string,
+  viewSchema: Schema,
+  uri: string | undefined,
+  base: Unprepared,
+): Operation {
+  const { kind, declared } = base;
+  checkFields(name, kind.fields, declared);
+  if (uri !== undefined && !String(uri).startsWith("ui://")) {
+    throw mistake(name, `ui "${uri}" is not a ui:// URI`);
+  }
+  const scope = declared.scopes?.find((scope) => !isScope(scope));
+  if (scope !== undefined) throw mistake(name, `scope "${scope}" is not one OAuth scope; list each apart`);
+
+  const view = converted(name, "view", viewSchema, prepareView, views);
+  const input = converted(name, "input", declared.input ?? NO_INPUT, prepareInput, inputs);
+  const own = kind.target ? ["id", ...KIT_ARGUMENTS] : KIT_ARGUMENTS;
+  for (const field of Object.keys(input.json.properties ?? {})) {
+    if (
+      KIT_ARGUMENTS.includes(field) || field.startsWith("kit_") ||
+      field === "id" && !kind.mayDeclareId
+    ) {
+      throw mistake(
+        name,
+        `its input declares "${field}", which is the kit's own argument; drop or rename it`,
+      );
+    }
+  }
+  const prepared = { ...base, view, input, own };
+  const info = infoOf(name, prepared, uri);
+  if (info.read_only && (declared.confirm || declared.idempotencyKey)) {
+    throw mistake(name, "it is a read, and `confirm` and `idempotencyKey` are for writes");
+  }
+  return { ...prepared, info };
+}
+
+// Declarations share schemas, a resource's view above all.
+const views = new WeakMap<Schema, ReturnType<typeof prepareView>>();
+const inputs = new WeakMap<Schema, ReturnType<typeof prepareInput>>();
+
+function converted<T>(
+  name: string,
+  role: string,
+  schema: Schema,
+  convert: (schema: Schema) => T,
+  cache: WeakMap<Schema, T>,
+): T {
+  try {
+    const result = cache.get(schema) ?? convert(schema);
+    cache.set(schema, result);
+    return result;
+  } catch (cause) {
+    throw mistake(name, `its ${role} can't be used: ${fieldsOf(cause).message}`, { cause });
+  }
+}

@@ -1,0 +1,51 @@
+import type { JsonSchema } from "../../schema/json-schema.ts";
+import type { Call, Loaded } from "../call/call.ts";
+import type { Action, CallResult } from "../contract/wire.ts";
+import type { Attaching, Current } from "../declare/declarations.ts";
+
+/** All that sets one kind of capability apart from the others. `Record` is what the pipeline loads for it. */
+export interface Kind<Record extends Loaded | undefined = Loaded | undefined> {
+  /** The manifest's `kind`. */
+  name: string;
+  /** The fields that its declaration may have. */
+  fields: readonly string[];
+  /** Whether it changes something. */
+  writes: boolean;
+  /** Whether a write only adds, and never changes or removes what is there. */
+  onlyAdds?: boolean;
+  /** What is done to the record that its `id` argument names. One that is `changed` is locked first. */
+  target?: "read" | "changed";
+  /** Whether its input may declare a field named `id`. */
+  mayDeclareId?: boolean;
+  /** The field that `execute` must return. */
+  returns: "view" | "items" | "data";
+  /** The schema of its envelope, given that of its view. */
+  outputSchema(view: JsonSchema): JsonSchema;
+  /** Makes the envelope from what `execute` returned. */
+  answer(call: Call, returned: Returned, record: Record): Promise<CallResult>;
+}
+
+/** Whatever any kind of `execute` may return. */
+export interface Returned extends Current, Attaching {
+  id?: unknown;
+  data?: unknown;
+  allowed_next_actions?: Action[];
+  items?: Returned[];
+  next_cursor?: unknown;
+}
+
+/** The fields of every declaration. */
+// deno-fmt-ignore
+export const COMMON_FIELDS: readonly string[] = [
+  "title", "description", "tags", "annotations", "examples", "scopes", "meta", "route", "parseInputWithAction",
+];
+
+/** The fields of every declaration that has an `execute`. */
+export const WORK_FIELDS: readonly string[] = [
+  ...COMMON_FIELDS,
+  "input",
+  "repair",
+  "execute",
+  "confirm",
+  "idempotencyKey",
+];

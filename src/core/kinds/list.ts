@@ -1,0 +1,54 @@
+import { toJson } from "../../base/json.ts";
+import type { Call } from "../call/call.ts";
+import { asName } from "../call/identity.ts";
+import { mayUse } from "../call/permissions.ts";
+import { isOpen } from "../call/rules.ts";
+import type { Action, Envelope, ListEnvelope } from "../contract/wire.ts";
+import type { RecordType } from "../declare/operation.ts";
+import { now, recordEnvelope } from "../results/envelope.ts";
+import { actionFor } from "../results/next-actions.ts";
+import { type Kind, type Returned, WORK_FIELDS } from "./kind.ts";
+import { pageSchema } from "./output-schemas.ts";
+
+/** Reads a page of records of this type. */
+export function listKind(type: RecordType): Kind<undefined> {
+  return {
+    name: "list",
+    fields: WORK_FIELDS,
+    writes: false,
+    returns: "items",
+    outputSchema: pageSchema,
+    answer: (call, returned) => pageOf(call, type, returned),
+  };
+}
+
+async function pageOf(call: Call, type: RecordType, returned: Returned): Promise<ListEnvelope> {
+  if (!Array.isArray(returned.items)) throw new TypeError("A list's `items` must be an array");
+  if ("nextCursor" in returned && !("next_cursor" in returned)) {
+    throw new TypeError("A list's cursor is spelt `next_cursor`");
+  }
+  const items: Envelope[] = [];
+  for (const current of returned.items) {
+    const data = await call.operation.view.parse(current.view);
+    const item = recordEnvelope(call, { type, id: asName(current.id), current }, data);
+    if (type.ui) item.ui = { ...type.ui };
+    items.push(item);
+  }
+  const next_cursor = asName(returned.next_cursor) ?? null;
+  const allowed_next_actions = pageActions(call, type, next_cursor);
+  return { resource: type.name, items, next_cursor, allowed_next_actions, at: now() };
+}
+
+/** What this caller may do from a list: create a record, and turn the page. */
+function pageActions(call: Call, { create }: RecordType, cursor: string | null): Action[] {
+  const { operation: { info, input }, principal } = call;
+  const actions: Action[] = [];
+  if (create && mayUse(call, create.info) && isOpen(create, undefined, principal)) {
+    actions.push(actionFor(create, {}));
+  }
+  if (cursor !== null && input.json.properties?.cursor) {
+    const args = toJson({ ...call.args, cursor }) as Action["args"];
+    actions.push({ capability: info.name, title: "Next page", args });
+  }
+  return actions;
+}
