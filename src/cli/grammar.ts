@@ -1,9 +1,10 @@
+import { fieldsOf } from "../base/objects.ts";
 import { type CapabilityInfo, localName } from "../core/contract/kit.ts";
 import { takesOnly } from "../core/contract/text-arguments.ts";
 import { groupOf } from "../core/inspect/groups.ts";
 import type { JsonSchema } from "../schema/json-schema.ts";
 
-/** How one argument is typed. */
+/** How one argument is written on the command line. */
 export interface Flag {
   /** The argument's name. */
   field: string;
@@ -19,7 +20,7 @@ export interface Flag {
   positional: boolean;
 }
 
-/** How one capability is typed. */
+/** How one capability is written on the command line. */
 export interface Syntax {
   info: CapabilityInfo;
   /** A group and a command, or a command alone. */
@@ -68,7 +69,7 @@ function flagsOf({ input_schema, read_only }: CapabilityInfo): Flag[] {
   const flags = Object.entries(fields).map(([field, schema]): Flag => {
     const required = input_schema.required?.includes(field) ?? false;
     const long = claim(kebabCase(field));
-    return { field, schema: Object(schema), required, long, positional: required && field === "id" };
+    return { field, schema: fieldsOf(schema), required, long, positional: required && field === "id" };
   });
   // These come second, so that they never take a field's own flag.
   for (const flag of flags) {

@@ -1,10 +1,11 @@
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
+import { isObject } from "../base/objects.ts";
 import { argumentsObject } from "../core/contract/arguments.ts";
 import { descriptionOf } from "../core/contract/kit.ts";
 import { alternativesOf, argumentOf, takesOnly, typedArguments } from "../core/contract/text-arguments.ts";
 import { commandText } from "./command-text.ts";
 import type { Flag, Grammar, Syntax } from "./grammar.ts";
-import { harmless, harmlessJson, harmlessLines } from "./harmless.ts";
+import { sanitize, sanitizedJson, sanitizeLines } from "./sanitize.ts";
 
 /** The command line's own flags. */
 export interface Settings {
@@ -23,15 +24,15 @@ export interface Invocation extends Settings {
 /** Help that was asked for, or what is wrong with the command line. */
 export interface Usage {
   text: string;
-  mistaken: boolean;
+  isError: boolean;
 }
 
-/** Reads a command line. It judges the words and flags, and leaves their values to the pipeline. */
+/** Reads a command line. It checks the words and flags, and leaves their values to the pipeline. */
 export function parse(name: string, grammar: Grammar, argv: readonly string[]): Invocation | Usage {
   const settings: Settings = {};
   let invocation: Invocation | undefined;
   let text = "";
-  let mistaken = false;
+  let isError = false;
 
   const program = new Command(name)
     .exitOverride()
@@ -41,7 +42,7 @@ export function parse(name: string, grammar: Grammar, argv: readonly string[]): 
     .configureHelp({ subcommandTerm: (one) => one.name() + (one.usage().startsWith("<id>") ? " <id>" : "") })
     .configureOutput({
       writeOut: (written) => text += written,
-      writeErr: (written) => (mistaken = true, text += written),
+      writeErr: (written) => (isError = true, text += written),
     });
   const groups = new Map<string, Command>();
   for (const syntax of grammar.values()) {
@@ -66,7 +67,7 @@ export function parse(name: string, grammar: Grammar, argv: readonly string[]): 
   if (text.includes("too many arguments") && argv.some((word) => /^(true|false)$/i.test(word))) {
     text += "A yes-or-no flag takes no value: write --flag or --no-flag.\n";
   }
-  return { text: harmlessLines(text), mistaken };
+  return { text: sanitizeLines(text), isError };
 }
 
 function addSettings(command: Command, settings: Settings): void {
@@ -96,7 +97,7 @@ function addCapability(
     if (!given.has(flag)) given.set(flag, []);
     given.get(flag)!.push(value);
   }
-  command.summary(harmless(info.title)).description(harmless(descriptionOf(info))).optionsGroup("Input:");
+  command.summary(sanitize(info.title)).description(sanitize(descriptionOf(info))).optionsGroup("Input:");
 
   // Values are taken from events, since commander's own names for them would merge `--no-x` with `--x`.
   function add(
@@ -134,14 +135,16 @@ function placeholderOf({ schema }: Flag): string {
 
 function helpOf({ schema, required }: Flag): string {
   const alternatives = alternativesOf(schema);
-  const choices = alternatives.flatMap((one) => one.enum ?? Object(one.items).enum ?? []);
+  const choices = alternatives.flatMap((one) =>
+    one.enum ?? (isObject(one.items) ? one.items.enum : undefined) ?? []
+  );
   const notes = [
     required && "required",
     takesOnly(schema, "array") && "repeat for each item",
     choices.length && `choices: ${choices.join(", ")}`,
     alternatives[0]?.format,
-    schema.default !== undefined && `default: ${harmlessJson(schema.default)}`,
+    schema.default !== undefined && `default: ${sanitizedJson(schema.default)}`,
   ].filter(Boolean);
   const about = schema.description ?? alternatives[0]?.description ?? schema.title ?? "";
-  return harmless(notes.length ? `${about} (${notes.join("; ")})` : about).trim();
+  return sanitize(notes.length ? `${about} (${notes.join("; ")})` : about).trim();
 }

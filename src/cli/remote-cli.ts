@@ -1,10 +1,11 @@
+import { fieldsOf } from "../base/objects.ts";
 import { ChatKitError } from "../core/contract/error.ts";
 import type { Kit } from "../core/contract/kit.ts";
 import { httpKitCall } from "../remote/http-call.ts";
 import { createRemoteKit } from "../remote/remote-kit.ts";
 import { request } from "../remote/request.ts";
-import { harmless, shellWord } from "./harmless.ts";
 import { EXIT, runCli } from "./run-cli.ts";
+import { sanitize, shellWord } from "./sanitize.ts";
 import { Terminal } from "./terminal.ts";
 
 const USAGE = `Usage: chat-kit <baseUrl> <command> [options]
@@ -35,24 +36,24 @@ export async function runRemoteCli([address, ...argv]: string[], token: string |
       call: httpKitCall({ baseUrl, timeoutMs: Infinity }),
     });
   } catch (error) {
-    return await finish(EXIT.refused, `${harmless(whyNoManifest(error, baseUrl))}\n`);
+    return await finish(EXIT.refused, `${sanitize(manifestErrorText(error, baseUrl))}\n`);
   }
   return await runCli(kit, { name: `chat-kit ${shellWord(baseUrl)}`, argv, auth });
 }
 
-function whyNoManifest(error: unknown, baseUrl: string): string {
-  if (!ChatKitError.is(error)) return `No kit answers at ${baseUrl}: ${Object(error).message}`;
+function manifestErrorText(error: unknown, baseUrl: string): string {
+  if (!ChatKitError.is(error)) return `No kit answers at ${baseUrl}: ${fieldsOf(error).message}`;
   if (error.code === "UNAUTHENTICATED") return `${error.code}: ${error.message} (check CHAT_KIT_TOKEN)`;
   if (!error.cause) return `Cannot read the manifest at ${baseUrl}: ${error.code}: ${error.message}`;
   // Runtimes put the system's reason at different depths.
-  let cause = Object(error.cause);
-  while (cause.cause) cause = Object(cause.cause);
+  let cause = fieldsOf(error.cause);
+  while (cause.cause) cause = fieldsOf(cause.cause);
   return `Cannot reach ${baseUrl}: ${cause.message || cause.code}`;
 }
 
 async function finish(code: number, text: string): Promise<number> {
   const terminal = new Terminal();
-  await (code === EXIT.done ? terminal.print(text) : terminal.tell(text));
+  await (code === EXIT.done ? terminal.print(text) : terminal.printToStderr(text));
   terminal.close();
   return code;
 }

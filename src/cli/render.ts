@@ -3,7 +3,7 @@ import { isObject } from "../base/objects.ts";
 import { clip } from "../base/text.ts";
 import type { ErrorBody } from "../core/contract/error.ts";
 import { type CallResult, type Envelope, type ListEnvelope, STATELESS } from "../core/contract/wire.ts";
-import { harmless, harmlessJson, harmlessLines } from "./harmless.ts";
+import { sanitize, sanitizedJson, sanitizeLines } from "./sanitize.ts";
 
 const CELL_WIDTH = 40;
 
@@ -15,9 +15,9 @@ export function renderResult(result: CallResult, next: string[], saved: boolean)
     section("Entitlement:", result.entitlement === undefined ? [] : outline(result.entitlement)),
     section(
       "Attachments, which --output saves:",
-      files.map(({ name, mime_type }) => harmless(`${safeFileName(name)} (${mime_type})`)),
+      files.map(({ name, mime_type }) => sanitize(`${safeFileName(name)} (${mime_type})`)),
     ),
-    section("Ignored arguments:", result.ignored?.map((path) => harmless(path)) ?? []),
+    section("Ignored arguments:", result.ignored?.map((path) => sanitize(path)) ?? []),
     section("Next:", next),
   );
 }
@@ -25,7 +25,7 @@ export function renderResult(result: CallResult, next: string[], saved: boolean)
 /** A refusal for a person to read. */
 export function renderError(error: ErrorBody["error"], advice: string | undefined, next: string[]): string {
   const id = error.details?.error_id ? ` (error id ${error.details.error_id})` : "";
-  const line = harmless(`${error.code}: ${error.message}${id}`);
+  const line = sanitize(`${error.code}: ${error.message}${id}`);
   return paragraphs(advice ? [line, advice] : [line], section("Next:", next));
 }
 
@@ -49,18 +49,18 @@ function record({ resource, id, state, version, replayed, removed, data }: Envel
     removed ? "was removed" : state !== STATELESS && `is ${state}`,
     notes.length && `(${notes.join(", ")})`,
   ];
-  return [harmless(heading.filter(Boolean).join(" ")), ...outline(data).map(indent)];
+  return [sanitize(heading.filter(Boolean).join(" ")), ...outline(data).map(indent)];
 }
 
 /** A value as indented lines. Each line of a long text has a bar before it, so none passes for a command. */
 function outline(value: unknown): string[] {
   if (!needsLines(value)) return [inline(value)];
-  if (typeof value === "string") return harmlessLines(value).split("\n").map((line) => `| ${line}`);
+  if (typeof value === "string") return sanitizeLines(value).split("\n").map((line) => `| ${line}`);
   if (Array.isArray(value)) {
     return value.flatMap((item) => outline(item).map((line, at) => at ? indent(line) : `- ${line}`));
   }
   return Object.entries(value as object).flatMap(([key, field]) =>
-    needsLines(field) ? section(`${harmless(key)}:`, outline(field)) : `${harmless(key)}: ${inline(field)}`
+    needsLines(field) ? section(`${sanitize(key)}:`, outline(field)) : `${sanitize(key)}: ${inline(field)}`
   );
 }
 
@@ -70,11 +70,11 @@ function needsLines(value: unknown): boolean {
 }
 
 function inline(value: unknown): string {
-  return typeof value === "string" ? harmless(value) : value === undefined ? "" : harmlessJson(value);
+  return typeof value === "string" ? sanitize(value) : value === undefined ? "" : sanitizedJson(value);
 }
 
 function table({ resource, items }: ListEnvelope): string[] {
-  if (!items.length) return [harmless(`No ${resource} was found`)];
+  if (!items.length) return [sanitize(`No ${resource} was found`)];
   const views = items.map(({ data }) => new Map(Object.entries(isObject(data) ? data : { data })));
   const keys = [...new Set(views.flatMap((view) => [...view.keys()]))];
   const rows = [

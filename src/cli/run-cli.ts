@@ -3,11 +3,11 @@ import { type ChatKitError, confirmationOf, toChatKitError } from "../core/contr
 import type { AuthInfo, CapabilityInfo, Kit } from "../core/contract/kit.ts";
 import type { Action, CallResult } from "../core/contract/wire.ts";
 import { commandsFor } from "./command-text.ts";
-import { converse } from "./converse.ts";
 import { grammarOf } from "./grammar.ts";
-import { harmless, harmlessJson } from "./harmless.ts";
+import { callInteractively } from "./interactive-call.ts";
 import { type Invocation, parse } from "./parse.ts";
 import { renderError, renderResult } from "./render.ts";
+import { sanitize, sanitizedJson } from "./sanitize.ts";
 import { cannotWrite, checkOutput, save, STDOUT } from "./save.ts";
 import { Terminal } from "./terminal.ts";
 
@@ -24,7 +24,7 @@ export interface CliOptions {
 /** The exit codes. */
 export const EXIT = { done: 0, refused: 1, usage: 2, unsaved: 3, interrupted: 130 } as const;
 
-type Next = (actions?: Action[]) => string[];
+type NextCommands = (actions?: Action[]) => string[];
 
 /**
  * Runs one command on this process's streams, and returns the exit code once all output has left: 0 for a
@@ -36,7 +36,7 @@ export async function runCli(kit: Kit, options: CliOptions): Promise<number> {
   try {
     return await run(kit, options, terminal);
   } catch (thrown) {
-    await terminal.tell(renderError(toChatKitError(thrown), undefined, []));
+    await terminal.printToStderr(renderError(toChatKitError(thrown), undefined, []));
     return EXIT.refused;
   } finally {
     terminal.close();
@@ -44,17 +44,17 @@ export async function runCli(kit: Kit, options: CliOptions): Promise<number> {
 }
 
 async function run(kit: Kit, { name, argv, auth }: CliOptions, terminal: Terminal): Promise<number> {
-  const grammar = grammarOf(await listed(kit, auth));
-  const next: Next = (actions) => commandsFor(name, grammar, actions);
+  const grammar = grammarOf(await visibleCapabilities(kit, auth));
+  const next: NextCommands = (actions) => commandsFor(name, grammar, actions);
   const parsed = parse(name, grammar, argv);
   if ("text" in parsed) {
-    await (parsed.mistaken ? terminal.tell(parsed.text) : terminal.print(parsed.text));
-    return parsed.mistaken ? EXIT.usage : EXIT.done;
+    await (parsed.isError ? terminal.printToStderr(parsed.text) : terminal.print(parsed.text));
+    return parsed.isError ? EXIT.usage : EXIT.done;
   }
   try {
     if (parsed.output !== undefined) await checkOutput(parsed.output);
   } catch (error) {
-    await terminal.tell(cannotWrite(parsed.output!, error));
+    await terminal.printToStderr(cannotWrite(parsed.output!, error));
     return EXIT.usage;
   }
 
@@ -63,23 +63,23 @@ async function run(kit: Kit, { name, argv, auth }: CliOptions, terminal: Termina
     // With no listener left, a second Ctrl-C ends the process.
     process.off("SIGINT", interrupt);
     controller.abort();
-    if (!parsed.json) terminal.tell("\nStopping. Press Ctrl-C again to quit at once.\n");
+    if (!parsed.json) terminal.printToStderr("\nStopping. Press Ctrl-C again to quit at once.\n");
   };
   process.on("SIGINT", interrupt);
   let result: CallResult;
   try {
-    result = await converse(kit, parsed, { auth, terminal, signal: controller.signal });
+    result = await callInteractively(kit, parsed, { auth, terminal, signal: controller.signal });
   } catch (thrown) {
-    await terminal.tell(refusalText(toChatKitError(thrown), parsed, next));
+    await terminal.printToStderr(refusalText(toChatKitError(thrown), parsed, next));
     return controller.signal.aborted ? EXIT.interrupted : EXIT.refused;
   } finally {
     process.off("SIGINT", interrupt);
   }
-  return await deliver(result, parsed, next, terminal);
+  return await outputResult(result, parsed, next, terminal);
 }
 
 /** The commands to offer. */
-async function listed(kit: Kit, auth: AuthInfo | undefined): Promise<CapabilityInfo[]> {
+async function visibleCapabilities(kit: Kit, auth: AuthInfo | undefined): Promise<CapabilityInfo[]> {
   try {
     return await kit.listFor(auth);
   } catch (thrown) {
@@ -90,8 +90,8 @@ async function listed(kit: Kit, auth: AuthInfo | undefined): Promise<CapabilityI
   }
 }
 
-function refusalText(error: ChatKitError, { json, syntax }: Invocation, next: Next): string {
-  if (json) return `${harmlessJson(error.toJSON())}\n`;
+function refusalText(error: ChatKitError, { json, syntax }: Invocation, next: NextCommands): string {
+  if (json) return `${sanitizedJson(error.toJSON())}\n`;
   const advice = confirmationOf(error)
     ? "Nothing was changed. To agree, add --yes or run the next command."
     : error.details?.outcome === "unknown" && !syntax.info.read_only
@@ -101,10 +101,10 @@ function refusalText(error: ChatKitError, { json, syntax }: Invocation, next: Ne
 }
 
 /** Saves a success's attachments, and prints it. */
-async function deliver(
+async function outputResult(
   result: CallResult,
   parsed: Invocation,
-  next: Next,
+  next: NextCommands,
   terminal: Terminal,
 ): Promise<number> {
   const { json, output } = parsed;
@@ -112,16 +112,16 @@ async function deliver(
   try {
     const files = "items" in result ? [] : result.attachments ?? [];
     const paths = output === undefined ? [] : await save(files, output, terminal);
-    if (!json) await terminal.tell(paths.map((path) => `Saved ${harmless(path)}\n`).join(""));
+    if (!json) await terminal.printToStderr(paths.map((path) => `Saved ${sanitize(path)}\n`).join(""));
   } catch (error) {
     failure = cannotWrite(output!, error);
   }
 
   const text = json
-    ? `${harmlessJson(result)}\n`
+    ? `${sanitizedJson(result)}\n`
     : renderResult(result, next(result.allowed_next_actions), output !== undefined && !failure);
-  await (output === STDOUT ? terminal.tell(text) : terminal.print(text));
-  if (terminal.lost) failure += cannotWrite(STDOUT, terminal.lost);
-  if (failure) await terminal.tell(`The call succeeded. ${failure}`);
+  await (output === STDOUT ? terminal.printToStderr(text) : terminal.print(text));
+  if (terminal.stdoutError) failure += cannotWrite(STDOUT, terminal.stdoutError);
+  if (failure) await terminal.printToStderr(`The call succeeded. ${failure}`);
   return failure ? EXIT.unsaved : EXIT.done;
 }

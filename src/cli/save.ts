@@ -3,14 +3,15 @@ import { dirname, extname, join } from "node:path";
 import process from "node:process";
 import { fromBase64 } from "../base/base64.ts";
 import { safeFileName } from "../base/file-name.ts";
+import { fieldsOf } from "../base/objects.ts";
 import type { Attachment } from "../core/contract/wire.ts";
-import { harmless } from "./harmless.ts";
+import { sanitize } from "./sanitize.ts";
 import type { Terminal } from "./terminal.ts";
 
 /** The `--output` that means stdout. */
 export const STDOUT = "-";
 
-/** Throws where `--output` can't be written. It is asked first, since a write may give its file only once. */
+/** Throws where `--output` can't be written. It runs before the call, since a write may give its file only once. */
 export async function checkOutput(output: string): Promise<void> {
   if (output === STDOUT) {
     if (process.stdout.isTTY) throw new Error("stdout is a terminal, which would obey the file's bytes");
@@ -53,7 +54,7 @@ async function saveInto(folder: string, { name, base64 }: Attachment): Promise<s
       await writeFile(path, bytes, { flag: "wx" });
       return path;
     } catch (error) {
-      if (Object(error).code !== "EEXIST") throw error;
+      if (fieldsOf(error).code !== "EEXIST") throw error;
     }
   }
 }
@@ -61,6 +62,6 @@ async function saveInto(folder: string, { name, base64 }: Attachment): Promise<s
 /** The line that says why a destination could not be written. */
 export function cannotWrite(output: string, cause: unknown): string {
   return `${
-    harmless(`Cannot write to ${output === STDOUT ? "stdout" : output}: ${Object(cause).message}`)
+    sanitize(`Cannot write to ${output === STDOUT ? "stdout" : output}: ${fieldsOf(cause).message}`)
   }\n`;
 }

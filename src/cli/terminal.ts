@@ -1,16 +1,17 @@
 import process from "node:process";
 import { createInterface } from "node:readline";
 import type { Writable } from "node:stream";
+import { fieldsOf } from "../base/objects.ts";
 import { clip } from "../base/text.ts";
 import type { Progress } from "../core/contract/wire.ts";
-import { harmless, harmlessJson, harmlessLines } from "./harmless.ts";
+import { sanitize, sanitizedJson, sanitizeLines } from "./sanitize.ts";
 
 const ERASE_LINE = "\r\x1b[K";
 
-/** This process's streams. Each write resolves once it has left, and none rejects. */
+/** This process's streams. Each write resolves once it is flushed, and none rejects. */
 export class Terminal {
   /** What stdout failed with, unless its reader only stopped reading. */
-  lost?: Error;
+  stdoutError?: Error;
   #failed = false;
   /** What ends the line that progress has left open on stderr. */
   #lineEnd = "";
@@ -28,13 +29,13 @@ export class Terminal {
 
   /** Writes to stdout. */
   async print(content: string | Uint8Array): Promise<void> {
-    await this.tell("");
+    await this.printToStderr("");
     const error = await this.#write(process.stdout, content);
-    if (error && Object(error).code !== "EPIPE") this.lost = error;
+    if (error && fieldsOf(error).code !== "EPIPE") this.stdoutError = error;
   }
 
   /** Writes to stderr, from the start of a line. */
-  async tell(text: string): Promise<void> {
+  async printToStderr(text: string): Promise<void> {
     const whole = this.#lineEnd + text;
     this.#lineEnd = "";
     if (whole) await this.#write(process.stderr, whole);
@@ -47,25 +48,25 @@ export class Terminal {
       : total === undefined
       ? `[${progress}]`
       : `[${progress}/${total}]`;
-    const status = harmless(`${count} ${message ?? ""}`).trim();
+    const status = sanitize(`${count} ${message ?? ""}`).trim();
     let text = "";
     if (typeof data === "string") {
-      text = (this.#lineEnd === ERASE_LINE ? ERASE_LINE : "") + harmlessLines(data);
+      text = (this.#lineEnd === ERASE_LINE ? ERASE_LINE : "") + sanitizeLines(data);
       if (text) this.#lineEnd = data === "" || data.endsWith("\n") ? "" : "\n";
     } else if (data !== undefined) {
-      return this.tell(`${`${status} ${harmlessJson(data)}`.trim()}\n`);
+      return this.printToStderr(`${`${status} ${sanitizedJson(data)}`.trim()}\n`);
     } else if (status && process.stderr.isTTY) {
       text = this.#lineEnd + clip(status, (process.stderr.columns || 80) - 1);
       this.#lineEnd = ERASE_LINE;
     } else if (status) {
-      return this.tell(`${status}\n`);
+      return this.printToStderr(`${status}\n`);
     }
     return this.#write(process.stderr, text);
   }
 
   /** Asks the person. Only a yes agrees: the end of input, or an abort, is a no. */
-  async agrees(question: string, signal: AbortSignal): Promise<boolean> {
-    await this.tell(`${harmless(question)} [y/N] `);
+  async confirm(question: string, signal: AbortSignal): Promise<boolean> {
+    await this.printToStderr(`${sanitize(question)} [y/N] `);
     // The terminal keeps its own line editing, so Ctrl-C is the same signal here as during a call.
     const lines = createInterface({ input: process.stdin, terminal: false, signal });
     const answer = await new Promise<string>((resolve) =>
@@ -75,7 +76,7 @@ export class Terminal {
     return /^y(es)?$/i.test(answer.trim());
   }
 
-  /** Gives the streams back. One that has failed keeps its listener, since its event may be yet to come. */
+  /** Removes the error listeners. They stay after a failed write, since its event may still come. */
   close(): void {
     if (this.#failed) return;
     for (const stream of [process.stdout, process.stderr]) stream.off("error", this.#ignore);

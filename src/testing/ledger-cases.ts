@@ -1,13 +1,13 @@
 import type { Acquisition, Ledger } from "../core/once/ledger.ts";
 import {
+  expectEqual,
+  expectNotHolder,
   LONG_MS,
+  mayHaveExpired,
   newKey,
-  outlasts,
-  powerless,
-  same,
+  raceForEntry,
   sleep,
-  soleWinner,
-  unlessSlow,
+  withinOneLease,
 } from "./ledger-checks.ts";
 
 const ACQUIRED: Acquisition = { status: "acquired" };
@@ -16,45 +16,50 @@ const ANSWER = '{"paid":true}';
 const ANSWERED: Acquisition = { status: "answered", answer: ANSWER };
 
 /** The promises that hold at any speed. */
-export const UNTIMED: Record<string, (ledger: Ledger, key: string) => Promise<void>> = {
+export const UNTIMED_CASES: Record<string, (ledger: Ledger, key: string) => Promise<void>> = {
   async "grants each entry to one holder, apart from all others"(ledger, key) {
     const names = [key, key.replace("key:", "lock:"), key.slice(0, -1) + (key.endsWith("0") ? "1" : "0")];
-    for (const name of names) same("acquire of a new entry", await ledger.acquire(name, "a"), ACQUIRED);
-    for (const name of names) same("acquire of a held entry", await ledger.acquire(name, "b"), HELD);
+    for (const name of names) {
+      expectEqual("acquire of a new entry", await ledger.acquire(name, "a"), ACQUIRED);
+    }
+    for (const name of names) expectEqual("acquire of a held entry", await ledger.acquire(name, "b"), HELD);
     await ledger.release(key, "a");
-    same("acquire of another entry than was released", await ledger.acquire(names[1], "b"), HELD);
+    expectEqual("acquire of another entry than was released", await ledger.acquire(names[1], "b"), HELD);
   },
   async "grants an entry to one of many who ask at once"(ledger) {
     // One race often misses a narrow gap, and the first is run on cold connections.
-    for (let round = 0; round < 25; round++) await soleWinner(ledger, newKey());
+    for (let round = 0; round < 25; round++) await raceForEntry(ledger, newKey());
   },
   async "frees an entry that its holder releases"(ledger, key) {
     await ledger.acquire(key, "a");
-    same("renew by the holder", await ledger.renew(key, "a"), true);
+    expectEqual("renew by the holder", await ledger.renew(key, "a"), true);
     await ledger.release(key, "a");
-    await powerless(ledger, key, "a", "one who has released");
-    same("acquire after a release", await ledger.acquire(key, "b"), ACQUIRED);
+    await expectNotHolder(ledger, key, "a", "one who has released");
+    expectEqual("acquire after a release", await ledger.acquire(key, "b"), ACQUIRED);
   },
   async "lets nobody but the holder renew, release or complete"(ledger, key) {
     await ledger.acquire(key, "a");
     await ledger.acquire(key, "b");
-    await powerless(ledger, key, "b", "a stranger");
-    same("acquire after a stranger's release", await ledger.acquire(key, "c"), HELD);
-    same("renew by the holder", await ledger.renew(key, "a"), true);
+    await expectNotHolder(ledger, key, "b", "a stranger");
+    expectEqual("acquire after a stranger's release", await ledger.acquire(key, "c"), HELD);
+    expectEqual("renew by the holder", await ledger.renew(key, "a"), true);
   },
   async "gives an answer back exactly, as often as it is asked"(ledger, key) {
     const answer = `{"z": 1.0, "a": ${JSON.stringify(`'"\\ $1 ? \0 é 支払 💸 ${"x".repeat(1 << 20)}`)}}`;
     await ledger.acquire(key, "a");
-    same("complete by the holder", await ledger.complete(key, "a", answer, LONG_MS), true);
+    expectEqual("complete by the holder", await ledger.complete(key, "a", answer, LONG_MS), true);
     for (const holder of ["b", "c"]) {
-      same("acquire of an answered key", await ledger.acquire(key, holder), { status: "answered", answer });
+      expectEqual("acquire of an answered key", await ledger.acquire(key, holder), {
+        status: "answered",
+        answer,
+      });
     }
   },
   async "keeps an answer even from the holder who gave it"(ledger, key) {
     await ledger.acquire(key, "a");
     await ledger.complete(key, "a", ANSWER, LONG_MS);
-    await powerless(ledger, key, "a", "one who has completed");
-    same("acquire of an answered key", await ledger.acquire(key, "b"), ANSWERED);
+    await expectNotHolder(ledger, key, "a", "one who has completed");
+    expectEqual("acquire of an answered key", await ledger.acquire(key, "b"), ANSWERED);
   },
   async "never shows a key as free while it is being answered"(ledger, key) {
     await ledger.acquire(key, "a");
@@ -62,7 +67,7 @@ export const UNTIMED: Record<string, (ledger: Ledger, key: string) => Promise<vo
     async function poll(holder: string): Promise<void> {
       for (let polls = 0; completing && polls < 100; polls++) {
         const found = await ledger.acquire(key, holder);
-        if (found.status !== "held") same("acquire during complete", found, ANSWERED);
+        if (found.status !== "held") expectEqual("acquire during complete", found, ANSWERED);
       }
     }
     const complete = async (): Promise<boolean> => await ledger.complete(key, "a", ANSWER, LONG_MS);
@@ -71,7 +76,7 @@ export const UNTIMED: Record<string, (ledger: Ledger, key: string) => Promise<vo
 };
 
 /** The promises about time. `span` is the lease, or as much time where holds never end. */
-export const TIMED: Record<
+export const TIMED_CASES: Record<
   string,
   (ledger: Ledger, key: string, span: number) => Promise<"too slow" | void>
 > = {
@@ -83,9 +88,9 @@ export const TIMED: Record<
       const found = await ledger.acquire(key, "b");
       const asked = performance.now();
       const renewed = await ledger.renew(key, "a");
-      if (outlasts(span, since)) return "too slow";
-      same(`acquire within a lease of ${round ? "a renewal" : "the grant"}`, found, HELD);
-      same("renew within a lease", renewed, true);
+      if (mayHaveExpired(span, since)) return "too slow";
+      expectEqual(`acquire within a lease of ${round ? "a renewal" : "the grant"}`, found, HELD);
+      expectEqual("renew within a lease", renewed, true);
       since = asked;
     }
   },
@@ -100,16 +105,16 @@ export const TIMED: Record<
     // A waiter's poll must not keep a dead holder's entry alive.
     const polled = performance.now();
     const early = await ledger.acquire(key, "b");
-    if (outlasts(span, asked)) return "too slow";
-    same("acquire within a lease of the grant", early, HELD);
+    if (mayHaveExpired(span, asked)) return "too slow";
+    expectEqual("acquire within a lease of the grant", early, HELD);
     await sleep(granted + span * 1.15 - performance.now());
-    if (outlasts(span, polled)) return "too slow";
+    if (mayHaveExpired(span, polled)) return "too slow";
 
-    return await unlessSlow(span, async () => {
-      const winner = await soleWinner(ledger, key);
-      await powerless(ledger, key, "a", "a holder who was succeeded");
-      same("renew by the successor", await ledger.renew(key, winner), true);
-      same("acquire a lease after the last renewal", await ledger.acquire(renewed, "b"), ACQUIRED);
+    return await withinOneLease(span, async () => {
+      const winner = await raceForEntry(ledger, key);
+      await expectNotHolder(ledger, key, "a", "a holder who was succeeded");
+      expectEqual("renew by the successor", await ledger.renew(key, winner), true);
+      expectEqual("acquire a lease after the last renewal", await ledger.acquire(renewed, "b"), ACQUIRED);
     });
   },
   async "keeps an answer for its own lifetime, and then frees the key"(ledger, key, span) {
@@ -123,10 +128,10 @@ export const TIMED: Record<
     // The kit's last renewal can arrive after its answer.
     await ledger.renew(lasting, "a");
     await sleep(span * 1.25);
-    same("acquire of an answer older than a lease", await ledger.acquire(lasting, "b"), ANSWERED);
-    return await unlessSlow(span, async () => {
-      same("acquire of an expired answer", await ledger.acquire(key, "b"), ACQUIRED);
-      same("acquire of a key that was taken again", await ledger.acquire(key, "c"), HELD);
+    expectEqual("acquire of an answer older than a lease", await ledger.acquire(lasting, "b"), ANSWERED);
+    return await withinOneLease(span, async () => {
+      expectEqual("acquire of an expired answer", await ledger.acquire(key, "b"), ACQUIRED);
+      expectEqual("acquire of a key that was taken again", await ledger.acquire(key, "c"), HELD);
     });
   },
   async "remembers the first value for its lifetime, if it has `remember`"(ledger, key, span) {
@@ -135,9 +140,9 @@ export const TIMED: Record<
     const values = Array.from({ length: 20 }, (_, index) => `"value ${index}"`);
     async function race(what: string, name: string): Promise<void> {
       const found = await Promise.all(values.map((value) => remember!(name, value, LONG_MS)));
-      same(`the number of values that remember gives for ${what}`, new Set(found).size, 1);
-      same(`whether remember gives a new value for ${what}`, values.includes(found[0]), true);
-      same("acquire of a remembered key", await ledger.acquire(name, "b"), {
+      expectEqual(`the number of values that remember gives for ${what}`, new Set(found).size, 1);
+      expectEqual(`whether remember gives a new value for ${what}`, values.includes(found[0]), true);
+      expectEqual("acquire of a remembered key", await ledger.acquire(name, "b"), {
         status: "answered",
         answer: found[0],
       });
@@ -146,16 +151,16 @@ export const TIMED: Record<
 
     const held = newKey();
     await ledger.acquire(held, "a");
-    same("remember of a held key", await remember(held, ANSWER, LONG_MS), ANSWER);
-    await powerless(ledger, held, "a", "a holder whose entry was overwritten");
+    expectEqual("remember of a held key", await remember(held, ANSWER, LONG_MS), ANSWER);
+    await expectNotHolder(ledger, held, "a", "a holder whose entry was overwritten");
 
     const since = performance.now();
-    same("remember of a new key", await remember(key, ANSWER, span), ANSWER);
+    expectEqual("remember of a new key", await remember(key, ANSWER, span), ANSWER);
     const again = await remember(key, '"later"', LONG_MS);
-    if (outlasts(span, since)) return "too slow";
-    same("remember of a remembered key", again, ANSWER);
+    if (mayHaveExpired(span, since)) return "too slow";
+    expectEqual("remember of a remembered key", again, ANSWER);
     await sleep(span * 1.25);
     await race("an expired answer", key);
-    same("remember of an answer older than a lease", await remember(held, '"later"', LONG_MS), ANSWER);
+    expectEqual("remember of an answer older than a lease", await remember(held, '"later"', LONG_MS), ANSWER);
   },
 };

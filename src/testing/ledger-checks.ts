@@ -4,39 +4,48 @@ import type { Acquisition, Ledger } from "../core/once/ledger.ts";
 export const LONG_MS = 60_000;
 
 /** Races for a free entry, and names the one who got it. */
-export async function soleWinner(ledger: Ledger, name: string): Promise<string> {
+export async function raceForEntry(ledger: Ledger, name: string): Promise<string> {
   const holders = Array.from({ length: 20 }, (_, index) => `racer-${index}`);
   const found = await Promise.all(holders.map((holder) => ledger.acquire(name, holder)));
   const winners = holders.filter((_, index) => found[index].status === "acquired");
-  same("the number of winners of an absent or expired entry", winners.length, 1);
+  expectEqual("the number of winners of an absent or expired entry", winners.length, 1);
   return winners[0];
 }
 
-/** Tries all that only a holder may do. */
-export async function powerless(ledger: Ledger, name: string, holder: string, who: string): Promise<void> {
-  same(`renew by ${who}`, await ledger.renew(name, holder), false);
-  same(`complete by ${who}`, await ledger.complete(name, holder, '"forged"', LONG_MS), false);
+/** Checks that someone who does not hold an entry can't renew or complete it, and has them try to release it. */
+export async function expectNotHolder(
+  ledger: Ledger,
+  name: string,
+  holder: string,
+  who: string,
+): Promise<void> {
+  expectEqual(`renew by ${who}`, await ledger.renew(name, holder), false);
+  expectEqual(`complete by ${who}`, await ledger.complete(name, holder, '"forged"', LONG_MS), false);
   await ledger.release(name, holder);
 }
 
 /** Whether a lease that began at `since` may be over. */
-export function outlasts(span: number, since: number): boolean {
+export function mayHaveExpired(span: number, since: number): boolean {
   return performance.now() - since > span * 0.95;
 }
 
 /** Runs checks that hold only if they all fit in one lease. */
-export async function unlessSlow(span: number, checks: () => Promise<void>): Promise<"too slow" | void> {
+export async function withinOneLease(span: number, checks: () => Promise<void>): Promise<"too slow" | void> {
   const since = performance.now();
   try {
     await checks();
   } catch (error) {
-    if (outlasts(span, since)) return "too slow";
+    if (mayHaveExpired(span, since)) return "too slow";
     throw error;
   }
 }
 
 /** Throws unless the ledger answered as it must. */
-export function same(what: string, actual: unknown, expected: Acquisition | boolean | number | string): void {
+export function expectEqual(
+  what: string,
+  actual: unknown,
+  expected: Acquisition | boolean | number | string,
+): void {
   const [wanted, found] = [expected, actual].map((value) => `${JSON.stringify(value, ["status", "answer"])}`);
   if (found === wanted) return;
   const brief = (text: string): string =>

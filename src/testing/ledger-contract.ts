@@ -1,6 +1,6 @@
 import type { Awaitable } from "../base/awaitable.ts";
 import type { Ledger } from "../core/once/ledger.ts";
-import { TIMED, UNTIMED } from "./ledger-cases.ts";
+import { TIMED_CASES, UNTIMED_CASES } from "./ledger-cases.ts";
 import { LONG_MS, newKey } from "./ledger-checks.ts";
 
 /** One promise of the Ledger interface, as a test for any runner. */
@@ -16,11 +16,11 @@ export interface LedgerCase {
  * `Infinity` if its holders can't die. Entries have random names, so the store need not be empty.
  */
 export function ledgerContract(open: (options: { leaseMs: number }) => Awaitable<Ledger>): LedgerCase[] {
-  const untimed = Object.entries(UNTIMED).map(([name, test]) => ({
+  const untimed = Object.entries(UNTIMED_CASES).map(([name, test]) => ({
     name,
     run: async () => test(await open({ leaseMs: LONG_MS }), newKey()),
   }));
-  const timed = Object.entries(TIMED).map(([name, test]) => ({
+  const timed = Object.entries(TIMED_CASES).map(([name, test]) => ({
     name,
     async run(): Promise<void> {
       // A stalled machine proves nothing about the ledger, so the case starts again with more time.

@@ -1,12 +1,12 @@
 import { ChatKitError, confirmationOf, toChatKitError } from "../core/contract/error.ts";
 import type { AuthInfo, CallOptions, Kit } from "../core/contract/kit.ts";
 import type { CallResult } from "../core/contract/wire.ts";
-import { harmlessJson } from "./harmless.ts";
 import type { Invocation } from "./parse.ts";
+import { sanitizedJson } from "./sanitize.ts";
 import type { Terminal } from "./terminal.ts";
 
-/** Makes a call, shows its progress, and puts any question to the person. Rejects only with a ChatKitError. */
-export async function converse(
+/** Makes a call, shows its progress, and asks for any confirmation. Rejects only with a ChatKitError. */
+export async function callInteractively(
   kit: Kit,
   { syntax, args, json, yes }: Invocation,
   { auth, terminal, signal }: { auth?: AuthInfo; terminal: Terminal; signal: AbortSignal },
@@ -15,7 +15,7 @@ export async function converse(
     surface: "cli",
     signal,
     onProgress: (progress) =>
-      json ? terminal.tell(`${harmlessJson({ progress })}\n`) : terminal.progress(progress),
+      json ? terminal.printToStderr(`${sanitizedJson({ progress })}\n`) : terminal.progress(progress),
   };
   for (let asked = false;; asked = true) {
     try {
@@ -25,7 +25,7 @@ export async function converse(
       const confirm_token = confirmationOf(error)?.args.confirm_token;
       // A person is asked again when the record has changed. `--yes` answers once, so it can't loop.
       if (!confirm_token || signal.aborted || (yes ? asked : !terminal.interactive)) throw error;
-      if (!yes && !await terminal.agrees(error.message, signal)) {
+      if (!yes && !await terminal.confirm(error.message, signal)) {
         throw new ChatKitError("FORBIDDEN", "Not confirmed, so nothing was changed", { kind: "declined" });
       }
       // Only the token is taken from the answer: what runs is what was typed.
