@@ -1,6 +1,7 @@
+import { fieldsOf } from "../base/objects.ts";
 import type { HostContext } from "./state.ts";
 
-const MAX_ECHOES = 3;
+const MAX_RESIZE_LOOPS = 3;
 
 let applied: string[] = [];
 
@@ -10,9 +11,9 @@ export function applyTheme({ theme, styles }: HostContext): void {
   // With a scheme, even a page with no CSS has light text on a dark host.
   if (theme) style.colorScheme = dataset.theme = theme;
   for (const name of applied) style.removeProperty(name);
-  const variables = Object(styles).variables ?? {};
+  const variables = fieldsOf(fieldsOf(styles).variables);
   applied = Object.keys(variables).filter((name) => name.startsWith("--") && variables[name]);
-  for (const name of applied) style.setProperty(name, variables[name]);
+  for (const name of applied) style.setProperty(name, String(variables[name]));
 }
 
 /** Reports the height of the page's content, now and whenever it changes. */
@@ -20,7 +21,7 @@ export function watchHeight(report: (height: number) => void): void {
   const root = document.documentElement;
   let last = 0;
   let frame = innerHeight;
-  let echoes = 0;
+  let resizeLoops = 0;
 
   function measure(): void {
     const { height: declared } = root.style;
@@ -29,8 +30,8 @@ export function watchHeight(report: (height: number) => void): void {
     root.style.height = declared;
     if (height === last && frame === innerHeight) return;
     // Content sized in `vh` grows each time that its frame does, and would do so for ever.
-    echoes = height > last && innerHeight > frame ? echoes + 1 : 0;
-    if (height !== last && echoes < MAX_ECHOES) report(height);
+    resizeLoops = height > last && innerHeight > frame ? resizeLoops + 1 : 0;
+    if (height !== last && resizeLoops < MAX_RESIZE_LOOPS) report(height);
     [last, frame] = [height, innerHeight];
   }
   const observer = new ResizeObserver(measure);

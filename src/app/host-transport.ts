@@ -1,3 +1,4 @@
+import { fieldsOf } from "../base/objects.ts";
 import {
   type CardManifest,
   MANIFEST_META,
@@ -6,11 +7,11 @@ import {
 } from "../core/contract/card-manifest.ts";
 import type { CapabilityInfo } from "../core/contract/kit.ts";
 import type { Action, CallResult } from "../core/contract/wire.ts";
+import { ENVIRONMENT, type Environment, type HostEvents, toolOf } from "./environment.ts";
 import { applyTheme, watchHeight } from "./frame.ts";
 import type { Outcome } from "./outcome.ts";
 import { connectParent } from "./rpc.ts";
 import type { HostContext, Transport } from "./state.ts";
-import { HOST, type HostEvents, type Surroundings } from "./surroundings.ts";
 import { readToolResult, type ToolResult } from "./tool-result.ts";
 
 /** How a card introduces itself to its host. */
@@ -21,13 +22,13 @@ export interface AppInfo {
   version: string;
 }
 
-interface Greeting {
+interface InitializeResult {
   hostContext?: HostContext;
   hostCapabilities?: { viewState?: { readOnly?: boolean } };
 }
 
 /** How long a card waits for what a host may never send. */
-const PATIENCE_MS = 1500;
+const HOST_TIMEOUT_MS = 1500;
 
 const CANCELLED = { code: "UNAVAILABLE", message: "The call was cancelled.", kind: "aborted" };
 
@@ -37,22 +38,22 @@ const CANCELLED = { code: "UNAVAILABLE", message: "The call was cancelled.", kin
  */
 export function hostTransport({ name, version }: AppInfo): Transport {
   const known = new Map<string, CapabilityInfo>();
-  const origin: Action = { capability: "", title: "", args: {} };
+  const firstCall: Action = { capability: "", title: "", args: {} };
   let events: HostEvents;
   let context: HostContext = {};
   let schemasRead: Promise<unknown> | undefined;
-  let silence: ReturnType<typeof setTimeout> | undefined;
-  let grouped = false, remembers = false, resumed = false;
+  let resultTimer: ReturnType<typeof setTimeout> | undefined;
+  let grouped = false, keepsViewState = false, resumed = false;
 
   const rpc = connectParent({
     "ping": () => {},
     "ui/resource-teardown": () => events.closed(),
     "ui/notifications/host-context-changed": update,
     "ui/notifications/tool-input": (input: { arguments?: Action["args"] }) =>
-      origin.args = input.arguments ?? {},
+      firstCall.args = input.arguments ?? {},
     "ui/notifications/tool-cancelled": () => end(() => ({ error: CANCELLED })),
     "ui/notifications/tool-result": (result: ToolResult) =>
-      end(() => read(result, origin), result._meta?.[MANIFEST_META]),
+      end(() => read(result, firstCall), result._meta?.[MANIFEST_META]),
   });
 
   function update(change: HostContext): void {
@@ -60,8 +61,8 @@ export function hostTransport({ name, version }: AppInfo): Transport {
     events.changed(context);
   }
 
-  function learn(manifest: unknown): void {
-    const { capabilities = [], tools }: Partial<CardManifest> = Object(manifest);
+  function addManifest(manifest: unknown): void {
+    const { capabilities = [], tools }: Partial<CardManifest> = fieldsOf(manifest);
     grouped ||= tools === "grouped";
     // The entries that come with a result leave out the output schemas that it has no need of.
     for (const info of capabilities) {
@@ -70,20 +71,20 @@ export function hostTransport({ name, version }: AppInfo): Transport {
   }
 
   function read(result: ToolResult, call: Action): Outcome {
-    learn(result._meta?.[MANIFEST_META]);
+    addManifest(result._meta?.[MANIFEST_META]);
     return readToolResult(result, call, (action) => resolveAction((name) => known.get(name), action));
   }
 
   async function end(outcome: () => Outcome, schemas?: unknown): Promise<void> {
-    clearTimeout(silence);
+    clearTimeout(resultTimer);
     // After a reload a host sends the first result again, which the person's actions have outdated.
     if (resumed) return void (resumed = false);
     if (!schemas) await schemasRead;
-    events.ended(outcome(), origin);
+    events.ended(outcome(), firstCall);
   }
 
-  async function greet(): Promise<void> {
-    const { hostContext = {}, hostCapabilities: { viewState } = {} } = await rpc.request<Greeting>(
+  async function initialize(): Promise<void> {
+    const { hostContext = {}, hostCapabilities: { viewState } = {} } = await rpc.request<InitializeResult>(
       "ui/initialize",
       {
         appInfo: { name, version },
@@ -92,49 +93,50 @@ export function hostTransport({ name, version }: AppInfo): Transport {
       },
     );
     rpc.notify("ui/notifications/initialized");
-    remembers = !!viewState && !viewState.readOnly;
-    origin.capability = Object(hostContext.toolInfo).tool?.name ?? "";
+    keepsViewState = !!viewState && !viewState.readOnly;
+    firstCall.capability = toolOf(hostContext).name ?? "";
     update(hostContext);
     watchHeight((height) => rpc.notify("ui/notifications/size-changed", { height }));
 
     // AppBridge passes this on whatever capabilities its host declares, so it is always worth a try.
     const reading = rpc.request<{ contents: { text: string }[] }>("resources/read", { uri: MANIFEST_URI })
-      .then(({ contents }) => (learn(JSON.parse(contents[0].text)), update({}))).catch(() => {});
-    schemasRead = Promise.race([reading, new Promise((resolve) => setTimeout(resolve, PATIENCE_MS))]);
-    const saved: Action | undefined = Object(hostContext.viewState).read;
+      .then(({ contents }) => (addManifest(JSON.parse(contents[0].text)), update({}))).catch(() => {});
+    schemasRead = Promise.race([reading, new Promise((resolve) => setTimeout(resolve, HOST_TIMEOUT_MS))]);
+    // The host gives back what `report` stored.
+    const saved = fieldsOf(hostContext.viewState).read as Action | undefined;
     resumed = !!saved;
     if (saved) schemasRead.then(() => events.resumed(saved));
-    else silence = setTimeout(() => events.silent(origin), PATIENCE_MS);
+    else resultTimer = setTimeout(() => events.timedOut(firstCall), HOST_TIMEOUT_MS);
   }
 
-  const granted = (method: string, params: object): Promise<boolean> =>
+  const tryRequest = (method: string, params: object): Promise<boolean> =>
     rpc.request<{ isError?: boolean }>(method, params).then((reply) => !reply?.isError, () => false);
 
-  const surroundings: Surroundings = {
+  const environment: Environment = {
     listen(listener): void {
       events = listener;
-      greet().catch(() => events.silent(origin));
+      initialize().catch(() => events.timedOut(firstCall));
     },
     isGrouped: () => grouped,
     report(text, read): void {
-      granted("ui/update-model-context", { content: [{ type: "text", text }] });
-      if (remembers) granted("ui/set-view-state", { state: read ? { read } : null });
+      tryRequest("ui/update-model-context", { content: [{ type: "text", text }] });
+      if (keepsViewState) tryRequest("ui/set-view-state", { state: read ? { read } : null });
     },
-    ask: (text) => granted("ui/message", { role: "user", content: [{ type: "text", text }] }),
-    openLink: (url) => granted("ui/open-link", { url }),
+    ask: (text) => tryRequest("ui/message", { role: "user", content: [{ type: "text", text }] }),
+    openLink: (url) => tryRequest("ui/open-link", { url }),
     download({ base64: blob, mime_type: mimeType, name = "download" }): Promise<boolean> {
       const resource = { uri: `file:///${encodeURIComponent(name)}`, mimeType, blob };
-      return granted("ui/download-file", { contents: [{ type: "resource", resource }] });
+      return tryRequest("ui/download-file", { contents: [{ type: "resource", resource }] });
     },
   };
 
   async function call(capability: string, args: Action["args"]): Promise<CallResult> {
     const sent = await rpc.request<ToolResult>("tools/call", { name: capability, arguments: args });
     const { result, error } = read(sent, { capability, title: "", args });
-    // The shape of a ChatKitError, without the weight of the class in every card.
+    // The shape of a ChatKitError, so that cards need not bundle the class.
     if (error) throw Object.assign(new Error(), error, { toJSON: () => ({ error }) });
     return result;
   }
 
-  return { call, list: () => [...known.values()], [HOST]: surroundings } as Transport;
+  return { call, list: () => [...known.values()], [ENVIRONMENT]: environment } as Transport;
 }

@@ -1,5 +1,8 @@
+import { fieldsOf } from "../base/objects.ts";
 import { type ErrorBody, isErrorBody } from "../core/contract/error.ts";
-import type { Action, CallResult } from "../core/contract/wire.ts";
+import { completeIssue } from "../core/contract/parse-text.ts";
+import type { Action, CallResult, Envelope, ListEnvelope } from "../core/contract/wire.ts";
+import type { Issue } from "../schema/issues.ts";
 import type { Transport } from "./state.ts";
 
 /** A refusal, as plain JSON. */
@@ -8,19 +11,25 @@ export type Refusal = ErrorBody["error"];
 /** How a call ended. */
 export type Outcome = { result: CallResult; error?: undefined } | { result?: undefined; error: Refusal };
 
-/** What a call ends in when no answer of the kit's comes back. */
+/** The error of a call that got no answer from the kit. */
 export const NO_ANSWER: Refusal = {
   code: "INTERNAL",
   message: "No answer came back.",
   details: { outcome: "unknown" },
 };
 
+/** The fields of a record or of a page, for code that takes either, or no result at all. */
+export function resultFields(result: CallResult | undefined): Partial<Envelope & ListEnvelope> {
+  return result ?? {};
+}
+
 /** Waits for a call. Never rejects. */
 export async function outcomeOf(transport: Transport, { capability, args }: Action): Promise<Outcome> {
   try {
     return { result: await transport.call(capability, args) };
   } catch (thrown) {
-    const body = Object(thrown).toJSON?.();
+    const { toJSON } = fieldsOf(thrown);
+    const body = typeof toJSON === "function" && toJSON.call(thrown);
     return isErrorBody(body) ? body : { error: NO_ANSWER };
   }
 }
@@ -32,7 +41,9 @@ export function isStale({ code, details, allowed_next_actions }: Refusal): boole
 }
 
 /** What is wrong with each argument, where a refusal says. */
-export function issuesOf(error: Refusal | undefined): { path: string; message: string }[] {
+export function issuesOf(error: Refusal | undefined): Issue[] {
   const issues = error?.code === "INVALID_INPUT" && error.details?.issues;
-  return Array.isArray(issues) ? issues.filter((issue) => typeof issue?.path === "string") : [];
+  return Array.isArray(issues)
+    ? issues.filter((issue) => typeof issue?.path === "string").map(completeIssue)
+    : [];
 }

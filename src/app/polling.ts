@@ -1,4 +1,5 @@
 import type { Action, CallResult } from "../core/contract/wire.ts";
+import { resultFields } from "./outcome.ts";
 
 const FIRST_MS = 1000;
 const LONGEST_MS = 15_000;
@@ -9,8 +10,8 @@ export function pollOf(result: CallResult | undefined): Action | undefined {
 }
 
 /**
- * Returns the way to say which result is shown, if any. While it offers a poll, `run` is called with that, one
- * at a time and ever less often. The pause starts short again when the state changes.
+ * Returns a function to call with the result that is shown. While that result offers a poll, `run` is called
+ * with it, one call at a time and with growing pauses. The pause is reset when the state changes.
  */
 export function createPoller(
   run: (action: Action) => Promise<void>,
@@ -18,15 +19,15 @@ export function createPoller(
   let latest: CallResult | undefined;
   let timer: ReturnType<typeof setTimeout> | undefined;
   let running = false;
-  let standing = "";
+  let pollKey = "";
   let pause = FIRST_MS;
 
-  function follow(shown: CallResult | undefined): void {
+  function update(shown: CallResult | undefined): void {
     const action = pollOf(latest = shown);
-    const now = action ? JSON.stringify([action.capability, action.args.id, Object(shown).state]) : "";
-    if (now !== standing) {
+    const key = action ? JSON.stringify([action.capability, action.args.id, resultFields(shown).state]) : "";
+    if (key !== pollKey) {
       clearTimeout(timer);
-      [timer, standing, pause] = [undefined, now, FIRST_MS];
+      [timer, pollKey, pause] = [undefined, key, FIRST_MS];
     }
     if (action && !running) timer ??= setTimeout(poll, pause);
   }
@@ -35,7 +36,7 @@ export function createPoller(
     [timer, running, pause] = [undefined, true, Math.min(pause * 1.5, LONGEST_MS)];
     await run(pollOf(latest)!);
     running = false;
-    follow(latest);
+    update(latest);
   }
-  return follow;
+  return update;
 }

@@ -1,8 +1,8 @@
 import { resolveAction } from "../core/contract/card-manifest.ts";
 import type { CapabilityInfo } from "../core/contract/kit.ts";
 import { type Action, type CallResult, STATELESS } from "../core/contract/wire.ts";
+import { environmentOf } from "./environment.ts";
 import type { Transport } from "./state.ts";
-import { surroundingsOf } from "./surroundings.ts";
 
 /** Finds the calls that show something again. None of them is ever a write. */
 export interface Reads {
@@ -26,7 +26,7 @@ export function createReads(transport: Transport): Reads {
   ): Action {
     const grouped = seen.some((one) => one?.capability === resource) ||
       !seen.some((one) => one?.capability.startsWith(`${resource}_`)) &&
-        surroundingsOf(transport).isGrouped?.();
+        environmentOf(transport).isGrouped?.();
     return grouped
       ? { capability: resource, title: "Open", args: { ...args, action } }
       : { capability: `${resource}_${action}`, title: "Open", args };

@@ -6,7 +6,7 @@ export interface Rpc {
 
 type Handlers = Record<string, (params: never) => void>;
 
-/** Speaks to the host. A handler hears a notification or a request, which is then answered with `{}`. */
+/** Connects to the host. A handler receives a notification or a request, which is then answered with `{}`. */
 export function connectParent(handlers: Handlers): Rpc {
   const waiting = new Map<unknown, (reply: { result?: unknown; error?: unknown }) => void>();
   let lastId = 0;

@@ -62,7 +62,7 @@ export interface CardCommands {
 
 /** A card's state, in the shape that React's `useSyncExternalStore` takes. */
 export interface EnvelopeStore<Result = CallResult> extends CardCommands {
-  /** Calls the listener after each change. Returns the way to stop. */
+  /** Calls the listener after each change. Returns a function that unsubscribes. */
   subscribe(listener: () => void): () => void;
   /** The state. */
   getSnapshot(): CardState<Result>;

@@ -1,16 +1,16 @@
 import type { Action, CallResult } from "../core/contract/wire.ts";
-import { keyedWrites } from "./intent.ts";
-import { isStale, type Outcome, outcomeOf, type Refusal } from "./outcome.ts";
+import { environmentOf, isWebLink } from "./environment.ts";
+import { applyRefusal, type HistoryEntry, previousEntry, pushResult } from "./history.ts";
+import { keyedWrites } from "./keyed-writes.ts";
+import { isStale, type Outcome, outcomeOf, type Refusal, resultFields } from "./outcome.ts";
 import { createPoller, pollOf } from "./polling.ts";
 import { createReads } from "./reads.ts";
-import { deedOf, reportOf } from "./report.ts";
-import { isOutline } from "./result-text.ts";
+import { reportOf, summarizeWrite } from "./report.ts";
+import { isPartial } from "./result-text.ts";
 import type { CardState, EnvelopeStore, Transport } from "./state.ts";
-import { isWebLink, surroundingsOf } from "./surroundings.ts";
-import { advance, corrected, retreat, type Stop } from "./trail.ts";
 
-const PASSING = ["INTERNAL", "UNAVAILABLE", "RATE_LIMITED"];
-const UNFINISHED = ["CONFIRMATION_REQUIRED", "INVALID_INPUT"];
+const TEMPORARY_ERRORS = ["INTERNAL", "UNAVAILABLE", "RATE_LIMITED"];
+const NEEDS_MORE_INPUT = ["CONFIRMATION_REQUIRED", "INVALID_INPUT"];
 
 /**
  * The state of a card, over `hostTransport()` or any kit. It runs one action at a time, reads a stale record
@@ -19,42 +19,45 @@ const UNFINISHED = ["CONFIRMATION_REQUIRED", "INVALID_INPUT"];
 export function createEnvelopeStore<Result extends CallResult = CallResult>(
   transport: Transport,
 ): EnvelopeStore<Result> {
-  const around = surroundingsOf(transport);
+  const environment = environmentOf(transport);
   const reads = createReads(transport);
   const keyed = keyedWrites(transport);
-  const deeds: object[] = [];
-  const follow = createPoller(poll);
+  const writeLog: object[] = [];
+  const updatePolling = createPoller(poll);
   const listeners = new Set<() => void>();
-  let stop: Stop | undefined;
+  let current: HistoryEntry | undefined;
   let state = { host: {} } as CardState;
-  let waiting = !!around.listen, closed = false, pollRefused = false;
-  // Counts what the person and the host have done, so that a slower read never undoes it.
-  let turn = 0;
+  let waiting = !!environment.listen, closed = false, pollRefused = false;
+  // Goes up with each action and each result from the host. A read that began before then is dropped.
+  let generation = 0;
 
   function set(change: Partial<CardState> = {}): void {
     if (closed) return;
-    const { envelope, source, before } = stop ?? {};
+    const { envelope, source, before } = current ?? {};
     const next = { ...state, ...change, envelope, source, previous: before?.envelope };
     const idle = envelope ? "ready" : waiting ? "loading" : "empty";
     state = { ...next, status: next.pending ? "acting" : next.error ? "error" : idle };
     keyed.shown(envelope);
-    follow(pollRefused ? undefined : envelope);
+    updatePolling(pollRefused ? undefined : envelope);
     for (const listener of [...listeners]) listener();
   }
 
-  function tell(): void {
+  function reportToModel(): void {
     if (!closed) {
-      around.report?.(reportOf(deeds, stop?.envelope), stop && reads.of(stop.envelope, stop.source));
+      environment.report?.(
+        reportOf(writeLog, current?.envelope),
+        current && reads.of(current.envelope, current.source),
+      );
     }
   }
 
-  /** What is on show, read again after a refusal or a replay. */
-  async function reread(error?: Refusal): Promise<Stop | undefined> {
-    const shown = stop;
+  /** Reads the shown result again, after a refusal or a replay. */
+  async function reread(error?: Refusal): Promise<HistoryEntry | undefined> {
+    const shown = current;
     const read = shown && reads.of(shown.envelope, shown.source);
     if (!read) return shown;
     const { result } = await outcomeOf(transport, read);
-    return result ? { ...shown, envelope: result } : error ? corrected(shown, error) : shown;
+    return result ? { ...shown, envelope: result } : error ? applyRefusal(shown, error) : shown;
   }
 
   async function act(
@@ -63,97 +66,97 @@ export function createEnvelopeStore<Result extends CallResult = CallResult>(
     fallback?: CallResult,
   ): Promise<CallResult | undefined> {
     if (state.pending || closed) return undefined;
-    turn++;
+    generation++;
     set({ pending: action });
     const call = { ...action, args: { ...action.args, ...input } };
     const info = reads.capabilityOf(call);
-    const writes = info
+    const isWrite = info
       ? !info.read_only
       : !/(^|_)(get|list)$/.test(String(call.args.action ?? call.capability));
-    let outcome = await (writes ? keyed.send(call, info) : outcomeOf(transport, call));
+    let outcome = await (isWrite ? keyed.send(call, info) : outcomeOf(transport, call));
     if (fallback && outcome.error?.code === "FORBIDDEN") outcome = { result: fallback };
     const { result, error } = outcome;
-    if (result) stop = advance(stop, result, call, writes);
+    if (result) current = pushResult(current, result, call, isWrite);
     // A replay shows the record as it was when the write was made.
-    if (result ? "replayed" in result : isStale(error)) stop = await reread(error);
+    if (result ? "replayed" in result : isStale(error)) current = await reread(error);
     waiting = pollRefused = false;
     set({ pending: undefined, error });
-    if (error && UNFINISHED.includes(error.code)) return undefined;
-    if (writes) deeds.push(deedOf(call, outcome));
-    tell();
+    if (error && NEEDS_MORE_INPUT.includes(error.code)) return undefined;
+    if (isWrite) writeLog.push(summarizeWrite(call, outcome));
+    reportToModel();
     return result;
   }
 
   async function poll(action: Action): Promise<void> {
     if (state.pending) return;
-    const [mine, was] = [turn, Object(stop!.envelope).state];
+    const [startedIn, stateBefore] = [generation, resultFields(current!.envelope).state];
     const { result, error } = await outcomeOf(transport, action);
-    if (error && PASSING.includes(error.code)) return;
-    // A poll is refused as illegal once the work is over, which is news and no fault.
-    const next = error ? isStale(error) ? await reread(error) : stop : advance(stop, result, action);
-    if (mine !== turn) return;
-    stop = next;
+    if (error && TEMPORARY_ERRORS.includes(error.code)) return;
+    // A poll is refused as illegal once the work is over, so the record is read again and no error is shown.
+    const next = error ? isStale(error) ? await reread(error) : current : pushResult(current, result, action);
+    if (startedIn !== generation) return;
+    current = next;
     pollRefused = !!error && !isStale(error);
     set(pollRefused ? { error } : {});
-    if (Object(stop!.envelope).state !== was || !pollOf(stop!.envelope)) tell();
+    if (resultFields(current!.envelope).state !== stateBefore || !pollOf(current!.envelope)) reportToModel();
   }
 
   /** Shows what a read gives, unless something newer comes first. */
-  async function recover(read: Action | undefined, showsRefusal = false): Promise<void> {
-    const mine = turn;
+  async function showRead(read: Action | undefined, showsRefusal = false): Promise<void> {
+    const startedIn = generation;
     const { result, error }: Partial<Outcome> = read ? await outcomeOf(transport, read) : {};
-    if (mine !== turn) return;
-    if (result) stop = { envelope: result, source: read };
+    if (startedIn !== generation) return;
+    if (result) current = { envelope: result, source: read };
     waiting = false;
     set(showsRefusal ? { error } : {});
   }
 
   set();
-  around.listen?.({
+  environment.listen?.({
     changed: (host) => set({ host }),
-    resumed: (read) => recover(read, true),
-    silent: (call) => recover(reads.about(call)),
+    resumed: (read) => showRead(read, true),
+    timedOut: (call) => showRead(reads.about(call)),
     closed: close,
     ended({ result, error }, call): void {
-      turn++;
-      if (result) stop = { envelope: result, source: call };
+      generation++;
+      if (result) current = { envelope: result, source: call };
       waiting = false;
       set({ error });
-      // A refusal is shown with its record, and an outline that came as text gives way to the whole.
-      const lacks = error ? error.code !== "NOT_FOUND" && !stop : isOutline(result);
-      if (lacks) {
-        recover(result ? reads.of(result, call) : reads.about(error.allowed_next_actions?.[0] ?? call));
+      // A refusal is shown with its record, and a partial result from text is replaced by the whole one.
+      const needsRead = error ? error.code !== "NOT_FOUND" && !current : isPartial(result);
+      if (needsRead) {
+        showRead(result ? reads.of(result, call) : reads.about(error.allowed_next_actions?.[0] ?? call));
       }
     },
   });
 
   function close(): void {
     closed = true;
-    follow(undefined);
+    updatePolling(undefined);
   }
 
   return {
     subscribe: (listener) => (listeners.add(listener), () => void listeners.delete(listener)),
-    // The type of the results is the author's word for what their tools return.
+    // The type can't be checked: the author states what their tools return.
     getSnapshot: () => state as CardState<Result>,
     act: (action, input) => act(action, input),
     // A caller who may list records but not get one still has the list's copy.
-    open: async (item) => void await act(reads.of(item, stop?.source) ?? stop!.source!, {}, item),
+    open: async (item) => void await act(reads.of(item, current?.source) ?? current!.source!, {}, item),
     async back(): Promise<void> {
-      if (state.pending || !stop?.before) return;
-      turn++;
-      stop = retreat(stop)!;
+      if (state.pending || !current?.before) return;
+      generation++;
+      current = previousEntry(current)!;
       pollRefused = false;
       set({ error: undefined });
-      const read = stop.outdated && reads.of(stop.envelope, stop.source);
+      const read = current.outdated && reads.of(current.envelope, current.source);
       if (read) await act(read);
-      else tell();
+      else reportToModel();
     },
     dismiss: () => set({ error: undefined }),
     capabilityOf: reads.capabilityOf,
-    ask: around.ask,
-    openLink: (url) => isWebLink(url) ? around.openLink(url) : Promise.resolve(false),
-    download: around.download,
+    ask: environment.ask,
+    openLink: (url) => isWebLink(url) ? environment.openLink(url) : Promise.resolve(false),
+    download: environment.download,
     close,
   };
 }

@@ -1,9 +1,9 @@
+import { isNextPage } from "../../app/history.ts";
 import type { CardState } from "../../app/state.ts";
-import { isNextPage } from "../../app/trail.ts";
 import type { Action } from "../../core/contract/wire.ts";
 import { button, type Child, h } from "./dom.ts";
 
-/** What tells an action from the others that are offered. A record's version is no part of it. */
+/** Identifies an action among those that are offered, whatever the record's version. */
 export function keyOf({ capability, args }: Action): string {
   const { if_version: _, ...rest } = args;
   return JSON.stringify([capability, rest]);
@@ -25,11 +25,11 @@ export function offersOf({ envelope, error }: CardState): { above: Action[]; bel
 export function actionButton(action: Action, press: () => void, final = false, props = {}): HTMLElement {
   const { title, intent } = action;
   const solid = final || intent === "primary" ? "solid" : "";
-  const look = intent === "destructive" ? `danger ${solid}` : solid;
-  return button(title, look, press, { "data-focus": !final && keyOf(action), ...props });
+  const className = intent === "destructive" ? `danger ${solid}` : solid;
+  return button(title, className, press, { "data-focus": !final && keyOf(action), ...props });
 }
 
-/** The way out of a form or a question. */
+/** The button that closes a form or a question. */
 export function cancelButton({ title }: Action, press: () => void): HTMLElement {
   return button(/^cancel/i.test(title) ? "Go back" : "Cancel", "", press);
 }

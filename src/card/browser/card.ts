@@ -1,21 +1,21 @@
-import type { Refusal } from "../../app/outcome.ts";
+import { isNextPage } from "../../app/history.ts";
+import { type Refusal, resultFields } from "../../app/outcome.ts";
 import type { EnvelopeStore, Transport } from "../../app/state.ts";
-import { isNextPage } from "../../app/trail.ts";
 import { confirmationOf } from "../../core/contract/error.ts";
 import type { Action, CallResult } from "../../core/contract/wire.ts";
 import type { JsonSchema } from "../../schema/json-schema.ts";
 import { actionBar, confirmation, keyOf, offersOf } from "./actions.ts";
 import { attachments } from "./attachments.ts";
-import { h, rest, slot } from "./dom.ts";
+import { disableButtons, h, slot } from "./dom.ts";
 import { keepingFocus } from "./focus.ts";
 import { createForm, type Form, inputAskedBy, inputOf } from "./form.ts";
 import { type Heading, heading, headingOf } from "./heading.ts";
 import { listBody, placeholder } from "./list.ts";
 import { notice } from "./notice.ts";
 import { entitlementNote, recordBody } from "./record.ts";
-import { type Look, outputSchemaOf, viewOf } from "./schemas.ts";
+import { outputSchemaOf, type RenderContext, viewOf } from "./schemas.ts";
 
-/** Draws a store in `root`, now and after each change. Returns the way to begin an action from outside. */
+/** Draws a store in `root`, now and after each change. Returns a function that starts an action. */
 export function mountCard(
   root: HTMLElement,
   store: EnvelopeStore,
@@ -29,13 +29,13 @@ export function mountCard(
     h("footer"),
     h("p", { role: "status", class: "unseen" }),
   ];
-  const [head, body, alert, foot, spoken] = parts.map(slot);
+  const [head, body, alert, foot, liveRegion] = parts.map(slot);
   root.append(...parts);
   let form: Form | undefined;
-  // A form that is no part of what is on show takes the whole card.
-  let alone = false;
-  // The refusal that the form's fields have already told in full.
-  let told: Refusal | undefined;
+  // A form whose action the shown result does not offer takes the whole card.
+  let formFillsCard = false;
+  // The refusal that the form's fields already show in full.
+  let errorInForm: Refusal | undefined;
 
   /** An action as it is offered now, with the record's latest version. */
   const current = (action: Action): Action | undefined =>
@@ -52,7 +52,7 @@ export function mountCard(
 
   function openForm(action: Action, input: JsonSchema): void {
     dismiss();
-    alone = !current(action);
+    formFillsCard = !current(action);
     form = createForm(action, input, (values) => run(current(action) ?? action, values), cancel);
     draw();
   }
@@ -62,7 +62,7 @@ export function mountCard(
     const { error } = getSnapshot();
     const asked = !form && !capabilityOf(action) && inputAskedBy(error);
     if (asked) openForm(action, asked);
-    else if (error && form?.complain(error)) told = error;
+    else if (error && form?.showError(error)) errorInForm = error;
     draw();
   }
 
@@ -74,7 +74,7 @@ export function mountCard(
     dismiss();
   }
 
-  function lookOf(result: CallResult | undefined): Look {
+  function contextFor(result: CallResult | undefined): RenderContext {
     const { host } = getSnapshot();
     return { ...viewOf(result && outputSchemaOf(result.resource, list(), host)), host, openLink };
   }
@@ -83,54 +83,54 @@ export function mountCard(
     const { envelope, previous, error, status, host } = getSnapshot();
     const { above, below } = offersOf(getSnapshot());
     const known = list();
-    const look = lookOf(envelope);
-    const repeat = error && confirmationOf(error);
-    if (form && !alone && !current(form.action)) form = undefined;
-    const shown = form && alone ? undefined : envelope;
-    const { data, items, entitlement, attachments: files } = Object(shown);
-    const words: Heading | undefined = shown
+    const context = contextFor(envelope);
+    const confirmAction = error && confirmationOf(error);
+    if (form && !formFillsCard && !current(form.action)) form = undefined;
+    const shown = form && formFillsCard ? undefined : envelope;
+    const { data, items, entitlement, attachments: files } = resultFields(shown);
+    const header: Heading | undefined = shown
       ? {
-        ...headingOf(shown, known, look),
-        back: previous && headingOf(previous, known, lookOf(previous)).title,
+        ...headingOf(shown, known, context),
+        back: previous && headingOf(previous, known, contextFor(previous)).title,
       }
       : form && { title: form.action.title };
-    const tools = shown && !repeat ? above : [];
-    const idle = !words && !error && status;
-    const said = !repeat && error !== told && !(form && status === "acting") && error;
-    const news = [words?.title, words?.state].filter(Boolean).join(": ");
+    const headerActions = shown && !confirmAction ? above : [];
+    const idle = !header && !error && status;
+    const errorToShow = !confirmAction && error !== errorInForm && !(form && status === "acting") && error;
+    const announcement = [header?.title, header?.state].filter(Boolean).join(": ");
 
     keepingFocus(root, () => {
       head(
-        [JSON.stringify([words, tools])],
+        [JSON.stringify([header, headerActions])],
         () =>
-          words
-            ? heading(words, store.back, actionBar(tools, choose))
+          header
+            ? heading(header, store.back, actionBar(headerActions, choose))
             : h("h1", { class: "unseen", tabindex: -1 }, "Result"),
       );
       body(
-        [JSON.stringify([data, items, entitlement, host.locale, host.timeZone]), files, look.schema, idle],
+        [JSON.stringify([data, items, entitlement, host.locale, host.timeZone]), files, context.schema, idle],
         () =>
           shown
             ? [
-              "items" in shown ? listBody(shown, look, store.open) : recordBody(shown, look),
+              "items" in shown ? listBody(shown, context, store.open) : recordBody(shown, context),
               files && attachments(files, store.download),
-              entitlementNote(entitlement, look),
+              entitlementNote(entitlement, context),
             ]
             : idle && (idle === "empty" ? placeholder("No result yet") : h("div", { class: "skeleton" })),
       );
-      alert([said], () => said && notice(said, known, look));
+      alert([errorToShow], () => errorToShow && notice(errorToShow, known, context));
       foot(
-        [repeat ?? form ?? JSON.stringify(below)],
+        [confirmAction ?? form ?? JSON.stringify(below)],
         () =>
-          repeat
-            ? confirmation(error.message, repeat, () => run(repeat), cancel)
+          confirmAction
+            ? confirmation(error.message, confirmAction, () => run(confirmAction), cancel)
             : form
-            ? [!alone && h("h2", {}, form.action.title), form.element]
+            ? [!formFillsCard && h("h2", {}, form.action.title), form.element]
             : actionBar(below, choose),
       );
-      spoken([news], () => news);
-      root.className = form && alone ? "alone" : "";
-      rest(status === "acting");
+      liveRegion([announcement], () => announcement);
+      root.className = form && formFillsCard ? "alone" : "";
+      disableButtons(status === "acting");
     });
   }
 

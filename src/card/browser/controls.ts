@@ -10,7 +10,7 @@ export interface Control {
   read(): unknown;
 }
 
-const PROSE = /(^|_)(description|body|comment|message|text|content|notes)$/;
+const LONG_TEXT_FIELD = /(^|_)(description|body|comment|message|text|content|notes)$/;
 const INPUT_TYPES: Record<string, string> = {
   date: "date",
   "date-time": "datetime-local",
@@ -69,7 +69,7 @@ function number(schema: JsonSchema, initial: unknown): Control {
 
 function text(name: string, { format = "", maxLength }: JsonSchema, initial: unknown): Control {
   const type = INPUT_TYPES[format];
-  const long = !type && (Number(maxLength) > 200 || PROSE.test(name));
+  const long = !type && (Number(maxLength) > 200 || LONG_TEXT_FIELD.test(name));
   const element = long ? h("textarea", { rows: 3 }) : h("input", { type: type ?? "text" });
   const start = typeof initial === "string" ? initial : "";
   if (format !== "date-time") {

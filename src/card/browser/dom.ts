@@ -34,12 +34,17 @@ export function slot(element: HTMLElement): (inputs: unknown[], draw: () => Chil
   };
 }
 
-/** A button that starts a call or changes the view. It rests while a call is in flight. */
-export function button(label: Child, look: string, press: () => void, props: Props = {}): HTMLButtonElement {
+/** A button that starts a call or changes the view. It is disabled while a call is in flight. */
+export function button(
+  label: Child,
+  className: string,
+  press: () => void,
+  props: Props = {},
+): HTMLButtonElement {
   const element = h("button", {
     type: "button",
-    class: look,
-    "data-rests": true,
+    class: className,
+    "data-command": true,
     // A double click, or a held key, would land on whichever button has taken this one's place.
     onkeydown: (event: KeyboardEvent) =>
       event.repeat && event.key === "Enter" ? event.preventDefault() : undefined,
@@ -55,10 +60,10 @@ export function button(label: Child, look: string, press: () => void, props: Pro
   return element;
 }
 
-/** Marks the buttons as resting. `disabled` would throw the keyboard's focus away. */
-export function rest(resting: boolean): void {
-  for (const element of document.querySelectorAll("[data-rests]")) {
-    element.ariaDisabled = resting ? "true" : null;
-    if (!resting) element.classList.remove("busy");
+/** Disables or enables the buttons, with `aria-disabled`. `disabled` would throw the keyboard's focus away. */
+export function disableButtons(disabled: boolean): void {
+  for (const element of document.querySelectorAll("[data-command]")) {
+    element.ariaDisabled = disabled ? "true" : null;
+    if (!disabled) element.classList.remove("busy");
   }
 }

@@ -1,4 +1,5 @@
 import { humanize } from "../../app/wording.ts";
+import { fieldsOf, valueAt } from "../../base/objects.ts";
 import type { JsonSchema } from "../../schema/json-schema.ts";
 import { choiceLabel, controlFor } from "./controls.ts";
 import { type Child, h } from "./dom.ts";
@@ -8,13 +9,13 @@ export interface Field {
   element: HTMLElement;
   /** Whether nothing has been entered. */
   isBlank(): boolean;
-  /** The value to send. Complains of what the browser can already tell is wrong. */
+  /** The value to send. Shows the errors that the browser can find by itself. */
   read(): unknown;
   /** Shows a message at the part that a path leads to. False where there is none. */
-  complain(message: string, path?: string[]): boolean;
+  showError(message: string, path?: string[]): boolean;
 }
 
-interface Place {
+interface FieldOptions {
   name: string;
   label?: string;
   required: boolean;
@@ -24,17 +25,17 @@ interface Place {
 let lastId = 0;
 
 /** The field for any schema. */
-export function fieldFor(declared: JsonSchema, place: Place): Field {
-  const options = declared.anyOf?.filter(({ type }) => type !== "null");
-  const schema = options?.length === 1 ? { ...options[0], ...declared } : declared;
-  const nullable = !!options && options.length < declared.anyOf!.length;
+export function fieldFor(declared: JsonSchema, options: FieldOptions): Field {
+  const variants = declared.anyOf?.filter(({ type }) => type !== "null");
+  const schema = variants?.length === 1 ? { ...variants[0], ...declared } : declared;
+  const nullable = !!variants && variants.length < declared.anyOf!.length;
   const inner = {
-    ...place,
-    label: place.label ?? schema.title ?? humanize(place.name),
-    required: place.required && !nullable,
-    initial: place.initial ?? schema.default ?? undefined,
+    ...options,
+    label: options.label ?? schema.title ?? humanize(options.name),
+    required: options.required && !nullable,
+    initial: options.initial ?? schema.default ?? undefined,
   };
-  const items: JsonSchema = Object(schema.items);
+  const items: JsonSchema = fieldsOf(schema.items);
   const field = schema.properties
     ? group(schema, inner, objectParts(schema, inner.initial))
     : schema.type === "array"
@@ -46,11 +47,11 @@ export function fieldFor(declared: JsonSchema, place: Place): Field {
     : single(schema, inner);
   if (inner.required) return field;
   // A blank list that began with rows was emptied on purpose, and left out it would get its default again.
-  const blank = Array.isArray(inner.initial) ? [] : place.required ? null : undefined;
+  const blank = Array.isArray(inner.initial) ? [] : options.required ? null : undefined;
   return { ...field, read: () => field.isBlank() ? blank : field.read() };
 }
 
-/** The hint and the place for a complaint, which are both read out with `target`. */
+/** The hint and the place for an error, which are both read out with `target`. */
 function annotate(target: HTMLElement, description: string | undefined): [Child, (message: string) => true] {
   const id = `field-${++lastId}`;
   const fault = h("p", { id: `${id}-fault`, class: "fault" });
@@ -63,33 +64,33 @@ function annotate(target: HTMLElement, description: string | undefined): [Child,
   }];
 }
 
-function single(schema: JsonSchema, { name, label, required, initial }: Place): Field {
+function single(schema: JsonSchema, { name, label, required, initial }: FieldOptions): Field {
   const { element, read } = controlFor(name, schema, initial, required);
-  const [notes, complain] = annotate(element, schema.description);
-  const ticks = element.type === "checkbox";
+  const [notes, showError] = annotate(element, schema.description);
+  const isCheckbox = element.type === "checkbox";
   // What a blank control stands for, where the schema takes that.
-  const blank = ticks
+  const blank = isCheckbox
     ? false
     : schema.type === "string" && !schema.minLength && !schema.format && !schema.enum
     ? ""
     : undefined;
   if (required && blank === undefined) element.ariaRequired = "true";
-  element.oninput = () => complain("");
-  const caption = h("label", { for: element.id, class: !required && !ticks && "optional" }, label);
+  element.oninput = () => showError("");
+  const caption = h("label", { for: element.id, class: !required && !isCheckbox && "optional" }, label);
   return {
     element: h(
       "div",
-      { class: ticks ? "input tick" : "input" },
-      ticks ? [element, caption] : [caption, element],
+      { class: isCheckbox ? "input tick" : "input" },
+      isCheckbox ? [element, caption] : [caption, element],
       notes,
     ),
     isBlank: () => read() === undefined && !element.validity.badInput,
-    complain,
+    showError,
     read(): unknown {
       const value = read() ?? blank;
       // A browser's idea of an address is narrower than a schema's may be.
       const invalid = !element.validity.valid && !element.validity.typeMismatch;
-      complain(invalid ? element.validationMessage : value === undefined ? "This is required." : "");
+      showError(invalid ? element.validationMessage : value === undefined ? "This is required." : "");
       return value;
     },
   };
@@ -101,15 +102,15 @@ export interface Parts extends Pick<Field, "isBlank" | "read"> {
   part?(key: string): Field | undefined;
 }
 
-function group({ description }: JsonSchema, { label, required }: Place, parts: Parts): Field {
+function group({ description }: JsonSchema, { label, required }: FieldOptions, parts: Parts): Field {
   const element = h("fieldset", {}, h("legend", { class: !required && "optional" }, label), parts.content);
-  const [notes, complain] = annotate(element, description);
+  const [notes, showError] = annotate(element, description);
   element.append(h("div", {}, notes));
   return {
     ...parts,
     element,
-    complain: (message, [key, ...rest] = []) =>
-      parts.part?.(key)?.complain(message, rest) || complain(message),
+    showError: (message, [key, ...rest] = []) =>
+      parts.part?.(key)?.showError(message, rest) || showError(message),
   };
 }
 
@@ -117,7 +118,7 @@ function group({ description }: JsonSchema, { label, required }: Place, parts: P
 export function objectParts({ properties = {}, required = [] }: JsonSchema, initial?: unknown): Parts {
   const fields = new Map(
     Object.entries(properties).map(([name, schema]) => {
-      const given = Object.hasOwn(Object(initial), name) ? Object(initial)[name] : undefined;
+      const given = valueAt(initial, [name]);
       return [name, fieldFor(schema, { name, required: required.includes(name), initial: given })];
     }),
   );
@@ -148,7 +149,7 @@ function choiceParts(choices: readonly unknown[], initial: unknown): Parts {
   };
 }
 
-function rowParts(items: JsonSchema, { name, label, required, initial }: Place, least: number): Parts {
+function rowParts(items: JsonSchema, { name, label, required, initial }: FieldOptions, least: number): Parts {
   const rows = new Set<Field>();
   const holder = h("div", { class: "rows" });
   const more = h("button", {

@@ -1,5 +1,4 @@
 import { issuesOf, type Refusal } from "../../app/outcome.ts";
-import { parseJson } from "../../base/json.ts";
 import { type CapabilityInfo, KIT_ARGUMENTS } from "../../core/contract/kit.ts";
 import type { Action } from "../../core/contract/wire.ts";
 import type { JsonSchema } from "../../schema/json-schema.ts";
@@ -11,8 +10,8 @@ import { focusIn, objectParts } from "./form-fields.ts";
 export interface Form {
   action: Action;
   element: HTMLElement;
-  /** Shows a refusal's issues at their fields. True where that leaves nothing more to say. */
-  complain(error: Refusal): boolean;
+  /** Shows a refusal's issues at their fields. Returns true if every issue has a field. */
+  showError(error: Refusal): boolean;
 }
 
 /** What a person has left to fill in for an action, if anything. */
@@ -28,16 +27,10 @@ export function inputOf({ args }: Action, info: CapabilityInfo | undefined): Jso
 /** The input that a refusal asks for, where no schema came: the kit's issues say what each field takes. */
 export function inputAskedBy(error: Refusal | undefined): JsonSchema | undefined {
   const properties: Record<string, JsonSchema> = {};
-  for (const { path, message } of issuesOf(error)) {
-    const wanted = /^required, expected (.*)/.exec(message)?.[1];
-    if (!wanted || !/^\w+$/.test(path) || KIT_ARGUMENTS.includes(path)) continue;
-    const choices = parseJson(`[${wanted.replaceAll('" or "', '","')}]`) as unknown[] | undefined;
-    const type = /^an? (string|number|integer|boolean)$/.exec(wanted)?.[1];
-    properties[path] = choices
-      ? { enum: choices }
-      : wanted.includes("ISO date")
-      ? { type: "string", format: "date-time" }
-      : { type };
+  for (const { path, code, expected = {} } of issuesOf(error)) {
+    if (code !== "required" || !/^\w+$/.test(path) || KIT_ARGUMENTS.includes(path)) continue;
+    // An issue does not say what a list's items are, so the whole list is entered as JSON.
+    properties[path] = expected.type === "array" ? {} : expected;
   }
   const required = Object.keys(properties);
   return required.length ? { properties, required } : undefined;
@@ -51,20 +44,20 @@ export function createForm(
   cancel: () => void,
 ): Form {
   const parts = objectParts(schema);
-  const faults = (): Element[] => [...element.querySelectorAll(".fault:not(:empty)")];
-  function focusFault(): boolean {
-    const [first] = faults();
+  const errorElements = (): Element[] => [...element.querySelectorAll(".fault:not(:empty)")];
+  function focusFirstError(): boolean {
+    const [first] = errorElements();
     focusIn(first?.closest(".input, fieldset"));
     return !!first;
   }
   function send(): void {
-    for (const fault of faults()) fault.textContent = "";
+    for (const fault of errorElements()) fault.textContent = "";
     for (const control of element.querySelectorAll("[aria-invalid]")) control.ariaInvalid = null;
     const input = parts.read() as Action["args"];
-    if (!focusFault()) submit(input);
+    if (!focusFirstError()) submit(input);
   }
 
-  // A sandbox fires no submit event. Enter in a field still clicks the submit button, so all hangs on that.
+  // A sandbox fires no submit event. Enter in a field still clicks the submit button, so the click sends the form.
   const element = h(
     "form",
     { novalidate: true, "aria-label": action.title },
@@ -79,12 +72,12 @@ export function createForm(
   return {
     action,
     element,
-    complain(error): boolean {
+    showError(error): boolean {
       const placed = issuesOf(error).map(({ path, message }) => {
         const [key, ...rest] = path.split(".");
-        return parts.part!(key)?.complain(message, rest);
+        return parts.part!(key)?.showError(message, rest);
       });
-      return focusFault() && placed.every(Boolean);
+      return focusFirstError() && placed.every(Boolean);
     },
   };
 }

@@ -3,15 +3,15 @@ import { humanize } from "../../app/wording.ts";
 import type { CapabilityInfo } from "../../core/contract/kit.ts";
 import { type CallResult, STATELESS } from "../../core/contract/wire.ts";
 import { button, type Child, h } from "./dom.ts";
-import { reference, split } from "./record.ts";
+import { nameAndFields, reference } from "./record.ts";
 import { badge } from "./scalars.ts";
-import type { Look } from "./schemas.ts";
+import type { RenderContext } from "./schemas.ts";
 
 /** The words at the top of a card. */
 export interface Heading {
   title: string;
   /** The line above it. */
-  context?: string;
+  overline?: string;
   state?: string;
   live?: boolean;
   /** The name of what the back button returns to. */
@@ -19,17 +19,17 @@ export interface Heading {
 }
 
 /** What a result is called. */
-export function headingOf(result: CallResult, known: CapabilityInfo[], look: Look): Heading {
+export function headingOf(result: CallResult, known: CapabilityInfo[], context: RenderContext): Heading {
   const { resource } = result;
   const { title = humanize(resource) } =
     known.find(({ name }) => name === ("items" in result ? `${resource}_list` : resource)) ?? {};
   if ("items" in result) return { title };
-  const { name } = split(result, look);
+  const { name } = nameAndFields(result, context);
   const stateless = result.state === STATELESS;
-  const context = stateless ? title : reference(result);
+  const overline = stateless ? title : reference(result);
   return {
-    title: name ?? context,
-    context: name && context,
+    title: name ?? overline,
+    overline: name && overline,
     state: stateless ? undefined : result.removed ? "removed" : result.state,
     live: !!pollOf(result),
   };
@@ -37,7 +37,7 @@ export function headingOf(result: CallResult, known: CapabilityInfo[], look: Loo
 
 /** The top of a card. */
 export function heading(
-  { title, context, state, live, back }: Heading,
+  { title, overline, state, live, back }: Heading,
   goBack: () => void,
   aside: Child,
 ): Child {
@@ -48,7 +48,7 @@ export function heading(
     h(
       "div",
       { class: "titles" },
-      context && h("p", {}, context),
+      overline && h("p", {}, overline),
       h("h1", { tabindex: -1, dir: "auto" }, title),
     ),
     mark,

@@ -1,9 +1,9 @@
 import { humanize } from "../../app/wording.ts";
 import type { Envelope, ListEnvelope } from "../../core/contract/wire.ts";
 import { button, type Child, h } from "./dom.ts";
-import { reference, split } from "./record.ts";
+import { nameAndFields, reference } from "./record.ts";
 import { badge, isScalar } from "./scalars.ts";
-import type { Look } from "./schemas.ts";
+import type { RenderContext } from "./schemas.ts";
 import { cell, columnHead, columnsOf } from "./values.ts";
 
 const COLUMNS = 3;
@@ -11,11 +11,11 @@ const COLUMNS = 3;
 /** A list as a table, in which each row opens its record. */
 export function listBody(
   { resource, items }: ListEnvelope,
-  look: Look,
+  context: RenderContext,
   open: (item: Envelope) => void,
 ): Child {
   if (!items.length) return placeholder("Nothing here yet");
-  const rows = items.map((item) => ({ item, ...split(item, look) }));
+  const rows = items.map((item) => ({ item, ...nameAndFields(item, context) }));
   const columns = columnsOf(rows.map(({ others }) => others))
     .filter(({ key, value }) => key !== "id" && isScalar(value)).slice(0, COLUMNS);
 

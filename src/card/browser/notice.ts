@@ -2,7 +2,7 @@ import { issuesOf, type Refusal } from "../../app/outcome.ts";
 import { humanize } from "../../app/wording.ts";
 import type { CapabilityInfo } from "../../core/contract/kit.ts";
 import { type Child, h } from "./dom.ts";
-import type { Look } from "./schemas.ts";
+import type { RenderContext } from "./schemas.ts";
 import { anyValue } from "./values.ts";
 
 const HEADLINES: Record<string, string> = {
@@ -15,11 +15,11 @@ const HEADLINES: Record<string, string> = {
   INTERNAL: "Something went wrong",
 };
 
-/** A refusal. The kit words its own for a model, so these are put again for a person. */
+/** Draws a refusal. The kit's messages are written for a model, so some are reworded for a person. */
 export function notice(
   error: Refusal,
   known: CapabilityInfo[],
-  look: Look,
+  context: RenderContext,
 ): Child {
   const { code, kind, details = {} } = error;
   const box = (tone: string, headline: string, ...rest: Child[]): Child =>
@@ -42,6 +42,6 @@ export function notice(
     details.outcome === "unknown" && h("p", {}, "It may have gone through, so check before you try again."),
     details.outcome === "applied" && h("p", {}, "The change itself was made."),
     !!details.error_id && h("small", {}, `Reference ${details.error_id}`),
-    code === "ENTITLEMENT" && !!error.details && anyValue(details, { ...look, schema: undefined }),
+    code === "ENTITLEMENT" && !!error.details && anyValue(details, { ...context, schema: undefined }),
   );
 }

@@ -3,6 +3,7 @@ import { createEnvelopeStore, type Transport } from "../../app/mod.ts";
 import { NO_ANSWER } from "../../app/outcome.ts";
 import { ChatKitError } from "../../core/contract/error.ts";
 import type { CapabilityInfo } from "../../core/contract/kit.ts";
+import type { KitManifest } from "../../core/contract/manifest.ts";
 import type { Action } from "../../core/contract/wire.ts";
 import { httpKitCall } from "../../remote/http-call.ts";
 import { request } from "../../remote/request.ts";
@@ -40,20 +41,21 @@ function start(capabilities: CapabilityInfo[]): void {
     if (resource !== shown) mark(starts.find((action) => store.capabilityOf(action)!.resource === resource));
     shown = resource;
   });
-  // Only a list is read unasked: opening a page must never make a write.
+  // Only a list is loaded without a click: opening a page must never make a write.
   const opens = store.capabilityOf(starts[0])!.kind === "list";
   if (starts.length > 1 || !opens) main.before(h("nav", { class: "tabs", "aria-label": "Start" }, tabs));
   if (opens) tabs[0].click();
 }
 
-request(client, { path: "manifest", auth }).then((manifest) => start(Object(manifest).capabilities)).catch(
-  (thrown) => {
-    const error = ChatKitError.is(thrown) ? thrown : NO_ANSWER;
-    const look = { host: {}, openLink: () => {} };
-    main.append(h(
-      "div",
-      { role: "alert" },
-      notice({ code: error.code, message: error.message }, [], look),
-    ));
-  },
-);
+request(client, { path: "manifest", auth }).then((manifest) => start((manifest as KitManifest).capabilities))
+  .catch(
+    (thrown) => {
+      const error = ChatKitError.is(thrown) ? thrown : NO_ANSWER;
+      const context = { host: {}, openLink: () => {} };
+      main.append(h(
+        "div",
+        { role: "alert" },
+        notice({ code: error.code, message: error.message }, [], context),
+      ));
+    },
+  );

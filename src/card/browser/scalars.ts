@@ -1,8 +1,8 @@
-import { isWebLink } from "../../app/surroundings.ts";
+import { isWebLink } from "../../app/environment.ts";
 import { type Child, h } from "./dom.ts";
-import { type Entry, type Look, schemaFor } from "./schemas.ts";
+import { type Entry, type RenderContext, schemaFor } from "./schemas.ts";
 
-const MOMENT = /^\d{4}-\d\d-\d\d(T\d\d:\d\d(:[\d.]+)?(Z|[+-]\d\d:\d\d))?$/;
+const ISO_DATE = /^\d{4}-\d\d-\d\d(T\d\d:\d\d(:[\d.]+)?(Z|[+-]\d\d:\d\d))?$/;
 const NOT_A_QUANTITY = /(^|_)(id|year|zip|code|port|number)$|[a-z](Id|Year|Code|Number)$/;
 
 /** Whether a value takes one line. */
@@ -11,25 +11,25 @@ export function isScalar(value: unknown): boolean {
 }
 
 /** A string, number, boolean or null, as a person reads it. */
-export function scalar({ key, value, look }: Entry): Child {
-  const { enum: choices, format, type } = schemaFor(value, look);
+export function scalar({ key, value, context }: Entry): Child {
+  const { enum: choices, format, type } = schemaFor(value, context);
   if (value === null || value === undefined || value === "") return h("span", { class: "quiet" }, "—");
   if (typeof value === "boolean") return h("span", { class: value ? "yes" : "quiet" }, value ? "Yes" : "No");
-  if (typeof value === "number") return number(key, value, look);
+  if (typeof value === "number") return number(key, value, context);
   const text = String(value);
   if (choices) return word(text);
-  if (isWebLink(text)) return link(text, look);
+  if (isWebLink(text)) return link(text, context);
   // Where the schema says plain text, what looks like a date is still somebody's own words.
-  return (format || !type) && MOMENT.test(text) && moment(text, look) || text;
+  return (format || !type) && ISO_DATE.test(text) && dateTime(text, context) || text;
 }
 
-/** A name from code, such as a state. Its capital is the style sheet's. */
+/** A name from code, such as a state. The style sheet capitalizes it. */
 export function word(name: string): HTMLElement {
   return h("span", { class: "word" }, name.replaceAll("_", " "));
 }
 
 /** Formats with the host's locale, or the browser's where the host's is no valid one. */
-function localized(format: (locale?: string, timeZone?: string) => string, { host }: Look): string {
+function localized(format: (locale?: string, timeZone?: string) => string, { host }: RenderContext): string {
   try {
     return format(host.locale, host.timeZone);
   } catch {
@@ -37,12 +37,12 @@ function localized(format: (locale?: string, timeZone?: string) => string, { hos
   }
 }
 
-function number(key: string, value: number, look: Look): Child {
+function number(key: string, value: number, context: RenderContext): Child {
   const options = { maximumSignificantDigits: 17, useGrouping: !NOT_A_QUANTITY.test(key) };
-  return localized((locale) => value.toLocaleString(locale, options), look);
+  return localized((locale) => value.toLocaleString(locale, options), context);
 }
 
-function moment(text: string, look: Look): Child {
+function dateTime(text: string, context: RenderContext): Child {
   const date = new Date(text);
   if (Number.isNaN(+date)) return undefined;
   // A date with no time is the same day everywhere.
@@ -52,12 +52,12 @@ function moment(text: string, look: Look): Child {
         dateStyle: "medium",
         ...text.includes("T") ? { timeStyle: "short", timeZone } : { timeZone: "UTC" },
       }),
-    look,
+    context,
   );
   return h("time", { datetime: text, title: text }, shown);
 }
 
-function link(href: string, { openLink }: Look): Child {
+function link(href: string, { openLink }: RenderContext): Child {
   function onclick(event: Event): void {
     event.preventDefault();
     event.stopPropagation();

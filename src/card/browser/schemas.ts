@@ -1,11 +1,12 @@
+import { toolOf } from "../../app/environment.ts";
 import type { HostContext } from "../../app/state.ts";
 import { humanize } from "../../app/wording.ts";
-import { isObject } from "../../base/objects.ts";
+import { fieldsOf, isObject } from "../../base/objects.ts";
 import type { CapabilityInfo } from "../../core/contract/kit.ts";
 import type { JsonSchema } from "../../schema/json-schema.ts";
 
 /** How to draw a value: its schema, where that is known, and what goes with it. */
-export interface Look {
+export interface RenderContext {
   schema?: JsonSchema;
   defs?: Record<string, JsonSchema>;
   host: HostContext;
@@ -18,20 +19,20 @@ export function outputSchemaOf(
   known: CapabilityInfo[],
   host: HostContext,
 ): JsonSchema | undefined {
-  const { name = "", outputSchema } = Object(host.toolInfo).tool ?? {};
+  const { name = "", outputSchema } = toolOf(host);
   return known.find((info) => info.resource === resource && info.output_schema.type)?.output_schema ??
     (`${name}_`.startsWith(`${resource}_`) ? outputSchema : undefined);
 }
 
 /** The view's schema in an output schema, whether that is a record's, a list's or a tool's. */
-export function viewOf(output: JsonSchema | undefined): Pick<Look, "schema" | "defs"> {
+export function viewOf(output: JsonSchema | undefined): Pick<RenderContext, "schema" | "defs"> {
   const { properties } = output?.anyOf?.[0] ?? output ?? {};
   const { data } = (properties?.items?.items as JsonSchema | undefined)?.properties ?? properties ?? {};
-  return { schema: data, defs: output?.$defs as Look["defs"] };
+  return { schema: data, defs: output?.$defs as RenderContext["defs"] };
 }
 
 /** The alternative of a schema that describes a value. */
-export function schemaFor(value: unknown, { schema = {}, defs }: Look): JsonSchema {
+export function schemaFor(value: unknown, { schema = {}, defs }: RenderContext): JsonSchema {
   const follow = (one: JsonSchema): JsonSchema =>
     one.$ref ? defs?.[`${one.$ref}`.split("/").pop()!] ?? {} : one;
   const type = Array.isArray(value) ? "array" : value === null ? "null" : typeof value;
@@ -50,12 +51,12 @@ export interface Entry {
   key: string;
   label: string;
   value: unknown;
-  look: Look;
+  context: RenderContext;
 }
 
 /** An object's fields, in their schema's order and with their titles. */
-export function entriesOf(object: Record<string, unknown>, look: Look): Entry[] {
-  const { properties = {}, additionalProperties } = schemaFor(object, look);
+export function entriesOf(object: Record<string, unknown>, context: RenderContext): Entry[] {
+  const { properties = {}, additionalProperties } = schemaFor(object, context);
   return [...new Set([...Object.keys(properties), ...Object.keys(object)])]
     .filter((key) => Object.hasOwn(object, key))
     .map((key) => {
@@ -66,7 +67,7 @@ export function entriesOf(object: Record<string, unknown>, look: Look): Entry[] 
         key,
         label,
         value: object[key],
-        look: { ...look, schema: declared ?? Object(additionalProperties) },
+        context: { ...context, schema: declared ?? fieldsOf(additionalProperties) },
       };
     });
 }

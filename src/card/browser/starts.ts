@@ -1,7 +1,7 @@
 import type { CapabilityInfo } from "../../core/contract/kit.ts";
 import type { Action } from "../../core/contract/wire.ts";
 
-/** Where a person can begin with no record in hand: lists, creates that no list offers, and the stateless. */
+/** The actions that need no record: lists, creates that no list offers, and stateless capabilities. */
 export function startsOf(known: CapabilityInfo[]): Action[] {
   const lists = known.filter(({ kind }) => kind === "list");
   const others = known.filter(({ kind, resource }) =>

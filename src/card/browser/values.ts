@@ -1,8 +1,7 @@
-import { isObject } from "../../base/objects.ts";
-import type { JsonSchema } from "../../schema/json-schema.ts";
+import { fieldsOf, isObject } from "../../base/objects.ts";
 import { type Child, h } from "./dom.ts";
 import { isScalar, scalar } from "./scalars.ts";
-import { entriesOf, type Entry, type Look, schemaFor } from "./schemas.ts";
+import { entriesOf, type Entry, type RenderContext, schemaFor } from "./schemas.ts";
 
 const LONG_TEXT = 44;
 
@@ -14,35 +13,35 @@ export function fields(entries: Entry[]): Child {
     entries.map((entry) => {
       const { label, value } = entry;
       const wide = !isScalar(value) || `${value}`.length > LONG_TEXT;
-      return h("div", { class: wide && "wide" }, h("dt", {}, label), h("dd", {}, drawn(entry)));
+      return h("div", { class: wide && "wide" }, h("dt", {}, label), h("dd", {}, drawValue(entry)));
     }),
   );
 }
 
 /** Any JSON value. */
-export function anyValue(value: unknown, look: Look): Child {
-  return drawn({ key: "", label: "Values", value, look });
+export function anyValue(value: unknown, context: RenderContext): Child {
+  return drawValue({ key: "", label: "Values", value, context });
 }
 
-function drawn(entry: Entry): Child {
-  const { value, look } = entry;
+function drawValue(entry: Entry): Child {
+  const { value, context } = entry;
   if (isScalar(value)) return scalar(entry);
   if (!Object.keys(value as object).length) return h("span", { class: "quiet" }, "None");
   return Array.isArray(value)
     ? collection(value, entry)
-    : fields(entriesOf(value as Record<string, unknown>, look));
+    : fields(entriesOf(value as Record<string, unknown>, context));
 }
 
-function collection(items: unknown[], { label, look: outer }: Entry): HTMLElement {
-  const look = { ...outer, schema: Object(schemaFor(items, outer).items) as JsonSchema };
+function collection(items: unknown[], { label, context: outer }: Entry): HTMLElement {
+  const context = { ...outer, schema: fieldsOf(schemaFor(items, outer).items) };
   if (!items.every(isObject)) {
     return h(
       "ul",
       { class: items.every(isScalar) ? "chips" : "stack" },
-      items.map((item) => h("li", {}, anyValue(item, look))),
+      items.map((item) => h("li", {}, anyValue(item, context))),
     );
   }
-  const rows = items.map((item) => entriesOf(item, look));
+  const rows = items.map((item) => entriesOf(item, context));
   const columns = columnsOf(rows);
   const table = h(
     "table",
@@ -73,5 +72,5 @@ export function columnHead(column: Entry): HTMLElement {
 /** A row's cell in a column. */
 export function cell(row: Entry[], column: Entry): HTMLElement {
   const entry = row.find(({ key }) => key === column.key) ?? { ...column, value: null };
-  return h("td", { class: alignment(column) }, drawn(entry));
+  return h("td", { class: alignment(column) }, drawValue(entry));
 }

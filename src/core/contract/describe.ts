@@ -1,7 +1,19 @@
+// Writes the text that a model reads. parse-text.ts reads it back, so the two change together.
 import { isObject } from "../../base/objects.ts";
 import { clip } from "../../base/text.ts";
 import { confirmationOf, type ErrorBody } from "./error.ts";
-import type { Action, CallResult, Envelope, ListEnvelope } from "./wire.ts";
+import {
+  actionLabel,
+  mapLabels,
+  type Outline,
+  outlineFields,
+  outlineOf,
+  parseActionLabel,
+  replaceOutline,
+} from "./outline.ts";
+import type { CallResult, Envelope, ListEnvelope } from "./wire.ts";
+
+export { actionLabel };
 
 /** How many characters of text a result gives a model, unless the kit says otherwise. */
 export const TEXT_BUDGET = 20_000;
@@ -14,18 +26,18 @@ const LISTED_LENGTH = 150;
  * always keeps the id, state, cursor and next capabilities.
  */
 export function describeEnvelope(result: CallResult, budget: number = TEXT_BUDGET): string {
-  const whole = JSON.stringify(outline(result, (record) => record.data));
+  const whole = JSON.stringify(outlineOf(result, dataOf));
   if (whole.length <= budget) return whole;
   return JSON.stringify("items" in result ? shortPage(result, budget) : shortRecord(result, budget));
 }
 
 /** An author's text, followed by what a model needs in order to go on. */
 export function describeWith(text: string, result: CallResult, budget: number): string {
-  const standing = JSON.stringify(outline(result, () => undefined));
-  const room = budget - standing.length - 1;
-  if (text.length <= room) return `${text}\n${standing}`;
+  const outline = JSON.stringify(outlineOf(result));
+  const room = budget - outline.length - 1;
+  if (text.length <= room) return `${text}\n${outline}`;
   const note = ` [Cut short from ${text.length} characters. ${IN_FULL}]`;
-  return `${clip(text, room - note.length)}${note}\n${standing}`;
+  return `${clip(text, room - note.length)}${note}\n${outline}`;
 }
 
 /** The text for a refusal: its code, its message and what may be done instead. */
@@ -42,54 +54,16 @@ export function describeError(error: ErrorBody["error"]): string {
   return parts.join(" ");
 }
 
-/** How text names an action. One for a grouped tool is `expense action=pay`. */
-export function actionLabel({ capability, args }: Action): string {
-  return typeof args?.action === "string" ? `${capability} action=${args.action}` : capability;
-}
-
 /** Rewrites the capabilities that a result's text names as next, which may have been written elsewhere. */
 export function relabel(text: string, label: (capability: string) => string): string {
-  // In users' text the quotes would be escaped, so this finds only the lists that `outline` wrote.
-  return text.replace(
-    /("allowed_next_actions":\[)((?:"[\w-]+",?)+)\]/g,
-    (_, start: string, list: string) => `${start}${list.replace(/[\w-]+/g, label)}]`,
+  return replaceOutline(
+    text,
+    (outline) => mapLabels(outline, (name) => parseActionLabel(name).action ? name : label(name)),
   );
 }
 
-type Outline = Record<string, unknown>;
-
-function outline(result: CallResult, dataOf: (record: Envelope) => unknown): Outline {
-  const { resource, ignored, entitlement } = result;
-  if (!("items" in result)) return { resource, ignored, ...recordOutline(result, dataOf(result)) };
-  const items = result.items.map((item) => recordOutline(item, dataOf(item)));
-  return {
-    resource,
-    ignored,
-    items,
-    next_cursor: result.next_cursor,
-    entitlement,
-    allowed_next_actions: names(result),
-  };
-}
-
-function recordOutline(record: Envelope, data: unknown): Outline {
-  const { id, state, version, replayed, removed, entitlement } = record;
-  const attachments = record.attachments?.map(({ name, mime_type }) => ({ name, mime_type }));
-  return {
-    id,
-    state,
-    version,
-    replayed,
-    removed,
-    data,
-    attachments,
-    entitlement,
-    allowed_next_actions: names(record),
-  };
-}
-
-function names(result: CallResult): string[] {
-  return result.allowed_next_actions.map(actionLabel);
+function dataOf({ data }: Partial<Envelope>): unknown {
+  return data;
 }
 
 function sizeOf(value: unknown): number {
@@ -102,7 +76,7 @@ function shortRecord(record: Envelope, budget: number): Outline {
   const fields = (isObject(data) ? Object.entries(data) : [["data", data] as const])
     .map(([key, value]) => ({ key, value, size: sizeOf({ [key]: value }) }))
     .sort((a, b) => a.size - b.size);
-  const bare = outline(record, () => undefined);
+  const bare = outlineOf(record);
   const omittedNote = (listed: string): string =>
     `Cut short or left out: ${listed}. ${IN_FULL} Or ask for a smaller part.`;
   let room = budget - sizeOf({ ...bare, data: {}, omitted: omittedNote("") }) - LISTED_LENGTH;
@@ -136,13 +110,13 @@ function startOf(value: unknown, room: number): string | undefined {
 
 /** Keeps the first items whole, and then only the ids and states, as far as there is room. */
 function shortPage(page: ListEnvelope, budget: number): Outline {
-  const bare = outline({ ...page, items: [] }, () => undefined);
+  const bare = outlineOf({ ...page, items: [] });
   let room = budget - sizeOf(bare) - 300;
   const items: Outline[] = [];
   let whole = 0;
   for (const item of page.items) {
-    const full = whole === items.length ? recordOutline(item, item.data) : undefined;
-    const shown = full && sizeOf(full) < room - budget / 4 ? full : recordOutline(item, undefined);
+    const full = whole === items.length ? outlineFields(item, dataOf) : undefined;
+    const shown = full && sizeOf(full) < room - budget / 4 ? full : outlineFields(item);
     if ((room -= sizeOf(shown) + 1) < 0) break;
     if (shown === full) whole++;
     items.push(shown);

@@ -7,28 +7,28 @@ import type { Transport } from "./state.ts";
 export interface KeyedWrites {
   /** Makes a write. One that has not succeeded keeps its key when it is tried again. */
   send(call: Action, info?: CapabilityInfo): Promise<Outcome>;
-  /** Hears what the card shows. */
+  /** Is called with each result that the card shows. */
   shown(result: CallResult | undefined): void;
 }
 
 /** A write that the person has tried, and that has not succeeded as far as the card knows. */
-interface Intent {
+interface PendingWrite {
   key: string;
   call: Action;
   /** Whether its record has stopped offering it since. */
   withdrawn?: boolean;
 }
 
-/** Keeps one idempotency key for each thing that the person means to do, so that a lost answer does it once. */
+/** Keeps one idempotency key for each write until it succeeds, so that a retry after a lost answer is safe. */
 export function keyedWrites(transport: Transport): KeyedWrites {
-  const intents = new Map<string, Intent>();
+  const pending = new Map<string, PendingWrite>();
 
   function keyFor(call: Action): string {
     // The version is left out, since the card reads the record again after a lost answer.
     const { confirm_token: _token, if_version: _version, ...args } = call.args;
     const name = JSON.stringify([call.capability, Object.entries(args).sort()]);
-    if (!intents.has(name)) intents.set(name, { key: randomKey(), call });
-    return intents.get(name)!.key;
+    if (!pending.has(name)) pending.set(name, { key: randomKey(), call });
+    return pending.get(name)!.key;
   }
 
   async function send(call: Action, info?: CapabilityInfo): Promise<Outcome> {
@@ -47,21 +47,21 @@ export function keyedWrites(transport: Transport): KeyedWrites {
     if (!info && !given && issuesOf(outcome.error).some(({ path }) => path === "idempotency_key")) {
       outcome = await withKey(true);
     }
-    for (const [name, intent] of intents) if (outcome.result && intent.key === key) intents.delete(name);
+    for (const [name, write] of pending) if (outcome.result && write.key === key) pending.delete(name);
     return outcome;
   }
 
-  /** Once a record has left a state and come back, the same button starts a new move. */
+  /** Once a record has left a state and come back, the same button starts a new write. */
   function shown(result: CallResult | undefined): void {
     if (!result || "items" in result) return;
-    for (const [name, intent] of intents) {
-      const { capability, args: { id, action } } = intent.call;
+    for (const [name, write] of pending) {
+      const { capability, args: { id, action } } = write.call;
       if (id !== result.id || !`${capability}_`.startsWith(`${result.resource}_`)) continue;
       const offered = result.allowed_next_actions.some((offer) =>
         offer.capability === capability && (capability !== result.resource || offer.args.action === action)
       );
-      if (offered && intent.withdrawn) intents.delete(name);
-      intent.withdrawn = !offered;
+      if (offered && write.withdrawn) pending.delete(name);
+      write.withdrawn = !offered;
     }
   }
 

@@ -1,5 +1,7 @@
 import { fromBase64 } from "../base/base64.ts";
+import { fieldsOf } from "../base/objects.ts";
 import type { Action } from "../core/contract/wire.ts";
+import type { JsonSchema } from "../schema/json-schema.ts";
 import type { Outcome } from "./outcome.ts";
 import type { CardCommands, HostContext, Transport } from "./state.ts";
 
@@ -9,15 +11,15 @@ export interface HostEvents {
   changed(host: HostContext): void;
   /** The call that the card was shown for has ended. */
   ended(outcome: Outcome, call: Action): void;
-  /** The card has been drawn anew, and this read shows what it showed before. */
+  /** The card has been reloaded, and this read shows what it showed before. */
   resumed(read: Action): void;
-  /** No result has come, and none may. */
-  silent(call: Action): void;
+  /** No result has come in time, and the host may never send one. */
+  timedOut(call: Action): void;
   closed(): void;
 }
 
 /** What a store needs of the place where it runs, beside calls. */
-export interface Surroundings extends Pick<CardCommands, "ask" | "openLink" | "download"> {
+export interface Environment extends Pick<CardCommands, "ask" | "openLink" | "download"> {
   listen?(events: HostEvents): void;
   /** Whether the server has said that its tools are grouped. */
   isGrouped?(): boolean;
@@ -25,12 +27,17 @@ export interface Surroundings extends Pick<CardCommands, "ask" | "openLink" | "d
   report?(text: string, read: Action | undefined): void;
 }
 
-/** Where `hostTransport` keeps its surroundings. They are no part of the public contract. */
-export const HOST: unique symbol = Symbol();
+/** Where `hostTransport` keeps its environment, which is not part of the public contract. */
+export const ENVIRONMENT: unique symbol = Symbol();
 
-/** A transport's host, or else an ordinary web page. */
-export function surroundingsOf(transport: Transport): Surroundings {
-  return (transport as { [HOST]?: Surroundings })[HOST] ?? WEB_PAGE;
+/** The environment of a transport: its chat app, or else an ordinary web page. */
+export function environmentOf(transport: Transport): Environment {
+  return (transport as { [ENVIRONMENT]?: Environment })[ENVIRONMENT] ?? WEB_PAGE;
+}
+
+/** The tool whose call the card is shown for, as far as the host says. */
+export function toolOf(host: HostContext): { name?: string; outputSchema?: JsonSchema } {
+  return fieldsOf(fieldsOf(host.toolInfo).tool);
 }
 
 /** Whether text is, from end to end, an http or https address. */
@@ -38,7 +45,7 @@ export function isWebLink(text: string): boolean {
   return /^https?:\/\/[^\s/]\S*$/i.test(text);
 }
 
-const WEB_PAGE: Surroundings = {
+const WEB_PAGE: Environment = {
   ask: () => Promise.resolve(false),
   openLink(url): Promise<boolean> {
     open(url, "_blank", "noopener,noreferrer");
