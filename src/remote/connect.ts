@@ -21,7 +21,7 @@ export async function connectKit<Owner extends Kit = Kit>(
     listFor: async (auth?: AuthInfo) =>
       readManifest(await request(options, { path: "manifest", auth })).capabilities,
   });
-  // The types are the caller's word for what is at that address.
+  // The types can't be checked: the caller states which kit is at that address.
   return kit as ClientOf<Owner>;
 }
 

@@ -1,3 +1,4 @@
+import { fieldsOf, isObject } from "../base/objects.ts";
 import { invalidInput, requireArguments } from "../core/contract/arguments.ts";
 import { unknownCapability } from "../core/contract/error.ts";
 import { type CallOptions, TRACEPARENT } from "../core/contract/kit.ts";
@@ -12,7 +13,7 @@ const NDJSON = "application/x-ndjson";
 /** The transport to a kit's HTTP API. It never retries, and never follows a redirect. */
 export function httpKitCall(client: HttpClientOptions): RemoteCall {
   return async ({ capability, args, auth, signal, idempotencyKey, traceparent = "", onProgress }) => {
-    // A URL would read these as part of the base.
+    // In a URL, an empty name or a name of dots would point at the base or above it.
     if (/^\.*$/.test(capability)) throw unknownCapability(capability, []);
     const headers: Record<string, string> = {
       "content-type": "application/json",
@@ -27,8 +28,8 @@ export function httpKitCall(client: HttpClientOptions): RemoteCall {
     const path = encodeURIComponent(capability);
     const body = await request(client, { path, auth, signal, headers, body: serialize(args), read });
     if (isCallResult(body)) return { envelope: body };
-    const { envelope, text } = Object(body);
-    return { envelope: requireEnvelope(envelope), text };
+    const { envelope, text } = fieldsOf(body);
+    return { envelope: requireEnvelope(envelope), text: typeof text === "string" ? text : undefined };
   };
 }
 
@@ -51,11 +52,11 @@ async function readEvents(response: Response, onProgress: CallOptions["onProgres
     lines[0] = unfinished + lines[0];
     unfinished = lines.pop()!;
     for (const line of lines.filter(Boolean)) {
-      const { progress } = Object(last = parseJson(line));
+      const { progress } = fieldsOf(last = parseJson(line));
       try {
-        if (progress) await onProgress?.(progress);
+        if (isObject(progress)) await onProgress?.(progress);
       } catch {
-        onProgress = undefined; // a listener that has gone never fails a write
+        onProgress = undefined; // a listener that throws must not fail a write
       }
     }
   }

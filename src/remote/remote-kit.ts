@@ -1,10 +1,10 @@
 import * as v from "valibot";
-import { describeEnvelope } from "../core/contract/describe.ts";
 import { ChatKitError, toChatKitError } from "../core/contract/error.ts";
 import type { AuthInfo, CallOptions, CapabilityInfo, Kit } from "../core/contract/kit.ts";
 import { type KitManifest, KitManifestSchema, MANIFEST_EXTRAS } from "../core/contract/manifest.ts";
 import type { CallResult } from "../core/contract/wire.ts";
 import { outcomeUnknown, requireEnvelope } from "./outcome.ts";
+import { createOwnerTexts } from "./owner-texts.ts";
 
 /** One call, on its way to the kit that owns the data. */
 export interface RemoteRequest extends CallOptions {
@@ -38,20 +38,20 @@ export function readManifest(manifest: unknown): KitManifest {
   return manifest as KitManifest;
 }
 
-/** A kit that stands for another: the same schemas, envelopes, text and errors, and no rule of its own. */
+/** Creates a proxy for another kit. It has that kit's schemas, envelopes, text and errors, and adds no rules. */
 export function createRemoteKit({ manifest, call, listFor }: RemoteKitOptions): Kit {
   const { capabilities, version: _, ...extras } = readManifest(manifest);
   const byName = new Map(capabilities.map((info) => [info.name, info]));
   if (byName.size < capabilities.length) {
     throw new TypeError("Cannot read the manifest: a name is there twice");
   }
-  const texts = new WeakMap<CallResult, string>();
+  const texts = createOwnerTexts();
 
   return {
     [MANIFEST_EXTRAS]: extras,
     list: () => [...capabilities],
     get: (name) => byName.get(name),
-    describe: (_name, result) => texts.get(result) ?? describeEnvelope(result),
+    describe: (_name, result) => texts.describe(result),
     async listFor(auth): Promise<CapabilityInfo[]> {
       try {
         return listFor ? await listFor(auth) : [...capabilities];
@@ -63,7 +63,7 @@ export function createRemoteKit({ manifest, call, listFor }: RemoteKitOptions): 
       try {
         const { envelope, text } = await call({ ...options, capability, args, auth });
         const result = requireEnvelope(envelope);
-        if (typeof text === "string") texts.set(result, text);
+        if (typeof text === "string") texts.remember(result, text);
         return result;
       } catch (thrown) {
         if (ChatKitError.is(thrown)) throw thrown;

@@ -47,7 +47,7 @@ export async function request(client: HttpClientOptions, outgoing: Outgoing): Pr
   if (signal?.aborted) throw cancelled();
 
   const controller = new AbortController();
-  // A race, since a `fetch` of the author's may not heed its signal.
+  // The request races with this promise, since a custom `fetch` may ignore its signal.
   const ended = new Promise<never>((_, reject) => {
     controller.signal.onabort = () => reject(controller.signal.reason);
   });
@@ -83,7 +83,7 @@ async function exchange(
     headers.set("authorization", `Bearer ${auth.token}`);
   }
 
-  // Called unbound, as browsers and Workers insist.
+  // Called unbound, since browsers and Workers refuse any other `this`.
   const send = client.fetch ?? fetch;
   const url = `${String(client.baseUrl).replace(/(?<!\/)\/+$/, "")}/${path}`;
   const method = body === undefined ? "GET" : "POST";
