@@ -8,6 +8,8 @@ export const sleep = (ms: number) => new Promise<void>((resolve) => setTimeout(r
 export async function inVirtualTime<T>(test: () => Promise<T>): Promise<T> {
   const clock = FakeTimers.install({ now: Date.now(), toFake: ["setTimeout", "clearTimeout", "Date"] });
   const started = Date.now() - Math.ceil(performance.now());
+  // On Bun `now` is an own property, and elsewhere it is inherited.
+  const ownNow = Object.getOwnPropertyDescriptor(performance, "now");
   Object.defineProperty(performance, "now", { value: () => Date.now() - started, configurable: true });
   try {
     let finished = false;
@@ -19,7 +21,8 @@ export async function inVirtualTime<T>(test: () => Promise<T>): Promise<T> {
     }
     return await result;
   } finally {
-    Reflect.deleteProperty(performance, "now");
+    if (ownNow) Object.defineProperty(performance, "now", ownNow);
+    else Reflect.deleteProperty(performance, "now");
     clock.uninstall();
   }
 }
