@@ -7,14 +7,11 @@
 export { defineCapability, defineResource, type Definers, initKit } from "./src/core/declare/define.ts";
 export { defineLifecycle, type Lifecycle, type LifecycleDefinition } from "./src/core/declare/lifecycle.ts";
 export type { Capability, Resource } from "./src/core/declare/api.ts";
-export type {
-  AttachmentInput,
-  CallContext,
-  Current,
-  ExecuteContext,
-  RecordContext,
-} from "./src/core/declare/declarations.ts";
+export type { AttachmentInput } from "./src/core/declare/declarations.ts";
+export type { CallContext, Current, ExecuteContext, RecordContext } from "./src/core/declare/contexts.ts";
 
+export { actingAs, type Actor } from "./src/core/acting-as.ts";
+export type { Transaction } from "./src/core/contract/transaction.ts";
 export { createKit, type KitOptions } from "./src/core/create-kit.ts";
 export type {
   CallEvent,
@@ -23,7 +20,7 @@ export type {
   EntitlementDecision,
   ErrorSite,
 } from "./src/core/kit-options.ts";
-export type { Acquisition, Ledger } from "./src/core/once/ledger.ts";
+export type { Acquisition, JoinedLedger, Ledger } from "./src/core/once/ledger.ts";
 export { memoryLedger, type MemoryLedgerOptions } from "./src/core/once/memory-ledger.ts";
 
 export type {
@@ -37,8 +34,11 @@ export type {
 export type {
   Action,
   Attachment,
+  Blocked,
+  BulkEnvelope,
   CallResult,
   Envelope,
+  Link,
   ListEnvelope,
   Progress,
 } from "./src/core/contract/wire.ts";

@@ -3,7 +3,7 @@ import type { Operation } from "./declare/operation.ts";
 import type { KitHooks } from "./kit-options.ts";
 
 /** The options that would be missing in silence if they were misspelt. */
-const QUIET_OPTIONS = ["visible", "entitlement", "ledger", "repair"];
+const QUIET_OPTIONS = ["visible", "entitlement", "ledger", "repair", "transaction"];
 
 /** Throws where a kit's options are wrong, or don't fit its declarations. */
 export function checkOptions(hooks: KitHooks, operations: Operation[]): void {
@@ -20,6 +20,11 @@ export function checkOptions(hooks: KitHooks, operations: Operation[]): void {
   }
   if (hooks.ledger && !(hooks.ledger.leaseMs > 0)) {
     throw cannotCreate("`ledger` is not a Ledger; await postgresLedger() or sqliteLedger() first");
+  }
+  if (hooks.transaction !== undefined && typeof hooks.transaction !== "function") {
+    throw cannotCreate(
+      "`transaction` must be a function, such as postgresTransaction() or sqliteTransaction() returns",
+    );
   }
   if (!((hooks.lockTimeoutMs ?? 0) >= 0 && (hooks.textBudget ?? 1) > 0)) {
     throw cannotCreate("`lockTimeoutMs` and `textBudget` must be positive numbers");

@@ -1,20 +1,15 @@
 import type { Runtime } from "./call/call.ts";
 import { synchronous } from "./call/hooks.ts";
-import { observe } from "./call/observe.ts";
 import { visibleTo } from "./call/permissions.ts";
 import { refusalFor, Trace } from "./call/trace.ts";
-import { checkOptions } from "./check-options.ts";
 import { describeEnvelope, describeWith, TEXT_BUDGET } from "./contract/describe.ts";
 import type { AuthInfo, CapabilityInfo, Kit, TypedKit } from "./contract/kit.ts";
 import { checkRoutes } from "./contract/routes.ts";
 import type { CallResult } from "./contract/wire.ts";
 import type { ApiOf, Capability, Definition, Resource, UntypedApi } from "./declare/api.ts";
-import { mistake } from "./declare/mistakes.ts";
-import { type Compiled, type Operation, operationBehind, OPERATIONS } from "./declare/operation.ts";
 import type { KitHooks } from "./kit-options.ts";
-import { LedgerQueue } from "./once/ledger-queue.ts";
-import { memoryLedger } from "./once/memory-ledger.ts";
 import { runPipeline } from "./pipeline.ts";
+import { createRuntime, RUNTIME } from "./runtime.ts";
 import { authenticate } from "./steps/authenticate.ts";
 
 /** What a kit is made of. */
@@ -38,49 +33,22 @@ export function createKit<
   Capabilities extends Capability = Capability<Ctx, Principal>,
 >(options: KitOptions<Ctx, Principal, Resources, Capabilities>): TypedKit<ApiOf<Resources | Capabilities>> {
   const hooks = options as KitHooks;
-  const operations = collect([...options.resources ?? [], ...options.capabilities ?? []], hooks);
-  const infos = [...operations.values()].map(({ info }) => info);
-  checkOptions(hooks, [...operations.values()]);
-  checkRoutes(infos);
-  const queue = new LedgerQueue(hooks.ledger ?? memoryLedger(), !!hooks.ledger);
-  const runtime: Runtime = { hooks, operations, queue };
+  const runtime = createRuntime(hooks, [...options.resources ?? [], ...options.capabilities ?? []]);
+  const served = [...runtime.operations.values()].filter(({ declared }) => !declared.internal);
+  const infos = new Map(served.map(({ info }) => [info.name, info]));
+  checkRoutes([...infos.values()]);
 
-  const kit: Kit = {
-    list: () => [...infos],
+  const kit: Kit & { [RUNTIME]: Runtime } = {
+    [RUNTIME]: runtime,
+    list: () => [...infos.values()],
     listFor: (auth) => listFor(runtime, auth),
-    get: (name) => operations.get(name)?.info,
-    call(name, args, auth, options = {}): Promise<CallResult> {
-      const trace = new Trace(hooks, String(name));
-      return observe(
-        hooks,
-        trace,
-        options,
-        () => runPipeline(runtime, trace, { name: String(name), args, auth, options }),
-      );
-    },
+    get: (name) => infos.get(name),
+    call: (name, args, auth, options = {}) =>
+      runPipeline(runtime, { name: String(name), args, from: { auth }, options }),
     describe: (name, result) => describe(runtime, name, result),
   };
   // The types of `call` were proved on the declarations, which the pipeline holds every result to.
-  return kit as TypedKit<ApiOf<Resources | Capabilities>>;
-}
-
-function collect(definitions: readonly Definition[], { repair }: KitHooks): Map<string, Operation> {
-  const operations = new Map<string, Operation>();
-  for (const definition of definitions) {
-    const compiled = (definition as Partial<Compiled> | undefined)?.[OPERATIONS];
-    if (!compiled) {
-      throw mistake(String(definition?.name), "pass it through defineResource or defineCapability");
-    }
-    for (const declared of compiled) {
-      // Kits may share a definition, so one kit's default goes in a copy.
-      const operation = repair === false ? { ...declared, info: { repair, ...declared.info } } : declared;
-      const { info } = operation;
-      if (operations.has(info.name)) throw mistake(info.name, "the name collides with another's; rename one");
-      operations.set(info.name, operation);
-      operationBehind.set(info, operation);
-    }
-  }
-  return operations;
+  return kit as Kit as TypedKit<ApiOf<Resources | Capabilities>>;
 }
 
 async function listFor(runtime: Runtime, auth: AuthInfo | undefined): Promise<CapabilityInfo[]> {
@@ -96,7 +64,9 @@ async function listFor(runtime: Runtime, auth: AuthInfo | undefined): Promise<Ca
 
 function describe(runtime: Runtime, name: string, result: CallResult): string {
   const budget = runtime.hooks.textBudget ?? TEXT_BUDGET;
-  const hooks = runtime.operations.get(name)?.type?.hooks;
+  const operation = runtime.operations.get(name);
+  // A resource's `describe` is written for its own view, and not for a query's.
+  const hooks = operation?.declared.view ? undefined : operation?.type?.hooks;
   if (hooks?.describe && !("items" in result)) {
     try {
       const text = synchronous("describe", hooks.describe(result.data, result.state));

@@ -1,8 +1,9 @@
 import type { Awaitable } from "../base/awaitable.ts";
 import type { ErrorCode } from "./contract/error.ts";
 import type { AuthInfo, CapabilityInfo } from "./contract/kit.ts";
+import type { Transaction } from "./contract/transaction.ts";
 import type { Action, OpenSet } from "./contract/wire.ts";
-import type { CallContext } from "./declare/declarations.ts";
+import type { CallContext } from "./declare/contexts.ts";
 import type { Ledger } from "./once/ledger.ts";
 
 /** A call, as the entitlement sees it. `assert` and `settle` get the same object. */
@@ -36,6 +37,8 @@ export interface Entitlement<Ctx = unknown, Principal = unknown> {
 export interface CallEvent {
   /** Unique to this call. It is the `error_id` of an INTERNAL error. */
   callId: string;
+  /** The `callId` of the call that this one is part of: an outer call, or a bulk call. */
+  parentId?: string;
   /** The name that was called, known or not. */
   capability: string;
   /** The resource's name, once the capability is found. */
@@ -65,9 +68,13 @@ export type Step = OpenSet<
   | "input"
   | "ledger"
   | "load"
+  | "locks"
   | "check"
+  | "guard"
   | "assert"
+  | "transaction"
   | "execute"
+  | "commit"
   | "result"
   | "actions"
   | "settle"
@@ -97,6 +104,8 @@ export interface KitHooks<Ctx = unknown, Principal = unknown> {
   visible?(capability: CapabilityInfo, principal: NoInfer<Principal>): boolean;
   /** Where locks and idempotency keys are kept. The default is in memory, for one process. */
   ledger?: Ledger;
+  /** Stands around each write, so that all of it commits or none does. See `postgresTransaction` in `/sql`. */
+  transaction?: Transaction<NoInfer<Ctx>, NoInfer<Principal>>;
   /** How long a write waits for its record or key. The default is 10,000. */
   lockTimeoutMs?: number;
   /** Names the caller, across tenants. The default is a string principal itself, or its `id`. */

@@ -78,6 +78,14 @@ export const COMPONENTS: Record<string, Record<string, JsonSchema>> = {
           version: { type: ["string", "number"] },
           replayed: { type: "boolean" },
           removed: { type: "boolean" },
+          links: {
+            type: "array",
+            items: { allOf: [ref("schemas", "Action"), object({ field: string }, {})] },
+          },
+          blocked: {
+            type: "array",
+            items: object({ capability: string, title: string, reason: string }, {}),
+          },
           attachments: { type: "array", items: ref("schemas", "Attachment") },
         }),
       ],

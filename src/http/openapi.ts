@@ -89,7 +89,7 @@ function resultSchemas({ name, kind, output_schema }: CapabilityInfo): Record<st
     const required = schema.required?.filter((field) => field in properties);
     return { allOf: [ref("schemas", base), { ...schema, properties, required }] };
   };
-  const items = kind === "list" ? envelope.properties?.items : undefined;
+  const items = kind === "list" || kind === "bulk" ? envelope.properties?.items : undefined;
   if (items) items.items = extend(items.items, "Envelope");
   return {
     [`${name}.result`]: extend(envelope, items ? "EnvelopeBase" : "Envelope"),

@@ -23,3 +23,10 @@ export function withoutPath(value: unknown, path: readonly string[]): unknown {
   const { [key]: field, ...others } = value;
   return inner.length ? { ...others, [key]: withoutPath(field, inner) } : others;
 }
+
+/** Every value in a JSON value that a path names. */
+export function valuesAtPath(value: unknown, path: readonly string[]): unknown[] {
+  if (Array.isArray(value)) return value.flatMap((item) => valuesAtPath(item, path));
+  if (!path.length) return [value];
+  return isObject(value) && Object.hasOwn(value, path[0]) ? valuesAtPath(value[path[0]], path.slice(1)) : [];
+}

@@ -15,11 +15,11 @@ export interface PostgresLedgerOptions extends SqlLedgerOptions {
 export const DEFAULT_LEASE_MS = 10_000;
 
 /** Throws on a misspelt option, which would be ignored. Other keys pass: a wider config object may be given. */
-export function checkSpelling(options: object, known: string[]): void {
+export function checkSpelling(options: object, known: string[], subject = "open the ledger"): void {
   for (const key of Object.keys(options)) {
     const meant = !known.includes(key) && known.find((name) => misspells(key, name));
     if (!meant) continue;
-    throw new TypeError(`Cannot open the ledger: \`${key}\` is not an option; did you mean \`${meant}\`?`);
+    throw new TypeError(`Cannot ${subject}: \`${key}\` is not an option; did you mean \`${meant}\`?`);
   }
 }
 

@@ -1,6 +1,7 @@
 import { fieldsOf } from "../base/objects.ts";
 import type { Acquisition, Ledger } from "../core/once/ledger.ts";
 import { checkSpelling, leaseOf, type PostgresLedgerOptions } from "./options.ts";
+import { isPostgres, joinPostgres } from "./postgres-joined.ts";
 import { quoteSchema } from "./postgres-schema.ts";
 import { statementsOn } from "./postgres-statements.ts";
 import { prepareTables, type Query } from "./postgres-tables.ts";
@@ -34,17 +35,28 @@ export async function postgresLedger(
   if (pool.listenerCount?.("error") === 0) pool.on?.("error", () => {});
 
   const query = queryOn(pool);
-  const sql = statementsOn(await prepareTables(query, schema));
+  const table = await prepareTables(query, schema);
+  const sql = statementsOn(table);
   const sweep = createSweeper(leaseMs, async () => (await query(sql.sweep)).length);
+
+  function acquisitionOf(row: Record<string, unknown>, entry: "key" | "lock"): Acquisition {
+    const answer = row[`${entry}_answer`];
+    if (!row[`${entry}_taken`]) {
+      return typeof answer === "string" ? { status: "answered", answer } : { status: "held" };
+    }
+    sweep();
+    return { status: "acquired" };
+  }
 
   return {
     leaseMs,
-    async acquire(name, holder): Promise<Acquisition> {
-      const [{ taken, answer }] = await query(sql.acquire, [name, holder, leaseMs]);
-      if (!taken) return typeof answer === "string" ? { status: "answered", answer } : { status: "held" };
-      sweep();
-      return { status: "acquired" };
+    acquire: async (name, holder) =>
+      acquisitionOf((await query(sql.acquire, [name, holder, leaseMs]))[0], "key"),
+    async acquireBoth(key, lock): Promise<[Acquisition, Acquisition]> {
+      const [row] = await query(sql.acquireBoth, [key.name, key.holder, leaseMs, lock.name, lock.holder]);
+      return [acquisitionOf(row, "key"), acquisitionOf(row, "lock")];
     },
+    within: (connection) => isPostgres(connection) ? joinPostgres(connection, table, leaseMs) : undefined,
     renew: async (name, holder) => (await query(sql.renew, [name, holder, leaseMs])).length > 0,
     release: async (name, holder) => void await query(sql.release, [name, holder]),
     complete: async (name, holder, answer, ttlMs) =>

@@ -1,21 +1,9 @@
 import { fieldsOf } from "../base/objects.ts";
-import type { Acquisition, Ledger } from "../core/once/ledger.ts";
+import type { Acquisition, HeldEntry, JoinedLedger, Ledger } from "../core/once/ledger.ts";
 import { checkFormat, FORMAT } from "./format.ts";
 import { checkSpelling, DEFAULT_LEASE_MS, leaseOf, type SqlLedgerOptions } from "./options.ts";
-import { createSweeper, SWEEP_ROWS } from "./sweeper.ts";
-
-/** What the ledger needs of a database from `node:sqlite`, `better-sqlite3` or `bun:sqlite`. */
-export interface SqliteDatabase {
-  /** Compiles one statement. */
-  prepare(sql: string): {
-    run(...values: (string | number)[]): { changes: number | bigint };
-    all(...values: (string | number)[]): unknown[];
-  };
-  /** Whether a transaction is open on this connection, as `node:sqlite` says it. */
-  readonly isTransaction?: boolean;
-  /** The same, as `better-sqlite3` and `bun:sqlite` say it. */
-  readonly inTransaction?: boolean;
-}
+import { column, isSqlite, type SqliteDatabase, whenFree } from "./sqlite-database.ts";
+import { createSweeper, HOLD_GRACE_MS, SWEEP_ROWS } from "./sweeper.ts";
 
 /** Milliseconds since 1970. */
 const NOW = "CAST(round((julianday('now') - 2440587.5) * 86400000) AS INTEGER)";
@@ -41,11 +29,14 @@ const REMEMBER = `
   RETURNING answer`;
 const SWEEP = `
   DELETE FROM chat_kit_ledger
-  WHERE rowid IN (SELECT rowid FROM chat_kit_ledger WHERE expires_at < ${NOW} LIMIT ${SWEEP_ROWS})`;
+  WHERE rowid IN (
+    SELECT rowid FROM chat_kit_ledger
+    WHERE expires_at < ${NOW} AND (holder IS NULL OR expires_at < ${NOW} - ${HOLD_GRACE_MS}) LIMIT ${SWEEP_ROWS}
+  )`;
 
 /** A ledger in SQLite, for the processes of one machine. It creates its two tables if they are missing. */
 export async function sqliteLedger(db: SqliteDatabase, options: SqlLedgerOptions = {}): Promise<Ledger> {
-  if (typeof db?.prepare !== "function") {
+  if (!isSqlite(db)) {
     throw new TypeError(
       "Cannot open the ledger: sqliteLedger takes a database, such as `new DatabaseSync(path)`",
     );
@@ -76,9 +67,17 @@ export async function sqliteLedger(db: SqliteDatabase, options: SqlLedgerOptions
     return { status: "acquired" };
   }
 
+  const joined = new WeakMap<SqliteDatabase, JoinedLedger>();
+  function within(connection: unknown): JoinedLedger | undefined {
+    if (!isSqlite(connection)) return undefined;
+    if (!joined.has(connection)) joined.set(connection, joinSqlite(connection, leaseMs));
+    return joined.get(connection);
+  }
+
   const attempt = <T>(work: () => T): Promise<T> => whenFree(db, leaseMs, work);
   return {
     leaseMs,
+    within,
     acquire: (name, holder) => attempt(() => acquire(name, holder)),
     renew: (name, holder) => attempt(() => renew.run(leaseMs, name, holder).changes > 0),
     release: (name, holder) => attempt(() => void release.run(name, holder)),
@@ -101,32 +100,22 @@ function prepareTables(db: SqliteDatabase): void {
   run("CREATE INDEX IF NOT EXISTS chat_kit_ledger_expiry ON chat_kit_ledger (expires_at)");
 }
 
-/** The first value of each row, whether the database was opened to give objects or arrays. */
-function column(rows: unknown[]): unknown[] {
-  return rows.map((row) => Object.values(row as object)[0]);
-}
-
-/**
- * Runs `work` once the file is free, without blocking the event loop or changing the owner's settings. It
- * also waits out the owner's own transaction, whose rollback would undo a lock that had been granted in it.
- */
-async function whenFree<T>(db: SqliteDatabase, timeoutMs: number, work: () => T): Promise<T> {
-  const deadline = performance.now() + timeoutMs;
-  for (let tries = 0;; tries++) {
-    let obstacle: unknown;
-    try {
-      if (!db.isTransaction && !db.inTransaction) return work();
-    } catch (error) {
-      // Deno gives SQLITE_BUSY no code of its own.
-      if (!/database is locked/.test(String(fieldsOf(error).message))) throw error;
-      obstacle = error;
-    }
-    if (performance.now() >= deadline) {
-      const reason = obstacle
-        ? "another connection kept the file locked"
-        : "its connection stayed in a transaction";
-      throw new Error(`Cannot use the ledger: ${reason} for ${timeoutMs} ms`, { cause: obstacle });
-    }
-    await new Promise((resolve) => setTimeout(resolve, 2 ** Math.min(tries, 3) * (1 + Math.random())));
-  }
+/** The ledger inside a transaction. That has the file's write lock, so nobody can take an entry until it ends. */
+function joinSqlite(db: SqliteDatabase, leaseMs: number): JoinedLedger {
+  const [renew, release, complete] = [RENEW, RELEASE, COMPLETE].map((sql) => db.prepare(sql));
+  const renewed = ({ name, holder }: HeldEntry): boolean => renew.run(leaseMs, name, holder).changes > 0;
+  return {
+    hold: (entries) => entries.every(renewed),
+    finish({ key, locks, release: releases }): boolean {
+      // After some errors SQLite rolls back by itself, and what follows would be committed at once.
+      if ((db.isTransaction ?? db.inTransaction) === false) {
+        throw new Error(
+          "The transaction ended before `execute` did; let an SQL error throw, and don't commit in `execute`",
+        );
+      }
+      if (key) complete.run(key.ttlMs, key.answer, key.name, key.holder);
+      for (const lock of locks) releases ? release.run(lock.name, lock.holder) : renewed(lock);
+      return releases;
+    },
+  };
 }

@@ -1,6 +1,9 @@
 /** How many expired rows one statement removes. */
 export const SWEEP_ROWS = 500;
 
+/** How long an expired hold is left alone. Its holder may only be slow, and can go on if nobody has taken it. */
+export const HOLD_GRACE_MS = 10 * 60_000;
+
 /**
  * Clears expired rows with no timer: call the result after each new row. It starts a batch once in a
  * period, and again at the next call while batches come back full, so it outruns any rate of writes.

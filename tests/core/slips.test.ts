@@ -61,7 +61,6 @@ describe("an author's slip", () => {
   }
 
   const atCall = [
-    [{ shut: { when: () => ({ reason: "Jammed" }) } }, "shut", "`when` can't give a reason; `policy` can"],
     [
       { resource: { load: () => ({ id: "d" }) } },
       "shut",

@@ -1,15 +1,24 @@
 // What is known of a call at each point of the pipeline. Each step takes what it needs, and returns what it finds.
 import type { AuthInfo, CallOptions } from "../contract/kit.ts";
-import type { Current } from "../declare/declarations.ts";
+import type { Transaction } from "../contract/transaction.ts";
+import type { Current } from "../declare/contexts.ts";
 import type { Operation, RecordType } from "../declare/operation.ts";
 import type { KitHooks } from "../kit-options.ts";
 import type { LedgerQueue } from "../once/ledger-queue.ts";
+import type { LinkRules } from "../results/links.ts";
+import type { KeyEntry } from "../steps/idempotency.ts";
+import type { Holds } from "./holds.ts";
 import type { Trace } from "./trace.ts";
+import type { Unit } from "./unit.ts";
 
 /** A kit, from the inside. */
 export interface Runtime {
   readonly hooks: KitHooks;
   readonly operations: ReadonlyMap<string, Operation>;
+  /** The resources, by name. */
+  readonly types: ReadonlyMap<string, RecordType>;
+  /** The links of each capability that has any, by its name. */
+  readonly links: ReadonlyMap<string, LinkRules>;
   readonly queue: LedgerQueue;
 }
 
@@ -19,6 +28,12 @@ export interface Caller {
   readonly trace: Trace;
   readonly principal: unknown;
   readonly auth: AuthInfo | undefined;
+  /** Whether the owner's own code vouches for them. Then neither scopes nor `visible` apply. */
+  readonly isTrusted: boolean;
+  /** The `ctx` for their hooks: the kit's own, or that of the transaction that they are in. */
+  readonly ctx: unknown;
+  /** The work that they are part of, inside a transaction or an inner call. */
+  readonly unit: Unit | undefined;
 }
 
 /** A call whose arguments are valid. */
@@ -60,8 +75,21 @@ export interface Loaded extends Target {
   readonly current: Current;
 }
 
-/** A write whose `execute` has returned. Whatever fails afterwards, it must not run again. */
+/** What a write has taken and done so far, which the end of the pipeline gives back or stores. */
+export interface Write {
+  readonly holds: Holds;
+  readonly key: KeyEntry | undefined;
+  /** The name of a lock that may be taken together with the key. */
+  readonly firstLock: string | undefined;
+  readonly transaction: Transaction | undefined;
+  applied: Applied | undefined;
+}
+
+/** A write that was made, or may have been. Whatever fails afterwards, it must not run again. */
 export interface Applied {
+  readonly outcome: "applied" | "unknown";
+  /** Whether its transaction had the key's answer in it. */
+  readonly isStored?: boolean;
   /** The id of the record that it changed or made. */
   readonly id: string | undefined;
 }

@@ -5,6 +5,8 @@ import type { Call } from "./call.ts";
 
 const LOCK_TIMEOUT_MS = 10_000;
 
+type WaitOptions = Pick<Waiter, "owner" | "beforeWaiting">;
+
 /** The entries of the ledger that one call holds: its idempotency key, and the locks of its records. */
 export class Holds {
   key: Hold | undefined;
@@ -14,28 +16,56 @@ export class Holds {
   onLost: (() => void) | undefined;
   readonly #call: Call;
   #deadline: number | undefined;
+  #willBeProved: boolean;
+  #isBroken = false;
+  #doubts: unknown[] = [];
 
-  constructor(call: Call) {
+  /** `willBeProved` says that a transaction will ask the ledger itself, so a late renewal is no loss yet. */
+  constructor(call: Call, willBeProved = false) {
     this.#call = call;
+    this.#willBeProved = willBeProved;
+  }
+
+  /** The key, and then the locks. */
+  get all(): Hold[] {
+    return this.key ? [this.key, ...this.locks.values()] : [...this.locks.values()];
   }
 
   /** Waits for an entry. A call's waits share one deadline. */
-  waitFor(name: string, waiter: Pick<Waiter, "owner" | "beforeWaiting">): Promise<WaitResult> {
-    const { runtime: { queue, hooks }, options: { signal, waitUntil }, trace } = this.#call;
-    return queue.waitFor(name, {
-      ...waiter,
-      deadline: this.#deadline ??= performance.now() + (hooks.lockTimeoutMs ?? LOCK_TIMEOUT_MS),
-      signal,
-      waitUntil,
-      onLost: () => this.onLost?.(),
-      onError: (error) => trace.report(error, "ledger"),
-    });
+  waitFor(name: string, options: WaitOptions): Promise<WaitResult> {
+    return this.#call.runtime.queue.waitFor(name, this.#waiter(options));
   }
 
-  /** Whether the call is sure to have all that it took. */
+  /** Waits for a key. Where the ledger can, it takes `lock` in the same round trip if both are free. */
+  async waitForKey(name: string, owner: string, lock?: string): Promise<WaitResult> {
+    const both = lock && this.#call.runtime.queue.takeBoth(name, lock, this.#waiter({ owner }));
+    if (both) {
+      const [key, locked] = await both;
+      if (locked.status === "acquired") this.locks.set(lock, locked.hold);
+      // Whoever has the key may be waiting for this lock.
+      if (key.status !== "acquired") await this.unlock();
+      if (key.status !== "held") return key;
+    }
+    return await this.waitFor(name, { owner });
+  }
+
+  /** Whether the call has all that it took, as far as it can tell. */
   areHeld(): boolean {
-    for (const lock of this.locks.values()) if (!lock.isHeld()) return false;
-    return this.key?.isHeld() ?? true;
+    return !this.#isBroken && (this.#willBeProved || this.all.every((hold) => hold.isHeld()));
+  }
+
+  /** From now on only the leases say what is held. */
+  giveUpProof(): void {
+    this.#willBeProved = false;
+    if (!this.areHeld()) this.#doubts.splice(0).forEach((error) => this.#call.trace.report(error, "ledger"));
+  }
+
+  /** Notes that the entries are lost for certain, as when their transaction has been cut off. */
+  break(error: unknown): void {
+    if (this.#isBroken) return;
+    this.#isBroken = true;
+    this.#call.trace.report(error, "ledger");
+    this.onLost?.();
   }
 
   /** Gives up every lock. Never rejects. */
@@ -43,6 +73,22 @@ export class Holds {
     const locks = [...this.locks.values()];
     this.locks.clear();
     await Promise.all(locks.map((lock) => lock.end()));
+  }
+
+  #waiter(options: WaitOptions): Waiter {
+    const { runtime: { hooks }, options: { signal, waitUntil }, trace } = this.#call;
+    return {
+      ...options,
+      deadline: this.#deadline ??= performance.now() + (hooks.lockTimeoutMs ?? LOCK_TIMEOUT_MS),
+      signal,
+      waitUntil,
+      onError: (error) => trace.report(error, "ledger"),
+      onLost: (error) => {
+        if (this.#willBeProved) return void this.#doubts.push(error);
+        trace.report(error, "ledger");
+        this.onLost?.();
+      },
+    };
   }
 }
 

@@ -21,6 +21,7 @@ export function observe(
     const { surface = "direct", traceparent = "" } = options;
     const event: CallEvent = {
       callId: trace.callId,
+      ...trace.parentId && { parentId: trace.parentId },
       capability: clip(trace.capability ?? "", 128),
       resource: trace.resource,
       id: trace.recordId && clip(trace.recordId, 256),

@@ -4,26 +4,30 @@ import type { Operation } from "../declare/operation.ts";
 import type { Loaded } from "./call.ts";
 import { synchronous } from "./hooks.ts";
 
-/** Whether the record's state and `when` admit an operation. For `create` there is no record. */
-export function isOpen(
+/** A rule's refusal, with the reason that the author gave, if any. */
+export interface Refusal {
+  reason?: string;
+}
+
+/** Whether the record's state or `when` rules an operation out. For `create` there is no record. */
+export function stateRefusal(
   { info, declared }: Operation,
   record: Loaded | undefined,
   principal: unknown,
-): boolean {
-  if (record && info.from && !info.from.includes(record.current.state)) return false;
-  if (!declared.when) return true;
+): Refusal | undefined {
+  if (record && info.from && !info.from.includes(record.current.state)) return {};
+  if (!declared.when) return undefined;
   const answer = synchronous("when", declared.when(record ? record.current : principal));
-  if (fieldsOf(answer).reason) throw new TypeError("`when` can't give a reason; `policy` can");
-  return !!answer;
+  return answer && !("reason" in fieldsOf(answer)) ? undefined : refusalOf(answer);
 }
 
-/** Why `policy` refuses this caller a transition, if it does. */
+/** Whether `policy` refuses this caller a transition. */
 export function policyRefusal(
   operation: Operation,
   { type, current }: Loaded,
   principal: unknown,
-): string | undefined {
-  const { kind, local, declared, info } = operation;
+): Refusal | undefined {
+  const { kind, local, declared } = operation;
   if (kind.target !== "changed" || !type.hooks.policy) return undefined;
   const verdict: unknown = type.hooks.policy(
     { name: local, to: declared.to ?? current.state },
@@ -31,12 +35,13 @@ export function policyRefusal(
     principal,
   );
   if (verdict === true) return undefined;
-  if (verdict instanceof Promise) {
-    verdict.catch(() => {});
-    return "The policy answered with a promise, which never allows";
-  }
-  const { reason } = fieldsOf(verdict);
-  return typeof reason === "string" && reason
-    ? reason
-    : `You may not use ${info.name} on this ${info.resource}`;
+  if (!(verdict instanceof Promise)) return refusalOf(verdict);
+  verdict.catch(() => {});
+  return { reason: "The policy answered with a promise, which never allows" };
+}
+
+/** A hook's answer other than `true`, as a refusal. */
+export function refusalOf(answer: unknown): Refusal {
+  const { reason } = fieldsOf(answer);
+  return typeof reason === "string" && reason ? { reason } : {};
 }

@@ -7,6 +7,8 @@ import { detached } from "./hooks.ts";
 export class Trace {
   /** The name that was called, if this is a call. */
   readonly capability: string | undefined;
+  /** The id of the call that this one is part of. */
+  readonly parentId: string | undefined;
   /** Where a throw would be reported from. */
   step: Step = "principal";
   principal: unknown;
@@ -16,7 +18,8 @@ export class Trace {
   readonly #hooks: KitHooks;
   #callId: string | undefined;
 
-  constructor(hooks: KitHooks, capability?: string) {
+  constructor(hooks: KitHooks, capability?: string, parentId?: string) {
+    this.parentId = parentId;
     this.#hooks = hooks;
     this.capability = capability;
   }
@@ -36,13 +39,17 @@ export class Trace {
   }
 }
 
+const MESSAGES = {
+  applied: "The change was made, but its result could not be shown. Do not repeat it.",
+  unknown:
+    "The change may or may not have been made. Repeat the call with its idempotency key, or read the record.",
+};
+
 /** What the caller is told of a throw. Only a ChatKitError reaches them, and only if no write was made. */
 export function refusalFor(trace: Trace, thrown: unknown, applied?: Applied): ChatKitError {
   if (ChatKitError.is(thrown) && !applied) return thrown;
   trace.report(thrown);
-  const details = { error_id: trace.callId, ...applied && { outcome: "applied" } };
-  const message = applied
-    ? "The change was made, but its result could not be shown. Do not repeat it."
-    : "Internal error";
+  const details = { error_id: trace.callId, ...applied && { outcome: applied.outcome } };
+  const message = applied ? MESSAGES[applied.outcome] : "Internal error";
   return new ChatKitError("INTERNAL", message, { details });
 }

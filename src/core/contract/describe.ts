@@ -1,10 +1,11 @@
 // Writes the text that a model reads. parse-text.ts reads it back, so the two change together.
-import { isObject } from "../../base/objects.ts";
+import { fieldsOf, isObject } from "../../base/objects.ts";
 import { clip } from "../../base/text.ts";
 import { confirmationOf, type ErrorBody } from "./error.ts";
 import {
   actionLabel,
   mapLabels,
+  mapRelated,
   type Outline,
   outlineFields,
   outlineOf,
@@ -56,9 +57,17 @@ export function describeError(error: ErrorBody["error"]): string {
 
 /** Rewrites the capabilities that a result's text names as next, which may have been written elsewhere. */
 export function relabel(text: string, label: (capability: string) => string): string {
+  function relabelEntry(entry: Outline): Outline {
+    const { capability, action } = parseActionLabel(label(String(entry.capability)));
+    return action ? { ...entry, capability, args: { ...fieldsOf(entry.args), action } } : entry;
+  }
   return replaceOutline(
     text,
-    (outline) => mapLabels(outline, (name) => parseActionLabel(name).action ? name : label(name)),
+    (outline) =>
+      mapRelated(
+        mapLabels(outline, (name) => parseActionLabel(name).action ? name : label(name)),
+        relabelEntry,
+      ),
   );
 }
 

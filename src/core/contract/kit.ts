@@ -33,6 +33,14 @@ export interface CallOptions {
 
 /** What a schema can't say about a field. */
 export interface FieldHint {
+  /** The name of the resource whose id it holds. The envelope then links to that record. */
+  references?: string;
+  /** How it is shown and typed: as `money`, or as `text` of several lines. */
+  as?: "money" | "text";
+  /** The currency of money: a code such as `USD`, or the field that holds one. */
+  currency?: string | { field: string };
+  /** Whether money is in the currency's smallest unit, such as cents. */
+  minor?: boolean;
   /** It changes by itself, as a countdown does, so a confirmation does not depend on it. */
   volatile?: boolean;
 }
@@ -71,7 +79,7 @@ export interface CapabilityInfo {
   /** The resource's name, or a stateless capability's own. */
   resource: string;
   /** What sort of capability it is. */
-  kind?: OpenSet<"get" | "list" | "create" | "transition" | "query" | "stateless">;
+  kind?: OpenSet<"get" | "list" | "create" | "transition" | "query" | "stateless" | "bulk">;
   /** The arguments, in a form that every host takes. */
   input_schema: JsonSchema;
   /** The envelope of a success. */
@@ -88,6 +96,12 @@ export interface CapabilityInfo {
   fields?: FieldHints;
   /** False where arguments are validated exactly as sent, so a surface that carries text must convert it. */
   repair?: boolean;
+  /** The field that names one of its resource's records. */
+  heading?: string;
+  /** The fields that a list of its resource shows. */
+  columns?: string[];
+  /** Whether its form starts from the view's fields of the same names. */
+  prefill?: boolean;
   /** Whether it asks for confirmation. */
   confirms?: boolean;
   /** How its action is presented. */
@@ -160,6 +174,12 @@ export const KIT_ARGUMENTS: readonly string[] = ["if_version", "idempotency_key"
 
 /** The argument for an idempotency key that a card adds by itself, which the kit uses only where it can. */
 export const AUTO_KEY = "kit_auto_key";
+
+/** The `confirm_token` that gets a capability's question, and never runs it. */
+export const ASK_TOKEN = "ask";
+
+/** How many records one bulk call takes. */
+export const MAX_BULK = 100;
 
 /** A W3C trace context. Any other `traceparent` is dropped. */
 export const TRACEPARENT = /^[\da-f]{2}-[\da-f]{32}-[\da-f]{16}-[\da-f]{2}$/;

@@ -1,6 +1,7 @@
 // The outline is the line of JSON in a result's text that tells a model where things stand.
 import { parseJson } from "../../base/json.ts";
 import { fieldsOf, isObject } from "../../base/objects.ts";
+import { clip } from "../../base/text.ts";
 import type { Action, CallResult, Envelope, ListEnvelope } from "./wire.ts";
 
 /** The fields of an outline, or of one of its items. */
@@ -9,8 +10,8 @@ export type Outline = Record<string, unknown>;
 /** Gives the data to show for a result, or for the item at `index` of a page. */
 type DataOf = (record: Partial<Envelope>, index?: number) => unknown;
 
-/** The fields that hold actions. They are written last, as labels, and are relabelled and read back. */
-const ACTION_LISTS = ["allowed_next_actions"] as const;
+/** How many links the text shows. The structured result has them all. */
+const MAX_LINKS = 20;
 
 /** The outline of a result. It has no data unless `dataOf` gives some. */
 export function outlineOf(result: CallResult, dataOf?: DataOf): Outline {
@@ -18,15 +19,15 @@ export function outlineOf(result: CallResult, dataOf?: DataOf): Outline {
 }
 
 /**
- * The fields of a record, a page or a page's item, in the order that a model reads them. To add a field, add
- * it here, or to `ACTION_LISTS` if it holds actions. All readers pass on the fields that they don't know.
+ * The fields of a record, a page or a page's item, in the order that a model reads them. All
+ * readers pass on the fields that they don't know.
  */
 export function outlineFields(
   result: Partial<Envelope & ListEnvelope>,
   dataOf?: DataOf,
   index?: number,
 ): Outline {
-  const outline: Outline = {
+  return {
     id: result.id,
     state: result.state,
     version: result.version,
@@ -36,10 +37,24 @@ export function outlineFields(
     attachments: result.attachments?.map(({ name, mime_type }) => ({ name, mime_type })),
     items: result.items?.map((item, index) => outlineFields(item, dataOf, index)),
     next_cursor: result.next_cursor,
+    total: result.total,
+    refused: result.refused?.map(({ id, error: { code, message } }) => ({
+      id,
+      error: { code, message: clip(message, 150) },
+    })),
     entitlement: result.entitlement,
+    links: result.links?.slice(0, MAX_LINKS).map(({ capability, args, field }) => ({
+      capability,
+      args,
+      field,
+    })),
+    blocked: result.blocked?.map(({ capability, args, reason }) => ({
+      capability,
+      args,
+      reason: clip(reason, 300),
+    })),
+    allowed_next_actions: result.allowed_next_actions?.map(actionLabel),
   };
-  for (const field of ACTION_LISTS) outline[field] = result[field]?.map(actionLabel);
-  return outline;
 }
 
 /** Splits a text at its outline, if it has one. `after` is empty unless a wrapper has added lines. */
@@ -60,15 +75,23 @@ export function replaceOutline(text: string, replace: (outline: Outline) => Outl
 /** Copies an outline and its items, with each action's label replaced. `owner` is the one that lists it. */
 export function mapLabels(outline: Outline, replace: (label: string, owner: Outline) => unknown): Outline {
   const mapOwnLabels = (owner: Outline): Outline => {
-    const copy = { ...owner };
-    for (const field of ACTION_LISTS) {
-      const labels = owner[field];
-      if (Array.isArray(labels)) copy[field] = labels.map((label) => replace(String(label), owner));
-    }
-    return copy;
+    const labels = owner.allowed_next_actions;
+    return Array.isArray(labels)
+      ? { ...owner, allowed_next_actions: labels.map((label) => replace(String(label), owner)) }
+      : owner;
   };
   const copy = mapOwnLabels(outline);
   if (Array.isArray(copy.items)) copy.items = copy.items.map((item) => mapOwnLabels(fieldsOf(item)));
+  return copy;
+}
+
+/** Copies an outline and its items, with each link and each blocked move replaced. */
+export function mapRelated(outline: Outline, replace: (entry: Outline) => Outline): Outline {
+  const copy = { ...outline };
+  for (const field of ["links", "blocked"]) {
+    if (Array.isArray(copy[field])) copy[field] = copy[field].map((entry) => replace(fieldsOf(entry)));
+  }
+  if (Array.isArray(copy.items)) copy.items = copy.items.map((item) => mapRelated(fieldsOf(item), replace));
   return copy;
 }
 

@@ -1,9 +1,10 @@
 // Reads the text that describe.ts writes, for a card whose chat app passes on nothing but the text.
 // tests/app/result-text.test.ts sends results and errors through both, so a change of wording fails there.
 import { parseJson } from "../../base/json.ts";
+import { fieldsOf } from "../../base/objects.ts";
 import type { Issue } from "../../schema/issues.ts";
 import type { ErrorBody } from "./error.ts";
-import { findOutline, mapLabels, type Outline } from "./outline.ts";
+import { actionLabel, findOutline, mapLabels, mapRelated, type Outline } from "./outline.ts";
 import { type Action, type CallResult, isCallResult } from "./wire.ts";
 
 /**
@@ -18,7 +19,15 @@ export function parseResultText(
   if (!found || found.after) return undefined;
   const { before, outline } = found;
   const shared = { resource: outline.resource, at: new Date().toISOString() };
-  const fields = mapLabels(outline, (label, owner) => actionFor(label, owner, String(outline.resource)));
+  const named = (label: string, owner: Outline): Action => actionFor(label, owner, String(outline.resource));
+  const fields = mapRelated(mapLabels(outline, named), (entry) => {
+    const label = actionLabel({
+      capability: String(entry.capability),
+      title: "",
+      args: fieldsOf(entry.args),
+    });
+    return { title: named(label, {}).title, ...entry };
+  });
   const result = Array.isArray(fields.items)
     ? { ...fields, ...shared, items: fields.items.map((item) => ({ ...item, ...shared })) }
     : { data: before.slice(0, -1), ...fields, ...shared };

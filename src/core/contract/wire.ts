@@ -1,4 +1,5 @@
 import { fieldsOf } from "../../base/objects.ts";
+import type { ErrorBody } from "./error.ts";
 
 /** A set of names that later releases may add to: a reader passes on one that it doesn't know. */
 export type OpenSet<Known extends string> = Known | (string & Record<never, never>);
@@ -16,6 +17,24 @@ export interface Action {
   args: Record<string, unknown>;
   /** How to present it. */
   intent?: Intent;
+}
+
+/** A read of a related record, or of a list of them. */
+export interface Link extends Action {
+  /** The field that relates the two. */
+  field: string;
+}
+
+/** A transition that the record's state allows, and that is refused for a reason. */
+export interface Blocked {
+  /** Its name. */
+  capability: string;
+  /** Its label. */
+  title: string;
+  /** Why it is refused. */
+  reason: string;
+  /** For a grouped tool, the `action` that it is. */
+  args?: Record<string, unknown>;
 }
 
 /** A file in an envelope. */
@@ -60,6 +79,10 @@ export interface Envelope<Data = unknown, State extends string = string> extends
   replayed?: boolean;
   /** Set when the call removed the record. `state` and `data` are the last that it had. */
   removed?: boolean;
+  /** The records that this one refers to, and the lists of those that refer to it. */
+  links?: Link[];
+  /** The transitions that `when` or `policy` refuses with a reason. */
+  blocked?: Blocked[];
   /** The files that `execute` returned. */
   attachments?: Attachment[];
 }
@@ -70,6 +93,23 @@ export interface ListEnvelope<Data = unknown, State extends string = string> ext
   items: Envelope<Data, State>[];
   /** The cursor of the next page, or null on the last. */
   next_cursor: string | null;
+  /** How many records match, on all pages. */
+  total?: number;
+  /** For a bulk call, the records that were refused. */
+  refused?: RefusedRecord[];
+}
+
+/** A record that a bulk call did not change, and why. */
+export interface RefusedRecord extends ErrorBody {
+  /** The record's id. */
+  id: string;
+}
+
+/** The answer of a bulk call. Its `items` are the records that were done. */
+export interface BulkEnvelope<Data = unknown, State extends string = string>
+  extends ListEnvelope<Data, State> {
+  /** The records that were refused. */
+  refused: RefusedRecord[];
 }
 
 /** What a successful call answers. */
@@ -97,11 +137,23 @@ export function isCallResult(value: unknown): value is CallResult {
     (Array.isArray(items) ? items.every(isCallResult) : typeof state === "string");
 }
 
-/** A copy of a result with each list of next actions rewritten, those of a page's items too. */
+/** A copy of a result with everything rewritten that names a capability. `rewrite` keeps fields that it doesn't know. */
 export function mapActions(result: CallResult, rewrite: (actions: Action[]) => Action[]): CallResult {
-  const map = <T extends CallResult>(one: T): T => ({
+  const mapOne = ({ links, blocked, ...one }: Envelope): Envelope => ({
     ...one,
     allowed_next_actions: rewrite(one.allowed_next_actions),
+    ...links && { links: rewrite(links) as Link[] },
+    ...blocked &&
+      { blocked: rewrite(blocked as (Action & Blocked)[]) as (Action & Blocked)[] },
   });
-  return "items" in result ? { ...map(result), items: result.items.map(map) } : map(result);
+  if (!("items" in result)) return mapOne(result);
+  const refused = result.refused?.map(({ error, ...record }) => ({
+    ...record,
+    error: {
+      ...error,
+      ...error.allowed_next_actions && { allowed_next_actions: rewrite(error.allowed_next_actions) },
+    },
+  }));
+  const allowed_next_actions = rewrite(result.allowed_next_actions);
+  return { ...result, allowed_next_actions, items: result.items.map(mapOne), ...refused && { refused } };
 }

@@ -1,9 +1,10 @@
 // How a declaration's types become the types of `kit.call`.
 import type { JsonOf } from "../../base/json.ts";
-import type { InputOf, Schema } from "../../schema/standard-schema.ts";
+import type { InputOf, OutputOf, Schema } from "../../schema/standard-schema.ts";
 import type { At } from "../contract/kit.ts";
-import type { CallResult, Envelope, ListEnvelope } from "../contract/wire.ts";
-import type { CallContext, EndOf } from "./declarations.ts";
+import type { BulkEnvelope, CallResult, Envelope, ListEnvelope } from "../contract/wire.ts";
+import type { CallContext } from "./contexts.ts";
+import type { EndOf } from "./declarations.ts";
 import type { Lifecycle } from "./lifecycle.ts";
 
 /** A declared resource or capability, ready for `createKit`. */
@@ -56,6 +57,9 @@ export type Arguments<Input, Own> = Input extends Schema
 export type CallIf<Declared, Name extends string, Own, Result> = Declared extends [unknown, never] ? unknown
   : Record<Name, { args: Arguments<At<Declared, "0">, Own>; result: Result }>;
 
+/** What a query's `data` is made from: its own view where it declares one. */
+export type DataOf<View, Own> = Own extends Schema ? OutputOf<Own> : View;
+
 /** The calls of a resource, by name. */
 export type ResourceApi<
   View,
@@ -67,6 +71,8 @@ export type ResourceApi<
   Queries,
   Create,
   List,
+  Bulk,
+  QueryViews,
 > = string extends Name ? UntypedApi
   :
     & {
@@ -78,7 +84,16 @@ export type ResourceApi<
     & {
       [Key in keyof Queries & string | "get" as `${Name}_${Key}`]: {
         args: Arguments<Key extends keyof Queries ? Queries[Key] : unknown, { id: string }>;
-        result: Envelope<JsonOf<View>, State>;
+        result: Envelope<
+          JsonOf<DataOf<View, Key extends keyof QueryViews ? QueryViews[Key] : unknown>>,
+          State
+        >;
+      };
+    }
+    & {
+      [Key in keyof Bulk & string as Bulk[Key] extends true | object ? `${Name}_${Key}_many` : never]: {
+        args: Arguments<At<Inputs, Key>, WriteArguments & { ids: readonly string[] }>;
+        result: BulkEnvelope<JsonOf<View>, EndOf<From, To, Key>>;
       };
     }
     & CallIf<Create, `${Name}_create`, WriteArguments, Envelope<JsonOf<View>, State>>

@@ -12,6 +12,10 @@ export function infoOf(name: string, operation: Prepared, uri: string | undefine
   const authored = toJson({
     ...pick(declared, ["intent", "tags", "examples", "scopes", "meta", "route", "group", "repair"]),
     removes: declared.removes ? true : undefined,
+    prefill:
+      kind.target === "changed" && (declared.prefill ?? ["edit", "update"].includes(operation.local)) ||
+      undefined,
+    ...type && pick(type.hooks, ["heading", "columns"]),
     fields: type ? type.hooks.fields : declared.fields,
     from: declared.from && [declared.from].flat(),
     to: declared.to && [declared.to].flat(),

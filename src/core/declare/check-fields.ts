@@ -5,7 +5,7 @@ import { mistake } from "./mistakes.ts";
 // deno-fmt-ignore
 export const RESOURCE_FIELDS: readonly string[] = [
   "name", "description", "states", "lifecycle", "view", "load", "idScope", "policy", "describe", "ui", "fields",
-  "get", "transitions", "queries", "create", "list",
+  "heading", "columns", "get", "transitions", "queries", "create", "list",
 ];
 
 const TYPES: Record<string, string[] | undefined> = {
@@ -17,6 +17,14 @@ const TYPES: Record<string, string[] | undefined> = {
   confirm: ["string", "function"],
   scopes: ["list"],
   repair: ["boolean"],
+  guard: ["function"],
+  locks: ["function"],
+  internal: ["boolean"],
+  transaction: ["boolean"],
+  bulk: ["boolean", "object"],
+  prefill: ["boolean"],
+  heading: ["string"],
+  columns: ["list"],
   removes: ["boolean"],
   fields: ["object"],
 };

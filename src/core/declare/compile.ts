@@ -6,7 +6,8 @@ import { GET, QUERY } from "../kinds/reads.ts";
 import { statelessKind } from "../kinds/stateless.ts";
 import { TRANSITION } from "../kinds/transition.ts";
 import { checkFields, RESOURCE_FIELDS } from "./check-fields.ts";
-import { checkFieldHints } from "./field-hints.ts";
+import { deriveBulk } from "./derive-bulk.ts";
+import { checkDisplayFields, checkFieldHints } from "./field-hints.ts";
 import { defineLifecycle, leavesTerminal, type Lifecycle, reachable } from "./lifecycle.ts";
 import { checkName, checkStates, mistake } from "./mistakes.ts";
 import { type Compiled, type Declared, type Operation, OPERATIONS, type RecordType } from "./operation.ts";
@@ -38,8 +39,10 @@ export function compileResource(declared: DeclaredResource): Compiled & { lifecy
     }
   }
   const lifecycle = lifecycleOf(declared);
-  const type: RecordType = { name, hooks: declared, lifecycle, offers: [] };
+  const type: RecordType = { name, hooks: declared, lifecycle, offers: [], bulks: [] };
   const operations: Operation[] = [];
+
+  const uriOf = (local: string): string | undefined => Object.hasOwn(ui, local) ? ui[local] : ui.get;
 
   function add(kind: Kind, local: string, capability: Declared, once = false): Operation {
     const full = `${name}_${local}`;
@@ -47,8 +50,13 @@ export function compileResource(declared: DeclaredResource): Compiled & { lifecy
     if (operations.some((other) => other.local === local)) {
       throw mistake(full, "it is both a transition and a query; rename one");
     }
-    const uri = Object.hasOwn(ui, local) ? ui[local] : ui.get;
-    const operation = prepare(full, declared.view, uri, { kind, local, declared: capability, type, once });
+    const operation = prepare(full, declared.view, uriOf(local), {
+      kind,
+      local,
+      declared: capability,
+      type,
+      once,
+    });
     operations.push(operation);
     return operation;
   }
@@ -59,7 +67,9 @@ export function compileResource(declared: DeclaredResource): Compiled & { lifecy
     declared.description,
   ];
   const get = { title: `Get ${noun}`, description: description.join(" ").trim(), ...declared.get };
-  type.ui = add(GET, "get", get).info.ui;
+  const { info, view } = add(GET, "get", get);
+  type.ui = info.ui;
+  checkDisplayFields(name, declared, view.shape);
   if (declared.list) add(listKind(type), "list", declared.list);
   if (declared.create) type.create = add(createKind(type), "create", declared.create);
   for (const [local, one] of Object.entries(transitions)) {
@@ -67,6 +77,12 @@ export function compileResource(declared: DeclaredResource): Compiled & { lifecy
     type.offers.push(add(TRANSITION, local, one, once));
   }
   for (const [local, one] of Object.entries(queries)) type.offers.push(add(QUERY, local, one));
+  for (const transition of type.offers.filter(({ declared }) => declared.bulk)) {
+    // Its answer is a list, so it has the list's card unless it names its own.
+    const local = `${transition.local}_many`;
+    type.bulks.push(deriveBulk(transition, uriOf(Object.hasOwn(ui, local) ? local : "list")));
+  }
+  operations.push(...type.bulks);
 
   const locals = operations.map(({ local }) => local);
   const stray = Object.keys(ui).find((key) => !locals.includes(key));

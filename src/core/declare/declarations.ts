@@ -3,44 +3,9 @@ import type { Awaitable } from "../../base/awaitable.ts";
 import type { JsonOf } from "../../base/json.ts";
 import type { InputOf, OutputOf, Schema } from "../../schema/standard-schema.ts";
 import type { Annotations, At, FieldHints, Route } from "../contract/kit.ts";
-import type { Action, Intent, Progress } from "../contract/wire.ts";
+import type { Action, Intent } from "../contract/wire.ts";
+import type { CallContext, Current, ExecuteContext, RecordCallContext, RecordContext } from "./contexts.ts";
 import type { Lifecycle, OneOrMany } from "./lifecycle.ts";
-
-/** What every hook is given. */
-export interface CallContext<Ctx, Principal> {
-  /** The kit's `ctx`. */
-  ctx: Ctx;
-  /** The caller. */
-  principal: Principal;
-}
-
-/** What `execute` is given. */
-export interface ExecuteContext<Ctx, Principal> extends CallContext<Ctx, Principal> {
-  /** Aborts when the caller gives up, or when the record's lock is lost. */
-  readonly signal: AbortSignal;
-  /** The idempotency key for the service behind a write: the same on every attempt at the same move. */
-  readonly effectKey: string;
-  /** Tells a listening caller how far the work is. Await it, so that a slow listener slows the work. */
-  progress(report: Progress): Promise<void>;
-}
-
-/** What the `execute` of a transition or query is given. */
-export interface RecordContext<Ctx, Principal, View, State> extends ExecuteContext<Ctx, Principal> {
-  /** The record's id. */
-  id: string;
-  /** The record, as `load` returned it. */
-  current: Current<View, State>;
-}
-
-/** A record as the author's code holds it. */
-export interface Current<View = unknown, State = string> {
-  /** Its state. */
-  state: State;
-  /** What the view's schema is given. */
-  view: View;
-  /** Anything that changes with each write. */
-  version?: string | number;
-}
 
 /** A file that `execute` returns. */
 export interface AttachmentInput {
@@ -86,10 +51,39 @@ export interface CommonDeclaration {
 export interface WriteDeclaration {
   /** Advertises the `idempotency_key` argument, or insists on a key. */
   idempotencyKey?: "optional" | "required";
+  /** Keeps it off every surface. Only `actingAs` and an inner `call` reach it. */
+  internal?: boolean;
+  /** False leaves it outside the kit's `transaction`, as for a write that mostly waits on another service. */
+  transaction?: boolean;
 }
 
-/** A question for the person, or a function that words one. */
-export type Confirm<Args extends unknown[]> = string | ((...args: Args) => Awaitable<string>);
+/** What `guard` answers. Only `true` allows. */
+export type GuardVerdict = boolean | { reason: string; allowed_next_actions?: readonly Action[] };
+
+/** A record that a write will change, beside its own. */
+export interface OtherRecord<Principal> {
+  /** Its resource's name. */
+  resource: string;
+  /** Its id. */
+  id: string;
+  /** Who loads it, in place of the caller. Null is NOT_FOUND. */
+  as?: Principal | null;
+}
+
+/** The check of a capability's input against the world. */
+export interface WithGuard<Input, Context> {
+  /** Whether this input is allowed now. It runs under the lock, before the person is asked. */
+  guard?: (input: Parsed<Input>, context: Context) => Awaitable<GuardVerdict>;
+}
+
+/** The other records of a write. */
+export interface WithLocks<Input, Context, Principal> {
+  /** Names the other records that it, or its inner calls, will change. The kit locks them with its own. */
+  locks?: (input: Parsed<Input>, context: Context) => Awaitable<readonly OtherRecord<Principal>[]>;
+}
+
+/** A question for the person, or a function that words one. False means that this call needs none. */
+export type Confirm<Args extends unknown[]> = string | ((...args: Args) => Awaitable<string | false>);
 
 /** What `execute` is given for a declared `input`, or for none. `never` takes any annotation. */
 export type Parsed<Input> = "~annotated" extends keyof Input ? never
@@ -98,11 +92,11 @@ export type Parsed<Input> = "~annotated" extends keyof Input ? never
 
 /** A read of one record, beside `get`. */
 export interface QueryDeclaration<Ctx, Principal, View, State, Input, Result = { view: View }>
-  extends CommonDeclaration {
+  extends CommonDeclaration, WithGuard<Input, RecordCallContext<Ctx, Principal, View, State>> {
   /** How its action is presented. */
   intent?: Intent;
-  /** Whether it is open to the record as it stands. */
-  when?(current: Current<View, State>): boolean;
+  /** Whether it is open to the record as it stands. `{ reason }` says why not. */
+  when?(current: Current<View, State>): boolean | { reason: string };
   /** Does the work. */
   execute: (
     input: Parsed<Input>,
@@ -112,11 +106,22 @@ export interface QueryDeclaration<Ctx, Principal, View, State, Input, Result = {
 
 /** A write that moves one record. */
 export interface TransitionDeclaration<Ctx, Principal, View, From, To, Input, Result = Current<View, To>>
-  extends QueryDeclaration<Ctx, Principal, View, From, Input, Result>, WriteDeclaration {
+  extends
+    QueryDeclaration<Ctx, Principal, View, From, Input, Result>,
+    WriteDeclaration,
+    WithLocks<Input, RecordCallContext<Ctx, Principal, View, From>, Principal> {
   /** The question that a person must agree to first. */
   confirm?: Confirm<[input: Parsed<Input>, current: Current<View, From>]>;
   /** Whether the record is gone afterwards. `execute` returns its last view, and needs no state or version. */
   removes?: boolean;
+  /** Whether its form starts from the view's fields of the same names. The default is true for `edit` and `update`. */
+  prefill?: boolean;
+  /** Adds `<capability>_many`, which takes `ids`. Its `confirm` is one question in place of the records' own. */
+  bulk?: boolean | {
+    confirm?: Confirm<
+      [input: Parsed<Input> & { ids: string[] }, records: (Current<View, From> & { id: string })[]]
+    >;
+  };
 }
 
 /** What a transition that removes its record returns. */
@@ -133,11 +138,15 @@ export type Transition<Ctx, Principal, View, From, To, Input> =
 
 /** A write that makes a record. */
 export interface CreateDeclaration<Ctx, Principal, View, State, Input>
-  extends CommonDeclaration, WriteDeclaration {
+  extends
+    CommonDeclaration,
+    WriteDeclaration,
+    WithGuard<Input, CallContext<Ctx, Principal>>,
+    WithLocks<Input, CallContext<Ctx, Principal>, Principal> {
   /** How its action is presented. */
   intent?: Intent;
-  /** Whether this caller may create one. */
-  when?(principal: Principal): boolean;
+  /** Whether this caller may create one. `{ reason }` says why not. */
+  when?(principal: Principal): boolean | { reason: string };
   /** The question that a person must agree to first. */
   confirm?: Confirm<[input: Parsed<Input>]>;
   /** Makes the record. */
@@ -148,12 +157,15 @@ export interface CreateDeclaration<Ctx, Principal, View, State, Input>
 }
 
 /** A read of a page of records. An input field named `cursor` gets `next_cursor` back. */
-export interface ListDeclaration<Ctx, Principal, View, State, Input> extends CommonDeclaration {
+export interface ListDeclaration<Ctx, Principal, View, State, Input>
+  extends CommonDeclaration, WithGuard<Input, CallContext<Ctx, Principal>> {
   /** Reads the page. */
   execute: (
     input: Parsed<Input>,
     context: ExecuteContext<Ctx, Principal>,
-  ) => Awaitable<{ items: readonly (Current<View, State> & { id: string })[]; next_cursor?: string | null }>;
+  ) => Awaitable<
+    { items: readonly (Current<View, State> & { id: string })[]; next_cursor?: string | null; total?: number }
+  >;
 }
 
 /** The `input` of a declaration: a schema of an object. */
@@ -190,6 +202,10 @@ export interface ResourceHooks<Ctx, Principal, Held, View, State, Transition = s
   describe?(data: JsonOf<View>, state: State): string;
   /** What the schemas can't say about the view's fields, and about any input's fields of the same names. */
   fields?: FieldHints;
+  /** The field of the view that names a record, such as its title. */
+  heading?: string;
+  /** The fields of the view that a list shows. */
+  columns?: readonly string[];
   /** A `ui://` card for each local capability name. The others fall back to `get`'s. */
   ui?: Record<string, string>;
 }
@@ -206,10 +222,10 @@ export interface Ends<State> {
 export type EndOf<From, To, Name> = (unknown extends At<To, Name> ? At<From, Name> : At<To, Name>) & string;
 
 /**
- * The transitions of a resource, as three mapped types so that each one's input, `from` and `to` are
+ * The transitions of a resource, as several mapped types so that each one's input, `from`, `to` and `bulk` are
  * inferred apart. `From` and `To` are any strings, not states: else one mistyped state blames them all.
  */
-export type Transitions<Ctx, Principal, View, State, Inputs, From, To> =
+export type Transitions<Ctx, Principal, View, State, Inputs, From, To, Bulk> =
   & {
     [Name in keyof Inputs]:
       & WithInput<Inputs[Name]>
@@ -224,7 +240,30 @@ export type Transitions<Ctx, Principal, View, State, Inputs, From, To> =
       >;
   }
   & { [Name in keyof From]: { from: OneOrMany<From[Name]> } }
-  & { [Name in keyof To]: { to?: OneOrMany<To[Name]> } };
+  & { [Name in keyof To]: { to?: OneOrMany<To[Name]> } }
+  & { [Name in keyof Bulk]: { bulk?: Bulk[Name] } };
+
+/** What a query returns as its view: its own where it declares one, and otherwise the resource's. */
+export type QueryView<Held, Own> = unknown extends Own ? Held
+  : [Own] extends [never] ? Held
+  : "~annotated" extends keyof Own ? unknown
+  : Stored<OutputOf<Own>, Own>;
+
+/** The queries of a resource, as two mapped types so that each one's input and view are inferred apart. */
+export type QueryDeclarations<Ctx, Principal, Held, State, Inputs, Views> =
+  & {
+    [Name in keyof Inputs]:
+      & WithInput<Inputs[Name]>
+      & QueryDeclaration<
+        Ctx,
+        Principal,
+        Held,
+        State,
+        NoInfer<Inputs[Name]>,
+        { view: NoInfer<QueryView<Held, At<Views, Name>>> }
+      >;
+  }
+  & { [Name in keyof Views]: { view?: Views[Name] } };
 
 /** The declaration of a resource. The two titles are inferred only to tell whether it has a `create` or a `list`. */
 export interface ResourceDeclaration<
@@ -242,6 +281,8 @@ export interface ResourceDeclaration<
   List,
   CreateTitle,
   ListTitle,
+  Bulk,
+  QueryViews,
   Held = NoInfer<Stored<View, ViewSchema>>,
 > extends ResourceHooks<Ctx, Principal, Held, NoInfer<View>, NoInfer<State>, NoInfer<keyof From & string>> {
   /** In snake_case. It begins the name of each capability. */
@@ -253,13 +294,9 @@ export interface ResourceDeclaration<
   /** The schema of what callers see. Undeclared fields never leave. */
   view: ViewSchema & Schema<unknown, View>;
   /** The writes that move a record. */
-  transitions?: Transitions<Ctx, Principal, Held, State, Inputs, From, To>;
+  transitions?: Transitions<Ctx, Principal, Held, State, Inputs, From, To, Bulk>;
   /** The reads of one record, beside `get`. */
-  queries?: {
-    [Name in keyof Queries]:
-      & WithInput<Queries[Name]>
-      & QueryDeclaration<Ctx, Principal, Held, NoInfer<State>, NoInfer<Queries[Name]>>;
-  };
+  queries?: QueryDeclarations<Ctx, Principal, Held, NoInfer<State>, Queries, QueryViews>;
   /** The write that makes a record. */
   create?:
     & WithInput<Create>
@@ -274,7 +311,12 @@ export interface ResourceDeclaration<
 
 /** The declaration of a capability that belongs to no record. */
 export interface CapabilityDeclaration<Ctx, Principal, View, Name, ViewSchema, Input>
-  extends CommonDeclaration, WriteDeclaration, WithInput<Input> {
+  extends
+    CommonDeclaration,
+    WriteDeclaration,
+    WithInput<Input>,
+    WithGuard<NoInfer<Input>, CallContext<Ctx, Principal>>,
+    WithLocks<NoInfer<Input>, CallContext<Ctx, Principal>, Principal> {
   /** In snake_case. */
   name: Name;
   /** The schema of what callers see. Undeclared fields never leave. */

@@ -22,6 +22,8 @@ export function defineResource<
   List = string extends Name ? AnnotatedInput : unknown,
   CreateTitle = string extends Name ? string : never,
   ListTitle = string extends Name ? string : never,
+  Bulk = unknown,
+  QueryViews = string extends Name ? Record<string, AnnotatedInput> : unknown,
 >(
   declaration: ResourceDeclaration<
     Ctx,
@@ -37,12 +39,26 @@ export function defineResource<
     Create,
     List,
     CreateTitle,
-    ListTitle
+    ListTitle,
+    Bulk,
+    QueryViews
   >,
 ): Resource<
   Ctx,
   Principal,
-  ResourceApi<View, State, Name, Inputs, From, To, Queries, [Create, CreateTitle], [List, ListTitle]>
+  ResourceApi<
+    View,
+    State,
+    Name,
+    Inputs,
+    From,
+    To,
+    Queries,
+    [Create, CreateTitle],
+    [List, ListTitle],
+    Bulk,
+    QueryViews
+  >
 > {
   // The type parameters have done their work on the author's side; the pipeline takes any values.
   return compileResource(declaration as never);
@@ -78,6 +94,8 @@ export interface Definers<Ctx, Principal> {
     List = unknown,
     CreateTitle = never,
     ListTitle = never,
+    Bulk = unknown,
+    QueryViews = unknown,
   >(
     declaration: ResourceDeclaration<
       Ctx,
@@ -93,12 +111,26 @@ export interface Definers<Ctx, Principal> {
       Create,
       List,
       CreateTitle,
-      ListTitle
+      ListTitle,
+      Bulk,
+      QueryViews
     >,
   ): Resource<
     Ctx,
     Principal,
-    ResourceApi<View, State, Name, Inputs, From, To, Queries, [Create, CreateTitle], [List, ListTitle]>
+    ResourceApi<
+      View,
+      State,
+      Name,
+      Inputs,
+      From,
+      To,
+      Queries,
+      [Create, CreateTitle],
+      [List, ListTitle],
+      Bulk,
+      QueryViews
+    >
   >;
 
   /** Declares a capability that belongs to no record. Throws on a mistake in the declaration. */

@@ -1,4 +1,3 @@
-import type { Awaitable } from "../../base/awaitable.ts";
 import type { Input } from "../../schema/input.ts";
 import type { Schema } from "../../schema/standard-schema.ts";
 import type { View } from "../../schema/view.ts";
@@ -6,7 +5,7 @@ import type { CapabilityInfo, FieldHints } from "../contract/kit.ts";
 import type { Intent } from "../contract/wire.ts";
 import type { Kind } from "../kinds/kind.ts";
 import type { Definition } from "./api.ts";
-import type { CommonDeclaration, Current, ResourceHooks, WriteDeclaration } from "./declarations.ts";
+import type { CommonDeclaration, ResourceHooks, WriteDeclaration } from "./declarations.ts";
 import type { Lifecycle, OneOrMany } from "./lifecycle.ts";
 
 /** The declaration of any one capability, with the author's types forgotten. */
@@ -17,12 +16,18 @@ export interface Declared extends CommonDeclaration, WriteDeclaration {
   to?: OneOrMany<string>;
   removes?: boolean;
   repair?: boolean;
+  prefill?: boolean;
+  view?: Schema;
+  bulk?: boolean | Pick<Declared, "confirm">;
   fields?: FieldHints;
   readOnly?: boolean;
   group?: string;
   /** Takes the record, or for `create` the principal. */
   when?(subject: unknown): unknown;
-  confirm?: string | ((input: unknown, current?: Current) => Awaitable<string>);
+  guard?(input: unknown, context: unknown): unknown;
+  locks?(input: unknown, context: unknown): unknown;
+  /** A function also takes the record, or for a bulk call the records. */
+  confirm?: string | ((input: unknown, subject: unknown) => unknown);
   execute?(input: unknown, context: unknown): unknown;
 }
 
@@ -34,6 +39,8 @@ export interface RecordType {
   /** What a record may offer: its transitions, then its queries. */
   offers: Operation[];
   create?: Operation;
+  /** The capabilities that make a transition on several records. */
+  bulks: Operation[];
   /** The card of a record in a list. */
   ui?: CapabilityInfo["ui"];
 }
@@ -51,6 +58,8 @@ export interface Operation {
   own: readonly string[];
   /** Whether the declared moves never lead back to where this transition starts. */
   once?: boolean;
+  /** The capability that the kit derived this one from. */
+  standsFor?: Operation;
   /** Its resource, unless it is stateless. */
   type?: RecordType;
 }

@@ -3,6 +3,7 @@ import { prepareInput } from "../../schema/input.ts";
 import { type Schema, withJsonSchema } from "../../schema/standard-schema.ts";
 import { prepareView } from "../../schema/view.ts";
 import { isScope, KIT_ARGUMENTS } from "../contract/kit.ts";
+import { WRITE_FIELDS } from "../kinds/kind.ts";
 import { infoOf } from "./capability-info.ts";
 import { checkFields } from "./check-fields.ts";
 import { mistake } from "./mistakes.ts";
@@ -30,7 +31,7 @@ export function prepare(
   const scope = declared.scopes?.find((scope) => !isScope(scope));
   if (scope !== undefined) throw mistake(name, `scope "${scope}" is not one OAuth scope; list each apart`);
 
-  const view = converted(name, "view", viewSchema, prepareView, views);
+  const view = converted(name, "view", declared.view ?? viewSchema, prepareView, views);
   const input = converted(name, "input", declared.input ?? NO_INPUT, prepareInput, inputs);
   const own = kind.target ? ["id", ...KIT_ARGUMENTS] : KIT_ARGUMENTS;
   for (const field of Object.keys(input.json.properties ?? {})) {
@@ -44,12 +45,18 @@ export function prepare(
       );
     }
   }
-  const prepared = { ...base, view, input, own };
-  const info = infoOf(name, prepared, uri);
-  if (info.read_only && (declared.confirm || declared.idempotencyKey)) {
-    throw mistake(name, "it is a read, and `confirm` and `idempotencyKey` are for writes");
+  const misplaced = !kind.writes && WRITE_FIELDS.find((field) => fieldsOf(declared)[field]);
+  if (misplaced) {
+    const fields = misplaced === "confirm" || misplaced === "idempotencyKey"
+      ? "`confirm` and `idempotencyKey` are"
+      : `\`${misplaced}\` is`;
+    throw mistake(name, `it is a read, and ${fields} for writes`);
   }
-  return { ...prepared, info };
+  if (declared.internal && declared.route) {
+    throw mistake(name, "it is `internal`, so no route can reach it; drop one of the two");
+  }
+  const prepared = { ...base, view, input, own };
+  return { ...prepared, info: infoOf(name, prepared, uri) };
 }
 
 // Declarations share schemas, a resource's view above all.

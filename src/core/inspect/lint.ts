@@ -21,6 +21,7 @@ export interface LintFinding {
     | "crossed-states"
     | "unportable-field-name"
     | "unportable-enum"
+    | "missing-prefill"
     | "invalid-example"
     | "unconfirmed-destructive"
   >;
@@ -60,6 +61,7 @@ export function lintKit(kit: Kit, { tools }: LintOptions = {}): LintFinding[] {
   for (const info of kit.list()) {
     lintCapability(info, on(info.name));
     lintInput(info.input_schema, [], on(info.name));
+    lintEdit(info, on(info.name));
     lintExamples(info, on(info.name));
     const type = info.kind === "get" ? operationBehind.get(info)?.type : undefined;
     if (type) lintLifecycle(type.lifecycle, on(type.name));
@@ -109,6 +111,21 @@ function lintInput(schema: unknown, path: string[], report: Report): void {
     lintInput(field, [...path, name], report);
   }
   for (const inner of [...anyOf, items, additionalProperties]) lintInput(inner, path, report);
+}
+
+/** A transition that keeps its state, and whose several inputs are all fields of the view, is an edit. */
+function lintEdit(info: CapabilityInfo, report: Report): void {
+  const operation = operationBehind.get(info);
+  if (
+    !operation || info.kind !== "transition" || info.to || info.prefill ||
+    operation.declared.prefill === false
+  ) return;
+  const fields = Object.keys(operation.input.json.properties ?? {});
+  if (fields.length < 2 || !fields.every((field) => operation.view.schema.properties?.[field])) return;
+  report(
+    "missing-prefill",
+    "it looks like an edit, and its form would open blank; set `prefill` to true, or to false",
+  );
 }
 
 function lintExamples(info: CapabilityInfo, report: Report): void {

@@ -1,7 +1,8 @@
 import type { JsonSchema } from "../../schema/json-schema.ts";
 import type { Call, Loaded } from "../call/call.ts";
 import type { Action, CallResult } from "../contract/wire.ts";
-import type { Attaching, Current } from "../declare/declarations.ts";
+import type { Current } from "../declare/contexts.ts";
+import type { Attaching } from "../declare/declarations.ts";
 
 /** All that sets one kind of capability apart from the others. `Record` is what the pipeline loads for it. */
 export interface Kind<Record extends Loaded | undefined = Loaded | undefined> {
@@ -23,6 +24,8 @@ export interface Kind<Record extends Loaded | undefined = Loaded | undefined> {
   outputSchema(view: JsonSchema): JsonSchema;
   /** Makes the envelope from what `execute` returned. */
   answer(call: Call, returned: Returned, record: Record): Promise<CallResult>;
+  /** Takes the call over once its arguments are valid, for a kind that is made of other calls. */
+  run?(call: Call, runOne: (call: Call) => Promise<CallResult>): Promise<CallResult>;
 }
 
 /** Whatever any kind of `execute` may return. */
@@ -32,6 +35,7 @@ export interface Returned extends Current, Attaching {
   allowed_next_actions?: Action[];
   items?: Returned[];
   next_cursor?: unknown;
+  total?: unknown;
 }
 
 /** The fields of every declaration. */
@@ -40,12 +44,21 @@ export const COMMON_FIELDS: readonly string[] = [
   "title", "description", "tags", "annotations", "examples", "scopes", "meta", "route", "parseInputWithAction",
 ];
 
-/** The fields of every declaration that has an `execute`. */
+/** The fields that only a write may have. */
+export const WRITE_FIELDS: readonly string[] = [
+  "confirm",
+  "idempotencyKey",
+  "internal",
+  "locks",
+  "transaction",
+];
+
+/** The fields of every declaration that has an `execute`. A read is told that those of a write are not for it. */
 export const WORK_FIELDS: readonly string[] = [
   ...COMMON_FIELDS,
   "input",
   "repair",
+  "guard",
   "execute",
-  "confirm",
-  "idempotencyKey",
+  ...WRITE_FIELDS,
 ];

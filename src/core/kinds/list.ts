@@ -2,7 +2,8 @@ import { toJson } from "../../base/json.ts";
 import type { Call } from "../call/call.ts";
 import { asName } from "../call/identity.ts";
 import { mayUse } from "../call/permissions.ts";
-import { isOpen } from "../call/rules.ts";
+import { stateRefusal } from "../call/rules.ts";
+import { MAX_BULK } from "../contract/kit.ts";
 import type { Action, Envelope, ListEnvelope } from "../contract/wire.ts";
 import type { RecordType } from "../declare/operation.ts";
 import { now, recordEnvelope } from "../results/envelope.ts";
@@ -35,16 +36,37 @@ async function pageOf(call: Call, type: RecordType, returned: Returned): Promise
     items.push(item);
   }
   const next_cursor = asName(returned.next_cursor) ?? null;
-  const allowed_next_actions = pageActions(call, type, next_cursor);
-  return { resource: type.name, items, next_cursor, allowed_next_actions, at: now() };
+  const allowed_next_actions = pageActions(call, type, items, next_cursor);
+  const page: ListEnvelope = { resource: type.name, items, next_cursor, allowed_next_actions, at: now() };
+  if (returned.total != null) page.total = countOf(returned.total);
+  return page;
 }
 
-/** What this caller may do from a list: create a record, and turn the page. */
-function pageActions(call: Call, { create }: RecordType, cursor: string | null): Action[] {
+/** Database drivers give a count as a BigInt, or as text. */
+function countOf(total: unknown): number {
+  if (/^\d{1,15}$/.test(asName(total) ?? "")) return Number(total);
+  throw new TypeError("A list's `total` must be a whole number");
+}
+
+/** What this caller may do from a list: create a record, move several, and turn the page. */
+function pageActions(
+  call: Call,
+  { create, bulks }: RecordType,
+  items: Envelope[],
+  cursor: string | null,
+): Action[] {
   const { operation: { info, input }, principal } = call;
   const actions: Action[] = [];
-  if (create && mayUse(call, create.info) && isOpen(create, undefined, principal)) {
+  if (create && mayUse(call, create) && !stateRefusal(create, undefined, principal)) {
     actions.push(actionFor(create, {}));
+  }
+  for (const bulk of bulks) {
+    const offers = ({ capability }: Action): boolean => capability === bulk.standsFor?.info.name;
+    const ids = items.filter((item) => item.allowed_next_actions.some(offers)).map(({ id }) => id).slice(
+      0,
+      MAX_BULK,
+    );
+    if (ids.length && mayUse(call, bulk)) actions.push(actionFor(bulk, { ids }));
   }
   if (cursor !== null && input.json.properties?.cursor) {
     const args = toJson({ ...call.args, cursor }) as Action["args"];

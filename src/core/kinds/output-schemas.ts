@@ -17,6 +17,15 @@ export function pageSchema(data: JsonSchema): JsonSchema {
   return object({ resource: STRING, items, next_cursor: NULLABLE_STRING, allowed_next_actions: ACTIONS });
 }
 
+/** The schema of a bulk call's answer. */
+export function bulkSchema(data: JsonSchema): JsonSchema {
+  const refused = {
+    type: "array",
+    items: object({ id: STRING, error: object({ code: STRING, message: STRING }) }),
+  };
+  return object({ ...pageSchema(data).properties, refused });
+}
+
 function object(properties: Record<string, JsonSchema>): JsonSchema {
   return { type: "object", properties, required: Object.keys(properties) };
 }

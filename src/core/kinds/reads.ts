@@ -17,4 +17,8 @@ export const GET: Kind<Loaded> = {
 };
 
 /** Reads one record through an `execute` of the author's. */
-export const QUERY: Kind<Loaded> = { ...GET, name: "query", fields: [...WORK_FIELDS, "intent", "when"] };
+export const QUERY: Kind<Loaded> = {
+  ...GET,
+  name: "query",
+  fields: [...WORK_FIELDS, "intent", "when", "view"],
+};

@@ -6,7 +6,7 @@ import { envelopeSchema } from "./output-schemas.ts";
 /** Changes one record, under its lock. */
 export const TRANSITION: Kind<Loaded> = {
   name: "transition",
-  fields: [...WORK_FIELDS, "intent", "when", "from", "to", "removes"],
+  fields: [...WORK_FIELDS, "intent", "when", "from", "to", "removes", "bulk", "prefill"],
   writes: true,
   target: "changed",
   returns: "view",

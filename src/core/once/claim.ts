@@ -22,6 +22,8 @@ export class Claim {
   /** Whether the entry may be ours through a request whose answer we did not use. */
   #inDoubt = false;
   #closed = false;
+  #sent: Promise<Acquisition> | undefined;
+  #sentAge: Stopwatch | undefined;
 
   constructor(ledger: Ledger, name: string, owner?: string) {
     this.ledger = ledger;
@@ -32,6 +34,12 @@ export class Claim {
   /** Asks for the entry. Rejects if the ledger fails, stays silent for a lease, or `signal` aborts. */
   ask(signal?: AbortSignal): Awaitable<Reply> {
     return retry(this.ledger, () => this.#request(), { timeoutMs: this.ledger.leaseMs, signal });
+  }
+
+  /** Takes a request that was sent together with another entry's for the first one. */
+  adopt(reply: Promise<Acquisition>): void {
+    this.#sent = reply;
+    this.#sentAge = stopwatch();
   }
 
   /** Ends a claim whose lease has ended. If a late request takes the entry again, it is released. */
@@ -47,9 +55,10 @@ export class Claim {
 
   #request(): Awaitable<Reply> {
     this.#inDoubt ||= this.#unanswered > 0;
-    const age = stopwatch();
+    const age = this.#sentAge ?? stopwatch();
     this.#unanswered++;
-    const found = this.ledger.acquire(this.name, this.holder, this.owner);
+    const found = this.#sent ?? this.ledger.acquire(this.name, this.holder, this.owner);
+    this.#sent = this.#sentAge = undefined;
     if (isPromise(found)) return this.#receive(found, age);
     this.#unanswered--;
     return { found, age };

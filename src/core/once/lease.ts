@@ -6,8 +6,8 @@ import { retry } from "./retry.ts";
 
 /** Who a lease tells when something goes wrong. */
 export interface LeaseListener {
-  /** The entry may now be another's. */
-  onLost(): void;
+  /** The entry may now be another's. It is told once. */
+  onLost(error: Error): void;
   /** The ledger failed in a way that need not fail the call. */
   onError(error: unknown): void;
 }
@@ -27,7 +27,8 @@ export class Lease {
   #age: Stopwatch;
   #timer: Timer | undefined;
   #renewal: AbortController | undefined;
-  #lost = false;
+  #state: "renewing" | "paused" | "refused" = "renewing";
+  #hasWarned = false;
   #ending = false;
 
   constructor(claim: Claim, age: Stopwatch, listener: LeaseListener) {
@@ -37,10 +38,30 @@ export class Lease {
     this.#scheduleRenewal();
   }
 
-  /** Whether the entry is still sure to be held. */
+  /** Whether the entry is sure to be held. After a late renewal it is again, since nobody else can have had it. */
   isHeld(): boolean {
-    if (this.#age() >= this.#claim.ledger.leaseMs) this.#lose("it could not be renewed in time");
-    return !this.#lost;
+    if (this.#state !== "renewing") return this.#state === "paused";
+    const hasExpired = this.#age() >= this.#claim.ledger.leaseMs;
+    if (hasExpired) this.#warn("it could not be renewed in time");
+    return !hasExpired;
+  }
+
+  /** Stops renewing, while a transaction holds the entry. */
+  pause(): void {
+    this.#stopRenewing();
+    this.#state = "paused";
+  }
+
+  /** Renews again after a transaction. `age` is given if that has started the lease again. */
+  resume(age: Stopwatch = this.#age): void {
+    this.#age = age;
+    this.#state = "renewing";
+    this.#scheduleRenewal();
+  }
+
+  /** Ends a lease whose entry a transaction has answered or released. */
+  markEnded(): void {
+    this.#close();
   }
 
   /**
@@ -48,7 +69,7 @@ export class Lease {
    * has failed twice, or has taken too long. In the last two cases it keeps trying. It never rejects.
    */
   end(answer?: string): Awaitable<Ending> {
-    this.isHeld(); // reports a lease that ran out while the event loop was blocked
+    this.isHeld(); // tells of a lease that ran out while the event loop was blocked
     this.#ending = true;
     unref(this.#timer);
     let stopWaiting = (): void => {};
@@ -114,8 +135,9 @@ export class Lease {
   }
 
   async #renew(): Promise<void> {
-    if (!this.isHeld()) return;
     const { ledger, name, holder } = this.#claim;
+    const isHeld = this.isHeld();
+    if (!isHeld && this.#ending) return;
     const { signal } = this.#renewal = new AbortController();
     async function attempt(): Promise<Stopwatch | false> {
       const age = stopwatch();
@@ -123,17 +145,20 @@ export class Lease {
     }
     try {
       const age = await retry(ledger, attempt, {
-        timeoutMs: ledger.leaseMs - this.#age(),
+        timeoutMs: isHeld ? ledger.leaseMs - this.#age() : ledger.leaseMs,
         signal,
-        onFailure: (error, failures) => failures === 1 && this.#listener.onError(error),
+        onFailure: (error, failures) => failures === 1 && isHeld && this.#listener.onError(error),
       });
       if (signal.aborted) return;
-      if (!age) return this.#lose("the ledger refused to renew it");
+      if (!age) {
+        this.#state = "refused";
+        return this.#warn("the ledger refused to renew it");
+      }
       this.#age = age;
-      this.#scheduleRenewal();
-    } catch (cause) {
-      if (!signal.aborted) this.#lose("it could not be renewed in time", { cause });
+    } catch {
+      if (signal.aborted) return;
     }
+    this.#scheduleRenewal();
   }
 
   #stopRenewing(): void {
@@ -141,14 +166,11 @@ export class Lease {
     this.#renewal?.abort();
   }
 
-  #lose(reason: string, options?: ErrorOptions): void {
-    if (this.#lost) return;
-    this.#lost = true;
-    this.#stopRenewing();
+  #warn(reason: string): void {
     // A renewal is also refused once the answer is stored, so `#store` reports what matters by then.
-    if (this.#ending) return;
+    if (this.#hasWarned || this.#ending) return;
+    this.#hasWarned = true;
     const entry = this.#claim.name.startsWith("lock:") ? "a record's lock" : "an idempotency key";
-    this.#listener.onError(new Error(`The lease on ${entry} was lost: ${reason}`, options));
-    this.#listener.onLost();
+    this.#listener.onLost(new Error(`The lease on ${entry} was lost: ${reason}`));
   }
 }

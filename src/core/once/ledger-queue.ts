@@ -1,7 +1,7 @@
 import { sleep, type Stopwatch, stopwatch } from "../../base/timers.ts";
 import { Claim } from "./claim.ts";
-import { Lease, type LeaseListener } from "./lease.ts";
-import type { Ledger } from "./ledger.ts";
+import { type Ending, Lease, type LeaseListener } from "./lease.ts";
+import type { HeldEntry, Ledger } from "./ledger.ts";
 import { MAX_POLL_MS, Turns } from "./turns.ts";
 
 /** A call that wants an entry of the ledger. */
@@ -18,9 +18,8 @@ export interface Waiter extends LeaseListener {
 }
 
 /** An entry that a call holds. */
-export interface Hold {
-  /** Whether it is still sure to be held. */
-  isHeld(): boolean;
+export interface Hold extends Pick<Lease, "isHeld" | "pause" | "resume" | "markEnded"> {
+  readonly entry: HeldEntry;
   /** Gives the entry up, and leaves `answer` in it if there is one. Never rejects. */
   end(answer?: string): Promise<void>;
 }
@@ -56,9 +55,25 @@ export class LedgerQueue {
   }
 
   /** Waits for an entry, or for its answer. It rejects only where `beforeWaiting` does. */
-  async waitFor(name: string, waiter: Waiter): Promise<WaitResult> {
-    const { signal, deadline } = waiter;
-    const claim = new Claim(this.ledger, name, waiter.owner);
+  waitFor(name: string, waiter: Waiter): Promise<WaitResult> {
+    return this.#wait(new Claim(this.ledger, name, waiter.owner), waiter);
+  }
+
+  /** Asks once for a key and a lock together. Undefined where the ledger can't, or this process has a wait for either. */
+  takeBoth(keyName: string, lockName: string, waiter: Waiter): Promise<[WaitResult, WaitResult]> | undefined {
+    const isBusy = this.#queues.has(keyName) || this.#queues.has(lockName) || this.#unstored.has(keyName) ||
+      this.#turns?.isDue(lockName);
+    if (!this.ledger.acquireBoth || isBusy || waiter.signal?.aborted) return undefined;
+    const [key, lock] = [new Claim(this.ledger, keyName, waiter.owner), new Claim(this.ledger, lockName)];
+    const replies = this.ledger.acquireBoth(key, lock);
+    key.adopt(replies.then(([reply]) => reply));
+    lock.adopt(replies.then(([, reply]) => reply));
+    const once = { ...waiter, deadline: 0 };
+    return Promise.all([this.#wait(key, once), this.#wait(lock, once)]);
+  }
+
+  async #wait(claim: Claim, waiter: Waiter): Promise<WaitResult> {
+    const [{ name }, { signal, deadline }] = [claim, waiter];
     const place: Place = {};
     const queue = this.#queues.get(name) ?? new Set();
     this.#queues.set(name, queue.add(place));
@@ -100,19 +115,35 @@ export class LedgerQueue {
     try {
       const { found, age } = await claim.ask(waiter.signal);
       if (found.status !== "acquired") return found;
-      const lease = new Lease(claim, age, waiter);
-      const end = async (answer?: string): Promise<void> => {
-        const { retrying } = await lease.end(answer);
-        if (retrying) this.#finishLater(claim.name, answer, retrying, waiter);
-        if (answer === undefined) this.#turns?.released(claim.name, asked);
-        this.#leave(claim.name, place);
+      return {
+        status: "acquired",
+        hold: this.#holdOf(claim, new Lease(claim, age, waiter), place, waiter, asked),
       };
-      return { status: "acquired", hold: { isHeld: () => lease.isHeld(), end } };
     } catch (error) {
       return { status: "failed", error };
     } finally {
       place.asking = undefined;
     }
+  }
+
+  #holdOf({ name, holder }: Claim, lease: Lease, place: Place, waiter: Waiter, asked: number): Hold {
+    let hasEnded = false;
+    return {
+      entry: { name, holder },
+      isHeld: () => hasEnded || lease.isHeld(),
+      pause: () => lease.pause(),
+      resume: (age) => lease.resume(age),
+      markEnded(): void {
+        hasEnded = true;
+        lease.markEnded();
+      },
+      end: async (answer) => {
+        const { retrying } = hasEnded ? {} as Ending : await lease.end(answer);
+        if (retrying) this.#finishLater(name, answer, retrying, waiter);
+        if (name.startsWith("lock:")) this.#turns?.released(name, asked);
+        this.#leave(name, place);
+      },
+    };
   }
 
   #finishLater(name: string, answer: string | undefined, retrying: Promise<void>, waiter: Waiter): void {

@@ -30,6 +30,39 @@ export interface Ledger {
    * it has now. Without this method the kit does the same with `acquire` and `complete`, in two calls.
    */
   remember?(name: string, value: string, ttlMs: number, owner?: string): Awaitable<string>;
+  /** Joins the transaction that a connection is in. Undefined for a kind of connection that it can't use. */
+  within?(connection: unknown): JoinedLedger | undefined;
+  /** Does `acquire` for a key and, only if that is granted, for a lock, in one round trip. */
+  acquireBoth?(key: HeldEntry, lock: HeldEntry): Promise<[Acquisition, Acquisition]>;
+}
+
+/** An entry and its holder. */
+export interface HeldEntry {
+  /** The entry's name. */
+  name: string;
+  /** Who holds it. */
+  holder: string;
+}
+
+/** A ledger inside one transaction. What it writes commits with that transaction, or not at all. */
+export interface JoinedLedger {
+  /**
+   * Proves that each entry still has this holder, expired or not, and keeps others from taking it until the
+   * transaction ends. `mayBeLost` marks those whose lease has run out. `onCutOff` hears if the connection dies.
+   */
+  hold(
+    entries: (HeldEntry & { mayBeLost: boolean })[],
+    onCutOff: (error: unknown) => void,
+  ): Awaitable<boolean>;
+  /**
+   * Runs just before the commit. It stores the key's answer, and releases the locks if `release` allows. Otherwise
+   * it starts their leases again. It returns whether it released them.
+   */
+  finish(
+    ending: { key?: HeldEntry & { answer: string; ttlMs: number }; locks: HeldEntry[]; release: boolean },
+  ): Awaitable<boolean>;
+  /** Runs once the transaction has ended, in any way. */
+  close?(): void;
 }
 
 /** How long an idempotency key is remembered. */

@@ -1,10 +1,11 @@
 import { isObject } from "../../base/objects.ts";
 import type { Call, Loaded } from "../call/call.ts";
-import type { CallResult, Envelope } from "../contract/wire.ts";
-import type { Current } from "../declare/declarations.ts";
+import type { Blocked, CallResult, Envelope } from "../contract/wire.ts";
+import type { Current } from "../declare/contexts.ts";
 import type { RecordType } from "../declare/operation.ts";
 import type { Returned } from "../kinds/kind.ts";
 import { encodeAttachments } from "./attachments.ts";
+import { linksOf } from "./links.ts";
 import { recordActions } from "./next-actions.ts";
 
 /** Checks what `execute` returned against the declaration, and says what the caller may do next. */
@@ -26,6 +27,11 @@ export async function buildEnvelope(
   if (declared.execute && !("items" in result) && outcome.attachments?.length) {
     result.attachments = await encodeAttachments(outcome.attachments);
   }
+  const rules = call.runtime.links.get(info.name);
+  if (rules && !("items" in result) && !result.removed) {
+    const links = linksOf(call, rules, result, kind.writes);
+    if (links.length) result.links = links;
+  }
   if (entitlement !== undefined) result.entitlement = entitlement;
   if (ignored.length) result.ignored = ignored;
   if (info.ui) result.ui = { ...info.ui };
@@ -39,7 +45,7 @@ export function recordEnvelope(
   data: unknown,
   states: readonly string[] = type.lifecycle.definition.states,
 ): Envelope {
-  const { operation: { info }, trace } = call;
+  const { operation: { info, kind }, trace } = call;
   const { state, version } = current;
   if (id === undefined) throw new TypeError("The result has no `id`");
   if (!states.includes(state)) {
@@ -50,8 +56,9 @@ export function recordEnvelope(
   }
 
   trace.step = "actions";
+  const blocked: Blocked[] | undefined = kind.returns === "items" ? undefined : [];
   // Once a write has been made, a hook that throws must not fail it.
-  const actions = info.removes ? [] : recordActions(call, { type, id, current }, !info.read_only);
+  const actions = info.removes ? [] : recordActions(call, { type, id, current }, kind.writes, blocked);
   trace.step = "result";
   const envelope: Envelope = {
     resource: type.name,
@@ -63,6 +70,7 @@ export function recordEnvelope(
   };
   if (version != null) envelope.version = version;
   if (info.removes) envelope.removed = true;
+  if (blocked?.length) envelope.blocked = blocked;
   return envelope;
 }
 

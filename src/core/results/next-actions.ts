@@ -1,8 +1,8 @@
 import type { Caller, Loaded } from "../call/call.ts";
 import { mayUse } from "../call/permissions.ts";
-import { isOpen, policyRefusal } from "../call/rules.ts";
+import { policyRefusal, stateRefusal } from "../call/rules.ts";
 import { type ChatKitError, mapErrorActions } from "../contract/error.ts";
-import type { Action } from "../contract/wire.ts";
+import type { Action, Blocked, Envelope } from "../contract/wire.ts";
 import type { Operation } from "../declare/operation.ts";
 
 /** The action that calls an operation with these arguments. */
@@ -12,28 +12,61 @@ export function actionFor({ info }: Operation, args: Record<string, unknown>): A
   return action;
 }
 
-/** What this caller may do with a record. Where `forgiving`, a hook that throws only costs its own action. */
-export function recordActions(caller: Caller, record: Loaded, forgiving: boolean): Action[] {
+/**
+ * What this caller may do with a record. Where `forgiving`, a hook that throws only costs its own action. Each
+ * transition that is refused with a reason is added to `blocked`.
+ */
+export function recordActions(
+  caller: Caller,
+  record: Loaded,
+  forgiving: boolean,
+  blocked?: Blocked[],
+): Action[] {
   const actions: Action[] = [];
   const [{ principal }, { id, current: { version } }] = [caller, record];
   for (const offer of record.type.offers) {
-    const allowed = (): boolean =>
-      mayUse(caller, offer.info) && isOpen(offer, record, principal) &&
-      !policyRefusal(offer, record, principal);
+    const changes = offer.kind.target === "changed";
+    const allowed = (): boolean => {
+      if (!mayUse(caller, offer)) return false;
+      const refusal = stateRefusal(offer, record, principal) ?? policyRefusal(offer, record, principal);
+      if (changes && refusal?.reason) {
+        blocked?.push({ capability: offer.info.name, title: offer.info.title, reason: refusal.reason });
+      }
+      return !refusal;
+    };
     if (!passes(caller, allowed, forgiving)) continue;
-    const versioned = offer.kind.target === "changed" && version != null;
-    actions.push(actionFor(offer, versioned ? { id, if_version: version } : { id }));
+    actions.push(actionFor(offer, changes && version != null ? { id, if_version: version } : { id }));
   }
   return actions;
 }
 
+/** Whether an operation may be offered to this caller. */
+export function isOpenTo(caller: Caller, operation: Operation, forgiving: boolean): boolean {
+  return passes(caller, () => mayUse(caller, operation), forgiving);
+}
+
 /** Of actions that an author or an earlier call named, those that this caller may use now. */
-export function openActions(caller: Caller, actions: readonly Action[], forgiving = true): Action[] {
+export function openActions<Named extends { capability: string }>(
+  caller: Caller,
+  actions: readonly Named[],
+  forgiving = true,
+): Named[] {
   return actions.filter(({ capability }) => {
     const operation = caller.runtime.operations.get(capability);
     // A name that is not the kit's may be another tool on the same server.
-    return !operation || passes(caller, () => mayUse(caller, operation.info), forgiving);
+    return !operation || isOpenTo(caller, operation, forgiving);
   });
+}
+
+/** A stored envelope without any action, link or blocked move that this caller may not use now. */
+export function withOpenOffers(caller: Caller, { links = [], blocked = [], ...stored }: Envelope): Envelope {
+  const [openLinks, openBlocked] = [openActions(caller, links), openActions(caller, blocked)];
+  return {
+    ...stored,
+    allowed_next_actions: openActions(caller, stored.allowed_next_actions),
+    ...openLinks.length && { links: openLinks },
+    ...openBlocked.length && { blocked: openBlocked },
+  };
 }
 
 /** A refusal without any action that this caller may not use. */

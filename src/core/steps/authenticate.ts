@@ -1,4 +1,5 @@
 import type { Caller, Runtime } from "../call/call.ts";
+import { runHook } from "../call/run-hook.ts";
 import type { Trace } from "../call/trace.ts";
 import { ChatKitError } from "../contract/error.ts";
 import type { AuthInfo } from "../contract/kit.ts";
@@ -11,7 +12,7 @@ export async function authenticate(
 ): Promise<Caller> {
   let principal: unknown;
   try {
-    principal = await runtime.hooks.principal(auth);
+    principal = await runHook({ runtime, unit: undefined }, () => runtime.hooks.principal(auth));
   } catch (error) {
     if (!ChatKitError.is(error)) trace.report(error);
     else {
@@ -22,7 +23,21 @@ export async function authenticate(
   }
   if (isNobody(principal)) throw new ChatKitError("UNAUTHENTICATED", "Sign in first");
   trace.principal = principal;
-  return { runtime, trace, principal, auth };
+  return { runtime, trace, principal, auth, isTrusted: false, ctx: runtime.hooks.ctx, unit: undefined };
+}
+
+/** A caller whom the owner's own code vouches for. */
+export function trust(runtime: Runtime, trace: Trace, principal: unknown): Caller {
+  trace.principal = principal;
+  return {
+    runtime,
+    trace,
+    principal,
+    auth: undefined,
+    isTrusted: true,
+    ctx: runtime.hooks.ctx,
+    unit: undefined,
+  };
 }
 
 /** Whether a value stands for no caller. `token && find(token)` gives false or an empty string for nobody. */

@@ -1,6 +1,6 @@
 import { quote } from "../../base/text.ts";
 import type { Call, Loaded } from "../call/call.ts";
-import { isOpen, policyRefusal } from "../call/rules.ts";
+import { policyRefusal, type Refusal, stateRefusal } from "../call/rules.ts";
 import { ChatKitError } from "../contract/error.ts";
 import { recordActions } from "../results/next-actions.ts";
 
@@ -8,11 +8,13 @@ import { recordActions } from "../results/next-actions.ts";
 export function check(call: Call, record: Loaded | undefined): void {
   const { operation, principal, own: { if_version: expected }, trace } = call;
   trace.step = "check";
-  if (!isOpen(operation, record, principal)) throw illegal(call, record);
+  const closed = stateRefusal(operation, record, principal);
+  if (closed) throw illegal(call, record, closed);
   if (!record) return;
 
-  const reason = policyRefusal(operation, record, principal);
-  if (reason) {
+  const forbidden = policyRefusal(operation, record, principal);
+  if (forbidden) {
+    const { reason = `You may not use ${operation.info.name} on this ${record.type.name}` } = forbidden;
     throw new ChatKitError("FORBIDDEN", reason, { allowed_next_actions: recordActions(call, record, true) });
   }
 
@@ -26,7 +28,7 @@ export function check(call: Call, record: Loaded | undefined): void {
   }
 }
 
-function illegal(call: Call, record: Loaded | undefined): ChatKitError {
+function illegal(call: Call, record: Loaded | undefined, { reason }: Refusal): ChatKitError {
   const { name: attempted, resource, from: open } = call.operation.info;
   const actions = record ? recordActions(call, record, true) : [];
   const from = record?.current.state ?? null;
@@ -36,7 +38,7 @@ function illegal(call: Call, record: Loaded | undefined): ChatKitError {
     ? `${subject(record)} is ${from}, and ${attempted} needs it to be ${open.join(" or ")}.`
     : `${subject(record)} does not meet the condition for ${attempted}.`;
   const allowed = actions.map(({ capability }) => capability);
-  return new ChatKitError("ILLEGAL_TRANSITION", message, {
+  return new ChatKitError("ILLEGAL_TRANSITION", reason ?? message, {
     details: { resource, id: record?.id ?? null, from, attempted, allowed },
     allowed_next_actions: actions,
   });

@@ -1,28 +1,54 @@
 import { toJson } from "../../base/json.ts";
 import { pick } from "../../base/objects.ts";
+import { quote } from "../../base/text.ts";
 import { withoutPath } from "../../schema/field-paths.ts";
 import type { Call, Loaded } from "../call/call.ts";
 import { callerName, idScopeOf } from "../call/identity.ts";
+import { runHook } from "../call/run-hook.ts";
 import { ChatKitError } from "../contract/error.ts";
-import { AUTO_KEY } from "../contract/kit.ts";
+import { ASK_TOKEN, AUTO_KEY } from "../contract/kit.ts";
 import type { Action } from "../contract/wire.ts";
 import { volatilePaths } from "../declare/field-hints.ts";
+import type { Declared } from "../declare/operation.ts";
 import { digest } from "../once/digest.ts";
 import { actionFor } from "../results/next-actions.ts";
 
 // The token is not a secret, so 128 bits are enough, and a model copies them more reliably.
 const TOKEN_LENGTH = 32;
 
-/** Asks for confirmation, unless the call has the token for these arguments and this record as it stands. */
+/** Asks for confirmation, unless the call needs none, or has the token for these arguments and this record. */
 export async function confirm(call: Call, record: Loaded | undefined): Promise<void> {
-  const { operation, own, key } = call;
   const token = await confirmToken(call, record);
-  if (own.confirm_token === token) return;
+  if (call.own.confirm_token === token) return;
+  requireToken(call, record, token, await questionOf(call, call.operation.declared.confirm, record?.current));
+}
 
-  const wording = operation.declared.confirm;
+/** The question that a declaration's `confirm` words for a call, or false where it needs none. */
+export async function questionOf(
+  call: Call,
+  wording: Declared["confirm"],
+  subject: unknown,
+): Promise<string | false> {
   const question = typeof wording === "function"
-    ? await wording(call.input, record?.current)
-    : String(wording);
+    ? await runHook(call, () => wording(call.input, subject))
+    : wording;
+  // Only false means no question. Anything else that is missing is a slip, and must not let the write through.
+  return question !== false && (typeof question === "string" && question || `${call.operation.info.title}?`);
+}
+
+/** Throws the question, for a call that does not have its token. */
+export function requireToken(
+  call: Call,
+  record: Loaded | undefined,
+  token: string,
+  question: string | false,
+): void {
+  const { operation, own, key } = call;
+  if (question === false) {
+    if (own.confirm_token !== ASK_TOKEN) return;
+    const message = "This call needs no confirmation. Repeat it without confirm_token.";
+    throw new ChatKitError("CONFIRMATION_REQUIRED", message, { kind: "not_needed" });
+  }
   const args = toJson({
     id: record?.id,
     ...call.args,
@@ -31,25 +57,31 @@ export async function confirm(call: Call, record: Loaded | undefined): Promise<v
     ...own.if_version && { if_version: record?.current.version },
     confirm_token: token,
   }) as Action["args"];
-  const reason = `The ${record ? "record" : "caller"} or the arguments changed after the last question.`;
-  throw new ChatKitError("CONFIRMATION_REQUIRED", question, {
+  const reason = `The ${
+    record || operation.standsFor ? "record" : "caller"
+  } or the arguments changed after the last question.`;
+  // The action leaves these out, so this is the last time that anyone can be told of them.
+  const note = call.ignored.length ? ` (Ignored arguments: ${call.ignored.map(quote).join(", ")}.)` : "";
+  throw new ChatKitError("CONFIRMATION_REQUIRED", question + note, {
     details: own.confirm_token?.length === TOKEN_LENGTH ? { changed: true, reason } : undefined,
     allowed_next_actions: [actionFor(operation, args)],
   });
 }
 
-/** A digest of the arguments, and of the record as the caller sees it or, with no record, of the caller's name. */
-async function confirmToken(call: Call, record: Loaded | undefined): Promise<string> {
-  const { operation: { view, info, type }, principal } = call;
-  const subject = record
-    ? [
-      record.current.state,
-      String(record.current.version),
-      volatilePaths(info.fields).reduce(withoutPath, await view.parse(record.current.view)),
-    ]
-    : callerName(call.runtime.hooks, principal);
-  return digest("confirm", info.name, idScopeOf(type, principal), record?.id, call.args, subject).slice(
-    0,
-    TOKEN_LENGTH,
-  );
+/** The token for a call on its record as the caller sees it or, with no record, for the caller by name. */
+export async function confirmToken(call: Call, record: Loaded | undefined): Promise<string> {
+  const { operation: { view, info }, runtime, principal } = call;
+  if (!record) return tokenFor(call, undefined, callerName(runtime.hooks, principal));
+  const { state, version, view: stored } = record.current;
+  const seen = volatilePaths(info.fields).reduce(withoutPath, await view.parse(stored));
+  return tokenFor(call, record.id, [state, String(version), seen]);
+}
+
+/** A token that ties a call's arguments to what the question was about. */
+export function tokenFor(
+  { operation: { info, type }, principal, args }: Call,
+  id: string | undefined,
+  subject: unknown,
+): string {
+  return digest("confirm", info.name, idScopeOf(type, principal), id, args, subject).slice(0, TOKEN_LENGTH);
 }

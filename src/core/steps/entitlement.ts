@@ -1,4 +1,5 @@
 import type { Call } from "../call/call.ts";
+import { runHook } from "../call/run-hook.ts";
 import { ChatKitError } from "../contract/error.ts";
 import type { Entitlement, EntitlementCall } from "../kit-options.ts";
 
@@ -15,7 +16,7 @@ export async function assertEntitlement(
   entitlement: Entitlement,
   id: string | undefined,
 ): Promise<Grant> {
-  const { runtime: { hooks: { ctx } }, trace, principal, operation: { info }, input } = call;
+  const { ctx, trace, principal, operation: { info }, input } = call;
   trace.step = "assert";
   const asked = {
     callId: trace.callId,
@@ -26,7 +27,7 @@ export async function assertEntitlement(
     id,
     input,
   };
-  const decision = await entitlement.assert(asked);
+  const decision = await runHook(call, () => entitlement.assert(asked));
   if (decision.ok === true) return { entitlement, call: asked, view: decision.view };
   const { reason, details, allowed_next_actions } = decision;
   throw new ChatKitError("ENTITLEMENT", reason ?? "Your plan does not allow this", {
@@ -37,13 +38,13 @@ export async function assertEntitlement(
 
 /** Tells the entitlement how a granted call ended. Never rejects. */
 export async function settle(
-  { trace }: Call,
-  { entitlement, call }: Grant,
+  call: Call,
+  { entitlement, call: granted }: Grant,
   outcome: { success: boolean; applied: boolean },
 ): Promise<void> {
   try {
-    await entitlement.settle?.(call, outcome);
+    if (entitlement.settle) await runHook(call, () => entitlement.settle?.(granted, outcome), true);
   } catch (error) {
-    trace.report(error, "settle");
+    call.trace.report(error, "settle");
   }
 }

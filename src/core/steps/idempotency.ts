@@ -1,11 +1,11 @@
-import type { Applied, Call, IdempotencyKey } from "../call/call.ts";
+import type { Applied, Call, IdempotencyKey, Write } from "../call/call.ts";
 import { busy, type Holds, ledgerFailure } from "../call/holds.ts";
 import { callerName, idScopeOf } from "../call/identity.ts";
 import { ChatKitError, type ErrorBody } from "../contract/error.ts";
 import type { CallResult, Envelope } from "../contract/wire.ts";
 import { digest } from "../once/digest.ts";
 import { LedgerFullError } from "../once/ledger.ts";
-import { openActions } from "../results/next-actions.ts";
+import { withOpenOffers } from "../results/next-actions.ts";
 import { load } from "./load.ts";
 
 /** What a ledger keeps under a key, as JSON. Stored answers outlive a release: only add to this. */
@@ -15,6 +15,8 @@ interface StoredAnswer {
   id?: string;
   /** The id as the caller spelt it, for a record that was removed and so can't be loaded. */
   sent_id?: string;
+  /** The token that confirmed it. A bulk call that is retried needs this of the records that it has done. */
+  confirm_token?: string;
   envelope?: Envelope;
   error?: ErrorBody["error"];
 }
@@ -51,15 +53,20 @@ export function keyEntryOf(call: Call, key: IdempotencyKey): KeyEntry {
 }
 
 /** Takes a key, waiting for a twin that has it. Returns its answer if it already has one. */
-export async function claimKey(call: Call, holds: Holds, key: KeyEntry): Promise<StoredAnswer | undefined> {
-  const result = await holds.waitFor(key.name, { owner: key.owner });
+export async function claimKey(
+  call: Call,
+  holds: Holds,
+  key: KeyEntry,
+  lock?: string,
+): Promise<StoredAnswer | undefined> {
+  const result = await holds.waitForKey(key.name, key.owner, lock);
   if (result.status === "held") throw busy(call, "A call with this idempotency key is still running");
   if (result.status === "failed") refuseUnlessOptional(call, result.error);
   if (result.status === "acquired") holds.key = result.hold;
   if (result.status !== "answered") return undefined;
 
   const stored = JSON.parse(result.answer) as StoredAnswer;
-  if (stored.fingerprint !== key.fingerprint) throw reused();
+  if (stored.fingerprint !== key.fingerprint) throw keyReused();
   return stored;
 }
 
@@ -81,11 +88,11 @@ export async function replay(
 ): Promise<CallResult> {
   const { operation: { type, info }, target, trace } = call;
   if (info.removes) {
-    if (target?.id !== id && target?.id !== sent_id) throw reused();
+    if (target?.id !== id && target?.id !== sent_id) throw keyReused();
   } else if (type && id !== undefined) {
     // The caller may have lost access since.
     const record = await load(call, target ?? { type, id });
-    if (target && record.id !== id) throw reused();
+    if (target && record.id !== id) throw keyReused();
   }
   trace.recordId = id;
   trace.replayed = true;
@@ -93,9 +100,8 @@ export async function replay(
   // What was dropped belongs to the call that sent it.
   const { ignored: _, ...answered } = envelope;
   return {
-    ...answered,
+    ...withOpenOffers(call, answered),
     ...call.ignored.length && { ignored: call.ignored },
-    allowed_next_actions: openActions(call, envelope.allowed_next_actions),
     replayed: true,
   };
 }
@@ -109,10 +115,28 @@ export function answerOf(
 ): string {
   const sent_id = call.operation.info.removes ? call.target?.id : undefined;
   const body = ChatKitError.is(ending) ? ending.toJSON() : { envelope: ending };
-  return JSON.stringify({ fingerprint: key.fingerprint, id, sent_id, ...body });
+  return JSON.stringify({
+    fingerprint: key.fingerprint,
+    id,
+    sent_id,
+    confirm_token: call.own.confirm_token,
+    ...body,
+  });
 }
 
-function reused(): ChatKitError {
+/** Keeps the answer of a write that was made, and otherwise frees its key. Never rejects. */
+export async function storeAnswer(
+  call: Call,
+  { holds, key, applied }: Write,
+  ending: CallResult | ChatKitError | undefined,
+): Promise<void> {
+  await holds.key?.end(
+    key && applied && !applied.isStored && ending ? answerOf(call, key, applied, ending) : undefined,
+  );
+}
+
+/** The refusal of a key that was used for another call. */
+export function keyReused(): ChatKitError {
   return new ChatKitError("CONFLICT", "This idempotency key was used with other arguments. Send a new key.", {
     kind: "key_reused",
   });

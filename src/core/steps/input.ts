@@ -9,7 +9,7 @@ import { checkId, idempotencyKeyOf, ownArgument } from "./own-arguments.ts";
 
 /** Separates the kit's own arguments from the input, and parses the input with the author's schema. */
 export async function parseArguments(
-  { runtime, trace, principal, auth }: Caller,
+  { runtime, trace, principal, auth, isTrusted, ctx, unit }: Caller,
   operation: Operation,
   sent: unknown,
   options: CallOptions,
@@ -29,7 +29,8 @@ export async function parseArguments(
     issues.push(missingText("id"));
   }
   checkId("id", own.id ?? (input.json.properties?.id && fields.id), issues);
-  const key = info.read_only ? undefined : idempotencyKeyOf(info, {
+  // An inner call happens once because its outer call does.
+  const key = info.read_only || unit ? undefined : idempotencyKeyOf(info, {
     option: options.idempotencyKey,
     argument: own.idempotency_key,
     auto: all[AUTO_KEY],
@@ -43,19 +44,10 @@ export async function parseArguments(
   trace.recordId = own.id;
   const target = type && own.id !== undefined ? { type, id: own.id } : undefined;
   const { value, args, ignored } = parsed;
+  // A spread of the caller would cost more than the rest of this step.
+  // deno-fmt-ignore
   return {
-    runtime,
-    trace,
-    principal,
-    auth,
-    operation,
-    options,
-    target,
-    input: value,
-    args,
-    ignored,
-    own,
-    key,
+    runtime, trace, principal, auth, isTrusted, ctx, unit, operation, options, target, input: value, args, ignored, own, key,
   };
 }
 

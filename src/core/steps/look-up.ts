@@ -7,11 +7,15 @@ import type { Operation } from "../declare/operation.ts";
 export function lookUp(caller: Caller, name: string): Operation {
   caller.trace.step = "visible";
   const operation = caller.runtime.operations.get(name);
-  if (!operation) throw unknownCapability(name, visibleTo(caller).map((info) => info.name));
+  if (!operation || operation.declared.internal && !caller.isTrusted) {
+    throw unknownCapability(name, visibleTo(caller).map((info) => info.name));
+  }
 
   const { info } = operation;
   caller.trace.resource = info.resource;
-  if (!isVisible(caller, info)) throw new ChatKitError("FORBIDDEN", `You may not use ${name}`);
+  if (!caller.isTrusted && !isVisible(caller, operation)) {
+    throw new ChatKitError("FORBIDDEN", `You may not use ${name}`);
+  }
   if (info.scopes && !hasScopes(caller, info)) {
     throw new ChatKitError("FORBIDDEN", `${name} needs the scope ${info.scopes.join(" and ")}`, {
       kind: "insufficient_scope",

@@ -1,0 +1,125 @@
+import type { Call } from "../call/call.ts";
+import { stopIfAborted } from "../call/holds.ts";
+import { observe } from "../call/observe.ts";
+import { Trace } from "../call/trace.ts";
+import { ChatKitError } from "../contract/error.ts";
+import type { BulkEnvelope, CallResult, Envelope } from "../contract/wire.ts";
+import type { Operation } from "../declare/operation.ts";
+import { digest } from "../once/digest.ts";
+import { remember } from "../once/remember.ts";
+import { now } from "../results/envelope.ts";
+import { withOpenActions } from "../results/next-actions.ts";
+import { questionOf, requireToken, tokenFor } from "../steps/confirm.ts";
+import { keyEntryOf, keyReused, refuseUnlessOptional } from "../steps/idempotency.ts";
+import { parseArguments } from "../steps/input.ts";
+import { progressFor } from "../steps/progress.ts";
+import { type Standing, survey } from "./survey.ts";
+
+type RunOne = (call: Call) => Promise<CallResult>;
+
+/** Runs a transition on each of a call's `ids`, in order, after one question for them all. */
+export async function runBulk(call: Call, name: string, runOne: RunOne): Promise<BulkEnvelope> {
+  const { operation: { info, declared }, ignored } = call;
+  const transition = transitionFor(call, name);
+  const standings = new Map<string, Standing>();
+  for (const id of new Set(call.args.ids as string[])) {
+    stopIfAborted(call);
+    const standing = await survey(await recordCall(call, transition, id), id, !!declared.confirm);
+    if (!standings.has(standing.id)) standings.set(standing.id, standing);
+  }
+  if (declared.confirm) await confirmAll(call, [...standings.values()]);
+  await claimArguments(call);
+
+  const progress = progressFor(call, { hasEnded: false });
+  const items: Envelope[] = [];
+  const refused: BulkEnvelope["refused"] = [];
+  for (const standing of standings.values()) {
+    try {
+      items.push(await runRecord(standing, runOne) as Envelope);
+    } catch (refusal) {
+      refused.push({ id: standing.id, ...withOpenActions(call, refusal as ChatKitError).toJSON() });
+    }
+    await progress({ progress: items.length + refused.length, total: standings.size });
+  }
+  return {
+    resource: info.resource,
+    items,
+    refused,
+    next_cursor: null,
+    allowed_next_actions: [],
+    at: now(),
+    ...ignored.length && { ignored },
+    ...info.ui && { ui: { ...info.ui } },
+  };
+}
+
+/** Where the bulk call has a question of its own, each record must still be as it was when that was asked. */
+function transitionFor({ runtime, operation: { declared } }: Call, name: string): Operation {
+  const transition = runtime.operations.get(name) as Operation;
+  const hasOwnQuestion = declared.confirm && declared.confirm !== transition.declared.confirm;
+  return hasOwnQuestion ? { ...transition, declared: { ...transition.declared, confirm: name } } : transition;
+}
+
+/** The call for one record. It has a key of its own, so a retry repeats no record that was done. */
+async function recordCall(bulk: Call, transition: Operation, id: string): Promise<Call> {
+  const { runtime, key, args: { ids: _, ...args }, options: { signal, surface, traceparent, waitUntil } } =
+    bulk;
+  const trace = new Trace(runtime.hooks, transition.info.name, bulk.trace.callId);
+  Object.assign(trace, { principal: bulk.principal, resource: transition.info.resource });
+  const idempotencyKey = key && digest("bulk", key.value, id);
+  const options = { signal, surface, traceparent, waitUntil, idempotencyKey };
+  const call = await parseArguments({ ...bulk, trace }, transition, { ...args, id }, options);
+  return { ...call, key: call.key && { ...call.key, isAuto: !!key?.isAuto } };
+}
+
+/** A record that an earlier attempt has done keeps the token that it had, so a retry is not asked again. */
+async function confirmAll(call: Call, standings: Standing[]): Promise<void> {
+  const token = tokenFor(call, undefined, standings.map((standing) => standing.token));
+  if (call.own.confirm_token === token) return;
+  const records = standings.flatMap(({ ready }) => ready ? { ...ready.current, id: ready.id } : []);
+  const { bulk } = call.operation.declared;
+  const question = records.length > 0 &&
+    (typeof bulk === "object" && bulk.confirm
+      ? await questionOf(call, bulk.confirm, records)
+      : joined(call, standings));
+  requireToken(call, undefined, token, question);
+}
+
+/** One question, made of the records' own. */
+function joined({ operation: { standsFor } }: Call, standings: Standing[]): string | false {
+  const idsByQuestion = new Map<string, string[]>();
+  for (const { id, question } of standings) {
+    if (question) idsByQuestion.set(question, [...idsByQuestion.get(question) ?? [], id]);
+  }
+  const count = standings.filter(({ ready }) => ready).length;
+  const lines = [...idsByQuestion].map(([question, ids]) => `${ids.join(", ")}: ${question}`);
+  return lines.length > 0 &&
+    [`${standsFor?.info.title}: ${count} ${count === 1 ? "record" : "records"}.`, ...lines].join("\n");
+}
+
+/** The key keeps no answer, since a retry tries the refused records again. It keeps what it was used for. */
+async function claimArguments(call: Call): Promise<void> {
+  if (!call.key) return;
+  const { name, fingerprint: value, owner } = keyEntryOf(call, call.key);
+  let first = value;
+  try {
+    first = await remember(call.runtime.queue.ledger, { name, value, owner }, call.options.signal);
+  } catch (error) {
+    refuseUnlessOptional(call, error);
+  }
+  if (first !== value) throw keyReused();
+}
+
+function runRecord({ call, token, failure }: Standing, runOne: RunOne): Promise<CallResult> {
+  return observe(call.runtime.hooks, call.trace, call.options, async () => {
+    try {
+      if (failure) throw failure;
+      return await runOne({ ...call, own: { ...call.own, confirm_token: token } });
+    } catch (refusal) {
+      if (!ChatKitError.is(refusal) || refusal.code !== "CONFIRMATION_REQUIRED") throw refusal;
+      throw new ChatKitError("CONFLICT", "The record changed after it was confirmed. Send it again.", {
+        kind: "changed",
+      });
+    }
+  });
+}

@@ -1,0 +1,59 @@
+import type { Awaitable } from "../../base/awaitable.ts";
+import { fieldsOf } from "../../base/objects.ts";
+
+/** What a write is given inside its transaction. */
+export interface InsideTransaction<Ctx = unknown> {
+  /** The `ctx` for `execute`, whose database is the transaction. */
+  ctx: Ctx;
+  /** The `pg` client or SQLite database that is in the transaction. With it, the kit's own rows commit with yours. */
+  connection?: unknown;
+}
+
+/** The write that a transaction is for. */
+export interface TransactionCall<Ctx = unknown, Principal = unknown> {
+  /** The kit's own `ctx`. */
+  ctx: Ctx;
+  /** The caller. */
+  principal: Principal;
+  /** The capability's name. */
+  capability: string;
+}
+
+/** Stands around a write: it begins a transaction, calls `run`, and commits, or rolls back if `run` rejects. */
+export interface Transaction<Ctx = unknown, Principal = unknown> {
+  /** Runs one write. It may call `run` again after a serialization failure. */
+  (
+    run: (inside: InsideTransaction<Ctx>) => Promise<unknown>,
+    call: TransactionCall<Ctx, Principal>,
+  ): Awaitable<unknown>;
+  /**
+   * For a database with one connection. The kit runs every hook that is outside a transaction through this, which
+   * waits until none is open. Unless `mustRun`, it may give up with a `ChatKitError`.
+   */
+  outside?<T>(hook: () => Awaitable<T>, mustRun?: boolean): Promise<T>;
+}
+
+/** The key, on a `TransactionCall`, of a function that runs the kit's first statement on a connection at once. */
+export const JOIN_NOW: unique symbol = Symbol.for("@afford/chat-kit/join-now");
+
+/** A `TransactionCall` as the kit makes it. `postgresTransaction` uses it to send BEGIN with that statement. */
+export interface JoinableCall {
+  [JOIN_NOW]?(connection: unknown): Promise<void>;
+}
+
+/** The SQLSTATE of a database's error, also where an ORM has wrapped that error in its own. */
+export function sqlStateOf(error: unknown, depth = 0): string | undefined {
+  const { code, cause } = fieldsOf(error);
+  if (typeof code === "string" && /^\d[\dA-Z]{4}$/.test(code)) return code;
+  return cause && depth < 5 ? sqlStateOf(cause, depth + 1) : undefined;
+}
+
+/** Whether an error is a serialization failure or a deadlock, after which a transaction may be tried again. */
+export function isSerializationFailure(error: unknown): boolean {
+  return ["40001", "40P01"].includes(sqlStateOf(error) ?? "");
+}
+
+/** The error for a commit that is known to have failed. Its code is SQL's own for a rollback. */
+export function rolledBack(reason: string, cause?: unknown): Error {
+  return Object.assign(new Error(`The transaction was rolled back: ${reason}`, { cause }), { code: "40000" });
+}

@@ -1,0 +1,91 @@
+// What an author's hooks are given.
+import type { At } from "../contract/kit.ts";
+import type { CallResult, Progress } from "../contract/wire.ts";
+import type { Definition } from "./api.ts";
+
+/** What every hook is given. */
+export interface CallContext<Ctx, Principal> {
+  /** The kit's `ctx`. */
+  ctx: Ctx;
+  /** The caller. */
+  principal: Principal;
+}
+
+/** What `execute` is given. */
+export interface ExecuteContext<Ctx, Principal> extends CallContext<Ctx, Principal> {
+  /** Aborts when the caller gives up, or when the record's lock is lost. */
+  readonly signal: AbortSignal;
+  /** The idempotency key for the service behind a write: the same on every attempt at the same move. */
+  readonly effectKey: string;
+  /** The name of the capability that is running. */
+  readonly capability: string;
+  /** Unique to this call. It is the `callId` in `onCall`. */
+  readonly callId: string;
+  /** Where the call came from, such as `mcp` or `http`. */
+  readonly surface: string;
+  /** The call's idempotency key, if it has one. */
+  readonly idempotencyKey: string | undefined;
+  /** Runs another capability as part of this one, in the same transaction. */
+  readonly call: InnerCall<Principal>;
+  /** Tells a listening caller how far the work is. Await it, so that a slow listener slows the work. */
+  progress(report: Progress): Promise<void>;
+}
+
+/** What the `execute` of a transition or query is given. */
+export interface RecordContext<Ctx, Principal, View, State> extends ExecuteContext<Ctx, Principal> {
+  /** The record's id. */
+  id: string;
+  /** The record, as `load` returned it. */
+  current: Current<View, State>;
+}
+
+/** A record as the author's code holds it. */
+export interface Current<View = unknown, State = string> {
+  /** Its state. */
+  state: State;
+  /** What the view's schema is given. */
+  view: View;
+  /** Anything that changes with each write. */
+  version?: string | number;
+}
+
+/** What the `guard` and `locks` of a transition or query are given. */
+export interface RecordCallContext<Ctx, Principal, View, State> extends CallContext<Ctx, Principal> {
+  /** The record's id. */
+  id: string;
+  /** The record, as `load` returned it. */
+  current: Current<View, State>;
+}
+
+/** Runs another capability as part of this one. It returns that envelope, or throws that refusal. */
+export interface InnerCall<Principal> {
+  /** Calls one of a resource's capabilities by its local name, such as `credit`. */
+  <Api, Local extends LocalNameOf<Api>>(
+    resource: Definition<never, never, Api>,
+    name: Local,
+    args: At<CallOf<Api, Local>, "args">,
+    options?: InnerCallOptions<Principal>,
+  ): Promise<At<CallOf<Api, Local>, "result">>;
+  /** Calls any capability by its full name, such as `order_credit`. It is untyped, so two resources may call each other. */
+  (name: string, args?: unknown, options?: InnerCallOptions<Principal>): Promise<CallResult>;
+}
+
+/** How an inner call is made. */
+export interface InnerCallOptions<Principal> {
+  /** Who makes it, in place of the outer call's caller. Null is NOT_FOUND. */
+  as?: Principal | null;
+}
+
+/** A resource's name, from the names of its calls: they all begin with it, and one ends in `_get`. */
+export type ResourceNameOf<Api, Key = keyof Api> = Key extends `${infer Name}_get`
+  ? keyof Api extends `${Name}_${string}` ? Name : never
+  : never;
+
+/** The names of a resource's calls, without the resource's own. */
+export type LocalNameOf<Api, Key = keyof Api> = string extends Key ? string
+  : Key extends `${ResourceNameOf<Api>}_${infer Local}` ? Local
+  : never;
+
+/** One of a resource's calls, by its local name. */
+export type CallOf<Api, Local extends string> = string extends keyof Api ? Api[keyof Api]
+  : At<Api, `${ResourceNameOf<Api>}_${Local}`>;

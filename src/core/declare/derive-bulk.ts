@@ -1,0 +1,50 @@
+import { isObject, pick } from "../../base/objects.ts";
+import { MAX_BULK } from "../contract/kit.ts";
+import { bulkKind, withIds } from "../kinds/bulk.ts";
+import { infoOf } from "./capability-info.ts";
+import { checkFields } from "./check-fields.ts";
+import { checkName, mistake } from "./mistakes.ts";
+import type { Declared, Operation } from "./operation.ts";
+
+/** The capability `<transition>_many`, which makes a transition on several records. */
+export function deriveBulk(transition: Operation, uri: string | undefined): Operation {
+  const { info, declared: one, input, view, type, once } = transition;
+  const name = `${info.name}_many`;
+  checkName(name);
+  if (isObject(one.bulk)) checkFields(name, ["confirm"], one.bulk);
+  if (input.json.properties?.ids) {
+    throw mistake(name, 'its input declares "ids", which the kit needs; rename that field');
+  }
+
+  const sentence = info.description.replace(/(?<![.!?])$/, ".");
+  const declared: Declared = {
+    ...pick(one, [
+      "scopes",
+      "tags",
+      "meta",
+      "internal",
+      "annotations",
+      "intent",
+      "from",
+      "to",
+      "idempotencyKey",
+      "repair",
+      "bulk",
+    ]),
+    title: `${info.title} several`,
+    description: `${sentence} Does this for up to ${MAX_BULK} records. One refusal stops no other.`,
+    confirm: typeof one.bulk === "object" && one.bulk.confirm || one.confirm,
+  };
+  const prepared = {
+    kind: bulkKind(transition),
+    local: `${transition.local}_many`,
+    declared,
+    input: withIds(input, info.resource),
+    own: ["idempotency_key", "confirm_token"],
+    standsFor: transition,
+    view,
+    type,
+    once,
+  };
+  return { ...prepared, info: infoOf(name, prepared, uri) };
+}

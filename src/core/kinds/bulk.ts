@@ -1,0 +1,64 @@
+import { andThen } from "../../base/awaitable.ts";
+import type { Input, ParsedInput } from "../../schema/input.ts";
+import { type Issue, issueAt, mismatch } from "../../schema/issues.ts";
+import { repair } from "../../schema/repair.ts";
+import { shapeOf } from "../../schema/shape.ts";
+import { runBulk } from "../bulk/run-bulk.ts";
+import { MAX_BULK } from "../contract/kit.ts";
+import type { Operation } from "../declare/operation.ts";
+import { checkId, ownArgument } from "../steps/own-arguments.ts";
+import type { Kind } from "./kind.ts";
+import { bulkSchema } from "./output-schemas.ts";
+
+const IDS = { type: "array", items: { type: "string" }, minItems: 1, maxItems: MAX_BULK };
+const IDS_SHAPE = /* @__PURE__ */ shapeOf(IDS);
+
+/** Makes a transition on several records, each as a call of its own. */
+export function bulkKind(transition: Operation): Kind<undefined> {
+  return {
+    name: "bulk",
+    fields: [],
+    writes: true,
+    returns: "items",
+    outputSchema: bulkSchema,
+    run: (call, runOne) => runBulk(call, transition.info.name, runOne),
+    answer: () => Promise.reject(new TypeError("A bulk call has no `execute` of its own")),
+  };
+}
+
+/** A transition's input, with `ids` beside it. */
+export function withIds({ shape, json, parse }: Input, resource: string): Input {
+  const ids = { ...IDS, description: `The id of each ${resource}` };
+  return {
+    shape,
+    json: { ...json, properties: { ids, ...json.properties }, required: ["ids", ...json.required ?? []] },
+    parse({ ids: sent, ...others }, rules) {
+      const issues: Issue[] = [];
+      const ids = readIds(rules.repairs ? repair(sent, IDS_SHAPE, false, true) : sent, issues);
+      const absent = sent === undefined ? [...rules.absent, "ids"] : rules.absent;
+      return andThen(parse(others, { ...rules, absent }), (parsed): ParsedInput => {
+        if (parsed.issues || issues.length) return { issues: [...issues, ...parsed.issues ?? []] };
+        return { ...parsed, value: { ...parsed.value as object, ids }, args: { ids, ...parsed.args } };
+      });
+    },
+  };
+}
+
+function readIds(sent: unknown, issues: Issue[]): string[] {
+  if (!Array.isArray(sent)) return (issues.push(mismatch(sent, IDS_SHAPE, ["ids"])), []);
+  if (sent.length < 1 || sent.length > MAX_BULK) {
+    return (issues.push(
+      issueAt(["ids"], "invalid_value", `expected 1 to ${MAX_BULK} ids, received ${sent.length}`),
+    ),
+      []);
+  }
+  return sent.map((value, index) => {
+    const [path, before] = [`ids.${index}`, issues.length];
+    const id = ownArgument(path, value, issues);
+    if (id === undefined && issues.length === before) {
+      issues.push(issueAt([path], "invalid_value", "expected an id, received a blank"));
+    }
+    checkId(path, id, issues);
+    return id ?? "";
+  });
+}
