@@ -78,7 +78,9 @@ function addSettings(command: Command, settings: Settings): void {
     .option("-o, --output <path>", "Save attachments to this file or folder, or to stdout with -")
     .option("--args <json>", "Arguments as one JSON object; flags win over it", (json) => {
       settings.args = argumentsObject(json);
-      if (!settings.args) throw new InvalidArgumentError("Expected one JSON object.");
+      if (!settings.args) {
+        throw new InvalidArgumentError("Expected one JSON object, with no integer past 2^53.");
+      }
     })
     .on("option:json", () => settings.json = true)
     .on("option:yes", () => settings.yes = true)

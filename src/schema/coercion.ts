@@ -15,6 +15,14 @@ const BOOLEANS = new Map<unknown, boolean>([
   ...[false, "false", 0, "0"].map((word) => [word, false] as const),
 ]);
 
+/** What a checkbox or a switch sends. These count only where the author has checked the text. */
+const SWITCHES = new Map<unknown, boolean>([["on", true], ["yes", true], ["", false]]);
+
+const ISO_DAY = /^[1-9]\d{3}-\d\d-\d\d(?=[T ])/i;
+const NAMED_DAY = /^(?:[a-z]{3,9},? )?((?:\d\d? [a-z]{3,9}|[a-z]{3,9} \d\d?),? [1-9]\d{3}),?/i;
+const TIME_AND_ZONE =
+  /^[T ]\d\d?:\d\d(:\d\d(\.\d+)?)?( [AP]M)? ?(Z|UTC?|GMT|(UTC|GMT)?[+-]\d\d(:?\d\d)?)( \([^()]*\))?$/i;
+
 interface Coercion {
   /** What the validator does. It gives NaN, or throws, where the validator would refuse. */
   convert(value: unknown): unknown;
@@ -25,19 +33,30 @@ interface Coercion {
 const COERCIONS: Record<string, Coercion> = {
   number: {
     convert: Number,
-    meant: (value) =>
-      typeof value === "string" ? numberIn(value.replace(/^([+-]?)0+(?=\d)/, "$1")) : ifNumber(value),
+    meant(value, variant): number | undefined {
+      if (typeof value !== "string") return ifNumber(value);
+      // Zero may be all that is left of a blank, or of a tiny number.
+      const isWhole = Number.isSafeInteger(Number(value)) &&
+        (Number(value) !== 0 || /^0[box.]0*$/i.test(value));
+      return isChecked(variant) && isWhole
+        ? Number(value)
+        : numberIn(value.replace(/^([+-]?)0+(?=\d)/, "$1"));
+    },
   },
   bigint: {
     convert: (value) => BigInt(value as string),
-    meant(value): bigint | undefined {
-      const exact = Number.isSafeInteger(value) ? BigInt(value as number) : toNative(value, "bigint");
+    meant(value, variant): bigint | undefined {
+      const keepsValue = Number.isSafeInteger(value) || isChecked(variant) && value !== "";
+      const exact = keepsValue ? attempt(COERCIONS.bigint, value) : toNative(value, "bigint");
       return typeof exact === "bigint" ? exact : undefined;
     },
   },
   boolean: {
     convert: Boolean,
-    meant: (value) => BOOLEANS.get(typeof value === "string" ? value.toLowerCase() : value),
+    meant(value, variant): boolean | undefined {
+      const word = typeof value === "string" ? value.toLowerCase() : value;
+      return BOOLEANS.get(word) ?? (isChecked(variant) ? SWITCHES.get(word) : undefined);
+    },
   },
   string: {
     convert: String,
@@ -49,13 +68,13 @@ const COERCIONS: Record<string, Coercion> = {
   },
   date: {
     convert: (value) => new Date(value as string).getTime(),
-    meant(value, { keywords: { native, format, pattern } }): number | undefined {
+    meant(value, variant): number | undefined {
       if (typeof value === "number") {
         return Math.abs(value) >= LEAST_MILLISECONDS ? Math.trunc(value) : undefined;
       }
-      // An author who checks the text before it is converted has said which spellings they take.
-      const date = !native && (format || pattern) ? new Date(value as string) : toNative(value, "date");
-      return date instanceof Date ? date.getTime() : undefined;
+      const isClear = typeof value === "string" && (isChecked(variant) || namesOneInstant(value));
+      const date = isClear ? new Date(value) : toNative(value, "date");
+      return date instanceof Date && !Number.isNaN(date.getTime()) ? date.getTime() : undefined;
     },
   },
 };
@@ -88,6 +107,22 @@ export function coerceExactly(value: unknown, { variants }: Shape): unknown {
     if (!Number.isNaN(converted)) return LOSSY;
   }
   return value;
+}
+
+/** An author who checks the text before it is converted has said which spellings they take. */
+function isChecked(
+  { type, keywords: { native, formatIsHint, format, pattern, enum: values } }: Variant,
+): boolean {
+  return type === "string" && !native && !formatIsHint && !!(format || pattern || values);
+}
+
+/** Whether text has a day that exists, with a month that can't be taken for the day, a time and a zone. */
+function namesOneInstant(text: string): boolean {
+  const [day, named] = ISO_DAY.exec(text) ?? NAMED_DAY.exec(text) ?? [];
+  if (!day || !TIME_AND_ZONE.test(text.slice(day.length))) return false;
+  return named
+    ? new Date(`${named} 00:00 GMT`).getUTCDate() === Number(/\d+/.exec(named))
+    : toNative(day, "date") instanceof Date;
 }
 
 function attempt({ convert }: Coercion, value: unknown): unknown {

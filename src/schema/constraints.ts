@@ -4,11 +4,15 @@ import { pick } from "../base/objects.ts";
 import type { JsonSchema } from "./json-schema.ts";
 import type { Variant } from "./shape.ts";
 
-// deno-fmt-ignore
-const KEYWORDS = [
-  "title", "description", "enum", "format", "pattern", "minLength", "maxLength", "minimum", "maximum",
-  "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minItems", "maxItems", "uniqueItems",
-];
+const FOR_NUMBERS = ["format", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"];
+
+/** The constraints of each type. A strict validator throws on one that stands beside another type, or none. */
+const KEYWORDS: Record<string, string[] | undefined> = {
+  string: ["format", "pattern", "minLength", "maxLength"],
+  number: FOR_NUMBERS,
+  integer: FOR_NUMBERS,
+  array: ["minItems", "maxItems", "uniqueItems"],
+};
 
 /** The formats that cards draw. Each says more than its pattern, in less room. */
 export const DISPLAYED_FORMATS: unknown[] = ["date", "date-time", "uri", "email"];
@@ -26,8 +30,8 @@ const NOT_PORTABLE = /\(\?[^:]|\\[1-9k]|\\[pPu]\{/;
 const TIMES = ["09:30:00", "09:30", "09:30:00.000", "09:30:00.000000", "09:30:00.000000000"];
 
 /** The keywords of a variant that are advertised. What a model should know of the others is put in words. */
-export function constraintsOf({ keywords }: Variant): JsonSchema {
-  const kept: JsonSchema = pick(keywords, KEYWORDS);
+export function constraintsOf({ type = "", keywords }: Variant): JsonSchema {
+  const kept: JsonSchema = pick(keywords, ["title", "description", "enum", ...KEYWORDS[type] ?? []]);
   const inWords: string[] = [];
   function moveToWords(keyword: string, words: (value: unknown) => string): void {
     if (kept[keyword] !== undefined) inWords.push(words(kept[keyword]));
@@ -39,7 +43,7 @@ export function constraintsOf({ keywords }: Variant): JsonSchema {
     delete kept.pattern;
   }
   if (!KNOWN_FORMATS.includes(kept.format)) delete kept.format;
-  const time = timeExample(keywords);
+  const time = type === "string" ? timeExample(keywords) : undefined;
   if (time?.utcOnly) {
     if (!keywords.rewritten) kept.pattern = "Z$";
     inWords.push(`In UTC, such as ${time.example}.`);
@@ -69,7 +73,7 @@ export function timeExample(
 }
 
 /** A pattern as JSON Schema reads it, which is in Unicode mode. */
-function compiled(pattern: unknown): RegExp | undefined {
+export function compiled(pattern: unknown): RegExp | undefined {
   try {
     return typeof pattern === "string" ? new RegExp(pattern, "u") : undefined;
   } catch {

@@ -1,8 +1,8 @@
 import { dropChangingDefaults } from "./defaults.ts";
+import { ARKTYPE_OPTIONS, markParsers } from "./from-arktype.ts";
 import { fromValibot } from "./from-valibot.ts";
 import { zodOptions } from "./from-zod.ts";
 import type { JsonSchema } from "./json-schema.ts";
-import { nativeForm } from "./native.ts";
 import { type Shape, shapeOf } from "./shape.ts";
 import {
   type DescribedSchema,
@@ -19,13 +19,6 @@ export interface Converted {
   strips: boolean;
   validate(value: unknown): Validation<unknown> | Promise<Validation<unknown>>;
 }
-
-const ARKTYPE_OPTIONS = {
-  fallback: ({ code, domain, base }: { code: string; domain?: string; base: JsonSchema }): JsonSchema => ({
-    ...base,
-    ...nativeForm(domain ?? code),
-  }),
-};
 
 /** Converts one side of a schema. Throws an error that says what to do if it has no JSON Schema form. */
 export function convert(schema: Schema, side: Side): Converted {
@@ -50,5 +43,16 @@ export function convert(schema: Schema, side: Side): Converted {
     if (side === "input") dropChangingDefaults(json, toJsonSchema);
   }
   const strips = vendor === "zod" || vendor === "valibot";
-  return { shape: shapeOf(json, strips), strips, validate };
+  const shape = shapeOf(json, strips);
+  if (vendor === "arktype" && side === "input") markParsers(shape, outputShape(schema));
+  return { shape, strips, validate };
+}
+
+/** What an input becomes need not have a JSON form. */
+function outputShape(schema: Schema): Shape | undefined {
+  try {
+    return convert(schema, "output").shape;
+  } catch {
+    return undefined;
+  }
 }

@@ -1,6 +1,6 @@
 // Works out a JSON Schema's references, unions and intersections, one level at a time.
 import { typeOf } from "../base/json.ts";
-import { isObject } from "../base/objects.ts";
+import { fieldsOf, isObject, valueAt } from "../base/objects.ts";
 import type { JsonSchema } from "./json-schema.ts";
 
 /** The keywords that describe a value, and don't constrain it. */
@@ -13,8 +13,8 @@ const KEEPS_ALL: JsonSchema = { additionalProperties: true, items: true };
 export class Expander {
   readonly #root: JsonSchema;
   readonly #ids = new Map<unknown, number>();
-  /** Intersections that were made here, by their parts. Reusing them ends the recursion of two cycles. */
-  readonly #intersections = new Map<string, JsonSchema>();
+  /** Nodes that were made here, by their parts. Reusing them ends the recursion of cycles. */
+  readonly #combined = new Map<string, JsonSchema>();
   readonly #parts = new Map<unknown, unknown[]>();
 
   constructor(root: JsonSchema) {
@@ -33,11 +33,18 @@ export class Expander {
   }
 
   /** Rewrites a node as alternatives that have one type each, and no `$ref`, `const` or combinator. */
-  expand(node: JsonSchema, within: JsonSchema[] = []): JsonSchema[] {
+  alternativesOf(node: JsonSchema): JsonSchema[] {
+    return this.#expand(node).map((alternative) => this.#withImplied(alternative));
+  }
+
+  #expand(node: JsonSchema, within: JsonSchema[] = []): JsonSchema[] {
     if (within.includes(node)) return [];
     const { $ref, anyOf, oneOf, allOf, const: only, ...own } = node;
     if (only !== undefined) own.enum = [only];
-    const inner = (child: JsonSchema): JsonSchema[] => this.expand(child, [...within, node]);
+    if (own.nullable === true && own.type) own.type = [...new Set([own.type, "null"].flat())];
+    const branches = branchesOf(own);
+    if (branches.length) own.branches = branches;
+    const inner = (child: JsonSchema): JsonSchema[] => this.#expand(child, [...within, node]);
 
     const choices: JsonSchema[][] = ((allOf ?? []) as JsonSchema[]).map(inner);
     if ($ref) choices.push(inner(this.resolve($ref)));
@@ -47,14 +54,60 @@ export class Expander {
 
     const merge = (merged: JsonSchema[], choice: JsonSchema[]): JsonSchema[] =>
       merged.flatMap((a) => choice.flatMap((b) => this.#intersect(b, a)));
-    return choices.reduce(merge, splitByType(this.#withKeys(own))).flatMap(splitByType);
+    const alternatives = choices.reduce(merge, splitByType(this.#withKeys(own))).flatMap(splitByType);
+    // OpenAPI documents also write `nullable` beside a reference or a combinator.
+    return own.nullable === true && choices.length ? [...alternatives, { type: "null" }] : alternatives;
+  }
+
+  /** Adds the fields that are declared outside `properties`: only in `required`, or under a condition. */
+  #withImplied(node: JsonSchema): JsonSchema {
+    const branches = this.#reachedFrom(node);
+    if (node.type === "array" && isObject(node.items)) {
+      return { ...node, items: this.#widened(node.items, branches.map(({ items }) => items)) };
+    }
+    if (node.type !== "object") return node;
+
+    const { properties: own = {}, additionalProperties, unevaluatedProperties } = node;
+    // Other keys need no adding where they are all kept, or all refused.
+    const takesMore = additionalProperties === undefined &&
+      (Object.keys(own).length > 0 || unevaluatedProperties !== undefined);
+    const keys = takesMore ? [node, ...branches].flatMap(keysNamedBy) : Object.keys(own);
+    const fields = [...new Set(keys)].map((key) => {
+      const declared = branches.map(({ properties }) => valueAt(properties, [key])).filter(isObject);
+      if (Object.hasOwn(own, key)) return [key, this.#widened(own[key], declared)];
+      return [key, declared.length > 1 ? this.#combine("anyOf", declared) : declared[0] ?? true];
+    });
+    const opens = branches.some((branch) =>
+      branch.additionalProperties || branch.unevaluatedProperties || branch.patternProperties
+    );
+    return {
+      ...node,
+      ...fields.length > 0 && { properties: Object.fromEntries(fields) },
+      additionalProperties: additionalProperties ?? (opens || unevaluatedProperties),
+    };
+  }
+
+  /** The alternatives of a node's branches, and of their branches in turn. */
+  #reachedFrom(node: JsonSchema, seen = new Set<JsonSchema>()): JsonSchema[] {
+    return (node.branches as JsonSchema[] | undefined ?? [])
+      .filter((branch) => !seen.has(branch) && seen.add(branch))
+      .flatMap((branch) => this.#expand(branch))
+      .flatMap((alternative) => [alternative, ...this.#reachedFrom(alternative, seen)]);
+  }
+
+  /** A field or item, with the keys that branches declare inside it. */
+  #widened(node: JsonSchema, declared: unknown[]): JsonSchema {
+    const branches = declared.filter(isObject).filter((branch) =>
+      this.#expand(branch).some((one) => one.items || one.branches || keysNamedBy(one).length)
+    );
+    return branches.length ? this.#both(node, this.#combine("branches", branches)) : node;
   }
 
   /** A record whose keys come from a list is an object with those fields. */
   #withKeys(node: JsonSchema): JsonSchema {
     const { propertyNames, additionalProperties: value, ...object } = node;
     if (!isObject(propertyNames) || node.properties || value === false) return node;
-    const names = this.expand(propertyNames);
+    const names = this.#expand(propertyNames);
     if (names.some(({ enum: values, lenient }) => !values || lenient)) return node;
     const field = isObject(value) ? value : {};
     const properties = Object.fromEntries(
@@ -73,6 +126,7 @@ export class Expander {
     if (a.enum && b.enum) both.enum = a.enum.filter((value) => b.enum!.includes(value));
     if (both.enum?.length === 0) return [];
     if (a.required && b.required) both.required = [...new Set([...b.required, ...a.required])];
+    if (a.branches && b.branches) both.branches = [a.branches, b.branches].flat();
     if (a.items && b.items && !Array.isArray(both.items)) both.items = this.#both(a.items, b.items);
     if (!describesKeys(a) || !describesKeys(b)) return [both];
 
@@ -96,16 +150,41 @@ export class Expander {
   #both(a: unknown, b: unknown): JsonSchema {
     if (!a || !b || a === b) return (a || b) as JsonSchema;
     const all = [a, b].flatMap((node) => this.#parts.get(node) ?? [isUnknown(node) ? KEEPS_ALL : node]);
+    return this.#combine("allOf", all);
+  }
+
+  /** The one node that lists these parts under a keyword. */
+  #combine(keyword: "allOf" | "anyOf" | "branches", all: unknown[]): JsonSchema {
     const parts = [...new Set(all)];
     for (const part of parts) if (!this.#ids.has(part)) this.#ids.set(part, this.#ids.size);
-    const name = parts.map((part) => this.#ids.get(part)).sort().join();
-    if (!this.#intersections.has(name)) {
-      const node = { allOf: parts };
-      this.#intersections.set(name, node);
-      this.#parts.set(node, parts);
+    const name = keyword + parts.map((part) => this.#ids.get(part)).sort().join();
+    if (!this.#combined.has(name)) {
+      const node = { [keyword]: parts };
+      this.#combined.set(name, node);
+      if (keyword === "allOf") this.#parts.set(node, parts);
     }
-    return this.#intersections.get(name)!;
+    return this.#combined.get(name)!;
   }
+}
+
+/** The schemas that apply to a value only under a condition. A key that a condition tests is named too. */
+function branchesOf(node: JsonSchema): JsonSchema[] {
+  const dependents = [node.dependentSchemas, node.dependentRequired, node.dependencies]
+    .flatMap((byKey) => Object.entries(fieldsOf(byKey)));
+  const tested = [
+    ...keysNamedBy(fieldsOf(node.if)),
+    ...dependents.flatMap(([key, needs]) => Array.isArray(needs) ? [key, ...needs] : [key]),
+  ];
+  const schemas = [node.then, node.else, ...dependents.map(([, schema]) => schema)].filter(isObject);
+  return [
+    ...node.branches as JsonSchema[] | undefined ?? [],
+    ...schemas,
+    ...tested.length ? [{ required: tested }] : [],
+  ];
+}
+
+function keysNamedBy({ properties = {}, required }: JsonSchema): string[] {
+  return [...Object.keys(properties), ...Array.isArray(required) ? required : []];
 }
 
 function describesKeys({ properties, additionalProperties }: JsonSchema): boolean {

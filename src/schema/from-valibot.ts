@@ -1,6 +1,7 @@
 import { type ConversionConfig, toJsonSchema } from "@valibot/to-json-schema";
-import { pick } from "../base/objects.ts";
+import { isObject, pick } from "../base/objects.ts";
 import type { JsonSchema } from "./json-schema.ts";
+import { dropRequired, markTransformed } from "./marks.ts";
 import { nativeForm } from "./native.ts";
 import type { Schema, Side } from "./standard-schema.ts";
 
@@ -9,6 +10,7 @@ interface Node {
   kind: string;
   type: string;
   default?: unknown;
+  fallback?: unknown;
   requirement?: unknown;
   pipe?: readonly Node[];
   entries?: Record<string, Node>;
@@ -37,7 +39,9 @@ export function fromValibot(schema: Schema, side: Side): JsonSchema {
       markAction(valibotAction, jsonSchema as JsonSchema, side) as object,
   };
   // The vendor's name is all that tells a valibot schema from another.
-  return toJsonSchema(schema as Parameters<typeof toJsonSchema>[0], config) as JsonSchema;
+  const json = toJsonSchema(schema as Parameters<typeof toJsonSchema>[0], config) as JsonSchema;
+  if (side === "input") markPipe(schema as Schema & Node, json);
+  return json;
 }
 
 function markSchema(node: Node, converted: JsonSchema, side: Side): JsonSchema {
@@ -50,9 +54,10 @@ function markSchema(node: Node, converted: JsonSchema, side: Side): JsonSchema {
     return json;
   }
   if ("fallback" in node) json.lenient = true;
+  if (node.entries) dropRequired(json, (key) => node.entries![key]?.fallback !== undefined);
   if (/^null(able|ish)$/.test(node.type) && json.anyOf) json.anyOf.at(-1)!.triedFirst = true;
   // The converter shows a hook no pipe, and stops before a coercion. So each schema looks at its children's.
-  for (const [child, childJson] of childrenOf(node, json)) markCoercion(child, childJson);
+  for (const [child, childJson] of childrenOf(node, json)) markPipe(child, childJson);
   return json;
 }
 
@@ -63,18 +68,21 @@ function childrenOf(node: Node, json: JsonSchema): [Node | undefined, unknown][]
     ...Object.entries(node.entries ?? {}).map((
       [key, child],
     ): [Node, unknown] => [child, json.properties?.[key]]),
-    ...inOrder(node.options, json.anyOf),
+    ...inOrder(node.options, json.anyOf ?? json.oneOf ?? json.allOf),
     ...inOrder(node.items, json.prefixItems),
     [node.item ?? node.value ?? node.rest, json.items ?? json.additionalProperties],
     [node.wrapped, node.type.startsWith("null") ? json.anyOf?.[0] : json],
   ];
 }
 
-function markCoercion(node: Node | undefined, json: unknown): void {
+function markPipe(node: Node | undefined, json: unknown): void {
   const steps = (one: Node): Node[] => one.pipe?.flatMap(steps) ?? [one];
-  const change = node && steps(node).find(({ kind, type }) => kind === "transformation" && !keepsType(type));
+  if (!node || !isObject(json)) return;
+  const changes = steps(node).filter(({ kind, type }) => kind === "transformation" && !TYPE_ONLY.test(type));
+  if (changes.length) markTransformed(json);
+  const change = changes.find(({ type }) => !keepsType(type));
   const [, coerces] = COERCION.exec(change?.type ?? "") ?? [];
-  if (coerces && json) Object.assign(json, { coerces });
+  if (coerces) json.coerces = coerces;
 }
 
 function markAction({ kind, type, requirement }: Node, json: JsonSchema, side: Side): JsonSchema | undefined {

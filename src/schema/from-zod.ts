@@ -1,4 +1,5 @@
 import type { JsonSchema } from "./json-schema.ts";
+import { dropRequired, markTransformed } from "./marks.ts";
 import { nativeForm } from "./native.ts";
 import type { Side } from "./standard-schema.ts";
 
@@ -16,6 +17,7 @@ interface Definition {
   in?: ZodNode;
   out?: ZodNode;
   checks?: ZodNode[];
+  shape?: Record<string, ZodNode>;
 }
 
 /** The options for zod's own converter, which add the keywords that `Variant` explains. */
@@ -40,6 +42,7 @@ function markInput(def: Definition, checks: Definition[], json: JsonSchema): voi
   const coercion = [def, piped].find((one) => one?.coerce);
   if (coercion && (coercion === def || json.type === "string")) json.coerces = coercion.type;
   if (def.type === "catch" || def.in?._zod.def.type === "transform") json.lenient = true;
+  if (def.shape) dropRequired(json, (key) => def.shape![key]?._zod.def.type === "catch");
   // zod folds an intersection into one object, and forgets that a side is loose, unless it has such a keyword.
   if (def.type === "intersection") json.required ??= [];
   if (def.type === "nullable" && json.anyOf) json.anyOf.at(-1)!.triedFirst = true;
@@ -47,5 +50,6 @@ function markInput(def: Definition, checks: Definition[], json: JsonSchema): voi
     json.patternHasFlags = true;
   }
   const rewrite = checks.findIndex(({ check }) => check === "overwrite");
+  if (def.type === "pipe" || rewrite >= 0) markTransformed(json);
   if (rewrite >= 0 && checks.slice(rewrite).some(({ check }) => check !== "overwrite")) json.rewritten = true;
 }

@@ -8,6 +8,7 @@ import { repairRefused } from "./repair-refused.ts";
 import { type Rules, screen, type Screened } from "./screen.ts";
 import { contains, type Shape } from "./shape.ts";
 import type { LibraryIssue, Schema, Validation } from "./standard-schema.ts";
+import { droppedByUnions, hasRivals } from "./union-drops.ts";
 import { type Path, type Visitor, walk } from "./walk.ts";
 
 /** Arguments that passed, or why they did not. */
@@ -34,13 +35,14 @@ const MAX_IGNORED = 10;
 
 /** Prepares an input schema. Throws an error that says what to do if it is no object, or has no JSON Schema form. */
 export function prepareInput(schema: Schema): Input {
-  const { shape, validate } = convert(schema, "input");
+  const { shape, strips, validate } = convert(schema, "input");
   const kinds = shape.variants.filter(({ type }) => type !== "null");
   if (!kinds.length || kinds.some(({ type }) => type !== "object")) {
     throw new TypeError("it is not an object; arguments have names, so put it in a field of one");
   }
   const hasNative = contains(shape, ({ keywords }) => keywords.native);
   const coercing = contains(shape, ({ keywords }) => keywords.coerces);
+  const hasUnion = hasRivals(shape);
 
   /** `droppedBefore` is given for the second attempt, which comes after a repair. */
   function attempt(sent: unknown, rules: Rules, droppedBefore?: Path[]): ReturnType<Input["parse"]> {
@@ -50,7 +52,10 @@ export function prepareInput(schema: Schema): Input {
     if (droppedBefore) dropped.unshift(...droppedBefore);
 
     const conclude = (result: Validation<unknown>): ReturnType<Input["parse"]> => {
-      if (!result.issues) return accepted(result.value, screened, shape);
+      if (!result.issues) {
+        if (hasUnion) dropped.push(...droppedByUnions(value, result.value, shape, strips));
+        return accepted(result.value, screened, shape);
+      }
       const repaired = rules.repairs && !droppedBefore ? repairRefused(value, shape, result.issues) : value;
       return repaired === value ? refused(result.issues, screened, shape) : attempt(repaired, rules, dropped);
     };

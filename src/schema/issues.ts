@@ -3,7 +3,7 @@ import { fieldsOf, valueAt } from "../base/objects.ts";
 import { clip, quote } from "../base/text.ts";
 import { timeExample } from "./constraints.ts";
 import type { JsonSchema } from "./json-schema.ts";
-import { fits } from "./repair.ts";
+import { fits, roundedNumberIn } from "./repair.ts";
 import { isRequired, type Shape, type Variant } from "./shape.ts";
 import type { LibraryIssue } from "./standard-schema.ts";
 import { childOf, type Path, variantFor } from "./walk.ts";
@@ -114,10 +114,19 @@ function firstMismatch(value: unknown, shape: Shape, path: Path): Issue | undefi
 /** The issue of a value that is missing, or is of no type that its shape takes. */
 export function mismatch(value: unknown, { variants }: Shape, path: Path): Issue {
   const wanted = clip([...new Set(variants.flatMap(expectedWords))].join(" or "), 400);
-  const issue = value === undefined
-    ? issueAt(path, "required", `required, expected ${wanted}`)
-    : issueAt(path, "invalid_type", `expected ${wanted}, received ${received(value)}`);
+  const cause = variants.some(({ type }) => type === "object" || type === "array") && rounding(value);
+  const issue = value === undefined ? issueAt(path, "required", `required, expected ${wanted}`) : issueAt(
+    path,
+    "invalid_type",
+    `expected ${wanted}, received ${received(value)}${cause ? `: ${cause}` : ""}`,
+  );
   return { ...issue, expected: expectedSchema(variants) };
+}
+
+/** Why JSON text is not parsed, if that would change a number in it. */
+export function rounding(value: unknown): string | undefined {
+  const number = typeof value === "string" ? roundedNumberIn(value) : undefined;
+  return number && `the number ${clip(number, 80)} would be rounded`;
 }
 
 /** The issue of a value that the schema would convert into something that nobody meant. */

@@ -33,12 +33,12 @@ export function portableOutput(root: Shape): { schema: JsonSchema; defs?: Record
   return names.size ? { schema, defs } : { schema };
 }
 
-function withFormat({ keywords }: Variant, schema: JsonSchema): JsonSchema[] {
+function withFormat({ type, keywords }: Variant, schema: JsonSchema): JsonSchema[] {
   const { format, native, enum: values } = keywords;
   if (values) return [{ ...schema, enum: values }];
   if (native === "date") return [{ ...schema, format }];
   // As one alternative of two, a format is a hint for whoever draws the value, and never a test.
-  return DISPLAYED_FORMATS.includes(format) ? [{ ...schema, format }, schema] : [schema];
+  return type === "string" && DISPLAYED_FORMATS.includes(format) ? [{ ...schema, format }, schema] : [schema];
 }
 
 function isAlwaysPresent(object: Variant, key: string): boolean {

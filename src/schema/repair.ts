@@ -5,6 +5,9 @@ import { OMIT } from "./walk.ts";
 
 const DECIMAL = /^[+-]?(?:(?:0|[1-9]\d*)(?:\.\d+)?|\.\d+)(e[+-]?\d+)?$/i;
 
+const STARTS_AS_JSON = /^\s*[[{]/;
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|(-?[\d.]+(e[+-]?\d+)?)/gi;
+
 /** Text that stands for no value in JSON, JavaScript or Python, or that was meant as JSON. */
 const NOT_AN_ITEM = /^(null|NULL|undefined|None)$|^["[{]/;
 
@@ -30,6 +33,16 @@ export function numberIn(text: string): number | undefined {
   return Math.abs(number) <= Number.MAX_SAFE_INTEGER && !underflows ? number : undefined;
 }
 
+/** The first number in JSON text that parsing would change, such as an integer past 2⁵³. */
+export function roundedNumberIn(text: string): string | undefined {
+  if (!STARTS_AS_JSON.test(text) || parseJson(text) === undefined) return undefined;
+  for (const [, digits, exponent] of text.matchAll(STRING_OR_NUMBER)) {
+    if (!digits || numberIn(digits) !== undefined) continue;
+    // Whoever writes 6e23 expects no exact integer.
+    if (!exponent || !Number(digits) || !Number.isFinite(Number(digits))) return digits;
+  }
+}
+
 /**
  * Repairs a value that its shape does not take, where it has one reading. `blamed` says that the validator
  * refused this very value, which is the only way to know that a check of the author's refuses a blank.
@@ -49,7 +62,8 @@ export function repair(value: unknown, shape: Shape, optional: boolean, blamed: 
 /** The different values of these variants that a number or a text could stand for. */
 export function readingsOf(value: unknown, variants: Variant[]): unknown[] {
   // It is parsed once, so that two kinds of object find the same reading.
-  const json = typeof value === "string" && /^\s*[[{]/.test(value) ? parseJson(value) : undefined;
+  const isJson = typeof value === "string" && STARTS_AS_JSON.test(value) && !roundedNumberIn(value);
+  const json = isJson ? parseJson(value) : undefined;
   const readings = variants.flatMap((variant) => {
     const { type } = variant;
     const candidates = type === "array" || type === "object" ? [json] : scalarReadings(value, variant);

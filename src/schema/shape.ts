@@ -23,6 +23,10 @@ export interface Variant {
     triedFirst?: boolean;
     /** The value is trimmed or otherwise changed before its constraints are checked. */
     rewritten?: boolean;
+    /** The object or array goes through a transform, which may move what it holds. */
+    transformed?: boolean;
+    /** The validator takes much more than the format names. */
+    formatIsHint?: boolean;
     /** The pattern has flags, which JSON Schema can't state. */
     patternHasFlags?: boolean;
     /** The validator takes more than the JSON Schema says, through code of the author's. */
@@ -55,7 +59,7 @@ export function shapeOf(root: JsonSchema, strips = false): Shape {
     if (node.$ref && Object.keys(node).length === 1) return shapeAt(expander.resolve(node.$ref));
     let shape = shapes.get(node);
     if (!shape) {
-      const alternatives = expander.expand(node);
+      const alternatives = expander.alternativesOf(node);
       const inherited = alternatives.length === 1 ? alternatives[0] : {};
       shapes.set(node, shape = { notes: pick({ ...inherited, ...node }, NOTES), variants: [] });
       shape.variants = alternatives.map(variantOf);
@@ -132,13 +136,13 @@ export function isRequired(object: Variant, key: string): boolean {
 /** Whether any variant in a shape, at any depth, passes the test. */
 export function contains(
   shape: Shape,
-  test: (variant: Variant) => unknown,
+  test: (variant: Variant, owner: Shape) => unknown,
   seen = new Set<Shape>(),
 ): boolean {
   if (seen.has(shape)) return false;
   seen.add(shape);
   return shape.variants.some((variant) =>
-    test(variant) ||
+    test(variant, shape) ||
     [...variant.fields?.values() ?? [], ...variant.tuple ?? [], variant.rest ?? ANY]
       .some((child) => contains(child, test, seen))
   );

@@ -1,7 +1,8 @@
 import { describe, expect, it } from "#testing";
-import { lintKit } from "@afford/chat-kit";
+import { lintKit, withJsonSchema } from "@afford/chat-kit";
 import { toAgentTools, toAiSdkTools } from "@afford/chat-kit/agent";
 import { asSchema } from "ai";
+import { Ajv2020 } from "ajv/dist/2020.js";
 import { type } from "arktype";
 import * as v from "valibot";
 import { z } from "zod";
@@ -56,6 +57,31 @@ describe("an advertised input", () => {
       type: "number",
       description: "A multiple of 0.01.",
     });
+  });
+
+  it("does not require a field that the validator fills in", () => {
+    const caught = z.object({ a: z.string().catch("x"), b: z.string() });
+    for (
+      const schema of [
+        caught,
+        caught.and(z.object({})),
+        v.object({ a: v.fallback(v.string(), "x"), b: v.nullable(v.fallback(v.string(), "x")) }),
+      ]
+    ) expect(echoKit(schema).schema.required).toEqual(["b"]);
+  });
+
+  it("takes null for `nullable`, and compiles where a constraint has no type of its own", () => {
+    const properties = {
+      text: { type: "string", minLength: 1, nullable: true },
+      linked: { allOf: [{ type: "string" }], nullable: true },
+      any: { minimum: 3 },
+      either: { type: ["string", "number"], minimum: 3 },
+    };
+    const passes = new Ajv2020({ strict: true }).compile(
+      echoKit(withJsonSchema(z.any(), { properties })).schema,
+    );
+    expect(passes({ text: null, linked: null, any: "a", either: "a" })).toBe(true);
+    expect([passes({ text: "" }), passes({ either: 2 })]).toEqual([false, false]);
   });
 
   it("lists the keys of a record that has a list of them", () => {

@@ -24,7 +24,8 @@ const STRICT = {
 
 describe("a key that a strict schema does not declare", () => {
   const plainStrict = plain({ type: "object", properties: cents, additionalProperties: false });
-  for (const [library, schema] of Object.entries({ ...STRICT, "JSON Schema": plainStrict })) {
+  const unevaluated = plain({ allOf: [{ properties: cents }], unevaluatedProperties: false });
+  for (const [library, schema] of Object.entries({ ...STRICT, "JSON Schema": plainStrict, unevaluated })) {
     it(`is refused by name on a write, unless it is blank, and dropped on a read: ${library}`, async () => {
       expect(await echoKit(schema).message({ amount: 500 })).toBe(
         "amount: unknown field, expected only cents",
@@ -125,6 +126,43 @@ describe("`ignored`", () => {
     });
   }
 
+  const contact = z.union([z.object({ email: z.string().trim() }), z.object({ phone: z.string() })]);
+  const valibotContact = v.union([v.object({ email: v.string() }), v.object({ phone: v.string() })]);
+  const both = { email: "a", phone: "1" };
+
+  it("names a key that the chosen alternative of a union dropped", async () => {
+    const refund = z.union([z.object({ cents: z.int() }), z.object({ all: z.boolean().default(true) })]);
+    const lists = z.object({ to: z.union(contact.options.map((option) => z.array(option))) });
+    for (
+      const [schema, sent, data, ignored] of [
+        [refund, { cents: "500" }, { all: true }, ["cents"]],
+        [refund, { cents: 500 }, { cents: 500 }, undefined],
+        [contact, { ...both, x: 1 }, { email: "a" }, ["x", "phone"]],
+        [valibotContact, both, { email: "a" }, ["phone"]],
+        [withJsonSchema(contact, z.toJSONSchema(contact, { io: "input" })), both, { email: "a" }, ["phone"]],
+        [lists, { to: [both] }, { to: [{ email: "a" }] }, ["to.0.phone"]],
+      ]
+    ) {
+      const result = await echoKit(schema).kit.call("echo", sent);
+      expect([result.data, result.ignored]).toEqual([data, ignored]);
+    }
+  });
+
+  it("does not name a key that a transform renamed", async () => {
+    const rename = ({ email }) => ({ phone: email });
+    const renamed = contact.transform(rename);
+    for (
+      const [schema, sent] of [
+        [renamed, { email: "a" }],
+        [z.union([contact.options[0].transform(rename), contact.options[1]]), { email: "a" }],
+        [z.object({ to: contact }).transform(({ to }) => ({ to: rename(to) })), { to: { email: "a" } }],
+        [v.pipe(valibotContact, v.transform(rename)), { email: "a" }],
+        [v.object({ to: v.pipe(valibotContact, v.transform(rename)) }), { to: { email: "a" } }],
+        [withJsonSchema(renamed, z.toJSONSchema(contact, { io: "input" })), { email: "a" }],
+      ]
+    ) expect(await echoKit(schema).kit.call("echo", sent)).not.toHaveProperty("ignored");
+  });
+
   it("has ten paths at most, is absent when empty, and is each repeat's own", async () => {
     const { kit } = echoKit(z.object({ lines: z.array(z.object({})) }));
     const call = (args = {}) => kit.call("echo", { lines: [{}], idempotency_key: "k", ...args });
@@ -171,6 +209,30 @@ describe("data that the schema takes", () => {
         v.object({ style: v.object({ b: v.string() }) }),
       ]),
       style,
+    ],
+    ...Object.fromEntries(
+      Object.entries({
+        then: { if: { required: ["k"] }, then: { properties: cents } },
+        "else, in allOf": { allOf: [{ if: false, else: { properties: cents } }, { if: true, then: {} }] },
+        if: { if: { properties: cents }, then: {} },
+        dependentSchemas: { dependentSchemas: { k: { properties: cents } } },
+        dependentRequired: { dependentRequired: { k: ["cents"] } },
+        required: { required: ["cents"] },
+        unevaluatedProperties: { unevaluatedProperties: { type: "integer" } },
+      }).map(([name, json]) => [
+        `a field under ${name}`,
+        [plain({ type: "object", properties: { k: { type: "string" } }, ...json }), { k: "a", cents: 5 }],
+      ]),
+    ),
+    "a condition on a nested object": [plain({ ...side("a"), if: true, then: side("b") }), style],
+    "a condition in a cycle": [
+      plain({
+        properties: cents,
+        if: true,
+        then: { properties: { next: { $ref: "#" } } },
+        else: { properties: { next: { $ref: "#" } } },
+      }),
+      { next: { next: { cents: 5 } } },
     ],
     "allOf": [plain({ allOf: [side("a"), side("b")] }), style],
     "an intersection with an unknown side": [A.describe("x").and(z.object({ style: z.unknown() })), style],
@@ -230,6 +292,34 @@ describe("a schema that coerces", () => {
     "before text": [z.union([z.coerce.number(), z.string()]), [["all", "all"], ["5", 5]], [""]],
     "a pipe": [piped(z.coerce.number()), [["5", 5]], ["", "9007199254740993"]],
     "a pipe to a boolean": [piped(z.coerce.boolean()), [["true", true]], ["false", "no"]],
+    "a pipe to a date": [
+      piped(z.coerce.date()),
+      ["2026-03-03T11:00:00+0100", "Tue, 03 Mar 2026 10:00:00 GMT", "Tue Mar 03 2026 11:00:00 GMT+0100 (CET)"]
+        .map((text) => [text, new Date("2026-03-03T10:00:00Z")]),
+      ["03/04/2026 10:00 GMT", "2026-03-03T10:00:00", "30 Feb 2026 10:00 GMT", "2026-02-30T10:00:00+0100"],
+    ],
+    "checked text to a BigInt": [z.string().regex(/^(0x[0-9a-f]+)?$/).pipe(z.coerce.bigint()), [[
+      "0xff",
+      255n,
+    ]], [""]],
+    "checked text to a number": [z.string().regex(/^(0x[0-9a-f]+)?$/).pipe(z.coerce.number()), [
+      ["0xff", 255],
+      ["0x0", 0],
+    ], ["", "0x20000000000001"]],
+    "checked text to a boolean": [z.enum(["on", "", "no"]).pipe(z.coerce.boolean()), [["on", true], [
+      "",
+      false,
+    ]], ["no"]],
+    "ArkType's numeric.parse": [type("string.numeric.parse"), [["2.5", 2.5]], ["9007199254740993"]],
+    "ArkType's date.parse": [type("string.date.parse | null").array(), [[["2026-03-04", null], [
+      new Date("2026-03-04"),
+      null,
+    ]]], [["03/04/2026"]]],
+    "ArkType's text that stays text": [
+      type("string.numeric"),
+      [["9007199254740993", "9007199254740993"]],
+      [],
+    ],
     "valibot's toNumber": [v.pipe(v.string(), v.trim(), v.toNumber()), [[" 5", 5]], ["", "9007199254740993"]],
     "valibot's toBigint": [v.pipe(v.union([v.string(), v.number()]), v.toBigint()), [[5, 5n]], [2 ** 53, ""]],
     "valibot's toBoolean": [v.nullable(v.pipe(v.unknown(), v.toBoolean())), [[true, true], [null, null]], [
@@ -242,10 +332,16 @@ describe("a schema that coerces", () => {
   for (const [name, [field, read, misread]] of Object.entries(cases)) {
     it(`gives what was meant, or refuses: ${name}`, async () => {
       const { parsed, message } = echoKit(
-        name.startsWith("valibot") ? v.object({ a: field }) : z.object({ a: field }),
+        name.startsWith("valibot")
+          ? v.object({ a: field })
+          : name.startsWith("ArkType")
+          ? type({ a: field })
+          : z.object({ a: field }),
       );
       for (const [a, meant] of read) expect(await parsed({ a })).toEqual({ a: meant });
-      for (const a of misread) expect([a, await message({ a })]).toEqual([a, expect.stringMatching(/^a: /)]);
+      for (const a of misread) {
+        expect([a, await message({ a })]).toEqual([a, expect.stringMatching(/^a(\.0)?: /)]);
+      }
     });
   }
 });
@@ -257,6 +353,17 @@ describe("text that stands for a value", () => {
       expect(await message({ tags })).toContain("tags: expected an array");
     }
     expect(await parsed({ tags: ["null"] })).toEqual({ tags: ["null"] });
+  });
+
+  it("is refused where parsing would round a number in it", async () => {
+    const { message, parsed } = echoKit(z.object({ a: z.record(z.string(), z.unknown()) }));
+    for (const number of ["12345678901234567890", "-9007199254740993", "1e999"]) {
+      for (const sent of [{ a: `{"id":${number}}` }, `{"a":{"id":${number}}}`]) {
+        expect(await message(sent)).toContain(`the number ${number} would be rounded`);
+      }
+    }
+    const a = { id: '"12345678901234567890', atoms: 6e23, on: true };
+    expect(await parsed({ a: JSON.stringify(a) })).toEqual({ a });
   });
 
   it("is parsed for a union of two objects, or of two lists", async () => {

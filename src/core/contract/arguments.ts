@@ -1,12 +1,12 @@
 import { parseJson } from "../../base/json.ts";
 import { isObject } from "../../base/objects.ts";
-import { type Issue, MAX_ISSUES, received, summarize } from "../../schema/issues.ts";
+import { type Issue, MAX_ISSUES, received, rounding, summarize } from "../../schema/issues.ts";
 import { ChatKitError } from "./error.ts";
 
-/** Arguments as an object, whether they came as one, as JSON text or not at all. Undefined for all else. */
+/** Arguments as an object, whether they came as one, as JSON text that parses exactly, or not at all. */
 export function argumentsObject(sent: unknown): Record<string, unknown> | undefined {
   const args = typeof sent === "string" ? (sent.trim() ? parseJson(sent) : {}) : sent ?? {};
-  return isObject(args) ? args : undefined;
+  return isObject(args) && !rounding(sent) ? args : undefined;
 }
 
 /** The refusal of arguments that have these issues. */
@@ -20,7 +20,7 @@ export function invalidInput(issues: Issue[]): ChatKitError {
 export function requireArguments(sent: unknown): Record<string, unknown> {
   const args = argumentsObject(sent);
   if (args) return args;
-  throw invalidInput([{ path: "", message: "expected the arguments as one JSON object" }]);
+  throw invalidInput([{ path: "", message: rounding(sent) ?? "expected the arguments as one JSON object" }]);
 }
 
 /** The refusal of a grouped tool's `action`, which lists the valid ones. */
