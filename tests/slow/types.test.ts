@@ -89,7 +89,9 @@ const MISTAKES = [
 describe("the types", () => {
   for (const [version, compiler] of Object.entries(COMPILERS)) {
     it(`take what should compile, and nothing else, on TypeScript ${version}`, () => {
-      expect(check(compiler, readFileSync(inRepo("tests/types/declarations.ts"), "utf8")).errors).toEqual([]);
+      for (const file of ["declarations", "several-records"]) {
+        expect(check(compiler, readFileSync(inRepo(`tests/types/${file}.ts`), "utf8")).errors).toEqual([]);
+      }
     });
 
     it(`report a mistake in a call where it is, on TypeScript ${version}`, () => {
