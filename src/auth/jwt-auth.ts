@@ -2,8 +2,8 @@ import type { Awaitable } from "../base/awaitable.ts";
 import { ChatKitError } from "../core/contract/error.ts";
 import { type AuthInfo, isScope } from "../core/contract/kit.ts";
 import { type AuthProvider, bearerToken } from "../host/auth.ts";
+import { bearerChallenge } from "../host/challenge.ts";
 import { canonical, identifierUrl, secureUrl } from "./addresses.ts";
-import { challengeFor } from "./challenge.ts";
 import { createKeyCache } from "./key-cache.ts";
 import { metadataResponse, metadataUrl, requestToResource } from "./metadata.ts";
 import { verifyToken } from "./token.ts";
@@ -60,15 +60,15 @@ export function jwtAuth(options: JwtAuthOptions): Required<AuthProvider> {
       return auth;
     },
 
-    async challenge(request, { code, details }): Promise<string | undefined> {
+    async challenge(request, error): Promise<string | undefined> {
       const resource = await resourceOf(request);
       if (!resource) return undefined;
-      if (code === "UNAUTHENTICATED") {
-        return challengeFor(resource, scopes, tokenOf(request) && "invalid_token");
-      }
-      // Older clients ask for exactly these, and would lose the scopes that they hold if those were left out.
-      const wanted = [granted.get(request), details?.required_scopes].flat();
-      return challengeFor(resource, wanted, "insufficient_scope");
+      return bearerChallenge(error, {
+        granted: granted.get(request),
+        signInScopes: scopes,
+        hasToken: !!tokenOf(request),
+        resourceMetadata: metadataUrl(resource).href,
+      });
     },
 
     async routes(request): Promise<Response | undefined> {

@@ -116,7 +116,7 @@ export class NodeIncoming implements Incoming {
 
   #read(): Promise<Uint8Array> {
     return new Promise((resolve, reject) => {
-      // A caller who left while `auth` ran has had their last event.
+      // If the caller left while `auth` ran, no more events will come.
       if (this.#response.destroyed) return reject(new Error("The caller has gone"));
       const request = this.platform;
       const chunks: Uint8Array[] = [];
@@ -124,7 +124,7 @@ export class NodeIncoming implements Incoming {
       request.on("data", (data) => {
         const chunk = typeof data === "string" ? Buffer.from(data) : data;
         if ((size += chunk.length) <= MAX_BODY_BYTES) return void chunks.push(chunk);
-        // The rest is let through unkept, since a client that is still sending would miss the refusal on a reset.
+        // The rest is read and dropped. After a reset, a client that is still sending would miss the refusal.
         chunks.length = 0;
         if (size - chunk.length <= MAX_BODY_BYTES) reject(tooLarge());
       });
@@ -145,6 +145,11 @@ export async function send(
   if (!request.readableEnded) request.resume();
   const varied = headers.vary && response.getHeader("vary");
   if (varied) headers.vary = `${varied}, ${headers.vary}`;
+  if (Array.isArray(body)) {
+    writeHead(response, status, headers);
+    for (const chunk of body) response.write(chunk, () => {});
+    return void response.end();
+  }
   if (!(body instanceof ReadableStream)) {
     if (body !== null) headers["content-length"] = String(Buffer.byteLength(body));
     writeHead(response, status, headers);

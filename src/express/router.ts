@@ -1,3 +1,4 @@
+import { fieldsOf } from "../base/objects.ts";
 import type { ChatKitError } from "../core/contract/error.ts";
 import type { Kit } from "../core/contract/kit.ts";
 import { compressed, compressionOf, notJson, tooLarge, wrongType } from "../host/body.ts";
@@ -82,7 +83,7 @@ export function kitRouter(kit: Kit, options: ExpressOptions): KitRouter {
 
 /** The refusal that stands for an error of `express.json()`, which Express would answer in HTML. */
 function parserRefusal(error: unknown, encoding: string | undefined): ChatKitError | undefined {
-  const { type, limit, status, errno } = Object(error);
+  const { type, limit, status, errno } = fieldsOf(error);
   // The parser passes zlib's error on with a status and no type. Its `code` differs between runtimes.
   const isCorrupt = status === 400 && typeof errno === "number";
   if (encoding && (isCorrupt || type === "encoding.unsupported")) return compressed(encoding);

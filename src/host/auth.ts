@@ -1,6 +1,6 @@
 import type { Awaitable } from "../base/awaitable.ts";
 import type { ChatKitError } from "../core/contract/error.ts";
-import { type AuthInfo, isScope } from "../core/contract/kit.ts";
+import type { AuthInfo } from "../core/contract/kit.ts";
 import type { Incoming } from "./exchange.ts";
 
 /**
@@ -33,16 +33,4 @@ export function authOf(
   if (incoming.verified) return incoming.verified;
   const token = bearerToken(incoming.header("authorization"));
   return token ? { token } : undefined;
-}
-
-/** Whether signing in, or signing in again for more scopes, could mend an error. */
-export function needsChallenge({ code, kind }: ChatKitError): boolean {
-  return code === "UNAUTHENTICATED" || code === "FORBIDDEN" && kind === "insufficient_scope";
-}
-
-/** The plain challenge of RFC 6750 for such an error. Older clients lose any `granted` scope that it leaves out. */
-export function bearerChallenge({ code, details }: ChatKitError, granted: string[] = []): string {
-  if (code === "UNAUTHENTICATED") return "Bearer";
-  const scopes = [...new Set([granted, details?.required_scopes].flat())].filter(isScope).join(" ");
-  return `Bearer error="insufficient_scope", scope="${scopes}"`;
 }

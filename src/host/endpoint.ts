@@ -1,7 +1,8 @@
 import type { Awaitable } from "../base/awaitable.ts";
 import { ChatKitError, toChatKitError } from "../core/contract/error.ts";
 import type { AuthInfo, CallOptions } from "../core/contract/kit.ts";
-import { type Authenticate, authOf, type AuthProvider, bearerChallenge, needsChallenge } from "./auth.ts";
+import { type Authenticate, authOf, type AuthProvider } from "./auth.ts";
+import { bearerChallenge, needsChallenge } from "./challenge.ts";
 import { createDrain, type Drain, type ShutdownOptions } from "./drain.ts";
 import { idempotencyKeyOf, type Incoming, jsonReply, type Reply, replyOf } from "./exchange.ts";
 import { createOriginGuard, type OriginOptions } from "./origins.ts";
@@ -15,20 +16,23 @@ export interface HostOptions extends OriginOptions, ShutdownOptions {
   lint?: boolean;
 }
 
-/** What an endpoint lends to the protocol that it serves. */
-export interface Facilities {
+/** What an endpoint provides to the protocol that it serves. */
+export interface EndpointContext {
   authenticate(incoming: Incoming): Awaitable<AuthInfo | undefined>;
-  /** The `WWW-Authenticate` value for an error that signing in could mend. Undefined if the provider fails. */
+  /** The `WWW-Authenticate` value for an error that signing in could fix. Undefined if the provider fails. */
   challenge(incoming: Incoming, error: ChatKitError): Promise<string | undefined>;
-  /** Keeps the endpoint from closing on a call that outlives its request. */
+  /** Makes `close` wait for a call that outlives its request. */
   track: Drain["track"];
-  /** What HTTP knows of a request's call. */
-  callOptions(incoming: Incoming): CallOptions;
+  /** The options for a request's call: the protocol's own, and those that come from HTTP. */
+  callOptions(
+    incoming: Incoming,
+    own: Pick<CallOptions, "surface" | "traceparent" | "onProgress">,
+  ): CallOptions;
 }
 
 /** A protocol on HTTP. */
 export interface Service {
-  /** Answers a request. The endpoint answers for what it throws. */
+  /** Answers a request. If it throws, the endpoint sends the refusal. */
   serve(incoming: Incoming): Promise<Reply>;
   /** The body of a refusal. */
   refusal(error: ChatKitError, incoming: Incoming): unknown;
@@ -50,7 +54,7 @@ export interface Endpoint {
 /** Puts a service behind the Host and Origin checks, CORS, sign-in challenges and a graceful close. */
 export function createEndpoint(
   options: HostOptions,
-  createService: (facilities: Facilities) => Service,
+  createService: (context: EndpointContext) => Service,
 ): Endpoint {
   const provider = typeof options.auth === "function" ? { authenticate: options.auth } : options.auth;
   const origins = createOriginGuard(options);
@@ -59,10 +63,12 @@ export function createEndpoint(
     authenticate: (incoming) => authOf(incoming, provider),
     challenge,
     track: drain.track,
-    callOptions: (incoming) => ({
+    callOptions: (incoming, { surface, traceparent, onProgress }) => ({
+      surface,
+      onProgress,
       signal: incoming.signal,
       idempotencyKey: idempotencyKeyOf(incoming),
-      traceparent: incoming.header("traceparent") ?? undefined,
+      traceparent: traceparent ?? incoming.header("traceparent") ?? undefined,
       waitUntil(work): void {
         drain.track(work);
         incoming.waitUntil?.(work);
@@ -98,9 +104,9 @@ export function createEndpoint(
   async function challenge(incoming: Incoming, error: ChatKitError): Promise<string | undefined> {
     try {
       return await provider?.challenge?.(incoming.request(), error) ??
-        bearerChallenge(error, incoming.verified?.scopes);
+        bearerChallenge(error, { granted: incoming.verified?.scopes });
     } catch (thrown) {
-      toChatKitError(thrown); // logs it; the refusal stands without its challenge
+      toChatKitError(thrown); // logs the failure; the refusal is sent without a challenge
     }
   }
 

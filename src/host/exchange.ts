@@ -26,20 +26,28 @@ export interface Incoming {
 export interface Reply {
   status: number;
   headers: Record<string, string>;
-  body: string | Uint8Array<ArrayBuffer> | ReadableStream<Uint8Array> | null;
+  /** A list of chunks is sent in order, which saves copying a large chunk that many replies share. */
+  body: string | Uint8Array<ArrayBuffer> | Uint8Array[] | ReadableStream<Uint8Array> | null;
 }
 
 /** A value as a JSON reply. */
 export function jsonReply(status: number, value: unknown): Reply {
-  return jsonTextReply(status, JSON.stringify(value));
+  return { status, headers: jsonHeaders(), body: JSON.stringify(value) };
 }
 
-/** A reply of JSON that is written already. Each is one caller's own, so no cache may keep it. */
-export function jsonTextReply(status: number, body: string): Reply {
-  return { status, headers: { "content-type": "application/json", "cache-control": "no-store" }, body };
+/** A successful reply whose JSON is already encoded, in chunks. */
+export function encodedJsonReply(chunks: Uint8Array[]): Reply {
+  const headers = jsonHeaders();
+  headers["content-length"] = String(chunks.reduce((length, chunk) => length + chunk.length, 0));
+  return { status: 200, headers, body: chunks };
 }
 
-/** A reply that says what a Response does. */
+/** A reply is for one caller only, so no cache may keep it. */
+function jsonHeaders(): Reply["headers"] {
+  return { "content-type": "application/json", "cache-control": "no-store" };
+}
+
+/** Converts a Response to a reply. */
 export async function replyOf(response: Response): Promise<Reply> {
   const headers = Object.fromEntries(response.headers);
   const isJson = headers["content-type"] === "application/json";

@@ -13,7 +13,7 @@ export interface FetchHandler {
 
 /** An endpoint as a fetch handler. */
 export function toFetchHandler(endpoint: Endpoint): FetchHandler {
-  // Clients probe these paths before they sign in, and a 401 there would send them astray.
+  // Clients probe these paths before they sign in, and a 401 there would mislead them.
   async function wellKnown(incoming: Incoming): Promise<Reply> {
     return await endpoint.wellKnown(incoming) ??
       endpoint.handle(incoming, new ChatKitError("NOT_FOUND", "There is no such document"));
@@ -23,13 +23,26 @@ export function toFetchHandler(endpoint: Endpoint): FetchHandler {
     liftIdleLimit(request, platform);
     const incoming = new FetchIncoming(request, platform, context as WorkerContext);
     const reply = isWellKnown(incoming.path) ? wellKnown(incoming) : endpoint.handle(incoming);
-    // A Worker is stopped where it stands when its caller leaves, even with a write half made.
+    // Without this, a Worker is stopped as soon as its caller leaves, even in the middle of a write.
     (context as WorkerContext)?.waitUntil?.(
       reply.then(({ body }) => body instanceof ReadableStream && endpoint.settled()),
     );
-    return reply.then(({ body, status, headers }) => new Response(body, { status, headers }));
+    return reply.then(toResponse);
   }
   return Object.assign(handler, { close: endpoint.close });
+}
+
+function toResponse({ status, headers, body }: Reply): Response {
+  return new Response(Array.isArray(body) ? streamOf(body) : body, { status, headers });
+}
+
+function streamOf(chunks: Uint8Array[]): ReadableStream<Uint8Array> {
+  return new ReadableStream({
+    start(controller): void {
+      for (const chunk of chunks) controller.enqueue(chunk);
+      controller.close();
+    },
+  });
 }
 
 /** Bun cuts off a stream, or a request with no body, after ten quiet seconds: a slow call can take longer. */

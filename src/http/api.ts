@@ -1,7 +1,7 @@
 import type { Awaitable } from "../base/awaitable.ts";
 import { requireArguments } from "../core/contract/arguments.ts";
 import { ChatKitError } from "../core/contract/error.ts";
-import type { AuthInfo, CallOptions, Kit } from "../core/contract/kit.ts";
+import type { CallOptions, Kit } from "../core/contract/kit.ts";
 import { manifestOf } from "../core/contract/manifest.ts";
 import { typedArguments } from "../core/contract/text-arguments.ts";
 import type { CallResult } from "../core/contract/wire.ts";
@@ -11,20 +11,21 @@ import { readJson } from "../host/body.ts";
 import {
   createEndpoint,
   type Endpoint,
-  type Facilities,
+  type EndpointContext,
   type HostOptions,
   type Service,
 } from "../host/endpoint.ts";
 import { type Incoming, jsonReply, type Reply } from "../host/exchange.ts";
 import { type FetchHandler, toFetchHandler } from "../host/fetch.ts";
 import { PRECONDITION_FAILED } from "../host/status.ts";
+import { prepareCall } from "./call.ts";
 import { wantsWrap } from "./call-handler.ts";
 import { download } from "./download.ts";
 import { FRAMES, streamCall } from "./event-stream.ts";
 import { openApiOf } from "./openapi.ts";
 import { queryArguments } from "./query.ts";
 import { createRouter } from "./router.ts";
-import { allowedVersions, callWithVersions, etagOf, isStaleVersion } from "./versions.ts";
+import { etagOf } from "./versions.ts";
 
 /** How a kit is served as an HTTP API. */
 export interface HttpOptions extends HostOptions {
@@ -46,7 +47,7 @@ export function createHttpFetchHandler(kit: Kit, options: HttpOptions = {}): Fet
 
 /** The HTTP API, for any adapter. */
 export function createApiEndpoint(kit: Kit, options: HttpOptions): Endpoint {
-  return createEndpoint(options, (facilities) => createApi(kit, options, facilities));
+  return createEndpoint(options, (context) => createApi(kit, options, context));
 }
 
 /** The base path, with a slash before it and none after. */
@@ -68,12 +69,12 @@ function successReply(body: unknown, etag: string | undefined): Reply {
 function createApi(
   kit: Kit,
   options: HttpOptions,
-  { authenticate, track, callOptions }: Facilities,
+  { authenticate, track, callOptions }: EndpointContext,
 ): Service {
   const base = basePathOf(options);
   const route = createRouter(kit);
 
-  async function callersKit(incoming: Incoming): Promise<Kit> {
+  async function kitVisibleToCaller(incoming: Incoming): Promise<Kit> {
     const capabilities = await kit.listFor(await authenticate(incoming));
     return { ...kit, list: () => capabilities };
   }
@@ -81,7 +82,9 @@ function createApi(
   async function manifest(incoming: Incoming): Promise<unknown> {
     const asksAll = new URLSearchParams(incoming.query).get("all") === "1";
     return manifestOf(
-      asksAll && await options.isEdge?.(incoming.request()) === true ? kit : await callersKit(incoming),
+      asksAll && await options.isEdge?.(incoming.request()) === true
+        ? kit
+        : await kitVisibleToCaller(incoming),
     );
   }
 
@@ -89,11 +92,11 @@ function createApi(
     const { name: title = "chat-kit", version = "0.0.0" } = options;
     // The request's own path has any prefix that the host is mounted under.
     const baseUrl = new URL(".", incoming.request().url).pathname.replace(/(?<=.)\/$/, "");
-    return openApiOf(await callersKit(incoming), { title, version, baseUrl });
+    return openApiOf(await kitVisibleToCaller(incoming), { title, version, baseUrl });
   }
 
-  async function call(incoming: Incoming, path: string): Promise<Reply> {
-    const auth: AuthInfo | undefined = await authenticate(incoming);
+  async function answerCall(incoming: Incoming, path: string): Promise<Reply> {
+    const auth = await authenticate(incoming);
     const { name, params } = route(methodOf(incoming), path);
     let args = methodOf(incoming) === "GET" ? undefined : await readJson(incoming);
     if (params || incoming.query) {
@@ -102,15 +105,12 @@ function createApi(
       args = { ...requireArguments(args), ...typedArguments(asText, info) };
     }
 
-    const versions = allowedVersions(incoming.header("if-match"), args, kit.get(name));
+    const call = prepareCall(kit, { capability: name, args, auth, ifMatch: incoming.header("if-match") });
     const wraps = wantsWrap({ get: (header) => incoming.header(header) });
     const bodyOf = (envelope: CallResult): unknown =>
       wraps ? { envelope, text: kit.describe(name, envelope) } : envelope;
-    const run = (onProgress?: CallOptions["onProgress"]): Promise<CallResult> => {
-      const callWith = (sent: unknown): Promise<CallResult> =>
-        kit.call(name, sent, auth, { ...callOptions(incoming), surface: "http", onProgress });
-      return versions ? callWithVersions(versions, args, callWith) : callWith(args);
-    };
+    const run = (onProgress?: CallOptions["onProgress"]): Promise<CallResult> =>
+      call.run(callOptions(incoming, { surface: "http", onProgress }));
 
     const accepted = acceptedTypes(incoming);
     const streamed = incoming.method !== "HEAD" &&
@@ -120,7 +120,7 @@ function createApi(
       const result = await run();
       return download(result, accepted) ?? successReply(bodyOf(result), etagOf(result));
     } catch (error) {
-      if (versions && isStaleVersion(error)) return jsonReply(PRECONDITION_FAILED, error.toJSON());
+      if (call.failedPrecondition(error)) return jsonReply(PRECONDITION_FAILED, error.toJSON());
       throw error;
     }
   }
@@ -133,7 +133,7 @@ function createApi(
       }
       const path = incoming.path.slice(base.length);
       const document = methodOf(incoming) === "GET" && documents.get(path);
-      return document ? document(incoming).then((body) => jsonReply(200, body)) : call(incoming, path);
+      return document ? document(incoming).then((body) => jsonReply(200, body)) : answerCall(incoming, path);
     },
     refusal: (error) => error.toJSON(),
   };

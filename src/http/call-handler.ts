@@ -2,7 +2,8 @@ import { type ErrorBody, toChatKitError } from "../core/contract/error.ts";
 import type { AuthInfo, CallOptions, Kit } from "../core/contract/kit.ts";
 import type { CallResult } from "../core/contract/wire.ts";
 import { PRECONDITION_FAILED, statusOf } from "../host/status.ts";
-import { allowedVersions, callWithVersions, etagOf, isStaleVersion } from "./versions.ts";
+import { type ConditionalCall, prepareCall } from "./call.ts";
+import { etagOf } from "./versions.ts";
 
 /** One call, as a web framework's route has it. */
 export interface HttpCall extends Omit<CallOptions, "surface"> {
@@ -33,18 +34,16 @@ export interface HttpAnswer {
 /** A kit as one function that any web framework can call. It never rejects. */
 export function createHttpHandler(kit: Kit): (call: HttpCall) => Promise<HttpAnswer> {
   return async ({ capability, args, auth, wrap, ifMatch, ...options }) => {
-    const callWith = (sent: unknown): Promise<CallResult> =>
-      kit.call(capability, sent, auth, { ...options, surface: "http" });
-    let versions: string[] | undefined;
+    let call: ConditionalCall | undefined;
     try {
-      versions = allowedVersions(ifMatch, args, kit.get(capability));
-      const envelope = await (versions ? callWithVersions(versions, args, callWith) : callWith(args));
+      call = prepareCall(kit, { capability, args, auth, ifMatch });
+      const envelope = await call.run({ ...options, surface: "http" });
       const text = kit.describe(capability, envelope);
       const etag = etagOf(envelope);
       return { status: 200, body: wrap ? { envelope, text } : envelope, text, ...etag && { etag } };
     } catch (thrown) {
       const error = toChatKitError(thrown);
-      const status = versions && isStaleVersion(error) ? PRECONDITION_FAILED : statusOf(error);
+      const status = call?.failedPrecondition(thrown) ? PRECONDITION_FAILED : statusOf(error);
       return { status, body: error.toJSON() };
     }
   };

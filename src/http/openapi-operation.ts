@@ -1,4 +1,4 @@
-import { isObject } from "../base/objects.ts";
+import { fieldsOf, isObject } from "../base/objects.ts";
 import { type CapabilityInfo, KIT_ARGUMENTS } from "../core/contract/kit.ts";
 import { routeParameters } from "../core/contract/routes.ts";
 import { alternativesOf } from "../core/contract/text-arguments.ts";
@@ -92,7 +92,7 @@ function depthOf(field: JsonSchema): number {
       return 1 +
         Math.max(
           ...[items, additionalProperties, ...Object.values(properties)].map((child) =>
-            depthOf(Object(child))
+            depthOf(fieldsOf(child))
           ),
         );
     }),

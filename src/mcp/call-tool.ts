@@ -1,72 +1,50 @@
-import type {
-  CallToolResult,
-  InputRequiredResult,
-  Server,
-  ServerContext,
-} from "@modelcontextprotocol/server";
+import type { CallToolResult, ClientCapabilities, InputRequiredResult } from "@modelcontextprotocol/server";
 import type { Awaitable } from "../base/awaitable.ts";
 import { type ChatKitError, toChatKitError } from "../core/contract/error.ts";
-import type { AuthInfo, CallOptions, Kit } from "../core/contract/kit.ts";
-import type { CardSchemas } from "./card-manifest.ts";
-import { canElicit } from "./client.ts";
-import { questionFor, withPersonsAnswer } from "./elicit.ts";
+import type { AuthInfo, CallOptions } from "../core/contract/kit.ts";
+import { bearerChallenge, needsChallenge } from "../host/challenge.ts";
+import { challengeMeta } from "./challenge.ts";
+import { canElicit, mayDrawCards } from "./client.ts";
+import { type PersonsAnswer, questionFor, withPersonsAnswer } from "./elicit.ts";
+import type { ServedKit } from "./served-kit.ts";
 import { failureResult, successResult } from "./tool-result.ts";
 
-/** One `tools/call`, and where it arrived. */
+/** One `tools/call`, whether the SDK or the plain path read it. */
 export interface ToolCall {
   name: string;
   args: unknown;
-  server: Server;
-  context: ServerContext;
+  /** Finds the caller. If it throws, the call is refused. */
   auth(): Awaitable<AuthInfo | undefined>;
-  schemas: CardSchemas | undefined;
-  /** The `_meta` that the host adds to a refusal. */
-  refusalMeta?(error: ChatKitError): Promise<Record<string, unknown> | undefined>;
+  /** What the client says it can do. It is not known on stateless legacy HTTP. */
+  client: ClientCapabilities | undefined;
+  options: CallOptions;
+  /** The person's answer, if this call is repeated after a question. */
+  answer?: PersonsAnswer;
+  /** The challenge for a refusal that signing in could fix. The default is a plain bearer challenge. */
+  challenge?(error: ChatKitError): Awaitable<string | undefined>;
 }
 
 /** Runs a tool. Every refusal is a result that the model can read, never a protocol error. */
 export async function callTool(
-  kit: Pick<Kit, "call" | "describe">,
+  { tools, schemas }: ServedKit,
   call: ToolCall,
 ): Promise<CallToolResult | InputRequiredResult> {
-  const { name, server, context } = call;
-  const { _meta, signal } = context.mcpReq;
-  const elicits = canElicit(server, context);
-  const forCards = (result: CallToolResult): CallToolResult => call.schemas?.attach(result, call) ?? result;
+  const { name, client } = call;
+  const withSchemas = (result: CallToolResult): CallToolResult =>
+    schemas && mayDrawCards(client) ? schemas.attach(result, name, call.args) : result;
+  let auth: AuthInfo | undefined;
   try {
-    const args = elicits ? withPersonsAnswer(call.args, context) : call.args;
-    const result = await kit.call(name, args, await call.auth(), {
-      surface: "mcp",
-      signal,
-      traceparent: typeof _meta?.traceparent === "string" ? _meta.traceparent : undefined,
-      onProgress: notifier(context),
-    });
-    return forCards(successResult(result, kit.describe(name, result)));
+    const args = canElicit(client) ? withPersonsAnswer(call.args, call.answer) : call.args;
+    auth = await call.auth();
+    const { result, text } = await tools.run(name, args, auth, call.options);
+    return withSchemas(successResult(result, text));
   } catch (thrown) {
     const error = toChatKitError(thrown);
-    const meta = await call.refusalMeta?.(error);
-    if (meta) return { ...failureResult(error), _meta: meta };
-    return elicits && questionFor(error, name) || forCards(failureResult(error));
+    const question = canElicit(client) && questionFor(error, name);
+    if (question) return question;
+    const result = withSchemas(failureResult(error));
+    if (!needsChallenge(error)) return result;
+    const challenge = await call.challenge?.(error) ?? bearerChallenge(error, { granted: auth?.scopes });
+    return { ...result, _meta: { ...result._meta, ...challengeMeta(challenge, error) } };
   }
-}
-
-/** Sends progress as notifications, if the client asked for them. */
-function notifier({ mcpReq }: ServerContext): CallOptions["onProgress"] {
-  const progressToken = mcpReq._meta?.progressToken;
-  if (progressToken === undefined) return undefined;
-  let last: number | undefined;
-  return ({ progress = Math.floor(last ?? 0) + 1, total, message, data }) => {
-    // MCP has the number rise with each notification.
-    last = last === undefined || progress > last ? progress : last + 0.001;
-    return mcpReq.notify({
-      method: "notifications/progress",
-      params: {
-        progressToken,
-        progress: last,
-        ...typeof total === "number" && { total },
-        ...typeof message === "string" && { message },
-        ...data !== undefined && { _meta: { "chat-kit/data": data } },
-      },
-    });
-  };
 }

@@ -9,27 +9,39 @@ import { ChatKitError, confirmationOf } from "../core/contract/error.ts";
 
 const QUESTION = "confirm";
 
+/** What the person said to a question. */
+export interface PersonsAnswer {
+  action: "accept" | "decline" | "cancel";
+  /** The confirmation token that was sent with the question. */
+  token: unknown;
+}
+
+/** The answer that a repeated call carries, if any. */
+export function personsAnswerOf({ mcpReq }: ServerContext): PersonsAnswer | undefined {
+  const response = inputResponse(mcpReq.inputResponses, QUESTION);
+  return response.kind === "elicit" ? { action: response.action, token: mcpReq.requestState() } : undefined;
+}
+
 /**
- * The arguments with the person's token in place of any that the model sent. Throws where they said no.
+ * The arguments with the person's token in place of any that the model sent. Throws if the person said no.
  *
  * The token travels as the request's state. It is a digest of the question, so an answer that comes
  * without it, or with that of another question, confirms nothing, and no instance needs a key to check it.
  */
-export function withPersonsAnswer(sent: unknown, { mcpReq }: ServerContext): unknown {
+export function withPersonsAnswer(sent: unknown, answer: PersonsAnswer | undefined): unknown {
   const args = argumentsObject(sent);
   if (!args) return sent;
-  const answer = inputResponse(mcpReq.inputResponses, QUESTION);
-  if (answer.kind === "elicit" && answer.action !== "accept") {
+  if (answer && answer.action !== "accept") {
     const kind = answer.action === "decline" ? "declined" : "cancelled";
     const message = `The person ${kind}, so nothing was done. Do not try again unless they ask.`;
     throw new ChatKitError("FORBIDDEN", message, { kind });
   }
-  const token = answer.kind === "elicit" ? mcpReq.requestState() : undefined;
+  const token = answer?.token;
   const { confirm_token: _, ...rest } = args;
   return typeof token === "string" ? { ...rest, confirm_token: token } : rest;
 }
 
-/** The question for the person, where an error asks for confirmation of this very tool. */
+/** The question for the person, if the error asks for confirmation of the tool that was called. */
 export function questionFor(error: ChatKitError, tool: string): InputRequiredResult | undefined {
   const repeat = confirmationOf(error);
   if (repeat?.capability !== tool) return undefined;

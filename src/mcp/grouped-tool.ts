@@ -28,7 +28,7 @@ export function groupInfo(name: string, group: Group): GroupInfo {
     resource: name,
     input_schema: {
       type: "object",
-      properties: { action: { type: "string", enum: [...group.keys(), "help"] }, ...fieldsOf(members) },
+      properties: { action: { type: "string", enum: [...group.keys(), "help"] }, ...mergedFields(members) },
       required: ["action"],
     },
     output_schema: ENVELOPE,
@@ -46,7 +46,7 @@ function signature({ input_schema: { properties = {}, required = [] } }: Capabil
 }
 
 /** Every member's fields. Where two mean different things by one name, the field takes either. */
-function fieldsOf(members: CapabilityInfo[]): Record<string, JsonSchema> {
+function mergedFields(members: CapabilityInfo[]): Record<string, JsonSchema> {
   const uses = new Map<string, Map<string, JsonSchema>>();
   for (
     const [field, schema] of members.flatMap(({ input_schema }) =>

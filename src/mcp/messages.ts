@@ -1,7 +1,8 @@
-import { INVALID_REQUEST, PARSE_ERROR } from "@modelcontextprotocol/server";
-import { isObject } from "../base/objects.ts";
+import { INVALID_REQUEST, PARSE_ERROR, ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
+import { fieldsOf, isObject } from "../base/objects.ts";
 import { argumentsObject } from "../core/contract/arguments.ts";
-import type { ChatKitError } from "../core/contract/error.ts";
+import { describeError } from "../core/contract/describe.ts";
+import { type ChatKitError, toChatKitError } from "../core/contract/error.ts";
 
 /** Whether a message that has not been validated yet says that it is a `tools/call`. */
 export function isToolCall(message: unknown): message is { params: Record<string, unknown> } {
@@ -9,15 +10,30 @@ export function isToolCall(message: unknown): message is { params: Record<string
 }
 
 /** Reads arguments that came as null or as JSON text, which the SDK would refuse before the kit saw them. */
-export function mendArguments(message: unknown): void {
+export function normalizeArguments(message: unknown): void {
   if (!isToolCall(message) || isObject(message.params.arguments)) return;
   message.params.arguments = argumentsObject(message.params.arguments) ?? message.params.arguments;
 }
 
 /** The id of a message that has not been validated yet, or null if it has none that JSON-RPC allows. */
 export function requestIdOf(message: unknown): string | number | null {
-  const { id } = Object(message);
+  const { id } = fieldsOf(message);
   return typeof id === "string" || typeof id === "number" ? id : null;
+}
+
+/** The trace context in a request's `_meta`. */
+export function traceparentOf(meta: Record<string, unknown> | undefined): string | undefined {
+  return typeof meta?.traceparent === "string" ? meta.traceparent : undefined;
+}
+
+/** Runs code whose thrown message the SDK would otherwise send to the client. */
+export async function hideThrownMessage<T>(work: () => T | Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (thrown) {
+    const { error } = toChatKitError(thrown).toJSON();
+    throw new ProtocolError(ProtocolErrorCode.InternalError, describeError(error), error);
+  }
 }
 
 /** The JSON-RPC error for a message that was refused before any server saw it. */

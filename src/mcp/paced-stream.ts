@@ -1,3 +1,7 @@
+import type { Progress } from "../core/contract/wire.ts";
+
+type OnProgress = (progress: Progress) => unknown;
+
 /**
  * Carries the SDK's event stream to a client, and tells the sender when the client has caught up. The SDK
  * queues every notification at once, however little the client reads, so the waiting has to be done here.
@@ -5,8 +9,8 @@
 export interface PacedStream {
   /** Resolves, once `source` has sent something or ended, to the stream that the client is to be given. */
   carry(source: ReadableStream<Uint8Array>): Promise<ReadableStream<Uint8Array>>;
-  /** Resolves when the client has taken what is queued for it, or the stream is over. */
-  caughtUp(): Promise<void>;
+  /** Makes each report of progress wait until the client has read what is queued, or the stream is over. */
+  pace(notify: OnProgress): OnProgress;
   /** Ends all waiting, as when the reply turns out not to be a stream. */
   release(): void;
 }
@@ -52,7 +56,10 @@ export function createPacedStream(): PacedStream {
 
   return {
     carry,
-    caughtUp: () => isBehind && !isOver ? new Promise((resolve) => waiters.push(resolve)) : Promise.resolve(),
+    pace: (notify) => async (progress) => {
+      await notify(progress);
+      if (isBehind && !isOver) await new Promise<void>((resolve) => waiters.push(resolve));
+    },
     release,
   };
 }

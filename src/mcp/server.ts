@@ -1,83 +1,49 @@
-import { ResourceNotFoundError, Server, type Tool } from "@modelcontextprotocol/server";
-import { MANIFEST_URI } from "../core/contract/card-manifest.ts";
-import type { AuthInfo, CapabilityInfo, Kit } from "../core/contract/kit.ts";
-import { callTool, type ToolCall } from "./call-tool.ts";
-import { cardSchemas, manifestContents } from "./card-manifest.ts";
-import { type McpServerOptions, toolKit } from "./options.ts";
-import { APPS_CAPABILITY, guarded, resourcesOf } from "./resources.ts";
-import { toolOf } from "./tool.ts";
+import { type Implementation, McpServer } from "@modelcontextprotocol/server";
+import type { CapabilityInfo, Kit } from "../core/contract/kit.ts";
+import { type Connection, installKit } from "./install.ts";
+import { hideThrownMessage } from "./messages.ts";
+import type { McpServerOptions } from "./options.ts";
+import { prepareKit, type ServedKit } from "./served-kit.ts";
 
-/** Who a server is for, and how it reaches the kit for them. */
-export interface Connection {
-  auth: AuthInfo | undefined;
-  /** Stands around each call of the kit, so that a host can add options and see how it ends. */
-  call: Kit["call"];
-  /** The caller's tools, where the host has already asked. */
-  listed?: CapabilityInfo[];
-  /** Whether the server will be asked nothing but one `tools/call`, and so needs no other handler. */
-  onlyCalls?: boolean;
-  refusalMeta?: ToolCall["refusalMeta"];
+/** What all the servers of one kit share. */
+export interface ServerSetup {
+  kit: ServedKit;
+  info: Implementation;
+  instructions: string | undefined;
 }
 
-/** A kit, prepared for MCP. */
-export interface Servers {
-  /** The kit whose capabilities are the tools. */
-  kit: Kit;
-  /** A server for one caller. Its cost does not grow with the kit, since HTTP needs one for each request. */
-  create(connection: Connection): Server;
-}
-
-/** Does at start-up all that the servers of a kit can share. */
-export function prepareServers(source: Kit, options: McpServerOptions): Servers {
-  const { name, version, instructions, card } = options;
+/** Does at start-up the work that does not depend on a caller. */
+export function prepareServer(kit: Kit, options: McpServerOptions): ServerSetup {
+  const { name, version, instructions } = options;
   if (!name || !version) throw new TypeError("Cannot serve MCP: the options need a `name` and a `version`");
-  const kit = toolKit(source, options);
-  const resources = resourcesOf(options);
-  const schemas = cardSchemas(source, options);
-  const capabilities = { tools: {}, resources: {}, ...resources.length > 0 && APPS_CAPABILITY };
-  const serverOptions = { instructions, capabilities };
+  return { kit: prepareKit(kit, options), info: { name, version }, instructions };
+}
 
-  const tools = new WeakMap<CapabilityInfo, Tool>();
-  function tool(info: CapabilityInfo): Tool {
-    let made = tools.get(info);
-    if (!made) tools.set(info, made = toolOf(info, card));
-    return made;
-  }
+/**
+ * Creates the SDK's server for one caller. HTTP needs one for each request, so its cost must not grow with
+ * the number of tools. `visibleTools` is the caller's list, if that has been worked out already.
+ */
+export function createServer(
+  { kit, info, instructions }: ServerSetup,
+  connection: Connection,
+  visibleTools?: CapabilityInfo[],
+): McpServer {
+  const mcp = new McpServer(info, { instructions, capabilities: { resources: { listChanged: false } } });
+  const handleTool = installKit(mcp, kit, connection);
 
-  function create({ auth, call, listed, onlyCalls, refusalMeta }: Connection): Server {
-    const server = new Server({ name, version }, serverOptions);
-    server.setRequestHandler(
-      "tools/call",
-      ({ params }, context) =>
-        callTool({ call, describe: (name, result) => kit.describe(name, result) }, {
-          name: params.name,
-          args: params.arguments,
-          server,
-          context,
-          auth: () => auth,
-          schemas,
-          refusalMeta,
-        }),
-    );
-    if (onlyCalls) return server;
-    server.setRequestHandler("tools/list", async () => ({
-      tools: (listed ?? await guarded(() => kit.listFor(auth))).map(tool),
-    }));
-    server.setRequestHandler(
-      "resources/list",
-      () => ({ resources: resources.map(({ listing }) => listing) }),
-    );
-    server.setRequestHandler("resources/templates/list", () => ({ resourceTemplates: [] }));
-    server.setRequestHandler("resources/read", ({ params: { uri } }) => {
-      // It is for cards alone, so it is in no list that a person picks resources from.
-      if (schemas && uri === MANIFEST_URI) {
-        return guarded(() => schemas.manifest(auth)).then(manifestContents);
-      }
-      const resource = resources.find(({ listing }) => listing.uri === uri);
-      if (!resource) throw new ResourceNotFoundError(uri);
-      return resource.read();
-    });
-    return server;
-  }
-  return { kit, create };
+  // If the constructor were given this capability, `McpServer` would answer from its own registry of tools.
+  const { server } = mcp;
+  server.registerCapabilities({ tools: {} });
+  server.setRequestHandler(
+    "tools/call",
+    ({ params }, context) => handleTool(params.name, params.arguments, context),
+  );
+  server.setRequestHandler("tools/list", async (_request, context) => {
+    const tools = visibleTools ??
+      await hideThrownMessage(async () => kit.tools.listFor(await connection.auth(context)));
+    return { tools: tools.map(kit.definitionOf) };
+  });
+  // The only template is the manifest, which is for cards and not for a person to pick.
+  server.setRequestHandler("resources/templates/list", () => ({ resourceTemplates: [] }));
+  return mcp;
 }

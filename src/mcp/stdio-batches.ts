@@ -1,6 +1,7 @@
 import { type JSONRPCMessage, parseJSONRPCMessage } from "@modelcontextprotocol/server";
+import { fieldsOf } from "../base/objects.ts";
 import { ChatKitError } from "../core/contract/error.ts";
-import { mendArguments, requestIdOf, rpcRefusal } from "./messages.ts";
+import { normalizeArguments, requestIdOf, rpcRefusal } from "./messages.ts";
 
 /** The one version of MCP that has batches. */
 const BATCH_VERSION = "2025-03-26";
@@ -43,7 +44,7 @@ export function createBatches(write: (line: string) => Promise<void>): Batches {
   }
 
   function parse(json: unknown): JSONRPCMessage {
-    mendArguments(json);
+    normalizeArguments(json);
     const message = parseJSONRPCMessage(json);
     if (!("method" in message)) return message;
     if (message.method === "initialize") allowed = message.params?.protocolVersion === BATCH_VERSION;
@@ -53,7 +54,7 @@ export function createBatches(write: (line: string) => Promise<void>): Batches {
 
   function join(batch: Batch, json: unknown): JSONRPCMessage[] {
     try {
-      if (Object(json).method === "initialize") throw invalid("Send initialize alone, not in a batch");
+      if (fieldsOf(json).method === "initialize") throw invalid("Send initialize alone, not in a batch");
       const message = parse(json);
       if ("method" in message && "id" in message) {
         if (batchById.has(message.id)) throw invalid("Another request that is running has this id");

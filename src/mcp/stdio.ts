@@ -1,8 +1,9 @@
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import type { AuthInfo, Kit } from "../core/contract/kit.ts";
 import { createDrain, type ShutdownOptions } from "../host/drain.ts";
+import type { Connection } from "./install.ts";
 import type { McpServerOptions } from "./options.ts";
-import { prepareServers } from "./server.ts";
+import { createServer, prepareServer } from "./server.ts";
 import { createLineTransport } from "./stdio-transport.ts";
 
 /** How a kit is served as MCP over stdio. */
@@ -17,13 +18,15 @@ export interface McpStdioOptions extends McpServerOptions, ShutdownOptions {
  * and the process exits with 0.
  */
 export function serveKitStdio(source: Kit, options: McpStdioOptions): void {
-  const { kit, create } = prepareServers(source, options);
+  const setup = prepareServer(source, options);
   const drain = createDrain(options);
   const transport = createLineTransport(takeStdout(), drain);
-  // Tracked apart from its request, since a write that the client has cancelled still runs to its end.
-  const call: Kit["call"] = (name, args, auth, callOptions) =>
-    drain.track(kit.call(name, args, auth, { ...callOptions, waitUntil: drain.track }));
-  serveStdio(() => create({ auth: options.auth, call }), {
+  const connection: Connection = {
+    auth: () => options.auth,
+    callOptions: (fromMessage) => Object.assign(fromMessage, { waitUntil: drain.track }),
+    track: drain.track,
+  };
+  serveStdio(() => createServer(setup, connection), {
     transport,
     onerror: (error) => console.error(`chat-kit: ${error.message}`),
   });

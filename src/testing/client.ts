@@ -1,7 +1,7 @@
 import { Client, InMemoryTransport } from "@modelcontextprotocol/client";
 import type { AuthInfo, Kit } from "../core/contract/kit.ts";
 import type { ToolOptions } from "../mcp/options.ts";
-import { prepareServers } from "../mcp/server.ts";
+import { createServer, prepareServer } from "../mcp/server.ts";
 import type { Payload } from "./payloads.ts";
 import type { ToolResult } from "./results.ts";
 
@@ -29,17 +29,17 @@ export interface TestClient {
 export async function createTestClient(source: Kit, options: TestClientOptions = {}): Promise<TestClient> {
   const { auth, onConfirm } = options;
   const info = { name: "chat-kit-test", version: "0.0.0" };
-  const { kit, create } = prepareServers(source, { ...options, ...info, lint: false });
+  const setup = prepareServer(source, { ...options, ...info, lint: false });
   const mcp = new Client(info, { capabilities: onConfirm ? { elicitation: {} } : {} });
   if (onConfirm) {
     mcp.setRequestHandler("elicitation/create", ({ params }) => ({ action: onConfirm(params.message) }));
   }
 
-  // A caller whom `principal` refuses can't list, and the test is then about their calls.
-  const listed = await kit.listFor(auth).catch(() => []);
-  const [near, far] = InMemoryTransport.createLinkedPair();
-  await create({ auth, listed, call: (...args) => kit.call(...args) }).connect(far);
-  await mcp.connect(near);
+  // If `principal` refuses the caller, the list is empty, so that a test can still check their calls.
+  const visibleTools = await setup.kit.tools.listFor(auth).catch(() => []);
+  const [clientSide, serverSide] = InMemoryTransport.createLinkedPair();
+  await createServer(setup, { auth: () => auth }, visibleTools).connect(serverSide);
+  await mcp.connect(clientSide);
   await mcp.listTools();
 
   return {

@@ -2,24 +2,22 @@ import { requireArguments, unknownAction } from "../core/contract/arguments.ts";
 import { actionLabel, relabel } from "../core/contract/describe.ts";
 import { ChatKitError, mapErrorActions, unknownCapability } from "../core/contract/error.ts";
 import { type AuthInfo, type CapabilityInfo, type Kit, localName } from "../core/contract/kit.ts";
-import { type Action, type CallResult, type Envelope, mapActions, STATELESS } from "../core/contract/wire.ts";
+import { type Action, mapActions, STATELESS } from "../core/contract/wire.ts";
 import { type Group, groupOf, groupsOf } from "../core/inspect/groups.ts";
 import { helpOf, renderHelp } from "../core/inspect/help.ts";
 import { groupInfo } from "./grouped-tool.ts";
+import { flatToolSet, type ToolOutput, type ToolSet } from "./tool-set.ts";
 
-/**
- * The same kit with one capability for each group. It is itself a `Kit`, so the rest of the MCP layer needs
- * to know nothing of groups. Throws where the capabilities can't be grouped.
- */
-export function groupedKit(kit: Kit): Kit {
+/** One tool for each group of capabilities. Throws if the capabilities can't be grouped. */
+export function groupedToolSet(kit: Kit): ToolSet {
+  const flat = flatToolSet(kit);
   const groups = groupsOf(kit.list());
-  const whole = new Map([...groups].map(([name, group]) => [name, groupInfo(name, group)]));
-  const texts = new WeakMap<CallResult, string>();
+  const wholeGroups = new Map([...groups].map(([name, group]) => [name, groupInfo(name, group)]));
 
   function toolsOf(capabilities: CapabilityInfo[]): CapabilityInfo[] {
     const grouped = [...groupsOf(capabilities)].map(([name, group]) => {
       const isWhole = [...groups.get(name)?.keys() ?? []].join() === [...group.keys()].join();
-      return isWhole ? whole.get(name)! : groupInfo(name, group);
+      return isWhole ? wholeGroups.get(name)! : groupInfo(name, group);
     });
     return [...grouped, ...capabilities.filter((info) => !groupOf(info))];
   }
@@ -30,8 +28,8 @@ export function groupedKit(kit: Kit): Kit {
     return capability ? { ...action, capability, args: { ...action.args, action: localName(info) } } : action;
   }
 
-  /** The answer to `help`, or to an action that is not known: from what this caller may see alone. */
-  async function help(name: string, action: unknown, auth: AuthInfo | undefined): Promise<Envelope> {
+  /** The answer to `help`, or to an unknown action. It names only what this caller may see. */
+  async function help(name: string, action: unknown, auth: AuthInfo | undefined): Promise<ToolOutput> {
     const visible = await kit.listFor(auth);
     const group = groupsOf(visible).get(name);
     if (!group) throw unknownCapability(name, toolsOf(visible).map((tool) => tool.name));
@@ -44,17 +42,16 @@ export function groupedKit(kit: Kit): Kit {
     const data = { help: renderHelp(entries) };
     const at = new Date().toISOString();
     const envelope = { resource: name, id: null, state: STATELESS, data, allowed_next_actions: [], at };
-    texts.set(envelope, data.help);
-    return envelope;
+    return { result: envelope, text: data.help };
   }
 
-  const tools = new Map(toolsOf(kit.list()).map((tool) => [tool.name, tool]));
+  const label = (capability: string): string => actionLabel(regroup({ capability, title: "", args: {} }));
+  const tools = toolsOf(kit.list());
   return {
-    list: () => [...tools.values()],
+    list: () => tools,
     listFor: async (auth) => toolsOf(await kit.listFor(auth)),
-    get: (name) => tools.get(name),
-    describe: (name, result) => texts.get(result) ?? kit.describe(name, result),
-    async call(name, sent, auth, options): Promise<CallResult> {
+    capabilityOf: (name, args) => groups.has(name) ? memberOf(groups.get(name), args?.action) : kit.get(name),
+    async run(name, sent, auth, options): Promise<ToolOutput> {
       let target = name;
       let args = sent;
       if (groups.has(name) || !kit.get(name)) {
@@ -65,12 +62,8 @@ export function groupedKit(kit: Kit): Kit {
         args = member.parse_input_with_action ? { ...input, action: localName(member) } : input;
       }
       try {
-        const flat = await kit.call(target, args, auth, options);
-        const result = mapActions(flat, (actions) => actions.map(regroup));
-        const label = (capability: string): string =>
-          actionLabel(regroup({ capability, title: "", args: {} }));
-        texts.set(result, relabel(kit.describe(target, flat), label));
-        return result;
+        const { result, text } = await flat.run(target, args, auth, options);
+        return { result: mapActions(result, (actions) => actions.map(regroup)), text: relabel(text, label) };
       } catch (error) {
         throw ChatKitError.is(error) ? mapErrorActions(error, (actions) => actions.map(regroup)) : error;
       }

@@ -1,0 +1,102 @@
+import {
+  createMcpHandler,
+  isLegacyRequest,
+  type JSONRPCMessage,
+  type McpServer,
+} from "@modelcontextprotocol/server";
+import { fieldsOf } from "../base/objects.ts";
+import type { AuthInfo } from "../core/contract/kit.ts";
+import { prefersStream } from "../host/accept.ts";
+import type { EndpointContext } from "../host/endpoint.ts";
+import { type Incoming, jsonReply, type Reply, replyOf } from "../host/exchange.ts";
+import { createChallengeRouter } from "./challenge.ts";
+import type { Connection } from "./install.ts";
+import { isToolCall } from "./messages.ts";
+import { createPacedStream } from "./paced-stream.ts";
+import { createServer, type ServerSetup } from "./server.ts";
+
+/** The SDK's HTTP handler, behind the kit's rules for sign-in and streams. */
+export interface SdkPath {
+  /** Answers any body, valid or not. */
+  answer(incoming: Incoming, body: unknown, auth: AuthInfo | undefined): Promise<Reply>;
+  /** Ends the streams that are still open. */
+  close(): Promise<void>;
+}
+
+const EVENT_STREAM = "text/event-stream";
+const MCP_HEADERS = ["mcp-protocol-version", "mcp-method", "mcp-name"];
+const CLIENT_CLOSED_REQUEST = 499;
+
+/** Creates the path for every request that is not plain. */
+export function createSdkPath(setup: ServerSetup, context: EndpointContext): SdkPath {
+  const serverFactories = new WeakMap<Request, () => McpServer>();
+  const handler = createMcpHandler(({ requestInfo }) => serverFactories.get(requestInfo!)!(), {
+    keepAliveMs: 5000, // within Bun's idle limit, however the handler is mounted
+  });
+
+  async function answer(incoming: Incoming, body: unknown, auth: AuthInfo | undefined): Promise<Reply> {
+    const isCall = isToolCall(body);
+    const isBatch = Array.isArray(body);
+    // A call runs `principal` itself. For other requests, listing runs it, and throws if it refuses the caller.
+    const needsPrincipal = !isCall && (isBatch || fieldsOf(body).id !== undefined);
+    const visibleTools = needsPrincipal ? await setup.kit.tools.listFor(auth) : undefined;
+
+    const wantsProgress = isCall && fieldsOf(body.params._meta).progressToken !== undefined;
+    const wantsStream = (wantsProgress || isBatch) && prefersStream(incoming, EVENT_STREAM);
+    const progressStream = isCall && wantsStream ? createPacedStream() : undefined;
+    const { challenge, decideStatus } = createChallengeRouter(incoming, context);
+    if (isBatch) decideStatus(); // one call's refusal must not replace the other calls' results
+
+    const connection: Connection = {
+      auth: () => auth,
+      callOptions: ({ surface, traceparent, onProgress }) =>
+        context.callOptions(incoming, {
+          surface,
+          traceparent,
+          onProgress: onProgress && progressStream?.pace(onProgress),
+        }),
+      track: context.track,
+      challenge,
+    };
+    const request = requestForSdk(incoming);
+    serverFactories.set(request, () => createServer(setup, connection, visibleTools));
+    let reply = await replyOf(await handler.fetch(request, { parsedBody: body }));
+
+    if (!(reply.body instanceof ReadableStream)) progressStream?.release();
+    // This waits for the first event, so that a call that is refused at once can still get its status.
+    else if (progressStream) reply.body = await progressStream.carry(reply.body);
+    else if (!wantsStream && await isLegacyRequest(request, body)) reply = await asJson(reply.body, isBatch);
+
+    const refusal = decideStatus();
+    if (!refusal) return reply;
+    if (reply.body instanceof ReadableStream) await reply.body.cancel();
+    throw refusal;
+  }
+
+  return { answer, close: handler.close };
+}
+
+/** The body is parsed already, and the kit chooses the reply's type, so the SDK is told that both are fine. */
+function requestForSdk(incoming: Incoming): Request {
+  const headers = new Headers({
+    accept: `application/json, ${EVENT_STREAM}`,
+    "content-type": "application/json",
+  });
+  for (const name of MCP_HEADERS) {
+    const value = incoming.header(name);
+    if (value !== null) headers.set(name, value);
+  }
+  return new Request("http://localhost/mcp", { method: "POST", headers, signal: incoming.signal });
+}
+
+/** The SDK answers every legacy request with an event stream. This gives the stream's responses as JSON. */
+async function asJson(stream: ReadableStream<Uint8Array>, isBatch: boolean): Promise<Reply> {
+  const messages: JSONRPCMessage[] = (await new Response(stream).text()).split("\n")
+    .filter((line) => line.startsWith("data: {"))
+    .map((line) => JSON.parse(line.slice("data: ".length)));
+  const responses = messages.filter((message) => !("method" in message));
+  if (isBatch) return jsonReply(200, responses);
+  return responses[0]
+    ? jsonReply(200, responses[0])
+    : { status: CLIENT_CLOSED_REQUEST, headers: {}, body: null };
+}

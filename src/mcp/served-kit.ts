@@ -1,0 +1,51 @@
+import type { Tool } from "@modelcontextprotocol/server";
+import type { CapabilityInfo, Kit } from "../core/contract/kit.ts";
+import { printLint } from "../core/inspect/lint.ts";
+import { type CardSchemas, cardSchemas } from "./card-manifest.ts";
+import { type CardResource, cardResources } from "./cards.ts";
+import { groupedToolSet } from "./grouped-tool-set.ts";
+import type { ToolOptions } from "./options.ts";
+import { toolOf } from "./tool.ts";
+import { flatToolSet, type ToolSet } from "./tool-set.ts";
+
+/** What MCP serves of a kit. It is prepared once, and shared by all callers. */
+export interface ServedKit {
+  tools: ToolSet;
+  /** A tool as `tools/list` shows it. */
+  definitionOf(info: CapabilityInfo): Tool;
+  cards: CardResource[];
+  /** Undefined if there are no cards. */
+  schemas: CardSchemas | undefined;
+}
+
+// Grouping is slow, and `registerKit` may run for each request.
+const groupedToolSets = new WeakMap<Kit, ToolSet>();
+
+/** Prepares a kit's tools and cards. Throws on options that can't be served, and prints lint's findings. */
+export function prepareKit(kit: Kit, options: ToolOptions): ServedKit {
+  const { tools = "flat", card } = options;
+  if (tools !== "flat" && tools !== "grouped") {
+    throw new TypeError('Cannot serve MCP: `tools` is "flat" or "grouped"');
+  }
+  if (card && !card.uri) {
+    throw new TypeError("Cannot serve MCP: `card` needs a fragment, such as defaultCard()");
+  }
+  printLint(kit, options);
+  const definitions = new WeakMap<CapabilityInfo, Tool>();
+  return {
+    tools: tools === "flat" ? flatToolSet(kit) : cached(groupedToolSets, kit, groupedToolSet),
+    definitionOf: (info) => cached(definitions, info, () => toolOf(info, card)),
+    cards: cardResources(options),
+    schemas: cardSchemas(kit, options),
+  };
+}
+
+function cached<Key extends object, Value>(
+  cache: WeakMap<Key, Value>,
+  key: Key,
+  create: (key: Key) => Value,
+): Value {
+  let value = cache.get(key);
+  if (!value) cache.set(key, value = create(key));
+  return value;
+}
