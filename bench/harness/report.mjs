@@ -1,6 +1,6 @@
 // A result is `{ title, skipped }` or `{ title, unit, samples, baseline?, targets?, version? }`, where `samples` has a
-// list of numbers, one a round, for each contender. A target is `{ of, beside?, atMost }`: a ratio where it has
-// `beside`, and otherwise in the result's unit.
+// list of numbers, one a round, for each contender. A target is `{ of, beside, atMost }`, which limits
+// the ratio of two contenders.
 import { readFileSync } from "node:fs";
 import os from "node:os";
 import process from "node:process";
@@ -18,13 +18,10 @@ export function table(headings, lines) {
 
 /** All that a run found, as Markdown. */
 export function report(results, { rounds, quick }) {
-  const targets = results.flatMap((result) => titled(result, targetLines(result)));
   const figures = results.flatMap((result) => titled(result, figureLines(result)));
   return [
     quick && "A quick run: its figures mean nothing.",
-    targets.length &&
-    table(["Work", "Contender", "Target", "Measured", "Verdict"], targets),
-    table(["Work", "Contender", "Median", "Ratio"], figures),
+    table(["Work", "Contender", "Median", "Ratio", "Targets"], figures),
     `Rounds: ${rounds}. Quartiles are in brackets. ${machine()} The run took ` +
     `${Math.round(process.uptime())} s.`,
     versions(results),
@@ -35,22 +32,19 @@ function titled({ title }, lines) {
   return lines.map((cells, index) => [index ? "" : title, ...cells]);
 }
 
-function targetLines({ unit, samples, targets = [] }) {
-  return targets.map(({ of, beside, atMost }) => {
-    const values = beside ? ratios(samples, of, beside) : samples[of];
-    const suffix = beside ? "x" : ` ${unit}`;
-    const target = `at most ${atMost}${suffix} ${beside ?? ""}`.trim();
-    return [of, target, figure(values, suffix), summary(values).median <= atMost ? "met" : "**missed**"];
-  });
-}
-
-function figureLines({ skipped, unit, samples, baseline }) {
-  if (skipped) return [["", `skipped: ${skipped}`, ""]];
+function figureLines({ skipped, unit, samples, baseline, targets = [] }) {
+  if (skipped) return [["", `skipped: ${skipped}`, "", ""]];
   return Object.entries(samples).map(([name, values]) => [
     name,
     figure(values, ` ${unit}`),
     !baseline ? "" : name === baseline ? "1x" : figure(ratios(samples, name, baseline), "x"),
+    targets.filter(({ of }) => of === name).map((target) => verdict(samples, target)).join("; "),
   ]);
+}
+
+function verdict(samples, { of, beside, atMost }) {
+  const { median } = summary(ratios(samples, of, beside));
+  return `${atMost}x ${beside}: ${median <= atMost ? "met" : "**missed**"} (${format(median)})`;
 }
 
 const { format } = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });

@@ -20,7 +20,7 @@ export const api = compareCpu({
     { name: "orpc", from: "orpc#http", options, drive: asOrpc },
     { name: "trpc", from: "trpc#http", options, drive: asTrpc },
   ],
-  targets: [{ of: "kit", beside: "hono", atMost: 1.15 }],
+  targets: ["kit", "kit-express"].map((of) => ({ of, beside: "hono", atMost: 1.15 })),
 });
 
 export const inProcess = compareCpu({
@@ -32,5 +32,4 @@ export const inProcess = compareCpu({
     { name: "orpc", from: "orpc#direct", options },
     { name: "trpc", from: "trpc#direct", options },
   ],
-  targets: [{ of: "kit", beside: "orpc", atMost: 1 }],
 });

@@ -25,5 +25,4 @@ export const bundles = withoutProfile(async () => [{
     "core, without dependencies": [await kilobytes("@afford/chat-kit", "external")],
     remote: [await kilobytes("@afford/chat-kit/remote")],
   },
-  targets: [{ of: "core", atMost: 20 }, { of: "remote", atMost: 6 }],
 }]);

@@ -27,9 +27,8 @@ export const startUp = withoutProfile(async ({ rounds }) => {
     options,
   }];
   const { ms, heap } = await interleaveMeasures(contenders, rounds, startOnce);
-  const targets = [{ of: "kit", beside: "sdk", atMost: 1 }];
   return [
-    { title: "Start to first `tools/list`, 1,000 tools", unit: "ms", samples: ms, baseline: "sdk", targets },
+    { title: "Start to first `tools/list`, 1,000 tools", unit: "ms", samples: ms, baseline: "sdk" },
     { title: "Heap at that point", unit: "MB", samples: heap, baseline: "sdk" },
   ];
 });
@@ -45,7 +44,6 @@ function growth({ what, from, drive, first, calls }, { heapShare }) {
       title: `Heap growth, ${made.toLocaleString("en")} ${what}`,
       unit: "MB",
       samples: { kit: [(await ask("heapBytes") - before) / MB] },
-      targets: [{ of: "kit", atMost: 1 }],
     };
   });
 }

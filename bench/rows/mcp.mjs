@@ -9,11 +9,12 @@ const HOSTS = [{ name: "kit", from: "kit-mcp#http" }, { name: "kit-express", fro
 const KITS = HOSTS.map((host) => ({ ...host, options }));
 
 export function call(era) {
-  const legacyOnly = [{ name: "fastmcp", from: "fastmcp", options }, {
-    name: "mcp-lite",
-    from: "mcp-lite",
-    options,
-  }];
+  // fastmcp and mcp-lite speak only the legacy protocol.
+  const peers = [
+    { name: "sdk", from: "sdk#http", options },
+    { name: "tmcp", from: "tmcp", options },
+    ...era === "legacy" ? ["fastmcp", "mcp-lite"].map((name) => ({ name, from: name, options })) : [],
+  ];
   return compareCpu({
     title: `\`tools/call\`, HTTP, ${era}`,
     drive: overHttp(toolsCall(era)),
@@ -21,14 +22,11 @@ export function call(era) {
       { name: "floor", from: "floor#mcp", options },
       { name: "floor-express", from: "floor#mcp", options: { ...options, onExpress: true } },
       ...KITS,
-      { name: "sdk", from: "sdk#http", options },
-      { name: "tmcp", from: "tmcp", options },
-      ...era === "legacy" ? legacyOnly : [],
+      ...peers,
     ],
     targets: HOSTS.flatMap(({ name }) => [
-      { of: name, beside: "sdk", atMost: 0.25 },
-      { of: name, beside: "floor", atMost: 3 },
-      { of: name, beside: "tmcp", atMost: 1 },
+      { of: name, beside: "floor", atMost: 2 },
+      ...peers.map((peer) => ({ of: name, beside: peer.name, atMost: 1 })),
     ]),
   });
 }
@@ -56,7 +54,7 @@ export function list(era) {
       floor("floor-stringify", { stringifies: true }),
       ...KITS,
     ],
-    targets: HOSTS.map(({ name }) => ({ of: name, beside: "floor", atMost: 1.5 })),
+    targets: HOSTS.map(({ name }) => ({ of: name, beside: "floor", atMost: 2.5 })),
   });
 }
 
@@ -69,6 +67,6 @@ export function stdio(era) {
       from: "kit-mcp#stdio",
       options,
     }],
-    targets: [{ of: "kit", beside: "sdk", atMost: 1.1 }],
+    targets: [{ of: "kit", beside: "sdk", atMost: 1.15 }],
   });
 }

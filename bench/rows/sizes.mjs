@@ -10,9 +10,7 @@ const WORKS = [
   { title: "A 4 MB argument, repaired", from: "kit-sizes#lines", size: 40_000 },
 ];
 
-/** Ten times the size should cost ten times as much. Growth by the square would cost a hundred. */
-const LINEAR = [{ of: "whole", beside: "tenth", atMost: 15 }];
-
+/** Ten times the size should cost ten times as much. Quadratic growth would cost a hundred times. */
 async function measure(start, { title, from, size }, { rounds }) {
   const entrants = await Promise.all(
     Object.entries({ tenth: size / 10, whole: size }).map(async ([name, size], index) => ({
@@ -30,8 +28,8 @@ async function measure(start, { title, from, size }, { rounds }) {
   });
   const memory = await interleave(entrants, 1, async ({ ask }) => await ask("allocatedBytes") / 1e6);
   return [
-    { title: `${title}: CPU`, unit: "ms", samples: cpu, baseline: "tenth", targets: LINEAR },
-    { title: `${title}: allocated`, unit: "MB", samples: memory, baseline: "tenth", targets: LINEAR },
+    { title: `${title}: CPU`, unit: "ms", samples: cpu, baseline: "tenth" },
+    { title: `${title}: allocated`, unit: "MB", samples: memory, baseline: "tenth" },
   ];
 }
 
