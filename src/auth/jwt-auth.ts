@@ -8,7 +8,7 @@ import { createKeyCache } from "./key-cache.ts";
 import { metadataResponse, metadataUrl, requestToResource } from "./metadata.ts";
 import { verifyToken } from "./token.ts";
 
-/** Whose tokens a host takes, and for what. */
+/** Whose tokens a server takes, and for what. */
 export interface JwtAuthOptions {
   /** The identity provider, spelt exactly as its tokens' `iss` is. */
   issuer: string;
@@ -32,7 +32,7 @@ export interface JwtAuthOptions {
 }
 
 /**
- * The `auth` option of a host that takes JWT access tokens, as MCP's authorization spec describes. A token's
+ * The `auth` option of a server that takes JWT access tokens, as MCP's authorization spec describes. A token's
  * claims reach `principal` as `auth.extra`. Throws a TypeError on options that are not safe to use.
  */
 export function jwtAuth(options: JwtAuthOptions): Required<AuthProvider> {

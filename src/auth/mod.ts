@@ -1,5 +1,5 @@
 /**
- * Makes any HTTP host an OAuth resource server, behind your own identity provider.
+ * Makes any HTTP server an OAuth resource server, behind your own identity provider.
  *
  * @module
  */

@@ -51,7 +51,7 @@ export interface NodeResponse {
   on(event: "close", listener: () => void): unknown;
 }
 
-/** Node's request, as the hosts read it. */
+/** Node's request, as the servers read it. */
 export class NodeIncoming implements Incoming {
   readonly method: string;
   readonly path: string;

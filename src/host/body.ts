@@ -4,10 +4,10 @@ import { MAX_DEPTH } from "../schema/walk.ts";
 import { type Incoming, mediaType } from "./exchange.ts";
 import { foreignOrigin } from "./origins.ts";
 
-/** The largest body, or stdio message, that a host reads. */
+/** The largest body, or stdio message, that a server reads. */
 export const MAX_BODY_BYTES = 4 * 1024 * 1024;
 
-// A batch, a message and its params stand around MCP arguments. The pipeline applies the exact limit.
+// A batch, a message and its params wrap MCP arguments. The pipeline applies the exact limit.
 const MAX_BODY_DEPTH = MAX_DEPTH + 3;
 
 function refusal(kind: string, message: string): ChatKitError {
@@ -78,7 +78,7 @@ export async function readJson(incoming: Incoming): Promise<unknown> {
   }
 }
 
-/** Another site's page can post with a form's type or with none, cookies and all. For JSON's it must ask first. */
+/** Another site's page can post with cookies, using a form's type or none. JSON needs a CORS preflight. */
 function claimsJson(incoming: Incoming): boolean {
   const type = incoming.header("content-type");
   if (type === null) return incoming.method !== "POST" || foreignOrigin(incoming) === undefined;

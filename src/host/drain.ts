@@ -1,12 +1,12 @@
 import { timerDelay } from "../base/timers.ts";
 
-/** How a host stops. */
+/** How a server stops. */
 export interface ShutdownOptions {
-  /** How long a host that is closing waits for running calls. The default is 10,000. */
+  /** How long a server that is closing waits for running calls. The default is 10,000. */
   shutdownTimeoutMs?: number;
 }
 
-/** Counts the work that a host has under way, so that closing can wait for it. */
+/** Counts the work that a server has under way, so that closing can wait for it. */
 export interface Drain {
   readonly closing: boolean;
   /** Counts the work until it settles, and returns it. */

@@ -8,7 +8,7 @@ import { idempotencyKeyOf, type Incoming, jsonReply, type Reply, replyOf } from 
 import { createOriginGuard, type OriginOptions } from "./origins.ts";
 import { statusOf } from "./status.ts";
 
-/** What every host on HTTP takes. */
+/** What every server on HTTP takes. */
 export interface HostOptions extends OriginOptions, ShutdownOptions {
   /** Reads the caller's credentials. The default is a verified `req.auth`, or else the bearer `{ token }`. */
   auth?: Authenticate | AuthProvider;

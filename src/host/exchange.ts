@@ -1,16 +1,16 @@
 import type { AuthInfo } from "../core/contract/kit.ts";
 
-/** A request, from a fetch handler or from Node, with only what the hosts read of it. */
+/** A request, from a fetch handler or from Node, with only what the servers read of it. */
 export interface Incoming {
   method: string;
-  /** The path and the query, from where the host is mounted. */
+  /** The path and the query, from where the server is mounted. */
   path: string;
   query: string;
   /** Aborts when the caller has gone. */
   readonly signal: AbortSignal;
   /** What the platform passed beside the request: Express's `req`, a Worker's `env`, Bun's server. */
   platform: unknown;
-  /** The caller, where middleware in front of the host has verified them. */
+  /** The caller, where middleware in front of the server has verified them. */
   readonly verified?: AuthInfo;
   /** A header, by its name in lower case. */
   header(name: string): string | null;

@@ -3,7 +3,7 @@ import { MAX_BODY_BYTES, tooLarge } from "./body.ts";
 import { type Endpoint, isWellKnown } from "./endpoint.ts";
 import { type Incoming, type Reply, splitTarget } from "./exchange.ts";
 
-/** A whole host for `Deno.serve`, `Bun.serve`, Workers, Hono or Next.js. */
+/** A whole server for `Deno.serve`, `Bun.serve`, Workers, Hono or Next.js. */
 export interface FetchHandler {
   /** Answers a request. `platform` is handed on to `auth`, and `context` is a Worker's. Never rejects. */
   (request: Request, platform?: unknown, context?: unknown): Promise<Response>;

@@ -2,7 +2,7 @@ import { quote } from "../base/text.ts";
 import { ChatKitError } from "../core/contract/error.ts";
 import type { Incoming } from "./exchange.ts";
 
-/** Which names a host answers to, and which pages may call it. */
+/** Which names a server answers to, and which pages may call it. */
 export interface OriginOptions {
   /** The host names that it answers to, beside localhost: `api.example.com`, `*.example.com` or `*`. */
   allowedHosts?: readonly string[];
@@ -12,7 +12,7 @@ export interface OriginOptions {
   cors?: boolean;
 }
 
-/** A host's rules for Host, Origin and CORS. */
+/** A server's rules for Host, Origin and CORS. */
 export interface OriginGuard {
   /** Refuses a Host that DNS rebinding could have sent, and an Origin that is another site's. */
   check(incoming: Incoming): void;
@@ -65,7 +65,7 @@ export function createOriginGuard(options: OriginOptions): OriginGuard {
   };
 }
 
-/** The origin of the page that sent a request, unless that page is this host's own. */
+/** The origin of the page that sent a request, unless that page is this server's own. */
 export function foreignOrigin(incoming: Incoming): string | undefined {
   const origin = incoming.header("origin")?.toLowerCase();
   return origin === undefined || hostOf(origin) === ownHost(incoming) ? undefined : origin;

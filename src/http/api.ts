@@ -90,7 +90,7 @@ function createApi(
 
   async function openApi(incoming: Incoming): Promise<unknown> {
     const { name: title = "chat-kit", version = "0.0.0" } = options;
-    // The request's own path has any prefix that the host is mounted under.
+    // The request's own path has any prefix that the server is mounted under.
     const baseUrl = new URL(".", incoming.request().url).pathname.replace(/(?<=.)\/$/, "");
     return openApiOf(await kitVisibleToCaller(incoming), { title, version, baseUrl });
   }

@@ -3,6 +3,8 @@ import { MAX_BODY_BYTES } from "../host/body.ts";
 /** How many bytes at each end of a refused line are searched for its id. */
 export const END_BYTES = 200;
 
+const EMPTY = new Uint8Array();
+
 /** A whole line, or only the two ends of one that is past the limit. */
 export interface Line {
   bytes: Uint8Array;
@@ -11,7 +13,7 @@ export interface Line {
 
 /** Collects the bytes of one line, in memory that the limit on a message bounds. */
 export class LineBuffer {
-  #bytes = new Uint8Array();
+  #bytes = EMPTY;
   #length = 0;
   #oversize = false;
 
@@ -33,10 +35,15 @@ export class LineBuffer {
     }
   }
 
-  /** Returns the line, and starts the next. */
-  take(): Line {
+  /** Returns the line that ends with this piece, and starts the next. Read the line before the piece changes. */
+  take(lastPiece: Uint8Array = EMPTY): Line {
+    // Most lines arrive in one piece, and need no copy.
+    if (this.#length === 0 && lastPiece.length <= MAX_BODY_BYTES) {
+      return { bytes: lastPiece, oversize: false };
+    }
+    this.append(lastPiece);
     const line = { bytes: this.#bytes.subarray(0, this.#length), oversize: this.#oversize };
-    this.#bytes = new Uint8Array();
+    this.#bytes = EMPTY;
     this.#length = 0;
     this.#oversize = false;
     return line;

@@ -12,7 +12,7 @@ export interface ToolOptions {
   lint?: boolean;
 }
 
-/** What a whole MCP host takes. */
+/** What a whole MCP server takes. */
 export interface McpServerOptions extends ToolOptions {
   /** The server's name. */
   name: string;

@@ -72,10 +72,9 @@ export function createLineTransport(write: (line: string) => Promise<void>, drai
     receive(chunk): void {
       for (let start = 0; start < chunk.length;) {
         const newline = chunk.indexOf(NEWLINE, start);
-        const end = newline < 0 ? chunk.length : newline;
-        line.append(chunk.subarray(start, end));
-        if (newline >= 0) transport.flush();
-        start = end + 1;
+        if (newline < 0) return line.append(chunk.subarray(start));
+        deliver(line.take(chunk.subarray(start, newline)));
+        start = newline + 1;
       }
     },
     flush: () => deliver(line.take()),
@@ -89,7 +88,7 @@ const PLAIN_FIELDS = String.raw`[\s,]*(?:"(?:jsonrpc|method)"\s*:\s*"[^"\\]*"[\s
 const ID_AT_START = new RegExp(String.raw`^\s*\{${PLAIN_FIELDS}${ID}`);
 const ID_AT_END = new RegExp(String.raw`${ID}${PLAIN_FIELDS}\}\s*$`);
 
-/** The id of a message that can't be parsed, where it stands before or after `params`. Else the client waits. */
+/** The id of a message that can't be parsed, if it is before or after `params`. Without it the client would wait. */
 function idOf(bytes: Uint8Array): unknown {
   // Not a strict decoder: the line may have been refused for its encoding, and a cut may split a character.
   const decoder = new TextDecoder();

@@ -13,7 +13,7 @@ export interface McpStdioOptions extends McpServerOptions, ShutdownOptions {
 }
 
 /**
- * A whole MCP host on this process's stdin and stdout, for both eras of the protocol. From now on, all else
+ * A whole MCP server on this process's stdin and stdout, for both eras of the protocol. From now on, all else
  * that is written to stdout goes to stderr. When stdin ends, or on SIGTERM or SIGINT, running calls finish
  * and the process exits with 0.
  */

@@ -19,7 +19,7 @@ export function toolOf(info: GroupInfo, card: Fragment | undefined): Tool {
   const scopes = info.scopes ?? info.member_scopes;
   // ChatGPT asks for more scopes only for a tool that has this. The copy in `_meta` survives SDKs that drop it.
   const security = scopes?.length ? { securitySchemes: [{ type: "oauth2", scopes }] } : undefined;
-  // Older hosts read the flat key.
+  // Older chat apps read the flat key.
   const ui = resourceUri ? { ui: { resourceUri }, "ui/resourceUri": resourceUri } : undefined;
   return {
     name,
