@@ -22,6 +22,10 @@ export type {
 } from "./src/core/kit-options.ts";
 export type { Acquisition, JoinedLedger, Ledger } from "./src/core/once/ledger.ts";
 export { memoryLedger, type MemoryLedgerOptions } from "./src/core/once/memory-ledger.ts";
+export type { HistoryEntry, HistoryPage, HistoryStore, RecordKey } from "./src/core/history/history-store.ts";
+export { memoryHistory, type MemoryHistoryOptions } from "./src/core/history/memory-history.ts";
+export type { Scheduler, StoredTimer, TimerNote } from "./src/core/timers/scheduler.ts";
+export { memoryScheduler } from "./src/core/timers/memory-scheduler.ts";
 
 export type {
   AuthInfo,

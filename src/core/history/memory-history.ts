@@ -1,0 +1,81 @@
+import {
+  type HistoryEntry,
+  type HistoryOptions,
+  type HistoryStore,
+  keepMsOf,
+  type RecordKey,
+  recordName,
+} from "./history-store.ts";
+
+/** The options of `memoryHistory`. */
+export interface MemoryHistoryOptions extends HistoryOptions {
+  /** How many entries it keeps, of all records together. The oldest go first. The default is 100,000. */
+  maxEntries?: number;
+}
+
+interface Row {
+  number: number;
+  record: RecordKey;
+  entry: HistoryEntry;
+}
+
+/** A history for one process, which is lost when that ends. It is the default. */
+export function memoryHistory(options: MemoryHistoryOptions = {}): HistoryStore {
+  const { maxEntries = 100_000 } = options;
+  const keepMs = keepMsOf(options);
+  if (!(maxEntries >= 1)) throw new TypeError("Cannot keep a history: `maxEntries` must be at least 1");
+  const rows = new Map<number, Row>();
+  /** Each record's rows, oldest first. */
+  const byRecord = new Map<string, Row[]>();
+  let [oldest, newest] = [1, 0];
+
+  function dropOld(): void {
+    for (; oldest <= newest; oldest++) {
+      const row = rows.get(oldest);
+      if (!row) continue;
+      if (rows.size <= maxEntries && Date.now() - Date.parse(row.entry.at) <= keepMs) return;
+      rows.delete(oldest);
+      const name = recordName(row.record);
+      byRecord.get(name)?.shift();
+      if (!byRecord.get(name)?.length) byRecord.delete(name);
+    }
+  }
+
+  function erase(record: RecordKey): void {
+    const name = recordName(record);
+    for (const { number } of byRecord.get(name) ?? []) rows.delete(number);
+    byRecord.delete(name);
+  }
+
+  return {
+    erase,
+    append(written): void {
+      for (const { record, entry } of written) {
+        if (entry.from === null) erase(record);
+        const row = { number: ++newest, record, entry: { ...entry } };
+        const name = recordName(record);
+        rows.set(row.number, row);
+        if (!byRecord.get(name)?.push(row)) byRecord.set(name, [row]);
+      }
+      dropOld();
+    },
+    read(record, { limit, cursor }) {
+      dropOld();
+      const all = byRecord.get(recordName(record)) ?? [];
+      const end = all.findLastIndex(({ number }) => number < Number(cursor ?? Infinity)) + 1;
+      const page = all.slice(Math.max(end - limit, 0), end);
+      return {
+        entries: page.map(({ entry }) => ({ ...entry })).reverse(),
+        next_cursor: end > limit ? String(page[0].number) : null,
+      };
+    },
+    changesSince(position) {
+      const records: RecordKey[] = [];
+      for (let number = Number(position ?? newest) + 1; number <= newest; number++) {
+        const row = rows.get(number);
+        if (row) records.push(row.record);
+      }
+      return { records, position: String(newest) };
+    },
+  };
+}
