@@ -24,6 +24,8 @@ export type { Acquisition, JoinedLedger, Ledger } from "./src/core/once/ledger.t
 export { memoryLedger, type MemoryLedgerOptions } from "./src/core/once/memory-ledger.ts";
 export type { HistoryEntry, HistoryPage, HistoryStore, RecordKey } from "./src/core/history/history-store.ts";
 export { memoryHistory, type MemoryHistoryOptions } from "./src/core/history/memory-history.ts";
+export { startWorker, type TimerWorker, type WorkerOptions } from "./src/core/timers/worker.ts";
+export { wake, type WakeTarget } from "./src/core/timers/wake.ts";
 export type { Scheduler, StoredTimer, TimerNote } from "./src/core/timers/scheduler.ts";
 export { memoryScheduler } from "./src/core/timers/memory-scheduler.ts";
 

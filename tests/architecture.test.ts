@@ -45,7 +45,7 @@ const INWARDS: Record<string, string[]> = {
   "src/card/": [...KIT, "src/remote/", "src/app/"],
   "src/cli/": [...KIT, "src/remote/"],
   "src/sql/": [...KIT, "src/core/once/ledger.ts"],
-  "src/testing/": [...KIT, "src/mcp/", "src/core/once/ledger.ts"],
+  "src/testing/": ["src/base/", "src/schema/", "src/core/", "src/mcp/"],
 };
 
 const CORE = ["valibot", "@valibot/to-json-schema", "@noble/hashes"];

@@ -47,7 +47,7 @@ export function createReads(transport: Transport): Reads {
       // Not every host names the tool, but a kit with one resource leaves no doubt.
       const info = call.capability ? capabilityOf(call) : gets.length === 1 ? gets[0] : undefined;
       if (info?.kind === "list") return call;
-      const loads = /^(get|transition|query)$/.test(info?.kind ?? "");
+      const loads = /^(get|transition|query|history|wait)$/.test(info?.kind ?? "");
       return loads && id !== undefined ? read(info!.resource, "get", { id }, [call]) : undefined;
     },
   };

@@ -3,7 +3,16 @@ import type { Operation } from "./declare/operation.ts";
 import type { KitHooks } from "./kit-options.ts";
 
 /** The options that would be missing in silence if they were misspelt. */
-const QUIET_OPTIONS = ["visible", "entitlement", "ledger", "repair", "transaction"];
+const QUIET_OPTIONS = [
+  "visible",
+  "entitlement",
+  "ledger",
+  "repair",
+  "transaction",
+  "history",
+  "scheduler",
+  "tenant",
+];
 
 /** Throws where a kit's options are wrong, or don't fit its declarations. */
 export function checkOptions(hooks: KitHooks, operations: Operation[]): void {
@@ -24,6 +33,26 @@ export function checkOptions(hooks: KitHooks, operations: Operation[]): void {
   if (hooks.transaction !== undefined && typeof hooks.transaction !== "function") {
     throw cannotCreate(
       "`transaction` must be a function, such as postgresTransaction() or sqliteTransaction() returns",
+    );
+  }
+  if (hooks.history && typeof hooks.history.append !== "function") {
+    throw cannotCreate(
+      "`history` is not a store; await postgresHistory() or sqliteHistory(), and set `history: true` on a resource",
+    );
+  }
+  if (hooks.scheduler && !(hooks.scheduler.leaseMs > 0)) {
+    throw cannotCreate("`scheduler` is not a Scheduler; await pgBossScheduler() or sqliteScheduler() first");
+  }
+  const timed = operations.find(({ declared }) => declared.due)?.info.name;
+  if (timed && typeof hooks.system !== "function") {
+    throw cannotCreate(
+      `"${timed}" has a \`due\`, so set \`system\`, a function that gives the principal who makes it`,
+    );
+  }
+  if (timed && hooks.ledger && !hooks.scheduler) {
+    throw cannotCreate(
+      `"${timed}" has a \`due\`, and with a \`ledger\` its timers should outlive the process too; ` +
+        "set `scheduler` to pgBossScheduler(), sqliteScheduler() or memoryScheduler()",
     );
   }
   if (!((hooks.lockTimeoutMs ?? 0) >= 0 && (hooks.textBudget ?? 1) > 0)) {

@@ -69,6 +69,7 @@ function lookUp({ runtime, trace }: Caller, unit: Unit, name: string): Operation
   if (!operation) throw mistake("the kit has no such capability; pass its declaration to createKit");
   trace.resource = operation.info.resource;
   if (operation.kind.run) throw mistake(`call ${operation.standsFor?.info.name} for each record instead`);
+  if (operation.standsFor) throw mistake("it is for callers outside, since it could wait on this very call");
   if (!operation.kind.writes || unit.holds) return operation;
   throw mistake(
     runtime.operations.get(unit.capability)?.kind.writes

@@ -4,7 +4,9 @@ import type { AuthInfo, CapabilityInfo } from "./contract/kit.ts";
 import type { Transaction } from "./contract/transaction.ts";
 import type { Action, OpenSet } from "./contract/wire.ts";
 import type { CallContext } from "./declare/contexts.ts";
+import type { HistoryStore } from "./history/history-store.ts";
 import type { Ledger } from "./once/ledger.ts";
+import type { Scheduler } from "./timers/scheduler.ts";
 
 /** A call, as the entitlement sees it. `assert` and `settle` get the same object. */
 export interface EntitlementCall<Ctx = unknown, Principal = unknown> extends CallContext<Ctx, Principal> {
@@ -75,6 +77,8 @@ export type Step = OpenSet<
   | "transaction"
   | "execute"
   | "commit"
+  | "history"
+  | "timer"
   | "result"
   | "actions"
   | "settle"
@@ -92,6 +96,18 @@ export interface ErrorSite {
   errorId: string;
 }
 
+/** The record that a timer has fired for. */
+export interface SystemCall<Ctx = unknown> {
+  /** The resource's name. */
+  resource: string;
+  /** The record's id. */
+  id: string;
+  /** The tenant of the caller whose write set the timer. */
+  tenant: string | undefined;
+  /** The kit's `ctx`. */
+  ctx: Ctx;
+}
+
 /** What a kit does around every capability. */
 export interface KitHooks<Ctx = unknown, Principal = unknown> {
   /** Handed to every `load` and `execute`. */
@@ -106,6 +122,14 @@ export interface KitHooks<Ctx = unknown, Principal = unknown> {
   ledger?: Ledger;
   /** Stands around each write, so that all of it commits or none does. See `postgresTransaction` in `/sql`. */
   transaction?: Transaction<NoInfer<Ctx>, NoInfer<Principal>>;
+  /** Where the resources that have a `history` keep it. The default is in memory, for one process. */
+  history?: HistoryStore;
+  /** Where timers wait. The default is in memory, for one process. */
+  scheduler?: Scheduler;
+  /** Who makes the moves that are `due`. It must be a principal who can load the record. */
+  system?(record: SystemCall<NoInfer<Ctx>>): Awaitable<NoInfer<Principal> | null | undefined>;
+  /** The tenant that is stored with a caller's timers, for `system`. The default is the resource's `idScope`. */
+  tenant?(principal: NoInfer<Principal>): string | null | undefined;
   /** How long a write waits for its record or key. The default is 10,000. */
   lockTimeoutMs?: number;
   /** Names the caller, across tenants. The default is a string principal itself, or its `id`. */

@@ -51,8 +51,10 @@ export function runPipeline(runtime: Runtime, { name, args, from, options }: Req
   });
 }
 
-async function runCall(call: Call): Promise<CallResult> {
-  const { operation: { kind, declared }, runtime: { hooks: { entitlement } }, target, trace } = call;
+/** Runs a call whose caller is known, and whose arguments are valid. Rejects only with a ChatKitError. */
+export async function runCall(call: Call): Promise<CallResult> {
+  const { operation: { kind, declared }, runtime: { hooks }, target, trace, timer } = call;
+  const entitlement = timer ? undefined : hooks.entitlement;
   let write: Write | undefined;
   let grant: Grant | undefined;
   let result: CallResult | undefined;
@@ -66,8 +68,10 @@ async function runCall(call: Call): Promise<CallResult> {
 
     // For `get` the load is the work itself, so it is paid for first.
     if (entitlement && !declared.execute) grant = await assertEntitlement(call, entitlement, target?.id);
-    const record = await (write ? lockAndLoad(call, write.holds) : target && load(call, target));
+    const record =
+      await (write ? lockAndLoad(call, write.holds) : target && (kind.load ?? load)(call, target));
     trace.recordId = record?.id;
+    const timerKey = timer && record && await timer.begin(call, record);
 
     // Whether the record, the caller, the input, the person and the plan all allow it.
     check(call, record);
@@ -76,10 +80,11 @@ async function runCall(call: Call): Promise<CallResult> {
     stopIfAborted(call, write?.holds);
     if (entitlement) grant ??= await assertEntitlement(call, entitlement, record?.id);
     const firstKey = write?.key && write.holds.key && await firstEffectKey(call, record, write.key);
+    if (write?.followUp && !write.transaction) await write.followUp.beforeExecute(record);
 
     // From here on, an abort only tells `execute`: the call runs to its end.
     stopIfAborted(call, write?.holds);
-    const effectKey = (): string => firstKey ?? effectKeyOf(call, record, write?.key);
+    const effectKey = (): string => firstKey ?? timerKey ?? effectKeyOf(call, record, write?.key);
     const work = { record, write, allowance: toJson(grant?.view), effectKey, runInner };
     if (!write?.transaction) return result = await execute(call, work);
     return result = await inTransaction(
@@ -93,6 +98,8 @@ async function runCall(call: Call): Promise<CallResult> {
   } finally {
     // None of these rejects. The locks go last, so the next write finds this one settled.
     if (write?.holds.key) await storeAnswer(call, write, result ?? refusal);
+    if (write?.followUp && write.applied) await write.followUp.afterWrite(write.applied);
+    if (timer && write) await timer.end(call, write, refusal);
     if (grant) await settle(call, grant, { success: !!result, applied: !!write?.applied });
     if (write?.holds.locks.size) await write.holds.unlock();
   }

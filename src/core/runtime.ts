@@ -1,4 +1,5 @@
 import type { Runtime } from "./call/call.ts";
+import { Trace } from "./call/trace.ts";
 import { checkOptions } from "./check-options.ts";
 import type { Definition } from "./declare/api.ts";
 import { mistake } from "./declare/mistakes.ts";
@@ -9,10 +10,13 @@ import {
   OPERATIONS,
   type RecordType,
 } from "./declare/operation.ts";
+import { memoryHistory } from "./history/memory-history.ts";
 import type { KitHooks } from "./kit-options.ts";
 import { LedgerQueue } from "./once/ledger-queue.ts";
 import { memoryLedger } from "./once/memory-ledger.ts";
 import { prepareLinks } from "./results/links.ts";
+import { memoryScheduler } from "./timers/memory-scheduler.ts";
+import { Waiters } from "./waiting/waiters.ts";
 
 /** The key under which a kit keeps its runtime. It is an ordinary property, so `{ ...kit }` keeps it. */
 export const RUNTIME: unique symbol = Symbol.for("@afford/chat-kit/runtime");
@@ -24,7 +28,19 @@ export function createRuntime(hooks: KitHooks, definitions: readonly Definition[
   for (const { type } of operations.values()) if (type) types.set(type.name, type);
   checkOptions(hooks, [...operations.values()]);
   const queue = new LedgerQueue(hooks.ledger ?? memoryLedger(), !!hooks.ledger);
-  return { hooks, operations, types, links: prepareLinks(operations), queue };
+  const { history = memoryHistory(), scheduler = memoryScheduler() } = hooks;
+  return {
+    hooks,
+    operations,
+    types,
+    links: prepareLinks(operations),
+    queue,
+    followsWrites: [...types.values()].some(({ isFollowed }) => isFollowed),
+    history,
+    scheduler,
+    waiters: new Waiters(history, (error) => new Trace(hooks).report(error, "history")),
+    workers: new Set(),
+  };
 }
 
 /** The runtime of a kit, or of a wrapper around one. `user` is the function that needs it. */

@@ -8,7 +8,8 @@ export interface ShutdownOptions {
 
 /** Counts the work that a server has under way, so that closing can wait for it. */
 export interface Drain {
-  readonly closing: boolean;
+  /** Aborts when closing begins. */
+  readonly closing: AbortSignal;
   /** Counts the work until it settles, and returns it. */
   track<T>(work: Promise<T>): Promise<T>;
   /** Resolves once the work that is under way now has settled. */
@@ -20,12 +21,11 @@ export interface Drain {
 /** A drain with no work in it. */
 export function createDrain({ shutdownTimeoutMs = 10_000 }: ShutdownOptions): Drain {
   const running = new Set<Promise<unknown>>();
+  const closing = new AbortController();
   let closed: Promise<void> | undefined;
   let onIdle: (() => void) | undefined;
   return {
-    get closing(): boolean {
-      return closed !== undefined;
-    },
+    closing: closing.signal,
     track(work) {
       function finish(): void {
         running.delete(work);
@@ -38,6 +38,7 @@ export function createDrain({ shutdownTimeoutMs = 10_000 }: ShutdownOptions): Dr
     settled: () => Promise.allSettled(running),
     close: () =>
       closed ??= new Promise((resolve) => {
+        closing.abort();
         if (running.size === 0) return resolve();
         const timer = setTimeout(() => {
           console.error(

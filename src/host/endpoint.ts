@@ -69,6 +69,7 @@ export function createEndpoint(
       signal: incoming.signal,
       idempotencyKey: idempotencyKeyOf(incoming),
       traceparent: traceparent ?? incoming.header("traceparent") ?? undefined,
+      closing: drain.closing,
       waitUntil(work): void {
         drain.track(work);
         incoming.waitUntil?.(work);
@@ -83,7 +84,9 @@ export function createEndpoint(
       origins.check(incoming);
       if (options.cors) cors = origins.corsHeaders(incoming);
       if (refusal) throw refusal;
-      if (drain.closing) throw new ChatKitError("UNAVAILABLE", "The server is stopping. Try again shortly.");
+      if (drain.closing.aborted) {
+        throw new ChatKitError("UNAVAILABLE", "The server is stopping. Try again shortly.");
+      }
       const isPreflight = cors && incoming.method === "OPTIONS";
       reply = isPreflight ? { status: 204, headers: {}, body: null } : await service.serve(incoming);
     } catch (thrown) {

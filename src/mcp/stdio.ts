@@ -23,7 +23,8 @@ export function serveKitStdio(source: Kit, options: McpStdioOptions): void {
   const transport = createLineTransport(takeStdout(), drain);
   const connection: Connection = {
     auth: () => options.auth,
-    callOptions: (fromMessage) => Object.assign(fromMessage, { waitUntil: drain.track }),
+    callOptions: (fromMessage) =>
+      Object.assign(fromMessage, { waitUntil: drain.track, closing: drain.closing }),
     track: drain.track,
   };
   serveStdio(() => createServer(setup, connection), {

@@ -8,6 +8,7 @@ export { createTestClient, type TestClient, type TestClientOptions } from "./cli
 export { invalidInputFixture, successFixture, unknownActionFixture } from "./fixtures.ts";
 export { type LedgerCase, ledgerContract } from "./ledger-contract.ts";
 export { flatPayload, groupedPayload, type Payload } from "./payloads.ts";
+export { runTimers } from "./run-timers.ts";
 export { race, type RaceOutcome } from "./race.ts";
 export {
   expectEnvelope,

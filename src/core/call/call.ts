@@ -2,11 +2,16 @@
 import type { AuthInfo, CallOptions } from "../contract/kit.ts";
 import type { Transaction } from "../contract/transaction.ts";
 import type { Current } from "../declare/contexts.ts";
-import type { Operation, RecordType } from "../declare/operation.ts";
+import type { Operation, RecordType, TimedMove } from "../declare/operation.ts";
+import type { ChatKitError } from "../contract/error.ts";
+import type { HistoryStore } from "../history/history-store.ts";
 import type { KitHooks } from "../kit-options.ts";
 import type { LedgerQueue } from "../once/ledger-queue.ts";
 import type { LinkRules } from "../results/links.ts";
 import type { KeyEntry } from "../steps/idempotency.ts";
+import type { FollowUp } from "../steps/follow-up.ts";
+import type { Scheduler } from "../timers/scheduler.ts";
+import type { Waiters } from "../waiting/waiters.ts";
 import type { Holds } from "./holds.ts";
 import type { Trace } from "./trace.ts";
 import type { Unit } from "./unit.ts";
@@ -20,6 +25,13 @@ export interface Runtime {
   /** The links of each capability that has any, by its name. */
   readonly links: ReadonlyMap<string, LinkRules>;
   readonly queue: LedgerQueue;
+  /** Whether any resource has a history, timers or waiters. */
+  readonly followsWrites: boolean;
+  readonly history: HistoryStore;
+  readonly scheduler: Scheduler;
+  readonly waiters: Waiters;
+  /** Each worker in this process, as a function that tells it of a timer that is due. */
+  readonly workers: Set<() => void>;
 }
 
 /** Someone who has signed in to a kit. */
@@ -52,6 +64,22 @@ export interface Call extends Caller {
   readonly own: OwnArguments;
   /** A write's idempotency key, from wherever it came. */
   readonly key: IdempotencyKey | undefined;
+  /** Set when the kit makes the call by itself. */
+  readonly timer?: TimerTurn;
+}
+
+/** A timer's part in the call that it makes. Both methods run under the record's lock. */
+export interface TimerTurn {
+  readonly move: TimedMove;
+  /** When the move was due, once `begin` has returned. */
+  readonly due: number;
+  readonly tenant: string | undefined;
+  /** The time, which a test may set ahead. */
+  now(): number;
+  /** Throws unless the move is to be made now. It returns the effect key of a move that can repeat. */
+  begin(call: Call, record: Loaded): Promise<string | undefined>;
+  /** Counts a failure. Never rejects. */
+  end(call: Call, write: Write, refusal: ChatKitError | undefined): Promise<void>;
 }
 
 /** The arguments that the kit takes for itself. */
@@ -82,6 +110,7 @@ export interface Write {
   /** The name of a lock that may be taken together with the key. */
   readonly firstLock: string | undefined;
   readonly transaction: Transaction | undefined;
+  readonly followUp: FollowUp | undefined;
   applied: Applied | undefined;
 }
 

@@ -1,5 +1,7 @@
 import { fieldsOf } from "../../base/objects.ts";
 import type { RecordType } from "../declare/operation.ts";
+import type { RecordKey } from "../history/history-store.ts";
+import type { Target } from "./call.ts";
 import type { KitHooks } from "../kit-options.ts";
 import { synchronous } from "./hooks.ts";
 
@@ -15,6 +17,12 @@ export function idScopeOf(type: RecordType | undefined, principal: unknown): str
   const scope = asName(synchronous("idScope", type.hooks.idScope(principal)));
   if (scope === undefined) throw new TypeError(`The \`idScope\` of "${type.name}" must return a string`);
   return scope;
+}
+
+/** What tells a caller's record from every other, across tenants. */
+export function recordKeyOf({ type, id }: Target, principal: unknown): RecordKey {
+  const idScope = idScopeOf(type, principal);
+  return idScope === null ? { resource: type.name, id } : { resource: type.name, id, idScope };
 }
 
 /** An id or a name as text. Stores give numbers as often as strings. */

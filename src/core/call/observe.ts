@@ -18,6 +18,7 @@ export function observe(
   const started = performance.now();
 
   function tell(refusal?: ChatKitError): void {
+    if (trace.isSilent) return;
     const { surface = "direct", traceparent = "" } = options;
     const event: CallEvent = {
       callId: trace.callId,

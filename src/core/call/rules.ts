@@ -21,19 +21,17 @@ export function stateRefusal(
   return answer && !("reason" in fieldsOf(answer)) ? undefined : refusalOf(answer);
 }
 
-/** Whether `policy` refuses this caller a transition. */
+/** Whether `policy` refuses this caller a transition, or an operation's own rule refuses them. */
 export function policyRefusal(
   operation: Operation,
   { type, current }: Loaded,
   principal: unknown,
 ): Refusal | undefined {
   const { kind, local, declared } = operation;
-  if (kind.target !== "changed" || !type.hooks.policy) return undefined;
-  const verdict: unknown = type.hooks.policy(
-    { name: local, to: declared.to ?? current.state },
-    current,
-    principal,
-  );
+  if (!declared.allows && (kind.target !== "changed" || !type.hooks.policy)) return undefined;
+  const verdict: unknown = declared.allows
+    ? declared.allows(current, principal)
+    : type.hooks.policy?.({ name: local, to: declared.to ?? current.state }, current, principal);
   if (verdict === true) return undefined;
   if (!(verdict instanceof Promise)) return refusalOf(verdict);
   verdict.catch(() => {});

@@ -15,6 +15,8 @@ export class Trace {
   resource: string | undefined;
   recordId: string | undefined;
   replayed = false;
+  /** Whether `onCall` is not to hear of it, as for a timer that finds nothing to do. */
+  isSilent = false;
   readonly #hooks: KitHooks;
   #callId: string | undefined;
 

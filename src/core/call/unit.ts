@@ -1,3 +1,4 @@
+import type { FollowUp } from "../steps/follow-up.ts";
 import type { Target } from "./call.ts";
 import type { Holds } from "./holds.ts";
 
@@ -7,6 +8,8 @@ export class Unit {
   readonly capability: string;
   /** What the outermost call holds, if it runs in a transaction. Only then may inner calls write. */
   readonly holds: Holds | undefined;
+  /** Hears of each write in it. */
+  readonly followUp: FollowUp | undefined;
   /** The names of the locks of the records that were created in it. Nobody else can see those yet. */
   readonly created: Set<string> = new Set();
   /** Records that an inner call changed without a lock, since an unfinished `create` may turn out to have made them. */
@@ -16,7 +19,8 @@ export class Unit {
   /** The throw that fails the outermost call, even if it was caught. */
   failure: { error: unknown } | undefined;
 
-  constructor(capability: string, holds?: Holds) {
+  constructor(capability: string, holds?: Holds, followUp?: FollowUp) {
+    this.followUp = followUp;
     this.capability = capability;
     this.holds = holds;
   }

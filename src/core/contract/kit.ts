@@ -24,11 +24,13 @@ export interface CallOptions {
   /** Hears each report of progress. `execute` waits for a promise that it returns. */
   onProgress?(progress: Progress): unknown;
   /** Where the call came from, for `onCall`. */
-  surface?: OpenSet<"direct" | "mcp" | "http" | "agent" | "cli">;
+  surface?: OpenSet<"direct" | "mcp" | "http" | "agent" | "cli" | "timer">;
   /** The W3C trace context, for `onCall`. */
   traceparent?: string;
   /** Is given work that goes on after the answer, such as storing it in a ledger that is down. Stop after it. */
   waitUntil?(work: Promise<unknown>): void;
+  /** Says that the server is stopping. A call that only waits for a record to change then answers at once. */
+  closing?: AbortSignal;
 }
 
 /** What a schema can't say about a field. */
@@ -79,7 +81,9 @@ export interface CapabilityInfo {
   /** The resource's name, or a stateless capability's own. */
   resource: string;
   /** What sort of capability it is. */
-  kind?: OpenSet<"get" | "list" | "create" | "transition" | "query" | "stateless" | "bulk">;
+  kind?: OpenSet<
+    "get" | "list" | "create" | "transition" | "query" | "stateless" | "bulk" | "history" | "wait"
+  >;
   /** The arguments, in a form that every host takes. */
   input_schema: JsonSchema;
   /** The envelope of a success. */
@@ -92,6 +96,8 @@ export interface CapabilityInfo {
   to?: string[];
   /** Whether the record is gone afterwards. */
   removes?: boolean;
+  /** On a `get`: the states that a record leaves by itself, and the capability that cancels that work. */
+  working?: { states: string[]; cancel?: string };
   /** Hints about the fields of its view and its input. */
   fields?: FieldHints;
   /** False where arguments are validated exactly as sent, so a surface that carries text must convert it. */

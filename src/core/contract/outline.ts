@@ -31,6 +31,7 @@ export function outlineFields(
     id: result.id,
     state: result.state,
     version: result.version,
+    stamp: index === undefined ? result.stamp : undefined,
     replayed: result.replayed,
     removed: result.removed,
     data: dataOf?.(result, index),

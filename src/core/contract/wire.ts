@@ -75,6 +75,8 @@ export interface Envelope<Data = unknown, State extends string = string> extends
   data: Data;
   /** The record's version, where it has one. */
   version?: string | number;
+  /** Changes when the record does, for a resource that can be waited on. It is the `since` of `<name>_wait`. */
+  stamp?: string;
   /** Set when this is the stored answer to an earlier call with the same idempotency key. */
   replayed?: boolean;
   /** Set when the call removed the record. `state` and `data` are the last that it had. */

@@ -3,6 +3,7 @@ import type { JsonOf } from "../../base/json.ts";
 import type { InputOf, OutputOf, Schema } from "../../schema/standard-schema.ts";
 import type { At } from "../contract/kit.ts";
 import type { BulkEnvelope, CallResult, Envelope, ListEnvelope } from "../contract/wire.ts";
+import type { HistoryPage } from "../history/history-store.ts";
 import type { CallContext } from "./contexts.ts";
 import type { EndOf } from "./declarations.ts";
 import type { Lifecycle } from "./lifecycle.ts";
@@ -57,6 +58,10 @@ export type Arguments<Input, Own> = Input extends Schema
 export type CallIf<Declared, Name extends string, Own, Result> = Declared extends [unknown, never] ? unknown
   : Record<Name, { args: Arguments<At<Declared, "0">, Own>; result: Result }>;
 
+/** One read of a record, where `Declared` holds anything else than false. */
+export type CallWhere<Declared, Name extends string, Input, Result> = [Declared] extends [false] ? unknown
+  : Record<Name, { args: { id: string } & Input; result: Result }>;
+
 /** What a query's `data` is made from: its own view where it declares one. */
 export type DataOf<View, Own> = Own extends Schema ? OutputOf<Own> : View;
 
@@ -73,6 +78,8 @@ export type ResourceApi<
   List,
   Bulk,
   QueryViews,
+  HasHistory,
+  CanWait,
 > = string extends Name ? UntypedApi
   :
     & {
@@ -96,6 +103,8 @@ export type ResourceApi<
         result: BulkEnvelope<JsonOf<View>, EndOf<From, To, Key>>;
       };
     }
+    & CallWhere<HasHistory, `${Name}_history`, { cursor?: string }, Envelope<HistoryPage, State>>
+    & CallWhere<CanWait, `${Name}_wait`, { since?: string }, Envelope<JsonOf<View>, State>>
     & CallIf<Create, `${Name}_create`, WriteArguments, Envelope<JsonOf<View>, State>>
     & CallIf<List, `${Name}_list`, object, ListEnvelope<JsonOf<View>, State>>;
 

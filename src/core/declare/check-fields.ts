@@ -5,7 +5,7 @@ import { mistake } from "./mistakes.ts";
 // deno-fmt-ignore
 export const RESOURCE_FIELDS: readonly string[] = [
   "name", "description", "states", "lifecycle", "view", "load", "idScope", "policy", "describe", "ui", "fields",
-  "heading", "columns", "get", "transitions", "queries", "create", "list",
+  "heading", "columns", "get", "transitions", "queries", "create", "list", "history", "working", "live",
 ];
 
 const TYPES: Record<string, string[] | undefined> = {
@@ -27,6 +27,12 @@ const TYPES: Record<string, string[] | undefined> = {
   columns: ["list"],
   removes: ["boolean"],
   fields: ["object"],
+  summary: ["function"],
+  retry: ["object"],
+  history: ["boolean", "object"],
+  callers: ["boolean"],
+  working: ["object"],
+  live: ["boolean"],
 };
 const REQUIRED = ["title", "load", "execute"];
 

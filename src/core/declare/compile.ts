@@ -1,17 +1,21 @@
 import type { Schema } from "../../schema/standard-schema.ts";
 import { createKind } from "../kinds/create.ts";
+import { HISTORY } from "../kinds/history.ts";
 import type { Kind } from "../kinds/kind.ts";
 import { listKind } from "../kinds/list.ts";
 import { GET, QUERY } from "../kinds/reads.ts";
 import { statelessKind } from "../kinds/stateless.ts";
 import { TRANSITION } from "../kinds/transition.ts";
+import { WAIT } from "../kinds/wait.ts";
 import { checkFields, RESOURCE_FIELDS } from "./check-fields.ts";
+import { timedMovesOf, workingOf } from "./check-timed.ts";
 import { deriveBulk } from "./derive-bulk.ts";
+import { historyDeclaration, waitDeclaration } from "./derive-reads.ts";
 import { checkDisplayFields, checkFieldHints } from "./field-hints.ts";
 import { defineLifecycle, leavesTerminal, type Lifecycle, reachable } from "./lifecycle.ts";
 import { checkName, checkStates, mistake } from "./mistakes.ts";
 import { type Compiled, type Declared, type Operation, OPERATIONS, type RecordType } from "./operation.ts";
-import { prepare } from "./prepare.ts";
+import { prepare, viewOf } from "./prepare.ts";
 
 type DeclaredTransition = Declared & Required<Pick<Declared, "from">>;
 
@@ -39,10 +43,22 @@ export function compileResource(declared: DeclaredResource): Compiled & { lifecy
     }
   }
   const lifecycle = lifecycleOf(declared);
-  const type: RecordType = { name, hooks: declared, lifecycle, offers: [], bulks: [] };
+  const view = viewOf(`${name}_get`, declared.view);
+  const type: RecordType = {
+    name,
+    hooks: declared,
+    lifecycle,
+    view,
+    offers: [],
+    bulks: [],
+    timed: [],
+    isFollowed: false,
+  };
   const operations: Operation[] = [];
 
-  const uriOf = (local: string): string | undefined => Object.hasOwn(ui, local) ? ui[local] : ui.get;
+  // A history is not the record's view, so `get`'s card could not draw it.
+  const uriOf = (local: string, kind?: Kind): string | undefined =>
+    Object.hasOwn(ui, local) ? ui[local] : kind === HISTORY ? undefined : ui.get;
 
   function add(kind: Kind, local: string, capability: Declared, once = false): Operation {
     const full = `${name}_${local}`;
@@ -50,7 +66,7 @@ export function compileResource(declared: DeclaredResource): Compiled & { lifecy
     if (operations.some((other) => other.local === local)) {
       throw mistake(full, "it is both a transition and a query; rename one");
     }
-    const operation = prepare(full, declared.view, uriOf(local), {
+    const operation = prepare(full, declared.view, uriOf(local, kind), {
       kind,
       local,
       declared: capability,
@@ -61,14 +77,26 @@ export function compileResource(declared: DeclaredResource): Compiled & { lifecy
     return operation;
   }
 
+  function derive(kind: Kind, capability: Declared): Operation {
+    if (operations.some(({ local }) => local === kind.name)) {
+      throw mistake(
+        `${name}_${kind.name}`,
+        "the kit adds a read of that name for this resource; rename yours",
+      );
+    }
+    const operation = Object.assign(add(kind, kind.name, capability), { standsFor: getOperation });
+    type.offers.push(operation);
+    return operation;
+  }
+
   const noun = name.replaceAll("_", " ");
   const description = [
     `Read one ${noun} by its id, and learn what may be done with it.`,
     declared.description,
   ];
   const get = { title: `Get ${noun}`, description: description.join(" ").trim(), ...declared.get };
-  const { info, view } = add(GET, "get", get);
-  type.ui = info.ui;
+  const getOperation = add(GET, "get", get);
+  type.ui = getOperation.info.ui;
   checkDisplayFields(name, declared, view.shape);
   if (declared.list) add(listKind(type), "list", declared.list);
   if (declared.create) type.create = add(createKind(type), "create", declared.create);
@@ -83,6 +111,17 @@ export function compileResource(declared: DeclaredResource): Compiled & { lifecy
     type.bulks.push(deriveBulk(transition, uriOf(Object.hasOwn(ui, local) ? local : "list")));
   }
   operations.push(...type.bulks);
+
+  type.timed = timedMovesOf(type);
+  const working = workingOf(type);
+  if (working) getOperation.info.working = working;
+  if (working || declared.live) type.wait = derive(WAIT, waitDeclaration(type, get));
+  if (declared.history) derive(HISTORY, historyDeclaration(type, get));
+  type.isFollowed = !!(declared.history || type.wait || type.timed.length);
+  const summarized = !declared.history && operations.find(({ declared }) => declared.summary);
+  if (summarized) {
+    throw mistake(summarized.info.name, "its `summary` would be kept nowhere; set `history: true`");
+  }
 
   const locals = operations.map(({ local }) => local);
   const stray = Object.keys(ui).find((key) => !locals.includes(key));

@@ -116,12 +116,38 @@ export interface TransitionDeclaration<Ctx, Principal, View, From, To, Input, Re
   removes?: boolean;
   /** Whether its form starts from the view's fields of the same names. The default is true for `edit` and `update`. */
   prefill?: boolean;
+  /** One line for the record's history. It is given the record as it was before. */
+  summary?: (input: Parsed<Input>, current: Current<View, From>) => string | undefined;
+  /** When the kit makes this move by itself, or null for never. `"now"` is as soon as the record gets there. */
+  due?: "now" | ((current: Current<View, From>) => Date | string | number | null | undefined);
+  /** What the kit does when it makes this move, and that fails. */
+  retry?: Retry;
   /** Adds `<capability>_many`, which takes `ids`. Its `confirm` is one question in place of the records' own. */
   bulk?: boolean | {
     confirm?: Confirm<
       [input: Parsed<Input> & { ids: string[] }, records: (Current<View, From> & { id: string })[]]
     >;
   };
+}
+
+/** How a move that is `due` is tried again. */
+export interface Retry {
+  /** How many times it is tried, the first time included. The default is 5. */
+  attempts?: number;
+  /** The delay before the second attempt. Each later one is twice as long, up to an hour. The default is 1,000. */
+  delayMs?: number;
+  /** The transition to make when every attempt has failed. */
+  otherwise?: string;
+}
+
+/** Who may read a record's history, beyond being able to load it, and what they see. */
+export interface HistoryAccess<Principal, View, State> {
+  /** Whether this caller may read it. Only `true` allows. */
+  when?(current: Current<View, State>, principal: Principal): boolean | { reason: string };
+  /** The OAuth scopes that a reader needs, beside those of `get`. */
+  scopes?: readonly string[];
+  /** Shows each entry's `caller` and `client_id`. */
+  callers?: boolean;
 }
 
 /** What a transition that removes its record returns. */
@@ -149,6 +175,8 @@ export interface CreateDeclaration<Ctx, Principal, View, State, Input>
   when?(principal: Principal): boolean | { reason: string };
   /** The question that a person must agree to first. */
   confirm?: Confirm<[input: Parsed<Input>]>;
+  /** One line for the record's history. It is given the new record. */
+  summary?: (input: Parsed<Input>, current: Current<View, State>) => string | undefined;
   /** Makes the record. */
   execute: (
     input: Parsed<Input>,
@@ -206,6 +234,12 @@ export interface ResourceHooks<Ctx, Principal, Held, View, State, Transition = s
   heading?: string;
   /** The fields of the view that a list shows. */
   columns?: readonly string[];
+  /** Records each write, and adds the read `<name>_history`. */
+  history?: boolean | HistoryAccess<Principal, Held, State>;
+  /** The states that a record leaves by itself, and the transition that cancels that. It adds `<name>_wait`. */
+  working?: { states: readonly State[]; cancel?: Transition };
+  /** Adds `<name>_wait` to a resource that has no working states, so that callers can follow its changes. */
+  live?: boolean;
   /** A `ui://` card for each local capability name. The others fall back to `get`'s. */
   ui?: Record<string, string>;
 }
@@ -283,8 +317,15 @@ export interface ResourceDeclaration<
   ListTitle,
   Bulk,
   QueryViews,
+  HasHistory,
+  IsLive,
+  Working,
   Held = NoInfer<Stored<View, ViewSchema>>,
-> extends ResourceHooks<Ctx, Principal, Held, NoInfer<View>, NoInfer<State>, NoInfer<keyof From & string>> {
+> extends
+  Omit<
+    ResourceHooks<Ctx, Principal, Held, NoInfer<View>, NoInfer<State>, NoInfer<keyof From & string>>,
+    "history" | "live" | "working"
+  > {
   /** In snake_case. It begins the name of each capability. */
   name: Name;
   /** The states, the first being where a record begins. The moves are then the transitions' own. */
@@ -293,6 +334,12 @@ export interface ResourceDeclaration<
   lifecycle?: Lifecycle<State>;
   /** The schema of what callers see. Undeclared fields never leave. */
   view: ViewSchema & Schema<unknown, View>;
+  /** Records each write, and adds the read `<name>_history`. */
+  history?: HasHistory | HistoryAccess<Principal, Held, NoInfer<State>>;
+  /** The states that a record leaves by itself, and the transition that cancels that. It adds `<name>_wait`. */
+  working?: { states: readonly Working[]; cancel?: NoInfer<keyof From & string> };
+  /** Adds `<name>_wait` to a resource that has no working states, so that callers can follow its changes. */
+  live?: IsLive;
   /** The writes that move a record. */
   transitions?: Transitions<Ctx, Principal, Held, State, Inputs, From, To, Bulk>;
   /** The reads of one record, beside `get`. */

@@ -24,6 +24,9 @@ export function defineResource<
   ListTitle = string extends Name ? string : never,
   Bulk = unknown,
   QueryViews = string extends Name ? Record<string, AnnotatedInput> : unknown,
+  HasHistory extends boolean = string extends Name ? boolean : false,
+  IsLive extends boolean = string extends Name ? boolean : false,
+  Working extends State = string extends Name ? State : never,
 >(
   declaration: ResourceDeclaration<
     Ctx,
@@ -41,7 +44,10 @@ export function defineResource<
     CreateTitle,
     ListTitle,
     Bulk,
-    QueryViews
+    QueryViews,
+    HasHistory,
+    IsLive,
+    Working
   >,
 ): Resource<
   Ctx,
@@ -57,7 +63,9 @@ export function defineResource<
     [Create, CreateTitle],
     [List, ListTitle],
     Bulk,
-    QueryViews
+    QueryViews,
+    HasHistory,
+    IsLive | Working
   >
 > {
   // The type parameters have done their work on the author's side; the pipeline takes any values.
@@ -96,6 +104,9 @@ export interface Definers<Ctx, Principal> {
     ListTitle = never,
     Bulk = unknown,
     QueryViews = unknown,
+    HasHistory extends boolean = false,
+    IsLive extends boolean = false,
+    Working extends State = never,
   >(
     declaration: ResourceDeclaration<
       Ctx,
@@ -113,7 +124,10 @@ export interface Definers<Ctx, Principal> {
       CreateTitle,
       ListTitle,
       Bulk,
-      QueryViews
+      QueryViews,
+      HasHistory,
+      IsLive,
+      Working
     >,
   ): Resource<
     Ctx,
@@ -129,7 +143,9 @@ export interface Definers<Ctx, Principal> {
       [Create, CreateTitle],
       [List, ListTitle],
       Bulk,
-      QueryViews
+      QueryViews,
+      HasHistory,
+      IsLive | Working
     >
   >;
 

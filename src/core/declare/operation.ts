@@ -5,7 +5,8 @@ import type { CapabilityInfo, FieldHints } from "../contract/kit.ts";
 import type { Intent } from "../contract/wire.ts";
 import type { Kind } from "../kinds/kind.ts";
 import type { Definition } from "./api.ts";
-import type { CommonDeclaration, ResourceHooks, WriteDeclaration } from "./declarations.ts";
+import type { Current } from "./contexts.ts";
+import type { CommonDeclaration, ResourceHooks, Retry, WriteDeclaration } from "./declarations.ts";
 import type { Lifecycle, OneOrMany } from "./lifecycle.ts";
 
 /** The declaration of any one capability, with the author's types forgotten. */
@@ -22,6 +23,11 @@ export interface Declared extends CommonDeclaration, WriteDeclaration {
   fields?: FieldHints;
   readOnly?: boolean;
   group?: string;
+  due?: "now" | ((current: unknown) => unknown);
+  retry?: Retry;
+  summary?(input: unknown, current: unknown): unknown;
+  /** Stands in for the resource's `policy`. Only the kit's own declarations have it. */
+  allows?(current: Current, principal: unknown): unknown;
   /** Takes the record, or for `create` the principal. */
   when?(subject: unknown): unknown;
   guard?(input: unknown, context: unknown): unknown;
@@ -36,13 +42,28 @@ export interface RecordType {
   name: string;
   hooks: ResourceHooks<unknown, unknown, unknown, unknown, string>;
   lifecycle: Lifecycle;
-  /** What a record may offer: its transitions, then its queries. */
+  view: View;
+  /** What a record may offer: its transitions, its queries, and then the reads that the kit derives. */
   offers: Operation[];
   create?: Operation;
   /** The capabilities that make a transition on several records. */
   bulks: Operation[];
+  /** The transitions that have a `due`. */
+  timed: TimedMove[];
+  /** Its `<name>_wait`, if it has one. */
+  wait?: Operation;
+  /** Whether its writes are followed by a history, by timers or by waiters. */
+  isFollowed: boolean;
   /** The card of a record in a list. */
   ui?: CapabilityInfo["ui"];
+}
+
+/** A transition that the kit makes by itself. */
+export interface TimedMove {
+  operation: Operation;
+  attempts: number;
+  delayMs: number;
+  otherwise?: Operation;
 }
 
 /** A capability, checked and prepared at start-up. */

@@ -31,7 +31,7 @@ export function prepare(
   const scope = declared.scopes?.find((scope) => !isScope(scope));
   if (scope !== undefined) throw mistake(name, `scope "${scope}" is not one OAuth scope; list each apart`);
 
-  const view = converted(name, "view", declared.view ?? viewSchema, prepareView, views);
+  const view = viewOf(name, declared.view ?? viewSchema);
   const input = converted(name, "input", declared.input ?? NO_INPUT, prepareInput, inputs);
   const own = kind.target ? ["id", ...KIT_ARGUMENTS] : KIT_ARGUMENTS;
   for (const field of Object.keys(input.json.properties ?? {})) {
@@ -57,6 +57,11 @@ export function prepare(
   }
   const prepared = { ...base, view, input, own };
   return { ...prepared, info: infoOf(name, prepared, uri) };
+}
+
+/** Converts the view of the capability with this name. */
+export function viewOf(name: string, schema: Schema): Operation["view"] {
+  return converted(name, "view", schema, prepareView, views);
 }
 
 // Declarations share schemas, a resource's view above all.

@@ -8,7 +8,7 @@ import { envelopeSchema } from "./output-schemas.ts";
 export function createKind(type: RecordType): Kind<undefined> {
   return {
     name: "create",
-    fields: [...WORK_FIELDS, "intent", "when"],
+    fields: [...WORK_FIELDS, "intent", "when", "summary"],
     writes: true,
     onlyAdds: true,
     mayDeclareId: true,

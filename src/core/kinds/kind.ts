@@ -1,5 +1,5 @@
 import type { JsonSchema } from "../../schema/json-schema.ts";
-import type { Call, Loaded } from "../call/call.ts";
+import type { Call, Loaded, Target } from "../call/call.ts";
 import type { Action, CallResult } from "../contract/wire.ts";
 import type { Current } from "../declare/contexts.ts";
 import type { Attaching } from "../declare/declarations.ts";
@@ -22,6 +22,8 @@ export interface Kind<Record extends Loaded | undefined = Loaded | undefined> {
   returns: "view" | "items" | "data";
   /** The schema of its envelope, given that of its view. */
   outputSchema(view: JsonSchema): JsonSchema;
+  /** Stands in for the plain load of a record that is read. */
+  load?(call: Call, target: Target): Promise<Loaded>;
   /** Makes the envelope from what `execute` returned. */
   answer(call: Call, returned: Returned, record: Record): Promise<CallResult>;
   /** Takes the call over once its arguments are valid, for a kind that is made of other calls. */

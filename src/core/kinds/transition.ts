@@ -6,7 +6,19 @@ import { envelopeSchema } from "./output-schemas.ts";
 /** Changes one record, under its lock. */
 export const TRANSITION: Kind<Loaded> = {
   name: "transition",
-  fields: [...WORK_FIELDS, "intent", "when", "from", "to", "removes", "bulk", "prefill"],
+  fields: [
+    ...WORK_FIELDS,
+    "intent",
+    "when",
+    "from",
+    "to",
+    "removes",
+    "bulk",
+    "prefill",
+    "summary",
+    "due",
+    "retry",
+  ],
   writes: true,
   target: "changed",
   returns: "view",

@@ -7,6 +7,7 @@ import type { Returned } from "../kinds/kind.ts";
 import { encodeAttachments } from "./attachments.ts";
 import { linksOf } from "./links.ts";
 import { recordActions } from "./next-actions.ts";
+import { stampOf } from "./stamp.ts";
 
 /** Checks what `execute` returned against the declaration, and says what the caller may do next. */
 export async function buildEnvelope(
@@ -38,10 +39,15 @@ export async function buildEnvelope(
   return result;
 }
 
-/** The envelope of one record, which must be in one of `states`. `data` is its view, parsed. */
+/** The envelope of one record, which must be in one of `states`. `data` is its view, parsed, unless it comes with a `stamp`. */
 export function recordEnvelope(
   call: Call,
-  { type, id, current }: { type: RecordType; id: string | undefined; current: Current },
+  { type, id, current, stamp }: {
+    type: RecordType;
+    id: string | undefined;
+    current: Current;
+    stamp?: string;
+  },
   data: unknown,
   states: readonly string[] = type.lifecycle.definition.states,
 ): Envelope {
@@ -71,6 +77,11 @@ export function recordEnvelope(
   if (version != null) envelope.version = version;
   if (info.removes) envelope.removed = true;
   if (blocked?.length) envelope.blocked = blocked;
+  if (type.wait && !info.removes) {
+    envelope.stamp = stamp ?? stampOf(type, current, data);
+    const wait = actions.find(({ capability }) => capability === type.wait?.info.name);
+    if (wait) wait.args.since = envelope.stamp;
+  }
   return envelope;
 }
 

@@ -25,6 +25,9 @@ export function recordActions(
   const actions: Action[] = [];
   const [{ principal }, { id, current: { version } }] = [caller, record];
   for (const offer of record.type.offers) {
+    if (offer === record.type.wait && !record.type.hooks.working?.states.includes(record.current.state)) {
+      continue;
+    }
     const changes = offer.kind.target === "changed";
     const allowed = (): boolean => {
       if (!mayUse(caller, offer)) return false;

@@ -26,6 +26,7 @@ export async function execute(call: Call, work: Work): Promise<CallResult> {
   const { record, write, allowance } = work;
   if (!declared.execute) return await buildEnvelope(call, record, record?.current, allowance);
 
+  const onReturned = (write ?? call.unit)?.followUp?.track(call, record);
   trace.step = "execute";
   const execution = new Execution(call, work);
   let returned: unknown;
@@ -42,6 +43,7 @@ export async function execute(call: Call, work: Work): Promise<CallResult> {
   if (write) {
     write.applied = { id: trace.recordId = record?.id ?? asName(fieldsOf(returned).id), outcome: "applied" };
   }
+  onReturned?.(returned);
   const ending = execution.end(true);
   if (ending) await ending;
   const failure = execution.inner?.unit.failure;

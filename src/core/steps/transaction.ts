@@ -38,7 +38,7 @@ export async function inTransaction(
   perform: (inside: Call, unit: Unit) => Promise<CallResult>,
 ): Promise<CallResult> {
   const { runtime: { hooks }, operation: { info }, ctx, principal, trace } = call;
-  const { holds, key } = write;
+  const { holds, key, followUp } = write;
   let attempt: Attempt = {};
   let isOver = false;
 
@@ -58,14 +58,16 @@ export async function inTransaction(
       attempt.hasBegun = true;
       if (!attempt.fence) holds.giveUpProof();
       stopIfAborted(call, holds);
-      const unit = new Unit(info.name, holds);
+      followUp?.reset();
+      const unit = new Unit(info.name, holds, followUp);
       const result = await perform({ ...call, ctx: inside.ctx, unit }, unit);
+      if (followUp) await followUp.beforeCommit(inside.connection);
       if (!holds.areHeld()) throw leaseLost();
 
       trace.step = "commit";
       const answer = key && holds.key && write.applied && answerOf(call, key, write.applied, result);
       // `settle` comes after the commit, and the next write must find this one settled.
-      await attempt.fence?.prepareCommit(answer, !hooks.entitlement?.settle);
+      await attempt.fence?.prepareCommit(answer, !hooks.entitlement?.settle && !followUp?.isUnfinished);
       return attempt.result = result;
     } catch (error) {
       attempt.failure = { error };

@@ -1,0 +1,49 @@
+// What the kit remembers between wake-ups. Notes are only read and written under their record's lock.
+import { type RecordKey, recordName } from "../history/history-store.ts";
+import { digest } from "../once/digest.ts";
+import type { Scheduler, TimerNote } from "./scheduler.ts";
+
+/** How long the kit remembers a removal, so that the record's timers can end without a report. */
+const REMOVAL_KEPT_MS = 400 * 24 * 60 * 60 * 1000;
+
+/** The attempts at one move of one record. It is stored as JSON and outlives a release: only add to this. */
+export interface Round {
+  /** What the effect key of a move that can repeat is made from. */
+  seed?: string;
+  /** How many attempts have failed, at the move and then at its `otherwise`. */
+  failures?: number;
+  /** When the next attempt may be made. */
+  retryAt?: number;
+  /** The attempt that has begun and not ended, for a move that leaves the record where it can be made again. */
+  running?: { due: number; stamp: string };
+  /** The time for which the move has been made or given up. Only a later one starts another round. */
+  endedFor?: number;
+}
+
+/** Reads the round of a record's move. It is empty where none has begun. */
+export async function readRound(scheduler: Scheduler, record: RecordKey, move: string): Promise<Round> {
+  return JSON.parse(await scheduler.note(roundName(record, move)) ?? "{}");
+}
+
+/** The note that stores a round, or with null forgets it. */
+export function roundNote(record: RecordKey, move: string, round: Round | null): TimerNote {
+  return { name: roundName(record, move), value: round && JSON.stringify(round) };
+}
+
+/** The note that a record was removed. */
+export function removalNote(record: RecordKey): TimerNote {
+  return {
+    name: digest("removed", recordName(record)),
+    value: "{}",
+    keepUntil: Date.now() + REMOVAL_KEPT_MS,
+  };
+}
+
+/** Whether a transition has removed a record. */
+export async function wasRemoved(scheduler: Scheduler, record: RecordKey): Promise<boolean> {
+  return await scheduler.note(removalNote(record).name) !== undefined;
+}
+
+function roundName(record: RecordKey, move: string): string {
+  return digest("round", recordName(record), move);
+}

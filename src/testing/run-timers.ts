@@ -1,0 +1,31 @@
+import type { Kit } from "../core/contract/kit.ts";
+import { runtimeOf } from "../core/runtime.ts";
+import { fire } from "../core/timers/fire.ts";
+
+/** How many wake-ups one run takes before it decides that they will never end. */
+const MAX_WAKE_UPS = 100_000;
+
+/**
+ * Runs a kit's timers without waiting for them: all that are due within `aheadMs` from now, in order, with their
+ * retries and the timers that they set. It resolves to the number of moves that were made. Your own code still sees
+ * the real time. It works with the schedulers in memory and on SQLite.
+ */
+export async function runTimers(
+  kit: Omit<Kit, "call">,
+  { aheadMs = 0 }: { aheadMs?: number } = {},
+): Promise<number> {
+  const runtime = runtimeOf(kit, "runTimers");
+  if (!(Number.isFinite(aheadMs) && aheadMs >= 0)) {
+    throw new TypeError("Cannot run timers: `aheadMs` must be a number of milliseconds from 0");
+  }
+  let [reached, moves] = [0, 0];
+  for (let wakeUps = 0; wakeUps < MAX_WAKE_UPS; wakeUps++) {
+    const [timer] = await runtime.scheduler.take(1, Date.now() + aheadMs);
+    if (!timer) return moves;
+    reached = Math.max(reached, timer.at);
+    if (await fire(runtime, timer, () => Math.max(reached, Date.now()))) moves++;
+  }
+  throw new RangeError(
+    `Cannot run timers: there were still more after ${MAX_WAKE_UPS}; does a move repeat for ever?`,
+  );
+}
