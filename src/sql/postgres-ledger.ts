@@ -1,5 +1,6 @@
 import { fieldsOf } from "../base/objects.ts";
-import type { Acquisition, Ledger } from "../core/once/ledger.ts";
+import type { Acquisition, HeldEntry, Ledger } from "../core/once/ledger.ts";
+import { createBatcher } from "./batcher.ts";
 import { checkSpelling, leaseOf, type PostgresLedgerOptions } from "./options.ts";
 import { isPostgres, joinPostgres } from "./postgres-joined.ts";
 import { quoteSchema } from "./postgres-schema.ts";
@@ -19,6 +20,7 @@ export interface PostgresPool {
 
 const SERIALIZATION_FAILURE = "40001";
 const MAX_TRIES = 10;
+const MAX_BATCH_WAIT_MS = 500;
 
 /** A ledger in PostgreSQL, for any number of machines. It creates its two tables if they are missing. */
 export async function postgresLedger(
@@ -38,26 +40,35 @@ export async function postgresLedger(
   const table = await prepareTables(query, schema);
   const sql = statementsOn(table);
   const sweep = createSweeper(leaseMs, async () => (await query(sql.sweep)).length);
+  // Calls that wait for a small pool would otherwise fill it with their own renewals.
+  const renew = createBatcher(Math.min(leaseMs / 20, MAX_BATCH_WAIT_MS), async (entries: HeldEntry[]) => {
+    const [names, holders] = [entries.map(({ name }) => name), entries.map(({ holder }) => holder)];
+    const rows = await query(sql.renew, [names, holders, leaseMs]);
+    return new Map(rows.map(({ name, holder }) => [name, holder]));
+  });
 
-  function acquisitionOf(row: Record<string, unknown>, entry: "key" | "lock"): Acquisition {
-    const answer = row[`${entry}_answer`];
-    if (!row[`${entry}_taken`]) {
-      return typeof answer === "string" ? { status: "answered", answer } : { status: "held" };
-    }
+  function acquired(): Acquisition {
     sweep();
     return { status: "acquired" };
   }
 
   return {
     leaseMs,
-    acquire: async (name, holder) =>
-      acquisitionOf((await query(sql.acquire, [name, holder, leaseMs]))[0], "key"),
+    async acquire(name, holder): Promise<Acquisition> {
+      let rows = await query(sql.acquire, [name, holder, leaseMs]);
+      if (rows[0]?.found === "expired") rows = await query(sql.acquireExpired, [name, holder, leaseMs]);
+      if (rows.some(({ found }) => found === "taken")) return acquired();
+      const answer = rows[0]?.found === "live" && rows[0].answer;
+      return typeof answer === "string" ? { status: "answered", answer } : { status: "held" };
+    },
     async acquireBoth(key, lock): Promise<[Acquisition, Acquisition]> {
-      const [row] = await query(sql.acquireBoth, [key.name, key.holder, leaseMs, lock.name, lock.holder]);
-      return [acquisitionOf(row, "key"), acquisitionOf(row, "lock")];
+      const rows = await query(sql.acquireBoth, [key.name, key.holder, leaseMs, lock.name, lock.holder]);
+      const outcomeOf = ({ name }: HeldEntry): Acquisition =>
+        rows.some((row) => row.name === name) ? acquired() : { status: "held" };
+      return [outcomeOf(key), outcomeOf(lock)];
     },
     within: (connection) => isPostgres(connection) ? joinPostgres(connection, table, leaseMs) : undefined,
-    renew: async (name, holder) => (await query(sql.renew, [name, holder, leaseMs])).length > 0,
+    renew: async (name, holder) => (await renew({ name, holder })).get(name) === holder,
     release: async (name, holder) => void await query(sql.release, [name, holder]),
     complete: async (name, holder, answer, ttlMs) =>
       (await query(sql.complete, [name, holder, ttlMs, answer])).length > 0,

@@ -1,42 +1,59 @@
 import { HOLD_GRACE_MS, SWEEP_ROWS } from "./sweeper.ts";
 
-type Statement = "acquire" | "acquireBoth" | "renew" | "release" | "complete" | "remember" | "sweep";
+type Statement =
+  | "acquire"
+  | "acquireExpired"
+  | "acquireBoth"
+  | "renew"
+  | "release"
+  | "complete"
+  | "remember"
+  | "sweep";
 
 const EXPIRY = "now() + $3::float8 * interval '1 millisecond'";
 const HELD = "name = $1 AND holder = $2";
+const EACH_HELD = "name = ANY ($1) AND (name, holder) IN (SELECT * FROM unnest($1::text[], $2::text[]))";
 const ANSWERED = "entry.answer IS NOT NULL AND entry.expires_at >= now()";
 
 /** The ledger's SQL. `table` is the name of the table of entries, ready to be put in a statement. */
 export function statementsOn(table: string): Record<Statement, string> {
-  // Reading first spares a waiter's polls any write. An expired row is still held while a transaction has it locked.
-  // The conflict clause decides races, since it sees the newest row.
-  const take = (entry: string, name: string, holder: string, condition = ""): string => `
-    ${entry}_seen AS (SELECT answer, expires_at >= now() AS live FROM ${table} WHERE name = ${name}),
-    ${entry}_taken AS (
-      INSERT INTO ${table} AS entry (name, holder, expires_at)
-      SELECT ${name}, ${holder}, ${EXPIRY} WHERE (
-        NOT EXISTS (SELECT FROM ${entry}_seen) OR
-        EXISTS (SELECT FROM ${table} WHERE name = ${name} AND expires_at < now() FOR UPDATE SKIP LOCKED)
-      ) ${condition}
-      ON CONFLICT (name) DO UPDATE SET holder = excluded.holder, expires_at = excluded.expires_at, answer = NULL
-      WHERE entry.expires_at < now()
-      RETURNING name
-    )`;
-  const outcome = (entry: string): string =>
-    `(SELECT name FROM ${entry}_taken) AS ${entry}_taken, (SELECT answer FROM ${entry}_seen WHERE live) AS ${entry}_answer`;
+  const seen = `seen AS (SELECT answer, expires_at >= now() AS live FROM ${table} WHERE name = $1)`;
+  const outcome = `
+    SELECT 'taken' AS found, NULL AS answer FROM taken UNION ALL
+    SELECT CASE WHEN live THEN 'live' ELSE 'expired' END, answer FROM seen`;
 
   return {
-    acquire: `WITH ${take("key", "$1", "$2")} SELECT ${outcome("key")}`,
+    // Reading first spares a waiter's polls any write. The conflict clause decides races, since it sees the newest
+    // row. Planning is most of a statement's cost, so an expired row is left to the next statement.
+    acquire: `
+      WITH ${seen}, taken AS (
+        INSERT INTO ${table} (name, holder, expires_at) SELECT $1, $2, ${EXPIRY} WHERE NOT EXISTS (SELECT FROM seen)
+        ON CONFLICT DO NOTHING RETURNING name
+      ) ${outcome}`,
+    // An expired row is still held while a transaction has it locked.
+    acquireExpired: `
+      WITH ${seen}, taken AS (
+        INSERT INTO ${table} AS entry (name, holder, expires_at)
+        SELECT $1, $2, ${EXPIRY} WHERE NOT EXISTS (SELECT FROM seen) OR
+          EXISTS (SELECT FROM ${table} WHERE name = $1 AND expires_at < now() FOR UPDATE SKIP LOCKED)
+        ON CONFLICT (name) DO UPDATE SET holder = excluded.holder, expires_at = excluded.expires_at, answer = NULL
+        WHERE entry.expires_at < now()
+        RETURNING name
+      ) ${outcome}`,
     acquireBoth: `
-      WITH ${take("key", "$1", "$2")}, ${take("lock", "$4", "$5", "AND EXISTS (SELECT FROM key_taken)")}
-      SELECT ${outcome("key")}, ${outcome("lock")}`,
+      INSERT INTO ${table} (name, holder, expires_at)
+      SELECT name, holder, ${EXPIRY} FROM (VALUES ($1, $2), ($4, $5)) AS sent (name, holder)
+      WHERE NOT EXISTS (SELECT FROM ${table} WHERE name IN ($1, $4))
+      ON CONFLICT DO NOTHING RETURNING name`,
     // A row that its holder's own transaction has locked can't be taken, and waiting would block a connection.
     renew: `
       WITH renewed AS (
         UPDATE ${table} SET expires_at = ${EXPIRY}
-        WHERE name = (SELECT name FROM ${table} WHERE ${HELD} FOR UPDATE SKIP LOCKED) RETURNING name
+        WHERE name = ANY (ARRAY(SELECT name FROM ${table} WHERE ${EACH_HELD} FOR UPDATE SKIP LOCKED))
+        RETURNING name, holder
       )
-      SELECT name FROM renewed UNION ALL SELECT name FROM ${table} WHERE ${HELD} AND expires_at >= clock_timestamp()`,
+      SELECT name, holder FROM renewed UNION
+      SELECT name, holder FROM ${table} WHERE ${EACH_HELD} AND expires_at >= clock_timestamp()`,
     release: `DELETE FROM ${table} WHERE ${HELD}`,
     complete:
       `UPDATE ${table} SET holder = NULL, expires_at = ${EXPIRY}, answer = $4 WHERE ${HELD} RETURNING name`,

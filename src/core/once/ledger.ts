@@ -32,7 +32,10 @@ export interface Ledger {
   remember?(name: string, value: string, ttlMs: number, owner?: string): Awaitable<string>;
   /** Joins the transaction that a connection is in. Undefined for a kind of connection that it can't use. */
   within?(connection: unknown): JoinedLedger | undefined;
-  /** Does `acquire` for a key and, only if that is granted, for a lock, in one round trip. */
+  /**
+   * Tries for a key and a lock in one round trip. It may say "held" of any entry that it did not take, since the
+   * kit then asks for that one with `acquire`.
+   */
   acquireBoth?(key: HeldEntry, lock: HeldEntry): Promise<[Acquisition, Acquisition]>;
 }
 
