@@ -1,7 +1,7 @@
 // The ledger inside a write's own transaction. Its statements are upserts, which find a row without reading the
 // table. Under SERIALIZABLE a read would make every two transactions conflict, whatever their records.
 import { fieldsOf } from "../base/objects.ts";
-import { sqlStateOf } from "../core/contract/transaction.ts";
+import { sqlStateOf, swallowedError } from "../core/contract/transaction.ts";
 import type { HeldEntry, JoinedLedger } from "../core/once/ledger.ts";
 
 /** What the kit needs of a `pg` client that is in a transaction. */
@@ -70,7 +70,9 @@ export function joinPostgres(connection: PostgresConnection, table: string, leas
       const { rows: written } = await connection.query(finishStatement(table, deletes), [
         JSON.stringify(rows),
         ...deletes ? [locks.map(({ name }) => name), locks.map(({ holder }) => holder)] : [],
-      ]);
+      ]).catch((error) => {
+        throw sqlStateOf(error) === IN_FAILED_TRANSACTION ? swallowedError(error) : error;
+      });
       if (written.length < rows.length) {
         throw new Error("The ledger's rows were lost: `execute` must not end its own transaction");
       }

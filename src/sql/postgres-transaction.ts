@@ -5,7 +5,9 @@ import {
   isSerializationFailure,
   JOIN_NOW,
   type JoinableCall,
+  LEAVE_NOW,
   rolledBack,
+  swallowedError,
   type Transaction,
 } from "../core/contract/transaction.ts";
 import { Gate } from "./gate.ts";
@@ -82,6 +84,7 @@ export function postgresTransaction<Ctx, Pool extends PostgresClientPool = Postg
       await commit(client);
     } catch (error) {
       await client.query("ROLLBACK").catch(() => isBroken = true);
+      (call as JoinableCall)[LEAVE_NOW]?.();
       throw error;
     } finally {
       client.release(isBroken);
@@ -127,7 +130,5 @@ async function commit(client: PostgresClient): Promise<void> {
     const isRefused = fieldsOf(cause).severity === "ERROR" && !isSerializationFailure(cause);
     throw isRefused ? rolledBack(String(fieldsOf(cause).message), cause) : cause;
   });
-  if (command === "ROLLBACK") {
-    throw rolledBack("`execute` went on after an SQL error; let it throw, or use a savepoint");
-  }
+  if (command === "ROLLBACK") throw swallowedError();
 }

@@ -36,9 +36,13 @@ export interface Transaction<Ctx = unknown, Principal = unknown> {
 /** The key, on a `TransactionCall`, of a function that runs the kit's first statement on a connection at once. */
 export const JOIN_NOW: unique symbol = Symbol.for("@afford/chat-kit/join-now");
 
-/** A `TransactionCall` as the kit makes it. `postgresTransaction` uses it to send BEGIN with that statement. */
+/** The key of a function that tells the kit of a rollback, so that it stops using the connection. */
+export const LEAVE_NOW: unique symbol = Symbol.for("@afford/chat-kit/leave-now");
+
+/** A `TransactionCall` as the kit makes it, with what only `postgresTransaction` uses. */
 export interface JoinableCall {
   [JOIN_NOW]?(connection: unknown): Promise<void>;
+  [LEAVE_NOW]?(): void;
 }
 
 /** The SQLSTATE of a database's error, also where an ORM has wrapped that error in its own. */
@@ -51,6 +55,11 @@ export function sqlStateOf(error: unknown, depth = 0): string | undefined {
 /** Whether an error is a serialization failure or a deadlock, after which a transaction may be tried again. */
 export function isSerializationFailure(error: unknown): boolean {
   return ["40001", "40P01"].includes(sqlStateOf(error) ?? "");
+}
+
+/** The error for a PostgreSQL transaction that can't commit, because `execute` has caught an error in it. */
+export function swallowedError(cause?: unknown): Error {
+  return rolledBack("`execute` went on after an SQL error; let it throw, or use a savepoint", cause);
 }
 
 /** The error for a commit that is known to have failed. Its code is SQL's own for a rollback. */

@@ -60,6 +60,6 @@ export async function raiseFence(
     throw leaseLost();
   } catch (error) {
     fence.leave(false);
-    throw error;
+    throw fence.cutOffBy ? leaseLost() : error;
   }
 }

@@ -7,6 +7,7 @@ import {
   isSerializationFailure,
   JOIN_NOW,
   type JoinableCall,
+  LEAVE_NOW,
   sqlStateOf,
   type Transaction,
 } from "../contract/transaction.ts";
@@ -71,6 +72,8 @@ export async function inTransaction(
       return attempt.result = result;
     } catch (error) {
       attempt.failure = { error };
+      // The next attempt may be a while in coming, and until then only renewals keep the entries.
+      if (isSerializationFailure(error)) attempt.fence?.leave(false);
       throw error;
     }
   }
@@ -80,6 +83,7 @@ export async function inTransaction(
     principal,
     capability: info.name,
     [JOIN_NOW]: join,
+    [LEAVE_NOW]: () => attempt.fence?.leave(false),
   };
   for (let begins = 1;; begins++) {
     try {
