@@ -9,7 +9,7 @@ import { buildRelease, type Release } from "./support/release.ts";
 
 describe("a rolling upgrade", { timeout: 180_000 }, () => {
   let release: Release;
-  beforeAll(async () => release = await buildRelease(["tests/ledgers", "tests/support"]));
+  beforeAll(async () => release = await buildRelease(["tests/fixtures", "tests/support"]));
   afterAll(() => release.remove());
 
   function cases(create: () => Promise<{ location: string; sql: Sql }>) {

@@ -9,7 +9,7 @@ export async function startProxy(databaseUrl: string) {
   const url = new URL(databaseUrl);
   const target = { host: url.hostname, port: Number(url.port), noDelay: true };
   const sockets = new Set<Socket>();
-  let trap: { statement: RegExp; moment: Moment; sprung(): void } | undefined;
+  let trap: { statement: RegExp; moment: Moment; cuts?: boolean; sprung(): void } | undefined;
   let allSilent = false;
 
   const proxy = createServer({ noDelay: true }, (client) => {
@@ -23,6 +23,7 @@ export async function startProxy(databaseUrl: string) {
       if (!hit) return;
       silent = true;
       trap = undefined;
+      if (hit.cuts) client.destroy();
       hit.sprung();
     });
     server.on("data", (bytes) => silent || allSilent || client.write(bytes));
@@ -39,6 +40,9 @@ export async function startProxy(databaseUrl: string) {
     /** Silences the one connection that next carries `statement`, and resolves when it has. */
     silence: (statement: RegExp, moment: Moment) =>
       new Promise<void>((sprung) => trap = { statement, moment, sprung }),
+    /** Closes the one connection that next carries `statement`, and resolves when it has. */
+    cut: (statement: RegExp, moment: Moment) =>
+      new Promise<void>((sprung) => trap = { statement, moment, cuts: true, sprung }),
     /** Silences every connection, new ones too. */
     silenceAll: () => void (allSilent = true),
     async close() {
