@@ -1,57 +1,43 @@
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
 import { createKit, initKit } from "@afford/chat-kit";
-import { postgresLedger } from "@afford/chat-kit/sql";
-import pg from "pg";
+import { postgresLedger, postgresTransaction } from "@afford/chat-kit/sql";
 import { z } from "zod";
+import { connect, RECORDS } from "../work/counters.mjs";
 
-const RECORDS = 1000;
-
-/** One round trip each, whether it comes through the pool or through a client that was checked out. */
-let queries = 0;
-
-class CountingClient extends pg.Client {
-  query(...args) {
-    queries++;
-    return super.query(...args);
-  }
-}
-
-function counterResource(pool) {
-  async function one(sql, id) {
-    const { rows: [view] } = await pool.query(sql, [id]);
+function counterResource() {
+  async function one(db, sql, id) {
+    const { rows: [view] } = await db.query(sql, [id]);
     return { state: "open", view };
   }
   return initKit().defineResource({
     name: "counter",
     states: ["open"],
     view: z.object({ total: z.int() }),
-    load: (id) => one("SELECT total FROM counters WHERE id = $1", id),
+    load: (id, { ctx }) => one(ctx.db, "SELECT total FROM counters WHERE id = $1", id),
     transitions: {
       add: {
         from: "open",
         to: "open",
         title: "Add one",
-        execute: (_, { id }) =>
-          one("UPDATE counters SET total = total + 1 WHERE id = $1 RETURNING total", id),
+        execute: (_, { ctx, id }) =>
+          one(ctx.db, "UPDATE counters SET total = total + 1 WHERE id = $1 RETURNING total", id),
       },
     },
   });
 }
 
-/** Writes to records of its own, so that the figure is the ledger's cost and not a queue's. */
-export default async function ({ url, shared, keyed }) {
-  const pool = new pg.Pool({ connectionString: url, Client: CountingClient, idleTimeoutMillis: 0 });
-  const ids = Array.from({ length: RECORDS }, () => randomUUID());
-  await pool.query("INSERT INTO counters SELECT unnest($1::text[]), 0", [ids]);
+export default async function ({ url, shared, keyed, transactional }) {
+  const { pool, ids, roundTrips } = await connect(url);
   const kit = createKit({
-    resources: [counterResource(pool)],
-    ctx: {},
+    resources: [counterResource()],
+    ctx: { db: pool },
     principal: () => "writer",
     ledger: shared ? await postgresLedger(pool) : undefined,
+    transaction: transactional ? postgresTransaction(pool, (_, db) => ({ db })) : undefined,
   });
   return {
-    roundTrips: () => queries,
+    roundTrips,
     async call(n) {
       const options = keyed ? { idempotencyKey: randomUUID() } : undefined;
       const { data } = await kit.call("counter_add", { id: ids[n % RECORDS] }, undefined, options);

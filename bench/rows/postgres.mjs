@@ -10,6 +10,8 @@ const WRITERS = [
   { name: "no-ledger", options: {} },
   { name: "ledger", options: { shared: true } },
   { name: "ledger-keyed", options: { shared: true, keyed: true } },
+  { name: "by-hand", from: "by-hand-postgres" },
+  { name: "transaction-keyed", options: { shared: true, keyed: true, transactional: true } },
 ];
 
 /** Sums what `count` says of each process. */
@@ -27,8 +29,8 @@ async function sample(processes, ms) {
 }
 
 async function measure(start, url, settings) {
-  const pairs = await Promise.all(WRITERS.map(async ({ name, options }) => {
-    const writer = () => enter(start, { from: "kit-postgres", options: { ...options, url } }, withinProcess);
+  const pairs = await Promise.all(WRITERS.map(async ({ name, from = "kit-postgres", options }) => {
+    const writer = () => enter(start, { from, options: { ...options, url } }, withinProcess);
     const processes = await Promise.all([writer(), writer()]);
     // A write mostly waits for the database, so a whole warm-up would take long and change little.
     await warmUp(processes, { ...settings, warmUpMs: settings.warmUpMs / 10 });
@@ -41,9 +43,18 @@ async function measure(start, url, settings) {
       ({ processes }) => sample(processes.slice(0, count), settings.roundMs),
     );
   const [one, two] = [await rounds(1), await rounds(2)];
+  const rates = (title, { rate: { "by-hand": byHand, "transaction-keyed": kit, ...others } }) => [
+    { title: `PostgreSQL, ${title}`, unit: "writes/s", samples: others, baseline: "no-ledger" },
+    {
+      title: `PostgreSQL transaction, ${title}`,
+      unit: "writes/s",
+      samples: { "by-hand": byHand, "transaction-keyed": kit },
+      baseline: "by-hand",
+    },
+  ];
   return [
-    { title: "PostgreSQL, 1 process", unit: "writes/s", samples: one.rate, baseline: "no-ledger" },
-    { title: "PostgreSQL, 2 processes", unit: "writes/s", samples: two.rate, baseline: "no-ledger" },
+    ...rates("1 process", one),
+    ...rates("2 processes", two),
     { title: "PostgreSQL, round trips", unit: "a write", samples: two.trips },
   ];
 }
@@ -55,6 +66,7 @@ export const postgres = withoutProfile(async (settings) => {
     const url = await cluster.createDatabase();
     const client = new pg.Client(url);
     await client.connect();
+    await client.query("CREATE TABLE keys (key text PRIMARY KEY, answer json)");
     await client.query("CREATE TABLE counters (id text PRIMARY KEY, total integer NOT NULL)");
     const { rows: [{ server_version }] } = await client.query("SHOW server_version");
     await client.end();
