@@ -1,0 +1,18 @@
+import { initKit } from "@afford/chat-kit";
+import type { PgDatabase, PgQueryResultHKT } from "drizzle-orm/pg-core";
+import type { Provider } from "./provider.ts";
+import type { User } from "./users.ts";
+
+export interface Ctx {
+  /** Inside a write, this is the write's transaction. */
+  db: PgDatabase<PgQueryResultHKT>;
+  provider: Provider;
+}
+
+/** The part of a hook's context that says who is calling, and with which services. */
+export interface Caller {
+  ctx: Ctx;
+  principal: User;
+}
+
+export const { defineResource } = initKit<Ctx, User>();

@@ -1,0 +1,50 @@
+import { readFile } from "node:fs/promises";
+import type { Ledger, Transaction } from "@afford/chat-kit";
+import { postgresLedger, postgresTransaction } from "@afford/chat-kit/sql";
+import { PGlite } from "@electric-sql/pglite";
+import { drizzle } from "drizzle-orm/node-postgres";
+import { drizzle as drizzlePglite } from "drizzle-orm/pglite";
+// @ts-types="@types/pg"
+import pg from "pg";
+import type { Ctx } from "../context.ts";
+import type { User } from "../users.ts";
+
+export interface Database {
+  db: Ctx["db"];
+  ledger?: Ledger;
+  transaction: Transaction<Ctx, User>;
+  close(): Promise<void>;
+}
+
+/** Opens PostgreSQL at `url`, or else an embedded one in memory, and creates any missing tables. */
+export async function openDatabase(url?: string): Promise<Database> {
+  const tables = await readFile(new URL("tables.sql", import.meta.url), "utf8");
+  return url ? openPostgres(url, tables) : openEmbedded(tables);
+}
+
+/** Any number of servers can share this one: the kit's locks and keys commit with the product's rows. */
+async function openPostgres(url: string, tables: string): Promise<Database> {
+  const pool = new pg.Pool({ connectionString: url });
+  pool.on("error", (error) => console.error(`PostgreSQL: ${error.message}`));
+  await pool.query(tables);
+  return {
+    db: drizzle(pool),
+    ledger: await postgresLedger(pool),
+    transaction: postgresTransaction(
+      pool,
+      (ctx: Ctx, client: pg.PoolClient) => ({ ...ctx, db: drizzle(client) }),
+    ),
+    close: () => pool.end(),
+  };
+}
+
+/** The data ends with the process, so the default ledger will do. PGlite makes queries wait for a transaction. */
+async function openEmbedded(tables: string): Promise<Database> {
+  const client = new PGlite();
+  await client.exec(tables);
+  return {
+    db: drizzlePglite(client),
+    transaction: (run, { ctx }) => ctx.db.transaction((db) => run({ ctx: { ...ctx, db } })),
+    close: () => client.close(),
+  };
+}

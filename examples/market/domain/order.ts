@@ -1,0 +1,122 @@
+import { z } from "zod";
+import { defineResource } from "../context.ts";
+import { orders } from "../database/stores.ts";
+import { SHOPS } from "../users.ts";
+import { customer } from "./customer.ts";
+import { product } from "./product.ts";
+import { Cursor, Id, MONEY, Quantity } from "./values.ts";
+
+const STATES = ["pending", "paid", "shipped", "cancelled"] as const;
+
+const productsOf = (lines: { product_id: string }[]) =>
+  lines.map(({ product_id }) => ({ resource: "product", id: product_id }));
+
+export const order = defineResource({
+  name: "order",
+  description: "A customer's order. It is pending until the provider reports its payment.",
+  states: STATES,
+  view: z.object({
+    customer_id: z.string(),
+    total: z.int(),
+    refunded: z.int(),
+    currency: z.string(),
+    lines: z.array(z.object({ product_id: z.string(), name: z.string(), quantity: z.int(), price: z.int() })),
+    created_at: z.date(),
+  }),
+  columns: ["customer_id", "total", "created_at"],
+  fields: {
+    customer_id: { references: "customer" },
+    total: MONEY,
+    refunded: MONEY,
+    "lines.product_id": { references: "product" },
+    "lines.price": MONEY,
+  },
+  load: orders.load,
+  idScope: (user) => user.shop,
+
+  list: {
+    title: "Orders",
+    description: "List the shop's orders, newest first.",
+    input: z.object({
+      customer_id: Id.optional().describe("Only this customer's orders"),
+      state: z.enum(STATES).optional(),
+      cursor: Cursor,
+    }),
+    execute: (filter, context) => orders.page(context, filter),
+  },
+  create: {
+    title: "Place order",
+    description:
+      "Place an order, reserve its stock and open its payment. If any line is short, nothing is reserved.",
+    input: z.strictObject({
+      customer_id: Id.describe("Who is ordering"),
+      lines: z.array(z.strictObject({ product_id: Id, quantity: Quantity })).min(1).max(50)
+        .describe("What to order"),
+    }),
+    idempotencyKey: "optional",
+    locks: ({ lines }) => productsOf(lines),
+    async execute({ customer_id, lines: wanted }, context) {
+      const { call, principal } = context;
+      await call(customer, "get", { id: customer_id }); // refuses an unknown customer
+
+      const lines = [];
+      for (const { product_id, quantity } of wanted) {
+        const { data } = await call(product, "reserve", { id: product_id, quantity });
+        lines.push({ product_id, name: data.name, quantity, price: data.price });
+      }
+      const total = lines.reduce((sum, line) => sum + line.quantity * line.price, 0);
+      const { currency } = SHOPS[principal.shop];
+      const placed = await orders.insert(context, { state: "pending", customer_id, lines, total, currency });
+
+      // By name, since payment.ts imports this file.
+      await call("payment_create", { order_id: placed.id, amount: total, currency });
+      return placed;
+    },
+  },
+  transitions: {
+    ship: {
+      from: "paid",
+      to: "shipped",
+      title: "Ship",
+      description: "Hand a paid order to the carrier.",
+      intent: "primary",
+      bulk: {
+        confirm: (_, records) => `Ship ${records.length === 1 ? "1 order" : `${records.length} orders`}?`,
+      },
+      when: ({ view }) => view.refunded < view.total || { reason: "It was refunded in full" },
+      execute: (_, context) => orders.update(context, { state: "shipped" }),
+    },
+    cancel: {
+      from: ["pending", "paid"],
+      to: "cancelled",
+      title: "Cancel order",
+      description: "Cancel an order that is unpaid or refunded in full, and put its stock back.",
+      intent: "destructive",
+      confirm: "Cancel this order?",
+      when: ({ state, view }) =>
+        state === "pending" || view.refunded === view.total || { reason: "Refund its payment in full first" },
+      locks: (_, { current }) => productsOf(current.view.lines),
+      async execute(_, context) {
+        for (const { product_id, quantity } of context.current.view.lines) {
+          await context.call(product, "release", { id: product_id, quantity });
+        }
+        return orders.update(context, { state: "cancelled" });
+      },
+    },
+    mark_paid: {
+      from: "pending",
+      to: "paid",
+      title: "Mark as paid",
+      internal: true,
+      execute: (_, context) => orders.update(context, { state: "paid" }),
+    },
+    credit: {
+      from: ["paid", "shipped", "cancelled"],
+      title: "Credit",
+      internal: true,
+      input: z.strictObject({ cents: z.int().positive() }),
+      execute: ({ cents }, context) =>
+        orders.update(context, { refunded: context.current.view.refunded + cents }),
+    },
+  },
+});

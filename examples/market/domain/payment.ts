@@ -1,0 +1,144 @@
+import type { RecordContext } from "@afford/chat-kit";
+import { z } from "zod";
+import { type Ctx, defineResource } from "../context.ts";
+import { payments } from "../database/stores.ts";
+import { SHOPS, type User } from "../users.ts";
+import { order } from "./order.ts";
+import { Cursor, formatMoney, Id, MONEY } from "./values.ts";
+
+const STATES = ["pending", "failed", "captured", "in_review", "refunded"] as const;
+/** A refund of up to this many cents is made with no question. */
+const SMALL_REFUND = 10_00;
+
+const Payment = z.object({
+  order_id: z.string(),
+  amount: z.int(),
+  refunded: z.int(),
+  currency: z.string(),
+  request: z.object({ cents: z.int(), by: z.string() }).nullable().meta({ title: "Refund to review" }),
+});
+type Payment = z.infer<typeof Payment>;
+
+type OnPayment = RecordContext<Ctx, User, Payment, string>;
+
+const itsOrder = (_: unknown, { current }: Pick<OnPayment, "current">) => [
+  { resource: "order", id: current.view.order_id },
+];
+
+/** Earlier refunds count, so that nobody gets around the limit with several small ones. */
+const needsReview = (cents: number, view: Payment, user: User) =>
+  view.refunded + cents > SHOPS[user.shop].refundLimit;
+
+/** Credits the order and sends the money back. The provider comes last, since it can't be rolled back. */
+async function sendBack(cents: number, context: OnPayment) {
+  const { ctx, id, current: { view }, effectKey, call } = context;
+  await call(order, "credit", { id: view.order_id, cents });
+  const refunded = view.refunded + cents;
+  const state = refunded === view.amount ? "refunded" : "captured";
+  const saved = await payments.update(context, { state, refunded, request: null });
+  await ctx.provider.refund(id, cents, effectKey);
+  return saved;
+}
+
+export const payment = defineResource({
+  name: "payment",
+  description: "The payment for one order. The provider's webhook captures or fails it.",
+  states: STATES,
+  view: Payment,
+  columns: ["order_id", "amount", "refunded"],
+  fields: {
+    order_id: { references: "order" },
+    amount: MONEY,
+    refunded: MONEY,
+    cents: MONEY,
+    "request.cents": MONEY,
+  },
+  load: payments.load,
+  idScope: (user) => user.shop,
+  policy({ name }, { view }, user) {
+    if (name !== "approve_refund" && name !== "reject_refund") return true;
+    if (view.request?.by === user.id) {
+      return name === "reject_refund" || { reason: "A second person must approve your refund" };
+    }
+    return user.role === "manager" || { reason: "Only a manager reviews refunds" };
+  },
+
+  list: {
+    title: "Payments",
+    description: "List the shop's payments, newest first. Those in_review wait for a manager.",
+    input: z.object({
+      order_id: Id.optional().describe("Only this order's payment"),
+      state: z.enum(STATES).optional(),
+      cursor: Cursor,
+    }),
+    execute: (filter, context) => payments.page(context, filter),
+  },
+  create: {
+    title: "Open payment",
+    internal: true,
+    input: Payment.pick({ order_id: true, amount: true, currency: true }),
+    execute: (input, context) => payments.insert(context, { ...input, state: "pending" }),
+  },
+  transitions: {
+    capture: {
+      from: ["pending", "failed"],
+      to: ["captured", "refunded"],
+      title: "Capture",
+      internal: true,
+      locks: itsOrder,
+      async execute(_, context) {
+        const { call, current: { view } } = context;
+        const { state } = await call(order, "get", { id: view.order_id });
+        // The money came too late: the stock is no longer reserved.
+        if (state === "cancelled") return sendBack(view.amount, context);
+        await call(order, "mark_paid", { id: view.order_id });
+        return payments.update(context, { state: "captured" });
+      },
+    },
+    fail: {
+      from: "pending",
+      to: "failed",
+      title: "Fail",
+      internal: true,
+      execute: (_, context) => payments.update(context, { state: "failed" }),
+    },
+    refund: {
+      from: "captured",
+      to: ["captured", "in_review", "refunded"],
+      title: "Refund",
+      description: "Give back some or all of a payment. Over the shop's limit, it waits for a second person.",
+      input: z.strictObject({ cents: z.int().positive().describe("How much to give back, in cents") }),
+      idempotencyKey: "optional",
+      guard({ cents }, { current: { view } }) {
+        const left = view.amount - view.refunded;
+        return cents <= left || { reason: `Only ${formatMoney(left, view.currency)} is left to refund` };
+      },
+      confirm: ({ cents }, { view }) =>
+        cents > SMALL_REFUND && `Refund ${formatMoney(cents, view.currency)}?`,
+      locks: itsOrder,
+      execute({ cents }, context) {
+        const { current, principal } = context;
+        return needsReview(cents, current.view, principal)
+          ? payments.update(context, { state: "in_review", request: { cents, by: principal.id } })
+          : sendBack(cents, context);
+      },
+    },
+    approve_refund: {
+      from: "in_review",
+      to: ["captured", "refunded"],
+      title: "Approve refund",
+      description: "Make the refund that another person has asked for.",
+      intent: "primary",
+      confirm: (_, { view }) => `Refund ${formatMoney(view.request!.cents, view.currency)}?`,
+      locks: itsOrder,
+      execute: (_, context) => sendBack(context.current.view.request!.cents, context),
+    },
+    reject_refund: {
+      from: "in_review",
+      to: "captured",
+      title: "Reject refund",
+      description: "Turn down the refund that is waiting, or withdraw your own.",
+      execute: (_, context) => payments.update(context, { state: "captured", request: null }),
+    },
+  },
+});

@@ -1,0 +1,39 @@
+// The market on Express: a web page at /, MCP at /mcp, HTTP under /api/kit, and the provider's webhook.
+// A user's id is their bearer token.
+import process from "node:process";
+import { cardPage, defaultCard } from "@afford/chat-kit/card";
+import { kitRouter } from "@afford/chat-kit/express";
+// @ts-types="@types/express"
+import express from "express";
+import { listen } from "../expenses/listen.ts";
+import { openDatabase } from "./database/open.ts";
+import { createMarket } from "./kit.ts";
+import { Provider } from "./provider.ts";
+import { seed } from "./seed.ts";
+import { USERS } from "./users.ts";
+import { webhook } from "./webhook.ts";
+
+const { DATABASE_URL, WEBHOOK_SECRET } = process.env;
+
+const market = createMarket(await openDatabase(DATABASE_URL), new Provider());
+await seed(market, "alder");
+await seed(market, "birch");
+
+const router = kitRouter(market, { name: "market", version: "1.0.0", card: defaultCard() });
+const app = express().use(router);
+app.post("/webhooks/payments", webhook(market, WEBHOOK_SECRET || "example"));
+
+// Anyone may be any seeded user. A real product signs people in.
+app.get("/", (request, response) => {
+  const user = USERS.find(({ id }) => id === request.query.user) ?? USERS[0];
+  const links = USERS.map(({ id, shop, role }) => ({
+    title: `${id} (${shop} ${role})`,
+    href: `/?user=${id}`,
+    current: id === user.id,
+  }));
+  response.set("cache-control", "no-store").send(
+    cardPage({ baseUrl: "/api/kit", token: user.id, title: "Market", links }),
+  );
+});
+
+listen(app, router, 3000);
