@@ -8,6 +8,8 @@ export interface HistoryEntry {
   before?: HistoryEntry;
   /** A write has been made since the card last showed it. */
   outdated?: boolean;
+  /** Its data is a query's own view, so it does not stand for the record. */
+  ownView?: boolean;
 }
 
 /** Whether an action reads the page that follows a result. */
@@ -20,33 +22,43 @@ function isSameRecord(a: CallResult, b: CallResult): boolean {
   return a.resource === b.resource && resultFields(a).id === resultFields(b).id;
 }
 
-/** Adds a result to the history. A next page extends its list, and the same record replaces its entry. */
+/**
+ * Adds a result to the history. A next page extends its list, and the same record replaces its entry. A bulk
+ * call's answer goes on top of its list, and a query's own view on top of its record.
+ */
 export function pushResult(
   from: HistoryEntry | undefined,
   envelope: CallResult,
   source: Action,
-  wrote = false,
+  { wrote = false, ownView = false } = {},
 ): HistoryEntry {
   if ("items" in envelope) {
+    if (envelope.refused) return { envelope, source, before: from && { ...from, outdated: true } };
     if (!from || !("items" in from.envelope) || !isNextPage(from.envelope, source)) {
       return { envelope, source };
     }
     const items = new Map([...from.envelope.items, ...envelope.items].map((item) => [item.id, item]));
     return { ...from, envelope: { ...envelope, items: [...items.values()] } };
   }
-  const before = from && isSameRecord(from.envelope, envelope) ? from.before : from;
-  return { envelope, source, before: before && wrote ? { ...before, outdated: true } : before };
+  let before = from;
+  while (before && isSameRecord(before.envelope, envelope) && (before.ownView || !ownView)) {
+    before = before.before;
+  }
+  return { envelope, source, ownView, before: before && wrote ? { ...before, outdated: true } : before };
 }
 
 /** The previous entry. If that is a list, it keeps its pages, and the record in it is updated or removed. */
-export function previousEntry({ envelope: left, before }: HistoryEntry): HistoryEntry | undefined {
+export function previousEntry({ envelope: left, before, ownView }: HistoryEntry): HistoryEntry | undefined {
   const list = before?.envelope;
   if (
-    !list || !("items" in list) || "items" in left || !list.items.some((item) => isSameRecord(item, left))
+    ownView || !list || !("items" in list) || "items" in left ||
+    !list.items.some((item) => isSameRecord(item, left))
   ) {
     return before;
   }
-  const items = list.items.flatMap((item) => !isSameRecord(item, left) ? item : left.removed ? [] : left);
+  // A bulk call's answer keeps every record that it changed.
+  const isGone = left.removed && !list.refused;
+  const items = list.items.flatMap((item) => !isSameRecord(item, left) ? item : isGone ? [] : left);
   return { ...before, envelope: { ...list, items }, outdated: false };
 }
 

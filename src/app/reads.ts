@@ -3,10 +3,13 @@ import type { CapabilityInfo } from "../core/contract/kit.ts";
 import { type Action, type CallResult, STATELESS } from "../core/contract/wire.ts";
 import { environmentOf } from "./environment.ts";
 import type { Transport } from "./state.ts";
+import { dataSchemaOf, usualOutputOf } from "./views.ts";
 
 /** Finds the calls that show something again. None of them is ever a write. */
 export interface Reads {
   capabilityOf(action: Action): CapabilityInfo | undefined;
+  /** Whether an action is a query whose data is not the resource's view. False where that is unknown. */
+  hasOwnView(action: Action): boolean;
   /** The read of a result, which `source` gave. */
   of(result: CallResult, source: Action | undefined): Action | undefined;
   /** The read of whatever a call was about. */
@@ -34,9 +37,19 @@ export function createReads(transport: Transport): Reads {
 
   return {
     capabilityOf,
+    hasOwnView(action): boolean {
+      const query = capabilityOf(action);
+      if (query?.kind !== "query" || !query.output_schema.type) return false;
+      const usual = usualOutputOf(query.resource, transport.list());
+      return !!usual &&
+        JSON.stringify(dataSchemaOf(usual)) !== JSON.stringify(dataSchemaOf(query.output_schema));
+    },
     of(result, source): Action | undefined {
       const seen = [source, ...result.allowed_next_actions];
-      if ("items" in result) return read(result.resource, "list", source?.args ?? {}, seen);
+      if ("items" in result) {
+        // No read gives a bulk call's answer again.
+        return result.refused ? undefined : read(result.resource, "list", source?.args ?? {}, seen);
+      }
       if (result.removed) return undefined;
       if (result.state !== STATELESS) return read(result.resource, "get", { id: result.id }, seen);
       return source && capabilityOf(source)?.read_only ? source : undefined;

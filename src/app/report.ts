@@ -7,8 +7,12 @@ const MAX_DATA_LENGTH = 4000;
 
 /** Summarizes a write that the person tried, for the model. */
 export function summarizeWrite({ title, args }: Action, { result, error }: Outcome): object {
-  const { id = args.id, state, removed } = resultFields(result);
-  return { action: title, id, state, removed, refused: error?.code };
+  const { id = args.id, state, removed, items, refused } = resultFields(result);
+  const bulk = refused && {
+    done: items?.length,
+    refused_records: refused.map(({ id, error }) => ({ id, refused: error.code })),
+  };
+  return { action: title, id, state, removed, refused: error?.code, ...bulk };
 }
 
 /** What a model is told of a card. A host keeps only the latest report, so each one repeats the last writes. */

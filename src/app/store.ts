@@ -1,4 +1,4 @@
-import type { Action, CallResult } from "../core/contract/wire.ts";
+import type { Action, CallResult, Envelope } from "../core/contract/wire.ts";
 import { environmentOf, isWebLink } from "./environment.ts";
 import { applyRefusal, type HistoryEntry, previousEntry, pushResult } from "./history.ts";
 import { keyedWrites } from "./keyed-writes.ts";
@@ -57,7 +57,11 @@ export function createEnvelopeStore<Result extends CallResult = CallResult>(
     const read = shown && reads.of(shown.envelope, shown.source);
     if (!read) return shown;
     const { result } = await outcomeOf(transport, read);
-    return result ? { ...shown, envelope: result } : error ? applyRefusal(shown, error) : shown;
+    return result
+      ? { ...shown, envelope: result, source: read, ownView: false }
+      : error
+      ? applyRefusal(shown, error)
+      : shown;
   }
 
   async function act(
@@ -76,7 +80,9 @@ export function createEnvelopeStore<Result extends CallResult = CallResult>(
     let outcome = await (isWrite ? keyed.send(call, info) : outcomeOf(transport, call));
     if (fallback && outcome.error?.code === "FORBIDDEN") outcome = { result: fallback };
     const { result, error } = outcome;
-    if (result) current = pushResult(current, result, call, isWrite);
+    if (result) {
+      current = pushResult(current, result, call, { wrote: isWrite, ownView: reads.hasOwnView(call) });
+    }
     // A replay shows the record as it was when the write was made.
     if (result ? "replayed" in result : isStale(error)) current = await reread(error);
     waiting = pollRefused = false;
@@ -93,7 +99,9 @@ export function createEnvelopeStore<Result extends CallResult = CallResult>(
     const { result, error } = await outcomeOf(transport, action);
     if (error && TEMPORARY_ERRORS.includes(error.code)) return;
     // A poll is refused as illegal once the work is over, so the record is read again and no error is shown.
-    const next = error ? isStale(error) ? await reread(error) : current : pushResult(current, result, action);
+    const next = error
+      ? isStale(error) ? await reread(error) : current
+      : pushResult(current, result, action, { ownView: reads.hasOwnView(action) });
     if (startedIn !== generation) return;
     current = next;
     pollRefused = !!error && !isStale(error);
@@ -109,6 +117,17 @@ export function createEnvelopeStore<Result extends CallResult = CallResult>(
     if (result) current = { envelope: result, source: read };
     waiting = false;
     set(showsRefusal ? { error } : {});
+  }
+
+  async function open(item: Envelope): Promise<void> {
+    const read = reads.of(item, current?.source);
+    // A caller who may list records but not get one still has the list's copy.
+    if (read) return void await act(read, {}, item);
+    // A record that a bulk call removed can't be read, so its last view is shown.
+    if (state.pending) return;
+    generation++;
+    current = { envelope: item, before: current };
+    set({ error: undefined });
   }
 
   set();
@@ -140,8 +159,7 @@ export function createEnvelopeStore<Result extends CallResult = CallResult>(
     // The type can't be checked: the author states what their tools return.
     getSnapshot: () => state as CardState<Result>,
     act: (action, input) => act(action, input),
-    // A caller who may list records but not get one still has the list's copy.
-    open: async (item) => void await act(reads.of(item, current?.source) ?? current!.source!, {}, item),
+    open,
     async back(): Promise<void> {
       if (state.pending || !current?.before) return;
       generation++;

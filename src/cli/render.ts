@@ -2,31 +2,70 @@ import { safeFileName } from "../base/file-name.ts";
 import { isObject } from "../base/objects.ts";
 import { clip } from "../base/text.ts";
 import type { ErrorBody } from "../core/contract/error.ts";
-import { type CallResult, type Envelope, type ListEnvelope, STATELESS } from "../core/contract/wire.ts";
+import {
+  type Action,
+  type CallResult,
+  type Envelope,
+  type ListEnvelope,
+  STATELESS,
+} from "../core/contract/wire.ts";
 import { sanitize, sanitizedJson, sanitizeLines } from "./sanitize.ts";
 
 const CELL_WIDTH = 40;
 
+/** Gives the commands that make these calls. */
+export type NextCommands = (actions?: Action[]) => string[];
+
 /** A result for a person to read. `saved` says whether its attachments have gone somewhere. */
-export function renderResult(result: CallResult, next: string[], saved: boolean): string {
+export function renderResult(result: CallResult, commands: NextCommands, saved: boolean): string {
   const files = "items" in result || saved ? [] : result.attachments ?? [];
   return paragraphs(
-    "items" in result ? table(result) : record(result),
+    ..."items" in result ? pageParagraphs(result) : recordParagraphs(result, commands),
     section("Entitlement:", result.entitlement === undefined ? [] : outline(result.entitlement)),
     section(
       "Attachments, which --output saves:",
       files.map(({ name, mime_type }) => sanitize(`${safeFileName(name)} (${mime_type})`)),
     ),
     section("Ignored arguments:", result.ignored?.map((path) => sanitize(path)) ?? []),
-    section("Next:", next),
+    section("Next:", commands(result.allowed_next_actions)),
   );
 }
 
 /** A refusal for a person to read. */
 export function renderError(error: ErrorBody["error"], advice: string | undefined, next: string[]): string {
-  const id = error.details?.error_id ? ` (error id ${error.details.error_id})` : "";
-  const line = sanitize(`${error.code}: ${error.message}${id}`);
+  const line = errorLine(error);
   return paragraphs(advice ? [line, advice] : [line], section("Next:", next));
+}
+
+function errorLine({ code, message, details }: ErrorBody["error"]): string {
+  const id = details?.error_id ? ` (error id ${details.error_id})` : "";
+  return sanitize(`${code}: ${message}${id}`);
+}
+
+function recordParagraphs(result: Envelope, commands: NextCommands): string[][] {
+  return [
+    record(result),
+    section("Blocked:", result.blocked?.map(({ title, reason }) => sanitize(`${title}: ${reason}`)) ?? []),
+    section("Related:", commands(result.links)),
+  ];
+}
+
+/** A list, or the answer of a bulk call. */
+function pageParagraphs(page: ListEnvelope): string[][] {
+  const { resource, items, total, refused } = page;
+  if (!refused) {
+    const rows = items.length ? table(page) : [sanitize(`No ${resource} was found`)];
+    return [rows, total ? [sanitize(`Showing ${items.length} of ${total}`)] : []];
+  }
+  const refusals = refused.flatMap(({ id, error }) => [
+    `${inline(id)}: ${errorLine(error)}`,
+    ...error.details?.outcome ? [indent("The change may have been made. Look before you try again.")] : [],
+  ]);
+  return [
+    [`${items.length} done, ${refused.length} refused`],
+    items.length ? table(page) : [],
+    section("Refused:", refusals),
+  ];
 }
 
 function paragraphs(...all: string[][]): string {
@@ -73,16 +112,15 @@ function inline(value: unknown): string {
   return typeof value === "string" ? sanitize(value) : value === undefined ? "" : sanitizedJson(value);
 }
 
-function table({ resource, items }: ListEnvelope): string[] {
-  if (!items.length) return [sanitize(`No ${resource} was found`)];
+function table({ items }: ListEnvelope): string[] {
   const views = items.map(({ data }) => new Map(Object.entries(isObject(data) ? data : { data })));
   const keys = [...new Set(views.flatMap((view) => [...view.keys()]))];
   const rows = [
     ["id", "state", ...keys].map(inline),
     // An id is never cut, since the next command needs it.
-    ...items.map(({ id, state }, at) => [
+    ...items.map(({ id, state, removed }, at) => [
       inline(id),
-      inline(state),
+      removed ? "removed" : inline(state),
       ...keys.map((key) => clip(inline(views[at].get(key)), CELL_WIDTH)),
     ]),
   ];

@@ -1,12 +1,12 @@
 import process from "node:process";
 import { type ChatKitError, confirmationOf, toChatKitError } from "../core/contract/error.ts";
 import type { AuthInfo, CapabilityInfo, Kit } from "../core/contract/kit.ts";
-import type { Action, CallResult } from "../core/contract/wire.ts";
+import type { CallResult } from "../core/contract/wire.ts";
 import { commandsFor } from "./command-text.ts";
 import { grammarOf } from "./grammar.ts";
 import { callInteractively } from "./interactive-call.ts";
 import { type Invocation, parse } from "./parse.ts";
-import { renderError, renderResult } from "./render.ts";
+import { type NextCommands, renderError, renderResult } from "./render.ts";
 import { sanitize, sanitizedJson } from "./sanitize.ts";
 import { cannotWrite, checkOutput, save, STDOUT } from "./save.ts";
 import { Terminal } from "./terminal.ts";
@@ -24,12 +24,10 @@ export interface CliOptions {
 /** The exit codes. */
 export const EXIT = { done: 0, refused: 1, usage: 2, unsaved: 3, interrupted: 130 } as const;
 
-type NextCommands = (actions?: Action[]) => string[];
-
 /**
  * Runs one command on this process's streams, and returns the exit code once all output has left: 0 for a
- * success, 1 for a refusal, 2 for a mistake in the command line, 3 for a success whose output could not be
- * written, and 130 after Ctrl-C. It never ends the process.
+ * success, 1 for a refusal (of any record, in a bulk call), 2 for a mistake in the command line, 3 for a
+ * success whose output could not be written, and 130 after Ctrl-C. It never ends the process.
  */
 export async function runCli(kit: Kit, options: CliOptions): Promise<number> {
   const terminal = new Terminal();
@@ -119,9 +117,10 @@ async function outputResult(
 
   const text = json
     ? `${sanitizedJson(result)}\n`
-    : renderResult(result, next(result.allowed_next_actions), output !== undefined && !failure);
+    : renderResult(result, next, output !== undefined && !failure);
   await (output === STDOUT ? terminal.printToStderr(text) : terminal.print(text));
   if (terminal.stdoutError) failure += cannotWrite(STDOUT, terminal.stdoutError);
   if (failure) await terminal.printToStderr(`The call succeeded. ${failure}`);
-  return failure ? EXIT.unsaved : EXIT.done;
+  if (failure) return EXIT.unsaved;
+  return "items" in result && result.refused?.length ? EXIT.refused : EXIT.done;
 }

@@ -31,7 +31,7 @@ export function operation(
   const headers = ["Wrap", "Traceparent", ...info.read_only ? [] : ["IdempotencyKey"]];
   const isTransition = info.kind === "transition";
   if (isTransition) headers.push("IfMatch");
-  const isRecord = info.kind !== "stateless" && info.kind !== "list";
+  const isRecord = info.kind !== "stateless" && info.kind !== "list" && info.kind !== "bulk";
   const body = { ...info.input_schema, properties: Object.fromEntries(rest), required };
 
   return {

@@ -91,6 +91,9 @@ function resultSchemas({ name, kind, output_schema }: CapabilityInfo): Record<st
   };
   const items = kind === "list" || kind === "bulk" ? envelope.properties?.items : undefined;
   if (items) items.items = extend(items.items, "Envelope");
+  if (items && kind === "list") {
+    envelope.properties.total = { type: "integer", description: "How many records match, on all pages" };
+  }
   return {
     [`${name}.result`]: extend(envelope, items ? "EnvelopeBase" : "Envelope"),
     ...Object.fromEntries(

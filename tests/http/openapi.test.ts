@@ -4,6 +4,7 @@ import { openApiOf, STATUS_BY_CODE } from "@afford/chat-kit/http";
 import { createRemoteKit } from "@afford/chat-kit/remote";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { createLibrary } from "../fixtures/library.ts";
+import { createParcels } from "../fixtures/parcels.ts";
 
 const INFO = { title: "Library", version: "1.0.0" };
 const kit = createLibrary();
@@ -38,6 +39,13 @@ describe("the OpenAPI document", () => {
       "/books/{id}/loans/{to}": "put",
     });
     expect(parametersOf(paths["/books/{id}"].delete).id).toMatchObject({ in: "path", required: true });
+  });
+
+  it("gives a list a total, and a bulk call neither a total nor an ETag", () => {
+    const { paths, components: { schemas } } = openApiOf(createParcels(), INFO);
+    expect(schemas["parcel_list.result"].allOf[1].properties.total).toMatchObject({ type: "integer" });
+    expect(schemas["parcel_send_many.result"].allOf[1].properties.total).toBeUndefined();
+    expect(paths["/parcel_send_many"].post.responses[200].headers.ETag).toBeUndefined();
   });
 
   it("puts each argument in the path, the query or the body, once", () => {

@@ -1,5 +1,6 @@
 import process from "node:process";
 import { afterAll, beforeAll } from "#testing";
+import type { Kit } from "@afford/chat-kit";
 import { type Child, start } from "./processes.ts";
 import { serveKit } from "./servers.ts";
 import { createShop } from "../fixtures/shop.ts";
@@ -10,11 +11,11 @@ export const PLACES = ["a local kit", "a remote kit"] as const;
  * The shop's command line in one child process that runs many commands, since starting one for each would
  * take too long. That it lives on also shows that `runCli` never exits. Call it within `describe`.
  */
-export function useSession(place: typeof PLACES[number]) {
+export function useSession(place: typeof PLACES[number], createRemote: () => Kit = createShop) {
   let child: Child;
   let server: Awaited<ReturnType<typeof serveKit>> | undefined;
   beforeAll(async () => {
-    if (place === "a remote kit") server = await serveKit(createShop(), { isEdge: () => true });
+    if (place === "a remote kit") server = await serveKit(createRemote(), { isEdge: () => true });
     child = start("tests/fixtures/shop-session.ts", { args: server ? [server.api] : [] });
   });
   afterAll(() => child.stop().then(server?.close));

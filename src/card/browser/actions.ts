@@ -1,7 +1,9 @@
 import { isNextPage } from "../../app/history.ts";
 import type { CardState } from "../../app/state.ts";
-import type { Action } from "../../core/contract/wire.ts";
+import type { Action, Envelope } from "../../core/contract/wire.ts";
 import { button, type Child, h } from "./dom.ts";
+
+const MAX_BULK_IDS = 100;
 
 /** Identifies an action among those that are offered, whatever the record's version. */
 export function keyOf({ capability, args }: Action): string {
@@ -9,10 +11,26 @@ export function keyOf({ capability, args }: Action): string {
   return JSON.stringify([capability, rest]);
 }
 
+const nameOf = ({ capability, args }: Action): string => String(args.action ?? capability);
+const isBulk = (action: Action): boolean => nameOf(action).endsWith("_many");
+
+/** A list's bulk action, for the rows as they are now: pages may have been added, and records changed. */
+function forShownItems(bulk: Action, items: Envelope[]): Action[] {
+  const ids = items
+    .filter((item) => item.allowed_next_actions.some((action) => `${nameOf(action)}_many` === nameOf(bulk)))
+    .slice(0, MAX_BULK_IDS).map(({ id }) => id);
+  if (!ids.length) return [];
+  // Only a list's create is its main button.
+  const intent = bulk.intent === "destructive" ? bulk.intent : undefined;
+  return [{ ...bulk, intent, args: { ...bulk.args, ids } }];
+}
+
 /** What the result offers, and what a refusal offers beyond that. A list's create stands above it. */
 export function offersOf({ envelope, error }: CardState): { above: Action[]; below: Action[] } {
-  const own = envelope?.allowed_next_actions ?? [];
-  const creates = own.filter((action) => "items" in envelope! && !isNextPage(envelope, action));
+  const items = envelope && "items" in envelope ? envelope.items : undefined;
+  const own = (envelope?.allowed_next_actions ?? [])
+    .flatMap((action) => items && isBulk(action) ? forShownItems(action, items) : action);
+  const creates = own.filter((action) => items && !isBulk(action) && !isNextPage(envelope, action));
   const instead = error?.allowed_next_actions?.filter((action) => !own.map(keyOf).includes(keyOf(action))) ??
     [];
   return {
@@ -23,10 +41,11 @@ export function offersOf({ envelope, error }: CardState): { above: Action[]; bel
 
 /** An action's button, styled by its intent. A `final` one ends a form or a question, and stands out. */
 export function actionButton(action: Action, press: () => void, final = false, props = {}): HTMLElement {
-  const { title, intent } = action;
+  const { title, intent, args: { ids } } = action;
+  const label = isBulk(action) && Array.isArray(ids) ? `${title} (${ids.length})` : title;
   const solid = final || intent === "primary" ? "solid" : "";
   const className = intent === "destructive" ? `danger ${solid}` : solid;
-  return button(title, className, press, { "data-focus": !final && keyOf(action), ...props });
+  return button(label, className, press, { "data-focus": !final && keyOf(action), ...props });
 }
 
 /** The button that closes a form or a question. */

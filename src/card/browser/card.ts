@@ -1,6 +1,7 @@
 import { isNextPage } from "../../app/history.ts";
 import { type Refusal, resultFields } from "../../app/outcome.ts";
 import type { EnvelopeStore, Transport } from "../../app/state.ts";
+import { humanize } from "../../app/wording.ts";
 import { confirmationOf } from "../../core/contract/error.ts";
 import type { Action, CallResult } from "../../core/contract/wire.ts";
 import type { JsonSchema } from "../../schema/json-schema.ts";
@@ -74,20 +75,24 @@ export function mountCard(
     dismiss();
   }
 
-  function contextFor(result: CallResult | undefined): RenderContext {
+  function contextFor(result: CallResult | undefined, source?: Action): RenderContext {
     const { host } = getSnapshot();
-    return { ...viewOf(result && outputSchemaOf(result.resource, list(), host)), host, openLink };
+    return {
+      ...viewOf(result && outputSchemaOf(result.resource, source && capabilityOf(source), list(), host)),
+      host,
+      openLink,
+    };
   }
 
   function draw(): void {
-    const { envelope, previous, error, status, host } = getSnapshot();
+    const { envelope, source, previous, error, status, host } = getSnapshot();
     const { above, below } = offersOf(getSnapshot());
     const known = list();
-    const context = contextFor(envelope);
+    const context = contextFor(envelope, source);
     const confirmAction = error && confirmationOf(error);
     if (form && !formFillsCard && !current(form.action)) form = undefined;
     const shown = form && formFillsCard ? undefined : envelope;
-    const { data, items, entitlement, attachments: files } = resultFields(shown);
+    const { data, items, refused, entitlement, attachments: files } = resultFields(shown);
     const header: Heading | undefined = shown
       ? {
         ...headingOf(shown, known, context),
@@ -108,10 +113,22 @@ export function mountCard(
             : h("h1", { class: "unseen", tabindex: -1 }, "Result"),
       );
       body(
-        [JSON.stringify([data, items, entitlement, host.locale, host.timeZone]), files, context.schema, idle],
+        [
+          JSON.stringify([data, items, refused, entitlement, host.locale, host.timeZone]),
+          files,
+          context.schema,
+          idle,
+        ],
         () =>
           shown
             ? [
+              refused?.map(({ id, error }) =>
+                h(
+                  "div",
+                  { class: "refused" },
+                  notice(error, known, context, `${humanize(shown.resource)} ${id}`),
+                )
+              ),
               "items" in shown ? listBody(shown, context, store.open) : recordBody(shown, context),
               files && attachments(files, store.download),
               entitlementNote(entitlement, context),

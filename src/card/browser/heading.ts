@@ -23,7 +23,12 @@ export function headingOf(result: CallResult, known: CapabilityInfo[], context: 
   const { resource } = result;
   const { title = humanize(resource) } =
     known.find(({ name }) => name === ("items" in result ? `${resource}_list` : resource)) ?? {};
-  if ("items" in result) return { title };
+  if ("items" in result) {
+    const { items, refused } = result;
+    return refused
+      ? { title: `${items.length} done, ${refused.length} refused`, overline: title }
+      : { title };
+  }
   const { name } = nameAndFields(result, context);
   const stateless = result.state === STATELESS;
   const overline = stateless ? title : reference(result);

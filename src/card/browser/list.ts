@@ -10,11 +10,11 @@ const COLUMNS = 3;
 
 /** A list as a table, in which each row opens its record. */
 export function listBody(
-  { resource, items }: ListEnvelope,
+  { resource, items, refused }: ListEnvelope,
   context: RenderContext,
   open: (item: Envelope) => void,
 ): Child {
-  if (!items.length) return placeholder("Nothing here yet");
+  if (!items.length) return !refused && placeholder("Nothing here yet");
   const rows = items.map((item) => ({ item, ...nameAndFields(item, context) }));
   const columns = columnsOf(rows.map(({ others }) => others))
     .filter(({ key, value }) => key !== "id" && isScalar(value)).slice(0, COLUMNS);
@@ -28,7 +28,7 @@ export function listBody(
       { onclick: ({ detail }: MouseEvent) => detail > 1 || opener.click() },
       h("th", { scope: "row" }, opener),
       columns.map((column) => cell(others, column)),
-      h("td", { class: "state" }, badge(item.state)),
+      h("td", { class: "state" }, badge(item.removed ? "removed" : item.state)),
     );
   });
   const head = [

@@ -15,15 +15,23 @@ const HEADLINES: Record<string, string> = {
   INTERNAL: "Something went wrong",
 };
 
-/** Draws a refusal. The kit's messages are written for a model, so some are reworded for a person. */
+/**
+ * Draws a refusal. The kit's messages are written for a model, so some are reworded for a person. `subject`
+ * names the record, where there are several.
+ */
 export function notice(
   error: Refusal,
   known: CapabilityInfo[],
   context: RenderContext,
+  subject?: string,
 ): Child {
   const { code, kind, details = {} } = error;
   const box = (tone: string, headline: string, ...rest: Child[]): Child =>
-    h("div", { class: `notice ${tone}` }, h("div", {}, h("strong", {}, headline), rest));
+    h(
+      "div",
+      { class: `notice ${tone}` },
+      h("div", {}, h("strong", {}, subject ? `${subject}: ${headline}` : headline), rest),
+    );
   if (kind === "declined" || kind === "cancelled") {
     return box("plain", "Nothing was done", h("p", {}, `You ${kind}.`));
   }

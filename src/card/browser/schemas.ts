@@ -1,5 +1,6 @@
 import { toolOf } from "../../app/environment.ts";
 import type { HostContext } from "../../app/state.ts";
+import { dataSchemaOf, usualOutputOf } from "../../app/views.ts";
 import { humanize } from "../../app/wording.ts";
 import { fieldsOf, isObject } from "../../base/objects.ts";
 import type { CapabilityInfo } from "../../core/contract/kit.ts";
@@ -13,22 +14,22 @@ export interface RenderContext {
   openLink(url: string): unknown;
 }
 
-/** The output schema of one of a resource's capabilities. They all have the same view. */
+/** The output schema for a result of a resource: that of the capability that gave it, where that is known. */
 export function outputSchemaOf(
   resource: string,
+  source: CapabilityInfo | undefined,
   known: CapabilityInfo[],
   host: HostContext,
 ): JsonSchema | undefined {
+  if (source?.resource === resource && source.output_schema.type) return source.output_schema;
   const { name = "", outputSchema } = toolOf(host);
-  return known.find((info) => info.resource === resource && info.output_schema.type)?.output_schema ??
+  return usualOutputOf(resource, known) ??
     (`${name}_`.startsWith(`${resource}_`) ? outputSchema : undefined);
 }
 
-/** The view's schema in an output schema, whether that is a record's, a list's or a tool's. */
+/** The view's schema in an output schema, with the definitions that it may refer to. */
 export function viewOf(output: JsonSchema | undefined): Pick<RenderContext, "schema" | "defs"> {
-  const { properties } = output?.anyOf?.[0] ?? output ?? {};
-  const { data } = (properties?.items?.items as JsonSchema | undefined)?.properties ?? properties ?? {};
-  return { schema: data, defs: output?.$defs as RenderContext["defs"] };
+  return { schema: dataSchemaOf(output), defs: output?.$defs as RenderContext["defs"] };
 }
 
 /** The alternative of a schema that describes a value. */
