@@ -2,7 +2,7 @@ import { z } from "zod";
 import { defineResource } from "../context.ts";
 import { customers, totalsOf } from "../database/stores.ts";
 import { SHOPS } from "../users.ts";
-import { Cursor, Name } from "./values.ts";
+import { Cursor, MONEY, Name } from "./values.ts";
 
 export const customer = defineResource({
   name: "customer",
@@ -10,6 +10,7 @@ export const customer = defineResource({
   states: ["active"],
   view: z.object({ name: z.string(), email: z.string() }),
   heading: "name",
+  fields: { paid: MONEY, refunded: MONEY },
   load: customers.load,
   idScope: (user) => user.shop,
 
@@ -32,8 +33,8 @@ export const customer = defineResource({
       description: "What this customer has paid and got back, over all of their orders.",
       view: z.object({
         paid_orders: z.int(),
-        paid: z.int().meta({ title: "Paid, in cents" }),
-        refunded: z.int().meta({ title: "Refunded, in cents" }),
+        paid: z.int(),
+        refunded: z.int(),
         currency: z.string(),
       }),
       async execute(_, context) {
