@@ -27,6 +27,11 @@ function closure(entry: string) {
 }
 
 const KIT = ["src/base/", "src/schema/", "src/core/contract/", "src/core/inspect/"];
+const PORTS = [
+  "src/core/once/ledger.ts",
+  "src/core/history/history-store.ts",
+  "src/core/timers/scheduler.ts",
+];
 
 /** The folders that each folder may import, beside itself. The first match counts. */
 const INWARDS: Record<string, string[]> = {
@@ -44,7 +49,7 @@ const INWARDS: Record<string, string[]> = {
   "src/app/": [...KIT, "src/remote/"],
   "src/card/": [...KIT, "src/remote/", "src/app/"],
   "src/cli/": [...KIT, "src/remote/"],
-  "src/sql/": [...KIT, "src/core/once/ledger.ts"],
+  "src/sql/": [...KIT, ...PORTS, "src/core/once/digest.ts"],
   "src/testing/": ["src/base/", "src/schema/", "src/core/", "src/mcp/"],
 };
 

@@ -1,10 +1,18 @@
-/** The layout of the tables. Raise it only for a change that an earlier release would misread. */
-export const FORMAT = 1;
+/** One of the kit's stores in SQL. Its format is recorded in the table `chat_kit_<name>_format`. */
+export interface Store {
+  name: string;
+  /** The layout of its tables. Raise it only for a change that an earlier release would misread. */
+  format: number;
+}
 
-/** Refuses tables that a later release laid out, since two that disagree would not exclude each other. */
-export function checkFormat(found: unknown): void {
-  if (Number(found) <= FORMAT) return;
+export const LEDGER: Store = { name: "ledger", format: 1 };
+export const HISTORY: Store = { name: "history", format: 1 };
+export const SCHEDULER: Store = { name: "scheduler", format: 1 };
+
+/** Refuses tables that a later release laid out, since this release would misread them. */
+export function checkFormat({ name, format }: Store, found: unknown): void {
+  if (Number(found) <= format) return;
   throw new Error(
-    `Cannot open the ledger: its tables have format ${found}, and this release reads up to format ${FORMAT}; upgrade @afford/chat-kit`,
+    `Cannot open the ${name}: its tables have format ${found}, and this release reads up to format ${format}; upgrade @afford/chat-kit`,
   );
 }

@@ -1,12 +1,16 @@
 /**
- * Ledgers and transactions in your own database. Processes share their locks and idempotency keys there.
+ * Ledgers, transactions, history and timers in your own database, where all of your processes share them.
  *
  * @module
  */
 
 export type { PostgresLedgerOptions, SqlLedgerOptions } from "./options.ts";
+export { type PgBossInstance, pgBossScheduler, type PgBossSchedulerOptions } from "./pg-boss-scheduler.ts";
+export { postgresHistory, type PostgresHistoryOptions } from "./postgres-history.ts";
 export { postgresLedger, type PostgresPool } from "./postgres-ledger.ts";
 export { postgresTransaction, type PostgresTransactionOptions } from "./postgres-transaction.ts";
 export type { SqliteDatabase } from "./sqlite-database.ts";
+export { sqliteHistory } from "./sqlite-history.ts";
 export { sqliteLedger } from "./sqlite-ledger.ts";
+export { sqliteScheduler, type SqliteSchedulerOptions } from "./sqlite-scheduler.ts";
 export { sqliteTransaction } from "./sqlite-transaction.ts";

@@ -24,10 +24,10 @@ export function checkSpelling(options: object, known: string[], subject = "open 
 }
 
 /** The lease that the options ask for. The floor catches seconds, and the ceiling is that of timers. */
-export function leaseOf({ leaseMs = DEFAULT_LEASE_MS }: SqlLedgerOptions): number {
+export function leaseOf({ leaseMs = DEFAULT_LEASE_MS }: SqlLedgerOptions, store = "ledger"): number {
   if (Number.isInteger(leaseMs) && leaseMs >= 100 && leaseMs < 2 ** 31) return leaseMs;
   const received = typeof leaseMs === "number" ? leaseMs : `a value of type ${typeof leaseMs}`;
   throw new TypeError(
-    `Cannot open the ledger: \`leaseMs\` must be a whole number of milliseconds from 100 to 2147483647, received ${received}`,
+    `Cannot open the ${store}: \`leaseMs\` must be a whole number of milliseconds from 100 to 2147483647, received ${received}`,
   );
 }

@@ -5,8 +5,9 @@ import type { Query } from "./postgres-tables.ts";
 const MAX_NAME_BYTES = 63;
 
 /** Checks a schema's name, and quotes it so that PostgreSQL reads it exactly as it is written. */
-export function quoteSchema(name: unknown): string {
-  const fault = (rule: string): TypeError => new TypeError(`Cannot open the ledger: \`schema\` must ${rule}`);
+export function quoteSchema(name: unknown, store = "ledger"): string {
+  const fault = (rule: string): TypeError =>
+    new TypeError(`Cannot open the ${store}: \`schema\` must ${rule}`);
   if (typeof name !== "string") throw fault(`be a string, received ${name === null ? null : typeof name}`);
   if (name === "") throw fault("not be empty");
   if (name.includes("\0")) throw fault("not contain a NUL character");

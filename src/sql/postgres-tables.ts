@@ -1,9 +1,30 @@
 import { fieldsOf } from "../base/objects.ts";
-import { checkFormat, FORMAT } from "./format.ts";
+import { checkFormat, LEDGER, type Store } from "./format.ts";
 import { prepareSchema } from "./postgres-schema.ts";
 
 /** Runs SQL as a transaction of its own, and answers with its rows. */
 export type Query = (text: string, values?: unknown[]) => Promise<Record<string, unknown>[]>;
+
+/** A store's table in PostgreSQL. */
+export interface Layout {
+  store: Store;
+  table: string;
+  /** The statements that create the table and its indexes, given its full name. */
+  create(table: string): string;
+}
+
+export const LEDGER_LAYOUT: Layout = {
+  store: LEDGER,
+  table: "chat_kit_ledger",
+  create: (table) => `
+    CREATE TABLE IF NOT EXISTS ${table} (
+      name text COLLATE "C" PRIMARY KEY,
+      holder text,
+      expires_at timestamptz NOT NULL,
+      answer text
+    );
+    CREATE INDEX IF NOT EXISTS chat_kit_ledger_expiry ON ${table} (expires_at)`,
+};
 
 // Text throughout, since an application may have replaced the driver's parsers for other types.
 const INSPECT = `SELECT
@@ -13,41 +34,38 @@ const INSPECT = `SELECT
 
 // Statements sent together are one transaction. IF NOT EXISTS alone fails when two sessions run it at
 // once, so they take turns. The lock's number is "chat-kit" in ASCII.
-const createTables = (table: string, formatTable: string): string => `
+const createTables = ({ store, create }: Layout, table: string, formatTable: string): string => `
   SELECT pg_advisory_xact_lock(x'636861742d6b6974'::bigint);
   CREATE TABLE IF NOT EXISTS ${formatTable} (version integer PRIMARY KEY);
-  INSERT INTO ${formatTable} VALUES (${FORMAT}) ON CONFLICT DO NOTHING;
-  CREATE TABLE IF NOT EXISTS ${table} (
-    name text COLLATE "C" PRIMARY KEY,
-    holder text,
-    expires_at timestamptz NOT NULL,
-    answer text
-  );
-  CREATE INDEX IF NOT EXISTS chat_kit_ledger_expiry ON ${table} (expires_at)`;
+  INSERT INTO ${formatTable} VALUES (${store.format}) ON CONFLICT DO NOTHING;
+  ${create(table)}`;
 
 /**
  * Creates the tables where they are missing, and refuses a database that can't serve. `schema` is a quoted
- * name. Returns the name of the table of entries, ready to be put in a statement.
+ * name. Returns the name of the layout's table, ready to be put in a statement.
  */
-export async function prepareTables(query: Query, schema?: string): Promise<string> {
+export async function prepareTables(query: Query, schema?: string, layout = LEDGER_LAYOUT): Promise<string> {
+  const { store } = layout;
   const prefix = schema ? `${schema}.` : "";
-  const [table, formatTable] = [`${prefix}chat_kit_ledger`, `${prefix}chat_kit_ledger_format`];
+  const [table, formatTable] = [`${prefix}${layout.table}`, `${prefix}chat_kit_${store.name}_format`];
   const checkVersion = async (): Promise<void> =>
-    checkFormat((await query(`SELECT max(version)::text AS version FROM ${formatTable}`))[0].version);
+    checkFormat(store, (await query(`SELECT max(version)::text AS version FROM ${formatTable}`))[0].version);
 
   const [{ format, entries, encoding }] = await query(INSPECT, [formatTable, table]);
   // Otherwise the first answer with a foreign letter would fail to be stored, after its write was made.
   if (encoding !== "UTF8" && encoding !== "SQL_ASCII") {
-    throw new Error(`Cannot open the ledger: the database's encoding is ${encoding}, and answers need UTF8`);
+    throw new Error(
+      `Cannot open the ${store.name}: the database's encoding is ${encoding}, and the ${store.name} needs UTF8`,
+    );
   }
   if (format) await checkVersion();
   // Even a CREATE that would do nothing needs the right to create.
   if (format && entries) return table;
   if (schema) await prepareSchema(query, schema);
   try {
-    await query(createTables(table, formatTable));
+    await query(createTables(layout, table, formatTable));
   } catch (cause) {
-    throw new Error(`Cannot create the ledger's tables: ${fieldsOf(cause).message}`, { cause });
+    throw new Error(`Cannot create the ${store.name}'s tables: ${fieldsOf(cause).message}`, { cause });
   }
   // A later release may have got there first.
   await checkVersion();

@@ -14,6 +14,9 @@ export interface SqliteDatabase {
   readonly inTransaction?: boolean;
 }
 
+/** Milliseconds since 1970, in SQL. */
+export const NOW = "CAST(round((julianday('now') - 2440587.5) * 86400000) AS INTEGER)";
+
 /** Whether a value is a SQLite database. */
 export function isSqlite(value: unknown): value is SqliteDatabase {
   return typeof fieldsOf(value).prepare === "function";
@@ -24,9 +27,22 @@ export function isInTransaction(db: SqliteDatabase): boolean {
   return !!(db.isTransaction || db.inTransaction);
 }
 
-/** The first value of each row, whether the database was opened to give objects or arrays. */
+/** After some errors SQLite rolls back by itself, and what the kit then wrote would be committed at once. */
+export function checkStillInTransaction(db: SqliteDatabase): void {
+  if ((db.isTransaction ?? db.inTransaction) !== false) return;
+  throw new Error(
+    "The transaction ended before `execute` did; let an SQL error throw, and don't commit in `execute`",
+  );
+}
+
+/** The values of each row, whether the database was opened to give objects or arrays. */
+export function valuesOf(rows: unknown[]): unknown[][] {
+  return rows.map((row) => Object.values(row as object));
+}
+
+/** The first value of each row. */
 export function column(rows: unknown[]): unknown[] {
-  return rows.map((row) => Object.values(row as object)[0]);
+  return valuesOf(rows).map(([first]) => first);
 }
 
 const sleepers = new WeakMap<SqliteDatabase, Set<() => void>>();

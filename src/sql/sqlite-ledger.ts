@@ -1,12 +1,23 @@
-import { fieldsOf } from "../base/objects.ts";
 import type { Acquisition, HeldEntry, JoinedLedger, Ledger } from "../core/once/ledger.ts";
-import { checkFormat, FORMAT } from "./format.ts";
-import { checkSpelling, DEFAULT_LEASE_MS, leaseOf, type SqlLedgerOptions } from "./options.ts";
-import { column, isSqlite, type SqliteDatabase, whenFree } from "./sqlite-database.ts";
+import { LEDGER } from "./format.ts";
+import { DEFAULT_LEASE_MS, leaseOf, type SqlLedgerOptions } from "./options.ts";
+import {
+  checkStillInTransaction,
+  column,
+  isSqlite,
+  NOW,
+  type SqliteDatabase,
+  whenFree,
+} from "./sqlite-database.ts";
+import { checkSqliteArguments, prepareSqliteTables } from "./sqlite-tables.ts";
 import { createSweeper, HOLD_GRACE_MS, SWEEP_ROWS } from "./sweeper.ts";
 
-/** Milliseconds since 1970. */
-const NOW = "CAST(round((julianday('now') - 2440587.5) * 86400000) AS INTEGER)";
+const TABLES = [
+  `CREATE TABLE IF NOT EXISTS chat_kit_ledger (
+    name TEXT NOT NULL PRIMARY KEY, holder TEXT, expires_at INTEGER NOT NULL, answer TEXT)`,
+  "CREATE INDEX IF NOT EXISTS chat_kit_ledger_expiry ON chat_kit_ledger (expires_at)",
+];
+
 const HELD = "name = ? AND holder = ?";
 const ANSWERED = `answer IS NOT NULL AND expires_at >= ${NOW}`;
 
@@ -36,23 +47,13 @@ const SWEEP = `
 
 /** A ledger in SQLite, for the processes of one machine. It creates its two tables if they are missing. */
 export async function sqliteLedger(db: SqliteDatabase, options: SqlLedgerOptions = {}): Promise<Ledger> {
-  if (!isSqlite(db)) {
-    throw new TypeError(
-      "Cannot open the ledger: sqliteLedger takes a database, such as `new DatabaseSync(path)`",
-    );
-  }
-  if (fieldsOf(options).schema !== undefined) {
-    throw new TypeError(
-      "Cannot open the ledger: `schema` is for PostgreSQL; give each product its own SQLite file",
-    );
-  }
-  checkSpelling(options, ["leaseMs"]);
+  checkSqliteArguments(LEDGER, db, options, ["leaseMs"]);
   const leaseMs = leaseOf(options);
   const [live, take, renew, release, complete, remember, removeBatch] = await whenFree(
     db,
     DEFAULT_LEASE_MS,
     () => {
-      prepareTables(db);
+      prepareSqliteTables(db, LEDGER, TABLES);
       return [LIVE, TAKE, RENEW, RELEASE, COMPLETE, REMEMBER, SWEEP].map((sql) => db.prepare(sql));
     },
   );
@@ -87,19 +88,6 @@ export async function sqliteLedger(db: SqliteDatabase, options: SqlLedgerOptions
   };
 }
 
-/** Each step can be repeated, and writes only if it must, so processes that start together need no more. */
-function prepareTables(db: SqliteDatabase): void {
-  const run = (sql: string): unknown => db.prepare(sql).run();
-  run("CREATE TABLE IF NOT EXISTS chat_kit_ledger_format (version INTEGER PRIMARY KEY)");
-  const version = (): unknown =>
-    column(db.prepare("SELECT max(version) FROM chat_kit_ledger_format").all())[0];
-  if (version() === null) run(`INSERT OR IGNORE INTO chat_kit_ledger_format VALUES (${FORMAT})`);
-  checkFormat(version());
-  run(`CREATE TABLE IF NOT EXISTS chat_kit_ledger (
-    name TEXT NOT NULL PRIMARY KEY, holder TEXT, expires_at INTEGER NOT NULL, answer TEXT)`);
-  run("CREATE INDEX IF NOT EXISTS chat_kit_ledger_expiry ON chat_kit_ledger (expires_at)");
-}
-
 /** The ledger inside a transaction. That has the file's write lock, so nobody can take an entry until it ends. */
 function joinSqlite(db: SqliteDatabase, leaseMs: number): JoinedLedger {
   const [renew, release, complete] = [RENEW, RELEASE, COMPLETE].map((sql) => db.prepare(sql));
@@ -107,12 +95,7 @@ function joinSqlite(db: SqliteDatabase, leaseMs: number): JoinedLedger {
   return {
     hold: (entries) => entries.every(renewed),
     finish({ key, locks, release: releases }): boolean {
-      // After some errors SQLite rolls back by itself, and what follows would be committed at once.
-      if ((db.isTransaction ?? db.inTransaction) === false) {
-        throw new Error(
-          "The transaction ended before `execute` did; let an SQL error throw, and don't commit in `execute`",
-        );
-      }
+      checkStillInTransaction(db);
       if (key) complete.run(key.ttlMs, key.answer, key.name, key.holder);
       for (const lock of locks) releases ? release.run(lock.name, lock.holder) : renewed(lock);
       return releases;
