@@ -6,6 +6,8 @@
 
 export { createTestClient, type TestClient, type TestClientOptions } from "./client.ts";
 export { invalidInputFixture, successFixture, unknownActionFixture } from "./fixtures.ts";
+export type { ContractCase } from "./contract-case.ts";
+export { historyContract } from "./history-contract.ts";
 export { type LedgerCase, ledgerContract } from "./ledger-contract.ts";
 export { flatPayload, groupedPayload, type Payload } from "./payloads.ts";
 export { runTimers } from "./run-timers.ts";
@@ -18,3 +20,4 @@ export {
   isSuccess,
   type ToolResult,
 } from "./results.ts";
+export { schedulerContract } from "./scheduler-contract.ts";

@@ -1,9 +1,9 @@
-// Checks the SQLite ledger on bun:sqlite under Bun, and on better-sqlite3 under Node. It prints what passed.
+// Checks the SQLite stores on bun:sqlite under Bun, and on better-sqlite3 under Node. It prints what passed.
 import assert from "node:assert/strict";
 import process from "node:process";
 import { setTimeout as sleep } from "node:timers/promises";
-import { sqliteLedger } from "@afford/chat-kit/sql";
-import { ledgerContract } from "@afford/chat-kit/testing";
+import { sqliteHistory, sqliteLedger, sqliteScheduler } from "@afford/chat-kit/sql";
+import { historyContract, ledgerContract, schedulerContract } from "@afford/chat-kit/testing";
 
 const [driver, file] = process.argv.slice(2);
 const { default: Database } = await import(driver);
@@ -15,6 +15,8 @@ function open(path = ":memory:") {
 }
 
 for (const { run } of ledgerContract((options) => sqliteLedger(open(), options))) await run();
+for (const { run } of historyContract(() => sqliteHistory(open()))) await run();
+for (const { run } of schedulerContract((options) => sqliteScheduler(open(), options))) await run();
 console.log("contract");
 
 const db = open(file);
