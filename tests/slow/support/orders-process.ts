@@ -1,0 +1,35 @@
+// A process of the orders, on DATABASE. With CALL it makes that call and ends, and otherwise it runs a worker.
+// FATE is what happens in its write number FATAL_WRITE: "throw", "die before commit" or "die after commit".
+import process from "node:process";
+import { startWorker } from "@afford/chat-kit";
+import { orderKit } from "../../fixtures/sql-orders.ts";
+import { openStores } from "./order-stores.ts";
+
+const { DATABASE = "", CALL, FATE, FATAL_WRITE = "1" } = process.env;
+const { sql, stores } = await openStores(DATABASE);
+const die = () => process.kill(process.pid, "SIGKILL");
+let writes = 0;
+
+const transaction: typeof stores.transaction = async (run, call) => {
+  const fate = ++writes === Number(FATAL_WRITE) && FATE;
+  await stores.transaction(async (inside) => {
+    const result = await run(inside);
+    // By now the kit has stored the entry and the timers.
+    if (fate === "throw") throw new Error("The write is rolled back");
+    if (fate === "die before commit") die();
+    return result;
+  }, call);
+  if (fate === "die after commit") die();
+};
+transaction.outside = stores.transaction.outside;
+
+const kit = orderKit({ sql }, { ...stores, transaction });
+process.stdin.on("end", () => process.exit()).resume();
+
+if (CALL) {
+  const [token, name, args] = JSON.parse(CALL);
+  await kit.call(name, args, { token });
+  process.exit();
+}
+await startWorker(kit);
+console.log("working");
