@@ -3,7 +3,9 @@ import { historyContract, schedulerContract } from "@afford/chat-kit/testing";
 import { Pool, type PoolConfig, types } from "pg";
 import { PgBoss } from "pg-boss";
 import { afterAll, afterEach, beforeAll, describe, expect, it } from "../support/bdd.ts";
+import { expectHistoryAndTimers1, storesDumpPath } from "../support/history-and-timers-1.ts";
 import { countEntries, DAY_MS, dueTimer, edit, noteName, order } from "../support/stores.ts";
+import { openStores } from "./support/order-stores.ts";
 import { type Postgres, skip, startPostgres } from "./support/postgres.ts";
 import { run, tool } from "./support/programs.ts";
 
@@ -98,6 +100,18 @@ describe("history and timers in PostgreSQL", { skip, timeout: 180_000 }, () => {
       [() => pgBossScheduler(new PgBoss(url)), "Call start()"],
     ];
     for (const [mistake, message] of mistakes) await expect(mistake()).rejects.toThrow(message);
+  });
+
+  it("opens a dump of format 1 whole, and goes on with its timers", async () => {
+    const { url, pool, boss } = await fresh();
+    await boss.createQueue("chat-kit-timers");
+    await postgres.psql(url, storesDumpPath("postgres"));
+    const { sql, stores, close } = await openStores(url);
+    await expectHistoryAndTimers1(sql, stores).finally(close);
+    const { rows } = await pool.query(
+      "SELECT start_after FROM pgboss.job WHERE name = 'chat-kit-timers' AND start_after > '2100-01-01'",
+    );
+    expect(rows).toEqual([{ start_after: new Date(Date.UTC(2200, 0)) }]);
   });
 
   it("sees a change whose transaction commits after a later one, and names each only once", async () => {

@@ -1,7 +1,15 @@
-import { pgBossScheduler, postgresHistory, sqliteHistory, sqliteScheduler } from "@afford/chat-kit/sql";
+import { readFileSync } from "node:fs";
+import {
+  pgBossScheduler,
+  postgresHistory,
+  sqliteHistory,
+  sqliteScheduler,
+  sqliteTransaction,
+} from "@afford/chat-kit/sql";
 import { historyContract, schedulerContract } from "@afford/chat-kit/testing";
 import { afterAll, describe, expect, it } from "#testing";
-import { sqliteFiles } from "../support/databases.ts";
+import { sqliteFiles, sqliteSql } from "../support/databases.ts";
+import { expectHistoryAndTimers1, storesDumpPath } from "../support/history-and-timers-1.ts";
 import { countEntries, DAY_MS, dueTimer, edit, noteName, order } from "../support/stores.ts";
 
 describe("history and timers in SQLite", () => {
@@ -47,6 +55,17 @@ describe("history and timers in SQLite", () => {
       expect(count(db, "sqlite_master")).toBe(1);
     });
   }
+
+  it("opens a dump of format 1 whole, and goes on with its timers", async () => {
+    const db = open();
+    db.exec(readFileSync(storesDumpPath("sqlite"), "utf8"));
+    const [history, scheduler] = [await sqliteHistory(db), await sqliteScheduler(db)];
+    await expectHistoryAndTimers1(sqliteSql(db), { history, scheduler, transaction: sqliteTransaction(db) });
+    expect(
+      db.prepare("SELECT at FROM chat_kit_timers WHERE at > ?").all(Date.UTC(2100, 0)).map(({ at }) => at),
+    )
+      .toEqual([Date.UTC(2200, 0)]);
+  });
 
   it("joins a transaction on its own connection only, and nobody sees what that rolls back", async () => {
     const db = open();
