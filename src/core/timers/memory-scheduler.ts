@@ -45,7 +45,7 @@ export function memoryScheduler(): Scheduler {
         if (until <= Date.now() && taken.delete(timer.id)) add(timer);
       }
       const due: StoredTimer[] = [];
-      while (due.length < limit && (waiting.at(-1)?.at ?? Infinity) <= now) due.push(...waiting.splice(-1));
+      while (due.length < limit && waiting.length && waiting.at(-1)!.at <= now) due.push(waiting.pop()!);
       for (const timer of due) taken.set(timer.id, { timer, until: Date.now() + LEASE_MS });
       return due;
     },
