@@ -7,7 +7,8 @@
 export type { PostgresLedgerOptions, SqlLedgerOptions } from "./options.ts";
 export { type PgBossInstance, pgBossScheduler, type PgBossSchedulerOptions } from "./pg-boss-scheduler.ts";
 export { postgresHistory, type PostgresHistoryOptions } from "./postgres-history.ts";
-export { postgresLedger, type PostgresPool } from "./postgres-ledger.ts";
+export { postgresLedger } from "./postgres-ledger.ts";
+export type { PostgresPool } from "./postgres-pool.ts";
 export { postgresTransaction, type PostgresTransactionOptions } from "./postgres-transaction.ts";
 export type { SqliteDatabase } from "./sqlite-database.ts";
 export { sqliteHistory } from "./sqlite-history.ts";

@@ -23,6 +23,11 @@ export function isPostgres(value: unknown): value is PostgresConnection {
   return typeof fieldsOf(value).query === "function" && !("prepare" in fieldsOf(value));
 }
 
+/** Throws a statement's error, with the real cause where `execute` has swallowed an earlier one. */
+export function rethrowInTransaction(error: unknown): never {
+  throw sqlStateOf(error) === IN_FAILED_TRANSACTION ? swallowedError(error) : error;
+}
+
 /** Joins the transaction that a connection is in. */
 export function joinPostgres(connection: PostgresConnection, table: string, leaseMs: number): JoinedLedger {
   let heartbeat: ReturnType<typeof setTimeout> | undefined;
@@ -70,9 +75,7 @@ export function joinPostgres(connection: PostgresConnection, table: string, leas
       const { rows: written } = await connection.query(finishStatement(table, deletes), [
         JSON.stringify(rows),
         ...deletes ? [locks.map(({ name }) => name), locks.map(({ holder }) => holder)] : [],
-      ]).catch((error) => {
-        throw sqlStateOf(error) === IN_FAILED_TRANSACTION ? swallowedError(error) : error;
-      });
+      ]).catch(rethrowInTransaction);
       if (written.length < rows.length) {
         throw new Error("The ledger's rows were lost: `execute` must not end its own transaction");
       }

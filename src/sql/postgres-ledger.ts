@@ -1,25 +1,13 @@
-import { fieldsOf } from "../base/objects.ts";
 import type { Acquisition, HeldEntry, Ledger } from "../core/once/ledger.ts";
 import { createBatcher } from "./batcher.ts";
 import { checkSpelling, leaseOf, type PostgresLedgerOptions } from "./options.ts";
 import { isPostgres, joinPostgres } from "./postgres-joined.ts";
+import { type PostgresPool, queryOn } from "./postgres-pool.ts";
 import { quoteSchema } from "./postgres-schema.ts";
 import { statementsOn } from "./postgres-statements.ts";
-import { prepareTables, type Query } from "./postgres-tables.ts";
+import { prepareTables } from "./postgres-tables.ts";
 import { createSweeper } from "./sweeper.ts";
 
-/** What the ledger needs of a `pg` Pool. */
-export interface PostgresPool {
-  /** Runs SQL on any free connection, outside any transaction. */
-  query(text: string, values?: unknown[]): Promise<{ rows: Record<string, unknown>[] }>;
-  /** Listens for the errors of idle connections. */
-  on?(event: "error", listener: () => void): unknown;
-  /** Counts those who listen already. */
-  listenerCount?(event: "error"): number;
-}
-
-const SERIALIZATION_FAILURE = "40001";
-const MAX_TRIES = 10;
 const MAX_BATCH_WAIT_MS = 500;
 
 /** A ledger in PostgreSQL, for any number of machines. It creates its two tables if they are missing. */
@@ -33,9 +21,6 @@ export async function postgresLedger(
   checkSpelling(options, ["leaseMs", "schema"]);
   const leaseMs = leaseOf(options);
   const schema = options.schema === undefined ? undefined : quoteSchema(options.schema);
-  // pg drops an idle connection that fails and emits the error, which ends the process if nobody listens.
-  if (pool.listenerCount?.("error") === 0) pool.on?.("error", () => {});
-
   const query = queryOn(pool);
   const table = await prepareTables(query, schema);
   const sql = statementsOn(table);
@@ -74,18 +59,5 @@ export async function postgresLedger(
       (await query(sql.complete, [name, holder, ttlMs, answer])).length > 0,
     remember: async (name, value, ttlMs) =>
       String((await query(sql.remember, [name, value, ttlMs]))[0].answer),
-  };
-}
-
-/** Where the default isolation is above READ COMMITTED, the loser of a race is undone and must ask again. */
-function queryOn(pool: PostgresPool): Query {
-  return async (text, values) => {
-    for (let tries = 1;; tries++) {
-      try {
-        return (await pool.query(text, values)).rows;
-      } catch (error) {
-        if (fieldsOf(error).code !== SERIALIZATION_FAILURE || tries === MAX_TRIES) throw error;
-      }
-    }
   };
 }

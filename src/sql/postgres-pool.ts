@@ -1,5 +1,5 @@
 import { fieldsOf } from "../base/objects.ts";
-import type { PostgresConnection } from "./postgres-joined.ts";
+import { type PostgresConnection, rethrowInTransaction } from "./postgres-joined.ts";
 import type { Query } from "./postgres-tables.ts";
 
 /** What a store needs of a `pg` Pool. */
@@ -34,5 +34,5 @@ export function queryOn(pool: PostgresPool): Query {
 
 /** The same for a connection that is in a write's transaction, where a failed statement can't be tried again. */
 export function queryWithin(connection: PostgresConnection): Query {
-  return async (text, values) => (await connection.query(text, values)).rows;
+  return async (text, values) => (await connection.query(text, values).catch(rethrowInTransaction)).rows;
 }
