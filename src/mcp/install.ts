@@ -30,6 +30,11 @@ export interface Connection {
   challenge?: ToolCall["challenge"];
 }
 
+/** The connection of one of the kit's own servers, which knows its caller before any message comes. */
+export interface OwnConnection extends Connection {
+  auth(): AuthInfo | undefined;
+}
+
 /** Answers a `tools/call` that the SDK has checked. */
 export type ToolHandler = (
   name: string,

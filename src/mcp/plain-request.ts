@@ -11,11 +11,11 @@ import {
 import { isObject } from "../base/objects.ts";
 import type { CapabilityInfo } from "../core/contract/kit.ts";
 import type { Incoming } from "../host/exchange.ts";
-import { canElicit } from "./client.ts";
+import { canElicit, takesTasks } from "./client.ts";
 import { traceparentOf } from "./messages.ts";
-import type { ToolSet } from "./tool-set.ts";
+import type { ServedKit } from "./served-kit.ts";
 
-/** A well-formed `tools/call` or `tools/list` that needs no stream and no question. */
+/** A well-formed `tools/call` or `tools/list` that needs no stream, no question and no task. */
 export interface PlainRequest {
   id: string | number;
   era: "legacy" | "modern";
@@ -37,7 +37,7 @@ const MODERN_META_KEYS: string[] = [
 export function readPlainRequest(
   incoming: Incoming,
   body: unknown,
-  tools: ToolSet,
+  kit: ServedKit,
 ): PlainRequest | undefined {
   if (!hasOnlyKeys(body, MESSAGE_KEYS)) return undefined;
   const { jsonrpc, id, method, params = {} } = body;
@@ -55,14 +55,18 @@ export function readPlainRequest(
   if (typeof name !== "string" || !isArguments(args)) return undefined;
   if (era === "modern" && incoming.header("mcp-name") !== name) return undefined;
   const client = meta[CLIENT_CAPABILITIES_META_KEY] as ClientCapabilities | undefined; // `eraOf` checked it
-  const capability = tools.capabilityOf(name, args);
-  if (!capability || needsSdk(capability, client)) return undefined;
+  const capability = kit.tools.capabilityOf(name, args);
+  if (!capability || needsSdk(kit, capability, client)) return undefined;
   return { id, era, call: { name, args, client, traceparent: traceparentOf(meta) } };
 }
 
 /** Whether this client's call of a capability may end in something other than a finished result. */
-function needsSdk(capability: CapabilityInfo, client: ClientCapabilities | undefined): boolean {
-  return !!capability.confirms && canElicit(client);
+function needsSdk(
+  { jobs }: ServedKit,
+  capability: CapabilityInfo,
+  client: ClientCapabilities | undefined,
+): boolean {
+  return !!capability.confirms && canElicit(client) || takesTasks(client) && !!jobs?.mayStart(capability);
 }
 
 /** The era of a request, if its version header and its `_meta` are valid and agree. */

@@ -10,7 +10,7 @@ import { prefersStream } from "../host/accept.ts";
 import type { EndpointContext } from "../host/endpoint.ts";
 import { type Incoming, jsonReply, type Reply, replyOf } from "../host/exchange.ts";
 import { createChallengeRouter } from "./challenge.ts";
-import type { Connection } from "./install.ts";
+import type { OwnConnection } from "./install.ts";
 import { isToolCall } from "./messages.ts";
 import { createPacedStream } from "./paced-stream.ts";
 import { createServer, type ServerSetup } from "./server.ts";
@@ -47,7 +47,7 @@ export function createSdkPath(setup: ServerSetup, context: EndpointContext): Sdk
     const { challenge, decideStatus } = createChallengeRouter(incoming, context);
     if (isBatch) decideStatus(); // one call's refusal must not replace the other calls' results
 
-    const connection: Connection = {
+    const connection: OwnConnection = {
       auth: () => auth,
       callOptions: ({ surface, traceparent, onProgress }) =>
         context.callOptions(incoming, {

@@ -1,5 +1,6 @@
 import type { Tool } from "@modelcontextprotocol/server";
 import type { CapabilityInfo, Kit } from "../core/contract/kit.ts";
+import { type Jobs, jobsOf } from "../core/inspect/jobs.ts";
 import { printLint } from "../core/inspect/lint.ts";
 import { type CardSchemas, cardSchemas } from "./card-manifest.ts";
 import { type CardResource, cardResources } from "./cards.ts";
@@ -10,12 +11,15 @@ import { flatToolSet, type ToolSet } from "./tool-set.ts";
 
 /** What MCP serves of a kit. It is prepared once, and shared by all callers. */
 export interface ServedKit {
+  source: Kit;
   tools: ToolSet;
   /** A tool as `tools/list` shows it. */
   definitionOf(info: CapabilityInfo): Tool;
   cards: CardResource[];
   /** Undefined if there are no cards. */
   schemas: CardSchemas | undefined;
+  /** Undefined if no resource has working states. */
+  jobs: Jobs | undefined;
 }
 
 // Grouping is slow, and `registerKit` may run for each request.
@@ -33,10 +37,12 @@ export function prepareKit(kit: Kit, options: ToolOptions): ServedKit {
   printLint(kit, options);
   const definitions = new WeakMap<CapabilityInfo, Tool>();
   return {
+    source: kit,
     tools: tools === "flat" ? flatToolSet(kit) : cached(groupedToolSets, kit, groupedToolSet),
     definitionOf: (info) => cached(definitions, info, () => toolOf(info, card)),
     cards: cardResources(options),
     schemas: cardSchemas(kit, options),
+    jobs: jobsOf(kit.list()),
   };
 }
 

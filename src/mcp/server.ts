@@ -1,9 +1,10 @@
 import { type Implementation, McpServer } from "@modelcontextprotocol/server";
 import type { CapabilityInfo, Kit } from "../core/contract/kit.ts";
-import { type Connection, installKit } from "./install.ts";
+import { installKit, type OwnConnection } from "./install.ts";
 import { hideThrownMessage } from "./messages.ts";
 import type { McpServerOptions } from "./options.ts";
 import { prepareKit, type ServedKit } from "./served-kit.ts";
+import { tasksFor } from "./tasks/extension.ts";
 
 /** What all the servers of one kit share. */
 export interface ServerSetup {
@@ -25,11 +26,17 @@ export function prepareServer(kit: Kit, options: McpServerOptions): ServerSetup 
  */
 export function createServer(
   { kit, info, instructions }: ServerSetup,
-  connection: Connection,
+  connection: OwnConnection,
   visibleTools?: CapabilityInfo[],
 ): McpServer {
-  const mcp = new McpServer(info, { instructions, capabilities: { resources: { listChanged: false } } });
-  const handleTool = installKit(mcp, kit, connection);
+  const tasks = tasksFor(kit, connection);
+  const mcp = new McpServer(info, {
+    instructions,
+    capabilities: { resources: { listChanged: false } },
+    extensions: tasks && [tasks.extension],
+  });
+  const answerTool = installKit(mcp, kit, connection);
+  const handleTool = tasks?.around(answerTool) ?? answerTool;
 
   // If the constructor were given this capability, `McpServer` would answer from its own registry of tools.
   const { server } = mcp;
@@ -38,9 +45,8 @@ export function createServer(
     "tools/call",
     ({ params }, context) => handleTool(params.name, params.arguments, context),
   );
-  server.setRequestHandler("tools/list", async (_request, context) => {
-    const tools = visibleTools ??
-      await hideThrownMessage(async () => kit.tools.listFor(await connection.auth(context)));
+  server.setRequestHandler("tools/list", async () => {
+    const tools = visibleTools ?? await hideThrownMessage(() => kit.tools.listFor(connection.auth()));
     return { tools: tools.map(kit.definitionOf) };
   });
   // The only template is the manifest, which is for cards and not for a person to pick.

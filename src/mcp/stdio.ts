@@ -1,7 +1,7 @@
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import type { AuthInfo, Kit } from "../core/contract/kit.ts";
 import { createDrain, type ShutdownOptions } from "../host/drain.ts";
-import type { Connection } from "./install.ts";
+import type { OwnConnection } from "./install.ts";
 import type { McpServerOptions } from "./options.ts";
 import { createServer, prepareServer } from "./server.ts";
 import { createLineTransport } from "./stdio-transport.ts";
@@ -21,7 +21,7 @@ export function serveKitStdio(source: Kit, options: McpStdioOptions): void {
   const setup = prepareServer(source, options);
   const drain = createDrain(options);
   const transport = createLineTransport(takeStdout(), drain);
-  const connection: Connection = {
+  const connection: OwnConnection = {
     auth: () => options.auth,
     callOptions: (fromMessage) =>
       Object.assign(fromMessage, { waitUntil: drain.track, closing: drain.closing }),

@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { TasksClientExtension } from "@modelcontextprotocol/client/ext/tasks";
 import { createOrderTables, orderKit } from "../fixtures/sql-orders.ts";
 import { afterAll, afterEach, beforeAll, describe, expect, it } from "../support/bdd.ts";
+import { httpClient } from "../support/clients.ts";
 import { sqliteFiles } from "../support/databases.ts";
 import { type Child, start } from "../support/processes.ts";
 import { refusal } from "../support/promises.ts";
@@ -184,6 +186,35 @@ function processCases(createDatabase: () => Promise<string>) {
     expect(counts.loads - loads).toBe(1);
     leave.abort();
     expect((await others).filter(({ status }) => status === "fulfilled")).toEqual([]);
+  });
+
+  it("starts a task on one instance, which dies, and has its result from another", async () => {
+    const { place, spawn, moves } = await setUp();
+    async function instance() {
+      const [child, tasks] = [spawn({ SERVE: "1" }), new TasksClientExtension()];
+      const [url] = await child.until("stdout", /http.*\/mcp/);
+      const client = await httpClient("modern", url, { token: "acme", extensions: [tasks] });
+      return { tasks, stop: () => client.close().then(child.stop) };
+    }
+    const first = await instance();
+    const pay = async (id: string) => {
+      await place(id, DAY_MS);
+      return (await first.tasks.callTool({ name: "order_pay", arguments: { id } })).task.taskId;
+    };
+    const [kept, cancelled] = [await pay("o1"), await pay("o2")];
+    await first.stop();
+
+    const { tasks, stop } = await instance();
+    expect((await tasks.get(kept)).status).toBe("working");
+    await tasks.cancel(cancelled);
+    spawn();
+    const { result } = await tasks.waitFor(kept, { pollIntervalMs: 50 });
+    expect([result.structuredContent.state, (await tasks.get(cancelled)).status]).toEqual([
+      "confirmed",
+      "cancelled",
+    ]);
+    expect(await moves()).toEqual(["acme o1 confirm", "acme o1 pay", "acme o2 cancel", "acme o2 pay"]);
+    await stop();
   });
 
   it("shares no history, timer or wait between two tenants with one id", async () => {

@@ -14,14 +14,17 @@ export type Era = typeof ERAS[number];
 interface Options {
   /** Answers the server's questions, as a person would. */
   elicit?(question: { message: string }): { action: "accept" | "decline" | "cancel"; content?: object };
+  extensions?: object[];
 }
 
-function newClient(era: Era, { elicit }: Options) {
+function newClient(era: Era, { elicit, extensions }: Options) {
   const info = { name: "test", version: "1.0.0" };
   const capabilities = elicit ? { elicitation: {} } : {};
-  const client = era === "v1"
-    ? new ClientV1(info, { capabilities })
-    : new Client(info, { capabilities, ...era === "modern" && { versionNegotiation: { mode: "auto" } } });
+  const client = era === "v1" ? new ClientV1(info, { capabilities }) : new Client(info, {
+    capabilities,
+    extensions,
+    ...era === "modern" && { versionNegotiation: { mode: "auto" } },
+  });
   if (elicit) {
     client.setRequestHandler(
       era === "v1" ? ElicitRequestSchema : "elicitation/create",

@@ -1,11 +1,13 @@
-// A process of the orders, on DATABASE. With CALL it makes that call and ends, and otherwise it runs a worker.
+// A process of the orders, on DATABASE. With CALL it makes that call and ends, with SERVE it is a server, and
+// otherwise it runs a worker.
 // FATE is what happens in its write number FATAL_WRITE: "throw", "die before commit" or "die after commit".
 import process from "node:process";
 import { startWorker } from "@afford/chat-kit";
 import { orderKit } from "../../fixtures/sql-orders.ts";
+import { serveKit } from "../../support/servers.ts";
 import { openStores } from "./order-stores.ts";
 
-const { DATABASE = "", CALL, FATE, FATAL_WRITE = "1" } = process.env;
+const { DATABASE = "", CALL, SERVE, FATE, FATAL_WRITE = "1" } = process.env;
 const { sql, stores } = await openStores(DATABASE);
 const die = () => process.kill(process.pid, "SIGKILL");
 let writes = 0;
@@ -31,5 +33,10 @@ if (CALL) {
   await kit.call(name, args, { token });
   process.exit();
 }
-await startWorker(kit);
-console.log("working");
+if (SERVE) {
+  const auth = (request: Request) => ({ token: request.headers.get("authorization")!.split(" ")[1] });
+  console.log((await serveKit(kit, { auth })).mcp);
+} else {
+  await startWorker(kit);
+  console.log("working");
+}
