@@ -2,6 +2,7 @@ import { fieldsOf } from "../base/objects.ts";
 import { type CapabilityInfo, localName } from "../core/contract/kit.ts";
 import { takesOnly } from "../core/contract/text-arguments.ts";
 import { groupOf } from "../core/inspect/groups.ts";
+import { jobsOf } from "../core/inspect/jobs.ts";
 import type { JsonSchema } from "../schema/json-schema.ts";
 
 /** How one argument is written on the command line. */
@@ -26,6 +27,8 @@ export interface Syntax {
   /** A group and a command, or a command alone. */
   words: string[];
   flags: Flag[];
+  /** Whether the command goes on until its record has left the working states. Only then has it `--no-wait`. */
+  follows: boolean;
 }
 
 /** The syntax of each capability, by its name. */
@@ -42,12 +45,14 @@ export function grammarOf(capabilities: CapabilityInfo[]): Grammar {
     return group && !ungrouped.has(wordOf(group)) ? wordOf(group) : undefined;
   };
   const taken = new Set(capabilities.map(groupFor));
+  const jobs = jobsOf(capabilities);
   return new Map(capabilities.map((info) => {
     const group = groupFor(info);
     let line = group ? `${group} ${wordOf(localName(info))}` : wordOf(info.name);
     while (taken.has(line)) line += "_";
     taken.add(line);
-    return [info.name, { info, words: line.split(" "), flags: flagsOf(info) }];
+    const follows = !!jobs && (info.kind === "wait" ? !!jobs.of(info.resource) : jobs.mayStart(info));
+    return [info.name, { info, words: line.split(" "), flags: flagsOf(info, follows), follows }];
   }));
 }
 
@@ -56,10 +61,10 @@ function wordOf(name: string): string {
   return name.replace(/^-|^$|[^\w.-]/g, "_");
 }
 
-function flagsOf({ input_schema, read_only }: CapabilityInfo): Flag[] {
+function flagsOf({ input_schema, read_only }: CapabilityInfo, follows: boolean): Flag[] {
   const fields = { ...input_schema.properties };
   if (!read_only) fields.idempotency_key ??= KEY; // every write takes one, advertised or not
-  const taken = new Set(OWN_FLAGS);
+  const taken = new Set(follows ? [...OWN_FLAGS, "--no-wait"] : OWN_FLAGS);
   function claim(name: string): string {
     while (taken.has(`--${name}`)) name = `arg-${name}`;
     taken.add(`--${name}`);

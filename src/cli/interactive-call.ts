@@ -5,18 +5,34 @@ import type { Invocation } from "./parse.ts";
 import { sanitizedJson } from "./sanitize.ts";
 import type { Terminal } from "./terminal.ts";
 
-/** Makes a call, shows its progress, and asks for any confirmation. Rejects only with a ChatKitError. */
-export async function callInteractively(
-  kit: Kit,
-  { syntax, args, json, yes }: Invocation,
-  { auth, terminal, signal }: { auth?: AuthInfo; terminal: Terminal; signal: AbortSignal },
-): Promise<CallResult> {
-  const options: CallOptions = {
+/** What all the calls of one command share. */
+export interface CallSetting {
+  auth?: AuthInfo;
+  terminal: Terminal;
+  signal: AbortSignal;
+  json?: boolean;
+}
+
+/** The options of a call whose progress goes to stderr. */
+export function callOptionsFor(
+  { terminal, signal, json }: CallSetting,
+): CallOptions & Required<Pick<CallOptions, "onProgress">> {
+  return {
     surface: "cli",
     signal,
     onProgress: (progress) =>
       json ? terminal.printToStderr(`${sanitizedJson({ progress })}\n`) : terminal.progress(progress),
   };
+}
+
+/** Makes a call, shows its progress, and asks for any confirmation. Rejects only with a ChatKitError. */
+export async function callInteractively(
+  kit: Kit,
+  { syntax, args, yes }: Invocation,
+  setting: CallSetting,
+): Promise<CallResult> {
+  const { auth, terminal, signal } = setting;
+  const options = callOptionsFor(setting);
   for (let asked = false;; asked = true) {
     try {
       return await kit.call(syntax.info.name, args, auth, options);

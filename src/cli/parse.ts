@@ -12,6 +12,7 @@ export interface Settings {
   json?: boolean;
   yes?: boolean;
   output?: string;
+  noWait?: boolean;
   args?: Record<string, unknown>;
 }
 
@@ -53,6 +54,9 @@ export function parse(name: string, grammar: Grammar, argv: readonly string[]): 
       invocation = { ...settings, syntax, args: { ...settings.args, ...args } };
     });
     addSettings(command, settings);
+    if (!syntax.follows) continue;
+    command.option("--no-wait", "Answer at once, while the work goes on")
+      .on("option:no-wait", () => settings.noWait = true);
   }
   for (const group of groups.values()) group.summary(group.commands.map((one) => one.name()).join(", "));
   for (const command of [program, ...groups.values()]) addSettings(command, settings);

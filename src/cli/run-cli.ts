@@ -1,8 +1,9 @@
 import process from "node:process";
 import { type ChatKitError, confirmationOf, toChatKitError } from "../core/contract/error.ts";
 import type { AuthInfo, CapabilityInfo, Kit } from "../core/contract/kit.ts";
-import type { CallResult } from "../core/contract/wire.ts";
+import type { CallResult, Envelope } from "../core/contract/wire.ts";
 import { commandsFor } from "./command-text.ts";
+import { follow } from "./follow.ts";
 import { grammarOf } from "./grammar.ts";
 import { callInteractively } from "./interactive-call.ts";
 import { type Invocation, parse } from "./parse.ts";
@@ -22,12 +23,12 @@ export interface CliOptions {
 }
 
 /** The exit codes. */
-export const EXIT = { done: 0, refused: 1, usage: 2, unsaved: 3, interrupted: 130 } as const;
+export const EXIT = { done: 0, refused: 1, usage: 2, incomplete: 3, interrupted: 130 } as const;
 
 /**
  * Runs one command on this process's streams, and returns the exit code once all output has left: 0 for a
  * success, 1 for a refusal (of any record, in a bulk call), 2 for a mistake in the command line, 3 for a
- * success whose output could not be written, and 130 after Ctrl-C. It never ends the process.
+ * success whose output could not be written or whose end could not be awaited, and 130 after Ctrl-C. It never ends the process.
  */
 export async function runCli(kit: Kit, options: CliOptions): Promise<number> {
   const terminal = new Terminal();
@@ -64,16 +65,24 @@ async function run(kit: Kit, { name, argv, auth }: CliOptions, terminal: Termina
     if (!parsed.json) terminal.printToStderr("\nStopping. Press Ctrl-C again to quit at once.\n");
   };
   process.on("SIGINT", interrupt);
+  const setting = { auth, terminal, signal: controller.signal, json: parsed.json };
   let result: CallResult;
+  let failure: ChatKitError | undefined;
   try {
-    result = await callInteractively(kit, parsed, { auth, terminal, signal: controller.signal });
+    result = await callInteractively(kit, parsed, setting);
+    if (parsed.syntax.follows && !parsed.noWait) {
+      ({ record: result, failure } = await follow(kit, result as Envelope, setting));
+    }
   } catch (thrown) {
     await terminal.printToStderr(refusalText(toChatKitError(thrown), parsed, next));
     return controller.signal.aborted ? EXIT.interrupted : EXIT.refused;
   } finally {
     process.off("SIGINT", interrupt);
   }
-  return await outputResult(result, parsed, next, terminal);
+  const code = await outputResult(result, parsed, next, terminal);
+  if (!failure) return code;
+  await terminal.printToStderr(stoppedWaitingText(failure, parsed));
+  return controller.signal.aborted ? EXIT.interrupted : EXIT.incomplete;
 }
 
 /** The commands to offer. */
@@ -96,6 +105,11 @@ function refusalText(error: ChatKitError, { json, syntax }: Invocation, next: Ne
     ? "The change may have been made. Look before you try again."
     : undefined;
   return renderError(error, advice, next(error.allowed_next_actions));
+}
+
+function stoppedWaitingText(error: ChatKitError, { json }: Invocation): string {
+  if (json) return `${sanitizedJson(error.toJSON())}\n`;
+  return renderError(error, "The call succeeded, and only the wait has ended. The work may go on.", []);
 }
 
 /** Saves a success's attachments, and prints it. */
@@ -121,6 +135,6 @@ async function outputResult(
   await (output === STDOUT ? terminal.printToStderr(text) : terminal.print(text));
   if (terminal.stdoutError) failure += cannotWrite(STDOUT, terminal.stdoutError);
   if (failure) await terminal.printToStderr(`The call succeeded. ${failure}`);
-  if (failure) return EXIT.unsaved;
+  if (failure) return EXIT.incomplete;
   return "items" in result && result.refused?.length ? EXIT.refused : EXIT.done;
 }

@@ -1,0 +1,54 @@
+import { fieldsOf, pick } from "../base/objects.ts";
+import { sleep, stopwatch } from "../base/timers.ts";
+import { type ChatKitError, toChatKitError } from "../core/contract/error.ts";
+import type { Kit } from "../core/contract/kit.ts";
+import type { Envelope } from "../core/contract/wire.ts";
+import { waitActionOf } from "../core/inspect/jobs.ts";
+import { callOptionsFor, type CallSetting } from "./interactive-call.ts";
+
+/** The pause after a wait that brought no news, since a busy or closing server answers at once. */
+const PAUSE_MS = 1000;
+
+/** How long a server may be away, as during a deployment, before the program stops waiting. */
+const MAX_OUTAGE_MS = 60_000;
+
+/** The last that is known of a record, and why it was not followed to its end, if it was not. */
+export interface Followed {
+  record: Envelope;
+  failure?: ChatKitError;
+}
+
+/** Waits until a record leaves its working states, and reports each change as progress. Never rejects. */
+export async function follow(kit: Kit, first: Envelope, setting: CallSetting): Promise<Followed> {
+  const { auth, signal } = setting;
+  const options = callOptionsFor(setting);
+  let record = first;
+  let sinceAnswer = stopwatch();
+  // These belong to the call that was asked for, and a later read doesn't have them.
+  const latest = (): Envelope => ({ ...record, ...pick(first, ["attachments", "ignored", "replayed"]) });
+
+  if (waitActionOf(kit, record)) await options.onProgress({ message: statusOf(record, record) });
+  for (let wait; (wait = waitActionOf(kit, record));) {
+    const before = record;
+    try {
+      record = await kit.call(wait.capability, wait.args, auth, options) as Envelope;
+      sinceAnswer = stopwatch();
+    } catch (thrown) {
+      const failure = toChatKitError(thrown);
+      const isOutage = failure.code === "UNAVAILABLE" && sinceAnswer() < MAX_OUTAGE_MS;
+      if (signal.aborted || !isOutage) return { record: latest(), failure };
+    }
+    if (record.stamp === before.stamp) await sleep(PAUSE_MS, signal);
+    else await options.onProgress({ message: statusOf(record, before) });
+  }
+  return { record: latest() };
+}
+
+/** A record's state, with the short fields that have changed, such as a count of rows. */
+function statusOf({ resource, id, state, data }: Envelope, before: Envelope): string {
+  const changed = Object.entries(fieldsOf(data))
+    .filter(([key, value]) => value !== fieldsOf(before.data)[key])
+    .filter(([, value]) => typeof value !== "object" && String(value).length <= 40)
+    .map(([key, value]) => `${key}: ${value}`);
+  return `${resource} ${id} is ${state}${changed.length ? ` (${changed.join(", ")})` : ""}`;
+}
