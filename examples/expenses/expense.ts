@@ -18,11 +18,15 @@ const Expense = Claim.extend({
   created_at: z.date().meta({ title: "Created" }),
 });
 
+const dollars = (cents: number) => `$${(cents / 100).toFixed(2)}`;
+
 export const expense = defineResource({
   name: "expense",
   states: STATES, // draft, submitted, approved, rejected, paid
   view: Expense,
   load: (id, { ctx, principal }) => ctx.store.find(principal, id),
+  history: { callers: true },
+  live: true,
 
   policy: ({ name }, { view }, user) => {
     if (name === "submit") return view.owner === user.id || { reason: "Only its owner submits an expense" };
@@ -61,6 +65,7 @@ export const expense = defineResource({
       description: "Approve someone else's expense.",
       intent: "primary",
       input: z.object({ note: z.string().optional().meta({ title: "Note", description: "For the owner" }) }),
+      summary: ({ note }) => note,
       execute: ({ note }, { ctx, id, current }) => ctx.store.move(id, current, "approved", note),
     },
     reject: {
@@ -71,6 +76,7 @@ export const expense = defineResource({
       intent: "destructive",
       input: z.object({ reason: z.string().min(1).meta({ title: "Reason", description: "For the owner" }) }),
       confirm: "Reject this expense? It can't be submitted again.",
+      summary: ({ reason }) => reason,
       execute: ({ reason }, { ctx, id, current }) => ctx.store.move(id, current, "rejected", reason),
     },
     pay: {
@@ -79,7 +85,8 @@ export const expense = defineResource({
       title: "Pay",
       description: "Send the money to the expense's owner.",
       intent: "primary",
-      confirm: (_, { view }) => `Send $${(view.cents / 100).toFixed(2)} to ${view.owner}?`,
+      confirm: (_, { view }) => `Send ${dollars(view.cents)} to ${view.owner}?`,
+      summary: (_, { view }) => `Sent ${dollars(view.cents)} to ${view.owner}`,
       route: { method: "POST", path: "/expenses/:id/pay" },
       execute: async (_, { ctx, id, current, effectKey }) => {
         await ctx.bank.send(current.view.owner, current.view.cents, effectKey);

@@ -1,5 +1,6 @@
 import { DatabaseSync } from "node:sqlite";
-import { ChatKitError, createKit, type Ledger } from "@afford/chat-kit";
+import { ChatKitError, createKit, type HistoryStore, type Ledger } from "@afford/chat-kit";
+import { sqliteHistory } from "@afford/chat-kit/sql";
 import { monthlyAllowance } from "./allowance.ts";
 import { Bank } from "./bank.ts";
 import { expense } from "./expense.ts";
@@ -10,9 +11,10 @@ import type { User } from "./users.ts";
 export const SERVER = { name: "expenses", version: "1.0.0" };
 
 /** The expenses product. Its data is in the named SQLite file, or else in memory and seeded. */
-export function createExpensesKit({ file, ledger }: { file?: string; ledger?: Ledger } = {}) {
-  const db = new DatabaseSync(file || ":memory:");
-  db.exec("PRAGMA busy_timeout = 5000");
+export function createExpensesKit(
+  { file, ledger, history }: { file?: string; ledger?: Ledger; history?: HistoryStore } = {},
+) {
+  const db = openDatabase(file || ":memory:");
   const store = new Store(db);
   if (!file) seed(store);
   return createKit({
@@ -22,7 +24,20 @@ export function createExpensesKit({ file, ledger }: { file?: string; ledger?: Le
     principal: (auth) => signIn(store, auth?.token),
     entitlement: monthlyAllowance(db),
     ledger,
+    history,
   });
+}
+
+/** The expenses product, with its history in the same SQLite file as its data if one is named. */
+export async function openExpensesKit({ file, ledger }: { file?: string; ledger?: Ledger }) {
+  const history = file ? await sqliteHistory(openDatabase(file)) : undefined;
+  return createExpensesKit({ file, ledger, history });
+}
+
+function openDatabase(file: string): DatabaseSync {
+  const db = new DatabaseSync(file);
+  db.exec("PRAGMA busy_timeout = 5000");
+  return db;
 }
 
 function signIn(store: Store, token: string | undefined): User | undefined {

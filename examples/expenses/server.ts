@@ -8,7 +8,7 @@ import { postgresLedger } from "@afford/chat-kit/sql";
 import express from "express";
 // @ts-types="@types/pg"
 import pg from "pg";
-import { createExpensesKit, SERVER } from "./kit.ts";
+import { openExpensesKit, SERVER } from "./kit.ts";
 import { listen } from "./listen.ts";
 import { webPage } from "./web.ts";
 
@@ -20,7 +20,7 @@ const pool = DATABASE_URL ? new pg.Pool({ connectionString: DATABASE_URL }) : un
 pool?.on("error", (error) => console.error(`PostgreSQL: ${error.message}`));
 const ledger = pool && await postgresLedger(pool);
 
-const router = kitRouter(createExpensesKit({ file: EXPENSES_DB, ledger }), {
+const router = kitRouter(await openExpensesKit({ file: EXPENSES_DB, ledger }), {
   ...SERVER,
   card: defaultCard(),
   // EXPENSES_USER stands in for callers who can't send a token.

@@ -2,11 +2,11 @@
 import process from "node:process";
 import { defaultCard } from "@afford/chat-kit/card";
 import { serveKitStdio } from "@afford/chat-kit/mcp";
-import { createExpensesKit, SERVER } from "./kit.ts";
+import { openExpensesKit, SERVER } from "./kit.ts";
 
 const { EXPENSES_USER = "manager", EXPENSES_DB } = process.env;
 
-serveKitStdio(createExpensesKit({ file: EXPENSES_DB }), {
+serveKitStdio(await openExpensesKit({ file: EXPENSES_DB }), {
   ...SERVER,
   card: defaultCard(),
   auth: { token: EXPENSES_USER },

@@ -70,6 +70,33 @@ describe("the expenses example", () => {
     rmSync(folder, { recursive: true });
   });
 
+  it("keeps its history in that file too, where a server hears of a command line's write", async () => {
+    const folder = mkdtempSync(join(tmpdir(), "expenses-"));
+    const EXPENSES_DB = join(folder, "expenses.db");
+    const server = await startServer("examples/expenses/server.ts", { EXPENSES_DB });
+    const call = async (user: string, action: string, args: object) =>
+      (await post(`${server.url}/api/kit/expense_${action}`, args, bearer(user))).json();
+    try {
+      const { id } = await call("engineer", "create", claim(1250));
+      await call("engineer", "submit", { id });
+      const { stamp } = await call("manager", "approve", { id, note: "Fine" });
+      const waiting = call("engineer", "wait", { id, since: stamp });
+      const env = { EXPENSES_DB, EXPENSES_USER: "manager" };
+      const cli = start("examples/expenses/cli.ts", { args: ["expense", "pay", id, "--yes"], env });
+      expect([await cli.exited, (await waiting).state]).toEqual([0, "paid"]);
+      expect((await call("engineer", "history", { id })).data.entries).toMatchObject([
+        { to: "paid", caller: "manager", surface: "cli", summary: "Sent $12.50 to engineer" },
+        { to: "approved", caller: "manager", surface: "http", summary: "Fine" },
+        { to: "submitted", caller: "engineer" },
+        { to: "draft", caller: "engineer" },
+      ]);
+      expect((await call("designer", "history", { id })).error.code).toBe("NOT_FOUND");
+    } finally {
+      await server.stop();
+      rmSync(folder, { recursive: true });
+    }
+  });
+
   it("answers UNAVAILABLE while its users can't be read, and asks nobody to sign in again", async () => {
     const folder = mkdtempSync(join(tmpdir(), "expenses-"));
     const file = join(folder, "expenses.db");
@@ -113,9 +140,11 @@ describe("the expenses example", () => {
     const { items } = expectList(
       await client.callTool({ name: "expense_list" }).finally(() => client.close()),
     );
-    expect(items.map(names)).toEqual([["expense_submit"], [], ["expense_approve", "expense_reject"], [
-      "expense_pay",
-    ], []]);
+    expect(items.map(names)).toEqual(
+      [["expense_submit"], [], ["expense_approve", "expense_reject"], ["expense_pay"], []].map((
+        moves,
+      ) => [...moves, "expense_history"]),
+    );
   });
 
   it("is served through an edge, and both stop cleanly", async () => {

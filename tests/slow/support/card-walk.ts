@@ -23,7 +23,7 @@ export async function walkToPaid(
   await mine.press("Submit");
   await mine.isNow("submitted");
   expect(await mine.text()).toContain("Allowance left cents");
-  expect(await mine.frame.locator("footer button").count()).toBe(0);
+  expect(await mine.frame.locator("footer button").allInnerTexts()).toEqual(["History"]);
 
   const theirs = await showCard(
     browser,
