@@ -22,9 +22,10 @@ const html = `<!doctype html>
 const uri = `ui://scans/card-${createHash("sha256").update(html).digest("hex").slice(0, 12)}.html`;
 
 const scans: Scans = new Map();
-setInterval(() => work(scans), 250);
+const kit = createKit({ resources: [scan], ctx: scans, principal: () => "me" });
+setInterval(() => work(kit, scans), 250);
 
-serveKitStdio(createKit({ resources: [scan], ctx: scans, principal: () => "me" }), {
+serveKitStdio(kit, {
   name: "scans",
   version: "1.0.0",
   card: { uri, name: "scan", html },

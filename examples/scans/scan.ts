@@ -1,4 +1,4 @@
-// valibot, the explicit typing, moves that only a worker makes, and a query that cards poll.
+// valibot, the explicit typing, moves that only a worker makes, and two ways to follow them.
 import { defineLifecycle, defineResource } from "@afford/chat-kit";
 import * as v from "valibot";
 
@@ -12,34 +12,60 @@ export const lifecycle = defineLifecycle<State>({
   initial: "queued",
   terminal: ["done", "cancelled"],
   transitions: [
-    { name: "start", from: "queued", to: "running" }, // the worker's
-    { name: "finish", from: "running", to: "done" }, // the worker's
+    { name: "start", from: "queued", to: "running" },
+    { name: "finish", from: "running", to: "done" },
     { name: "cancel", from: ["queued", "running"], to: "cancelled" },
   ],
 });
+
+function save<S extends State>(scans: Scans, id: string, state: S, view: Scan): { state: S; view: Scan } {
+  scans.set(id, { state, view });
+  return { state, view };
+}
 
 export const scan = defineResource<Scans, string, Scan, State>({
   name: "scan",
   lifecycle,
   view: Scan,
   load: (id, { ctx }) => ctx.get(id),
+  working: { states: ["queued", "running"], cancel: "cancel" },
   create: {
     title: "Scan a file",
     description: "Queue a file for scanning.",
     input: v.object({ file: v.pipe(v.string(), v.trim(), v.nonEmpty(), v.description("The file's name")) }),
     execute({ file }: { file: string }, { ctx }) {
       const id = `s${ctx.size + 1}`;
-      ctx.set(id, { state: "queued", view: { file, percent: 0 } });
-      return { id, ...ctx.get(id)! };
+      return { id, ...save(ctx, id, "queued", { file, percent: 0 }) };
     },
   },
   transitions: {
+    start: {
+      from: "queued",
+      to: "running",
+      title: "Start",
+      internal: true,
+      execute: (_, { ctx, id, current }) => save(ctx, id, "running", current.view),
+    },
+    advance: {
+      from: "running",
+      title: "Advance",
+      internal: true,
+      execute: (_, { ctx, id, current: { view } }) =>
+        save(ctx, id, "running", { ...view, percent: view.percent + 25 }),
+    },
+    finish: {
+      from: "running",
+      to: "done",
+      title: "Finish",
+      internal: true,
+      execute: (_, { ctx, id, current }) => save(ctx, id, "done", { ...current.view, percent: 100 }),
+    },
     cancel: {
       from: ["queued", "running"],
       to: "cancelled",
       title: "Cancel",
       description: "Stop a scan.",
-      execute: (_, { ctx, id }) => Object.assign(ctx.get(id)!, { state: "cancelled" as const }),
+      execute: (_, { ctx, id, current }) => save(ctx, id, "cancelled", current.view),
     },
   },
   queries: {

@@ -5,9 +5,10 @@ import { scan, type Scans } from "./scan.ts";
 import { work } from "./worker.ts";
 
 const scans: Scans = new Map();
-setInterval(() => work(scans), 1000);
+const kit = createKit({ resources: [scan], ctx: scans, principal: () => "me" });
+setInterval(() => work(kit, scans), 1000);
 
-serveKitStdio(createKit({ resources: [scan], ctx: scans, principal: () => "me" }), {
+serveKitStdio(kit, {
   name: "scans",
   version: "1.0.0",
   card: defaultCard(),

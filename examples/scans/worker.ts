@@ -1,9 +1,15 @@
+import { actingAs, ChatKitError, type Kit } from "@afford/chat-kit";
 import { lifecycle, type Scans } from "./scan.ts";
 
-/** Takes every unfinished scan one step further. No caller can make these moves. */
-export function work(scans: Scans): void {
-  for (const scan of scans.values()) {
-    if (lifecycle.can(scan.state, "running")) scan.state = "running";
-    else if (lifecycle.can(scan.state, "done") && (scan.view.percent += 25) === 100) scan.state = "done";
+/** Takes every unfinished scan one step further. Its moves are `internal`, so no other caller can make them. */
+export async function work(kit: Kit, scans: Scans): Promise<void> {
+  const worker = actingAs(kit, "worker");
+  for (const [id, { state, view }] of scans) {
+    if (lifecycle.isTerminal(state)) continue;
+    const move = state === "queued" ? "scan_start" : view.percent < 75 ? "scan_advance" : "scan_finish";
+    await worker.call(move, { id }).catch((error) => {
+      // The scan was cancelled while this move waited for its lock.
+      if (!ChatKitError.is(error) || error.code !== "ILLEGAL_TRANSITION") throw error;
+    });
   }
 }
