@@ -1,5 +1,6 @@
 import { initKit } from "@afford/chat-kit";
 import type { PgDatabase, PgQueryResultHKT } from "drizzle-orm/pg-core";
+import type { Mailer } from "./mailer.ts";
 import type { Provider } from "./provider.ts";
 import type { User } from "./users.ts";
 
@@ -7,6 +8,9 @@ export interface Ctx {
   /** Inside a write, this is the write's transaction. */
   db: PgDatabase<PgQueryResultHKT>;
   provider: Provider;
+  mailer: Pick<Mailer, "send">;
+  /** How long a new order keeps its stock without being paid. */
+  payWithinMs: number;
 }
 
 /** The part of a hook's context that says who is calling, and with which services. */

@@ -1,22 +1,34 @@
 import { createKit } from "@afford/chat-kit";
+import type { Ctx } from "./context.ts";
 import type { Database } from "./database/open.ts";
 import { customer } from "./domain/customer.ts";
 import { order } from "./domain/order.ts";
 import { payment } from "./domain/payment.ts";
 import { product } from "./domain/product.ts";
-import type { Provider } from "./provider.ts";
-import { USERS } from "./users.ts";
+import { receipt } from "./domain/receipt.ts";
+import { report } from "./domain/report.ts";
+import { Mailer } from "./mailer.ts";
+import { Provider } from "./provider.ts";
+import { type Shop, systemOf, USERS } from "./users.ts";
 
 export type Market = ReturnType<typeof createMarket>;
 
-/** The back office of two shops. */
-export function createMarket({ db, ledger, transaction }: Database, provider: Provider) {
+/** The back office of two shops. Orders expire, receipts go out and reports run only while a worker does. */
+export function createMarket(
+  { db, ledger, transaction, history, scheduler }: Database,
+  { provider = new Provider(), mailer = new Mailer(), payWithinMs = 15 * 60_000 }: Partial<Omit<Ctx, "db">> =
+    {},
+) {
   return createKit({
-    resources: [order, payment, product, customer],
-    ctx: { db, provider },
+    resources: [order, payment, product, customer, receipt, report],
+    ctx: { db, provider, mailer, payWithinMs },
     principal: (auth) => USERS.find(({ id }) => id === auth?.token),
     callerId: (user) => `${user.shop}/${user.id}`,
+    // A timer keeps its record's `idScope` as the tenant.
+    system: ({ tenant }) => systemOf(tenant as Shop),
     ledger,
     transaction,
+    history,
+    scheduler,
   });
 }

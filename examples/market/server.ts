@@ -1,6 +1,7 @@
 // The market on Express: a web page at /, MCP at /mcp, HTTP under /api/kit, and the provider's webhook.
 // A user's id is their bearer token.
 import process from "node:process";
+import { startWorker } from "@afford/chat-kit";
 import { cardPage, defaultCard } from "@afford/chat-kit/card";
 import { kitRouter } from "@afford/chat-kit/express";
 // @ts-types="@types/express"
@@ -8,16 +9,17 @@ import express from "express";
 import { listen } from "../expenses/listen.ts";
 import { openDatabase } from "./database/open.ts";
 import { createMarket } from "./kit.ts";
-import { Provider } from "./provider.ts";
 import { seed } from "./seed.ts";
 import { USERS } from "./users.ts";
 import { webhook } from "./webhook.ts";
 
-const { DATABASE_URL, WEBHOOK_SECRET } = process.env;
+const { DATABASE_URL, WEBHOOK_SECRET, PAY_WITHIN_SECONDS } = process.env;
 
-const market = createMarket(await openDatabase(DATABASE_URL), new Provider());
+const database = await openDatabase(DATABASE_URL);
+const market = createMarket(database, { payWithinMs: Number(PAY_WITHIN_SECONDS) * 1000 || undefined });
 await seed(market, "alder");
 await seed(market, "birch");
+const worker = await startWorker(market);
 
 const router = kitRouter(market, { name: "market", version: "1.0.0", card: defaultCard() });
 const app = express().use(router);
@@ -36,4 +38,7 @@ app.get("/", (request, response) => {
   );
 });
 
-listen(app, router, 3000);
+listen(app, router, 3000, async () => {
+  await worker.stop();
+  await database.close();
+});

@@ -8,7 +8,7 @@ export type Shop = keyof typeof SHOPS;
 export interface User {
   id: string;
   shop: Shop;
-  role: "manager" | "clerk" | "provider";
+  role: "manager" | "clerk" | "provider" | "system";
 }
 
 /** The seeded users. In this example a user's id is their token; a real product uses `jwtAuth`. */
@@ -22,3 +22,6 @@ export const USERS: User[] = [
 
 /** Who the payment provider's webhook acts as. Nobody can sign in as this user. */
 export const providerOf = (shop: Shop): User => ({ id: "provider", shop, role: "provider" });
+
+/** Who makes the moves that are `due`. Nobody can sign in as this user either. */
+export const systemOf = (shop: Shop): User => ({ id: "system", shop, role: "system" });

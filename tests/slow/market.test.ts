@@ -1,5 +1,11 @@
 // The market example's own server: on its embedded database, and as two processes that share PostgreSQL.
 import { createHmac, randomUUID } from "node:crypto";
+import { actingAs, startWorker } from "@afford/chat-kit";
+import { runTimers } from "@afford/chat-kit/testing";
+import { type Database, openDatabase } from "../../examples/market/database/open.ts";
+import { createMarket } from "../../examples/market/kit.ts";
+import type { Mailer } from "../../examples/market/mailer.ts";
+import { providerOf, USERS } from "../../examples/market/users.ts";
 import { afterAll, beforeAll, describe, expect, it } from "../support/bdd.ts";
 import { httpClient } from "../support/clients.ts";
 import { startServer } from "../support/processes.ts";
@@ -15,12 +21,12 @@ for (const database of ["PGlite", "PostgreSQL"]) {
   describe(`the market on ${database}`, { skip: database === "PostgreSQL" && skip }, () => {
     let postgres: Postgres | undefined;
     let servers: Awaited<ReturnType<typeof startServer>>[] = [];
-    let turn = 0, customer_id: string;
+    let turn = 0, customer_id: string, env: Record<string, string>;
     const nextUrl = () => servers[turn++ % servers.length].url;
 
     beforeAll(async () => {
       if (database === "PostgreSQL") postgres = await startPostgres();
-      const env = { DATABASE_URL: await postgres?.createDatabase() ?? "", WEBHOOK_SECRET: SECRET };
+      env = { DATABASE_URL: await postgres?.createDatabase() ?? "", WEBHOOK_SECRET: SECRET };
       const start = () => startServer("examples/market/server.ts", env);
       servers = await Promise.all(postgres ? [start(), start()] : [start()]);
       customer_id = (await ada("customer_create", { name: "Kim", email: "kim@example.com" })).id;
@@ -126,6 +132,49 @@ for (const database of ["PGlite", "PostgreSQL"]) {
         state: "cancelled",
         data: { refunded: 200_00 },
       });
+    });
+
+    it("mails one receipt once a payment is captured", async () => {
+      const { order, payment } = await newOrder({ paid: false });
+      expect((await ada("receipt_list", { order_id: order })).total).toBe(0);
+      await Promise.all([send(event(payment)), send(event(payment))]);
+      const { total, items: [{ id }] } = await ada("receipt_list", { order_id: order });
+      expect([total, (await ada("receipt_wait", { id })).state]).toEqual([1, "sent"]);
+      const mail = new RegExp(`Mail to kim@example.com: We have received €200.00 for order ${order}`, "g");
+      await Promise.any(servers.map((server) => server.until("stdout", new RegExp(mail.source))));
+      expect(servers.map(({ output }) => output.stdout).join("").match(mail)).toHaveLength(1);
+    });
+
+    if (database === "PostgreSQL") {
+      it("expires an order that a stopped server took", async (t) => {
+        const hasty = await startServer("examples/market/server.ts", { ...env, PAY_WITHIN_SECONDS: "1" });
+        t.after(hasty.stop);
+        const product = await newProduct(3);
+        const args = { customer_id, lines: [line(product, 2)] };
+        const { id, stamp } = await (await post(`${hasty.url}/api/kit/order_create`, args, bearer("alex")))
+          .json();
+        hasty.process.kill("SIGTERM");
+        expect([await hasty.exited, hasty.output.stderr]).toEqual([0, ""]);
+
+        expect((await ada("order_wait", { id, since: stamp })).state).toBe("expired");
+        expect(await stockOf(product)).toBe(3);
+        expect((await ada("order_history", { id })).data.entries).toMatchObject([
+          { to: "expired", surface: "timer", caller: "alder/system" },
+          { to: "pending", surface: "http", caller: "alder/alex" },
+        ]);
+      });
+    }
+
+    it("adds up a shop's month in the background", async () => {
+      const { items: [{ data: { created_at } }] } = await bea("order_list");
+      const started = await bea("report_create", { month: created_at.slice(0, 7) });
+      expect(started).toMatchObject({ state: "running", data: { days_done: 0 } });
+      expect((await ada("report_wait", { id: started.id })).error.code).toBe("NOT_FOUND");
+      expect(await bea("report_wait", { id: started.id })).toMatchObject({
+        state: "done",
+        data: { days_done: started.data.days, paid_orders: 3, paid: 7 * 12_50 + 3 * 129_00, currency: "USD" },
+      });
+      expect((await bea("report_create", { month: "2026-13" })).error.code).toBe("INVALID_INPUT");
     });
 
     it("refunds in parts, and needs a second person once they add up to more than the limit", async () => {
@@ -256,3 +305,85 @@ for (const database of ["PGlite", "PostgreSQL"]) {
     });
   });
 }
+
+describe("the market's timers", { skip }, () => {
+  const MINUTE = 60_000;
+  let postgres: Postgres, database: Database;
+  beforeAll(async () => {
+    // It starts several times faster than PGlite. The timers stay in memory, where `runTimers` can run them early.
+    postgres = await startPostgres();
+    const { db, transaction, close } = await openDatabase(postgres.urlOf("postgres"));
+    database = { db, transaction, close };
+  });
+  afterAll(async () => {
+    await database?.close();
+    await postgres?.close();
+  });
+
+  /** A market with timers of its own, in which one order has reserved the only lamp. */
+  async function withOrder(send: Mailer["send"] = () => Promise.resolve()) {
+    const market = createMarket(database, { mailer: { send } });
+    const { call } = actingAs(market, USERS[0]);
+    const product = await call("product_create", { name: "Lamp", price: 20_00, stock: 1 });
+    const customer = await call("customer_create", { name: "Kim", email: "kim@example.com" });
+    const lines = [{ product_id: product.id!, quantity: 1 }];
+    const id = (await call("order_create", { customer_id: customer.id!, lines })).id!;
+    const { items: [payment] } = await call("payment_list", { order_id: id });
+    return {
+      market,
+      pay: () => actingAs(market, providerOf("alder")).call("payment_capture", { id: payment.id! }),
+      /** The order's state, the lamp's stock and the states of the order's receipts. */
+      look: async () => [
+        (await call("order_get", { id })).state,
+        (await call("product_get", { id: product.id! })).data.stock,
+        (await call("receipt_list", { order_id: id })).items.map(({ state }) => state),
+      ],
+    };
+  }
+
+  it("free an unpaid order's stock after 15 minutes, and money that comes later goes back", async () => {
+    const { market, pay, look } = await withOrder();
+    await runTimers(market, { aheadMs: 14 * MINUTE });
+    expect(await look()).toEqual(["pending", 0, []]);
+    await runTimers(market, { aheadMs: 15 * MINUTE });
+    expect(await look()).toEqual(["expired", 1, []]);
+    expect((await pay()).state).toBe("refunded");
+    expect(await look()).toEqual(["expired", 1, []]);
+  });
+
+  it("leave a paid order alone, and send its receipt after the capture", async () => {
+    const { market, pay, look } = await withOrder();
+    await pay();
+    expect(await look()).toEqual(["paid", 0, ["queued"]]);
+    await runTimers(market, { aheadMs: 60 * MINUTE });
+    expect(await look()).toEqual(["paid", 0, ["sent"]]);
+  });
+
+  it("try a receipt eight times under one key, and then mark it as failed", async (t) => {
+    const logged = t.mock.method(console, "error", () => {});
+    const keys: string[] = [];
+    const { market, pay, look } = await withOrder((_, key) => {
+      keys.push(key);
+      return Promise.reject(new Error("The email API is down"));
+    });
+    await pay();
+    await runTimers(market, { aheadMs: 60 * MINUTE });
+    expect(await look()).toEqual(["paid", 0, ["failed"]]);
+    expect([keys, logged.mock.callCount()]).toEqual([Array(8).fill(keys[0]), 8]);
+  });
+
+  it("stop a report that is cancelled between two of its days", async (t) => {
+    const market = createMarket(database);
+    const { call } = actingAs(market, USERS[0]);
+    const { id, stamp } = await call("report_create", { month: "2024-02" });
+    const waiting = call("report_wait", { id: id!, since: stamp });
+    const worker = await startWorker(market);
+    t.after(() => worker.stop());
+    await waiting;
+    const { data } = await call("report_cancel", { id: id! });
+    expect([data.days, data.days_done > 0, data.days_done < 29]).toEqual([29, true, true]);
+    await worker.stop();
+    expect(await runTimers(market, { aheadMs: 60 * MINUTE })).toBe(0);
+    expect(await call("report_get", { id: id! })).toMatchObject({ state: "cancelled", data });
+  });
+});

@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
-import type { Ledger, Transaction } from "@afford/chat-kit";
-import { postgresLedger, postgresTransaction } from "@afford/chat-kit/sql";
+import type { HistoryStore, Ledger, Scheduler, Transaction } from "@afford/chat-kit";
+import { pgBossScheduler, postgresHistory, postgresLedger, postgresTransaction } from "@afford/chat-kit/sql";
 import { PGlite } from "@electric-sql/pglite";
 import { drizzle } from "drizzle-orm/node-postgres";
 import { drizzle as drizzlePglite } from "drizzle-orm/pglite";
@@ -12,6 +12,8 @@ import type { User } from "../users.ts";
 export interface Database {
   db: Ctx["db"];
   ledger?: Ledger;
+  history?: HistoryStore;
+  scheduler?: Scheduler;
   transaction: Transaction<Ctx, User>;
   close(): Promise<void>;
 }
@@ -22,23 +24,34 @@ export async function openDatabase(url?: string): Promise<Database> {
   return url ? openPostgres(url, tables) : openEmbedded(tables);
 }
 
-/** Any number of servers can share this one: the kit's locks and keys commit with the product's rows. */
+/** Any number of servers can share this one: the kit's keys, history and timers commit with the product's rows. */
 async function openPostgres(url: string, tables: string): Promise<Database> {
   const pool = new pg.Pool({ connectionString: url });
   pool.on("error", (error) => console.error(`PostgreSQL: ${error.message}`));
   await pool.query(tables);
+  const { PgBoss } = await import("pg-boss");
+  const boss = new PgBoss(url).on("error", (error) => console.error(`pg-boss: ${error.message}`));
+  await boss.start();
   return {
     db: drizzle(pool),
     ledger: await postgresLedger(pool),
+    history: await postgresHistory(pool),
+    scheduler: await pgBossScheduler(boss, { queue: "market-timers" }),
     transaction: postgresTransaction(
       pool,
       (ctx: Ctx, client: pg.PoolClient) => ({ ...ctx, db: drizzle(client) }),
     ),
-    close: () => pool.end(),
+    async close() {
+      await boss.stop();
+      await pool.end();
+    },
   };
 }
 
-/** The data ends with the process, so the default ledger will do. PGlite makes queries wait for a transaction. */
+/**
+ * The data ends with the process, so the default ledger, history and scheduler will do, which are in memory too.
+ * PGlite makes queries wait for a transaction.
+ */
 async function openEmbedded(tables: string): Promise<Database> {
   const client = new PGlite();
   await client.exec(tables);

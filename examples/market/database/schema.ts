@@ -28,12 +28,13 @@ export const productTable = pgTable("products", {
 });
 
 export const orderTable = pgTable("orders", {
-  ...record("pending", "paid", "shipped", "cancelled"),
+  ...record("pending", "paid", "shipped", "cancelled", "expired"),
   customer_id: text().notNull(),
   lines: jsonb().$type<{ product_id: string; name: string; quantity: number; price: number }[]>().notNull(),
   total: amount(),
   refunded: amount().default(0),
   currency: text().notNull(),
+  pay_by: timestamp({ withTimezone: true }).notNull(),
 });
 
 export const paymentTable = pgTable("payments", {
@@ -43,4 +44,23 @@ export const paymentTable = pgTable("payments", {
   refunded: amount().default(0),
   currency: text().notNull(),
   request: jsonb().$type<{ cents: number; by: string }>(),
+});
+
+export const receiptTable = pgTable("receipts", {
+  ...record("queued", "sent", "failed"),
+  order_id: text().notNull(),
+  email: text().notNull(),
+  amount: amount(),
+  currency: text().notNull(),
+});
+
+export const reportTable = pgTable("reports", {
+  ...record("running", "done", "cancelled", "failed"),
+  month: text().notNull(),
+  days: integer().notNull(),
+  days_done: integer().notNull().default(0),
+  paid_orders: amount().default(0),
+  paid: amount().default(0),
+  refunded: amount().default(0),
+  currency: text().notNull(),
 });

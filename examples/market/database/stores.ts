@@ -1,11 +1,25 @@
 // Every query is in this file, and each one is limited to the caller's shop.
-import { and, count, desc, eq, lt, notInArray, sql, sum } from "drizzle-orm";
+import { and, count, desc, eq, gte, lt, notInArray, type SQL, sql, sum } from "drizzle-orm";
 import type { Caller } from "../context.ts";
-import { customerTable, orderTable, paymentTable, productTable } from "./schema.ts";
+import {
+  customerTable,
+  orderTable,
+  paymentTable,
+  productTable,
+  receiptTable,
+  reportTable,
+} from "./schema.ts";
 
 const PAGE_SIZE = 20;
+const DAY_MS = 24 * 60 * 60 * 1000;
 
-type Table = typeof customerTable | typeof productTable | typeof orderTable | typeof paymentTable;
+type Table =
+  | typeof customerTable
+  | typeof productTable
+  | typeof orderTable
+  | typeof paymentTable
+  | typeof receiptTable
+  | typeof reportTable;
 
 /** Reads and writes the rows of one table, as the records that the kit takes. */
 function storeOf<T extends Table>(typedTable: T, idPrefix: string) {
@@ -66,9 +80,21 @@ export const customers = storeOf(customerTable, "cus");
 export const products = storeOf(productTable, "pro");
 export const orders = storeOf(orderTable, "ord");
 export const payments = storeOf(paymentTable, "pay");
+export const receipts = storeOf(receiptTable, "rec");
+export const reports = storeOf(reportTable, "rep");
 
 /** What a customer has paid and got back, over all of their orders. */
-export async function totalsOf({ ctx, principal }: Caller, customerId: string) {
+export function totalsOfCustomer(caller: Caller, customerId: string) {
+  return totalsOf(caller, eq(orderTable.customer_id, customerId));
+}
+
+/** What was paid and refunded for the orders that were placed in the 24 hours from `start`. */
+export function totalsOfDay(caller: Caller, start: Date) {
+  const end = new Date(start.getTime() + DAY_MS);
+  return totalsOf(caller, gte(orderTable.created_at, start), lt(orderTable.created_at, end));
+}
+
+async function totalsOf({ ctx, principal }: Caller, ...whichOrders: SQL[]) {
   const [totals] = await ctx.db
     .select({ orders: count(), paid: sum(paymentTable.amount), refunded: sum(paymentTable.refunded) })
     .from(paymentTable)
@@ -78,7 +104,7 @@ export async function totalsOf({ ctx, principal }: Caller, customerId: string) {
     )
     .where(and(
       eq(orderTable.shop, principal.shop),
-      eq(orderTable.customer_id, customerId),
+      ...whichOrders,
       notInArray(paymentTable.state, ["pending", "failed"]),
     ));
   return { paid_orders: totals.orders, paid: Number(totals.paid), refunded: Number(totals.refunded) };

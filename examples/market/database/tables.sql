@@ -40,6 +40,7 @@ CREATE TABLE IF NOT EXISTS orders (
   total bigint NOT NULL,
   refunded bigint NOT NULL DEFAULT 0,
   currency text NOT NULL,
+  pay_by timestamptz NOT NULL,
   PRIMARY KEY (shop, id),
   FOREIGN KEY (shop, customer_id) REFERENCES customers
 );
@@ -58,4 +59,36 @@ CREATE TABLE IF NOT EXISTS payments (
   request jsonb,
   PRIMARY KEY (shop, id),
   FOREIGN KEY (shop, order_id) REFERENCES orders
+);
+
+CREATE TABLE IF NOT EXISTS receipts (
+  shop text NOT NULL,
+  id text NOT NULL,
+  position bigint GENERATED ALWAYS AS IDENTITY,
+  state text NOT NULL,
+  version integer NOT NULL DEFAULT 1,
+  created_at timestamptz NOT NULL DEFAULT now(),
+  order_id text NOT NULL,
+  email text NOT NULL,
+  amount bigint NOT NULL,
+  currency text NOT NULL,
+  PRIMARY KEY (shop, id),
+  FOREIGN KEY (shop, order_id) REFERENCES orders
+);
+
+CREATE TABLE IF NOT EXISTS reports (
+  shop text NOT NULL,
+  id text NOT NULL,
+  position bigint GENERATED ALWAYS AS IDENTITY,
+  state text NOT NULL,
+  version integer NOT NULL DEFAULT 1,
+  created_at timestamptz NOT NULL DEFAULT now(),
+  month text NOT NULL,
+  days integer NOT NULL,
+  days_done integer NOT NULL DEFAULT 0,
+  paid_orders bigint NOT NULL DEFAULT 0,
+  paid bigint NOT NULL DEFAULT 0,
+  refunded bigint NOT NULL DEFAULT 0,
+  currency text NOT NULL,
+  PRIMARY KEY (shop, id)
 );

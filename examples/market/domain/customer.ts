@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { defineResource } from "../context.ts";
-import { customers, totalsOf } from "../database/stores.ts";
+import { customers, totalsOfCustomer } from "../database/stores.ts";
 import { SHOPS } from "../users.ts";
 import { Cursor, MONEY, Name } from "./values.ts";
 
@@ -39,7 +39,7 @@ export const customer = defineResource({
       }),
       async execute(_, context) {
         const { currency } = SHOPS[context.principal.shop];
-        return { view: { ...await totalsOf(context, context.id), currency } };
+        return { view: { ...await totalsOfCustomer(context, context.id), currency } };
       },
     },
   },

@@ -1,19 +1,29 @@
+import type { RecordContext } from "@afford/chat-kit";
 import { z } from "zod";
-import { defineResource } from "../context.ts";
+import { type Ctx, defineResource } from "../context.ts";
 import { orders } from "../database/stores.ts";
-import { SHOPS } from "../users.ts";
+import { SHOPS, type User } from "../users.ts";
 import { customer } from "./customer.ts";
 import { product } from "./product.ts";
-import { Cursor, Id, MONEY, Quantity } from "./values.ts";
+import { Cursor, formatMoney, Id, MONEY, Quantity } from "./values.ts";
 
-const STATES = ["pending", "paid", "shipped", "cancelled"] as const;
+const STATES = ["pending", "paid", "shipped", "cancelled", "expired"] as const;
 
 const productsOf = (lines: { product_id: string }[]) =>
   lines.map(({ product_id }) => ({ resource: "product", id: product_id }));
 
+async function releaseStock(
+  { call, current }: RecordContext<Ctx, User, { lines: { product_id: string; quantity: number }[] }, string>,
+) {
+  for (const { product_id, quantity } of current.view.lines) {
+    await call(product, "release", { id: product_id, quantity });
+  }
+}
+
 export const order = defineResource({
   name: "order",
-  description: "A customer's order. It is pending until the provider reports its payment.",
+  description:
+    "A customer's order. It is pending until the provider reports its payment, or it expires at pay_by.",
   states: STATES,
   view: z.object({
     customer_id: z.string(),
@@ -22,6 +32,7 @@ export const order = defineResource({
     currency: z.string(),
     lines: z.array(z.object({ product_id: z.string(), name: z.string(), quantity: z.int(), price: z.int() })),
     created_at: z.date(),
+    pay_by: z.date(),
   }),
   columns: ["customer_id", "total", "created_at"],
   fields: {
@@ -33,6 +44,8 @@ export const order = defineResource({
   },
   load: orders.load,
   idScope: (user) => user.shop,
+  history: { callers: true },
+  live: true,
 
   list: {
     title: "Orders",
@@ -56,7 +69,7 @@ export const order = defineResource({
     idempotencyKey: "optional",
     locks: ({ lines }) => productsOf(lines),
     async execute({ customer_id, lines: wanted }, context) {
-      const { call, principal } = context;
+      const { call, ctx, principal } = context;
       await call(customer, "get", { id: customer_id }); // refuses an unknown customer
 
       const lines = [];
@@ -66,7 +79,15 @@ export const order = defineResource({
       }
       const total = lines.reduce((sum, line) => sum + line.quantity * line.price, 0);
       const { currency } = SHOPS[principal.shop];
-      const placed = await orders.insert(context, { state: "pending", customer_id, lines, total, currency });
+      const pay_by = new Date(Date.now() + ctx.payWithinMs);
+      const placed = await orders.insert(context, {
+        state: "pending",
+        customer_id,
+        lines,
+        total,
+        currency,
+        pay_by,
+      });
 
       // By name, since payment.ts imports this file.
       await call("payment_create", { order_id: placed.id, amount: total, currency });
@@ -97,10 +118,20 @@ export const order = defineResource({
         state === "pending" || view.refunded === view.total || { reason: "Refund its payment in full first" },
       locks: (_, { current }) => productsOf(current.view.lines),
       async execute(_, context) {
-        for (const { product_id, quantity } of context.current.view.lines) {
-          await context.call(product, "release", { id: product_id, quantity });
-        }
+        await releaseStock(context);
         return orders.update(context, { state: "cancelled" });
+      },
+    },
+    expire: {
+      from: "pending",
+      to: "expired",
+      title: "Expire",
+      internal: true,
+      due: ({ view }) => view.pay_by,
+      locks: (_, { current }) => productsOf(current.view.lines),
+      async execute(_, context) {
+        await releaseStock(context);
+        return orders.update(context, { state: "expired" });
       },
     },
     mark_paid: {
@@ -111,10 +142,11 @@ export const order = defineResource({
       execute: (_, context) => orders.update(context, { state: "paid" }),
     },
     credit: {
-      from: ["paid", "shipped", "cancelled"],
+      from: ["paid", "shipped", "cancelled", "expired"],
       title: "Credit",
       internal: true,
       input: z.strictObject({ cents: z.int().positive() }),
+      summary: ({ cents }, { view }) => `Refunded ${formatMoney(cents, view.currency)}`,
       execute: ({ cents }, context) =>
         orders.update(context, { refunded: context.current.view.refunded + cents }),
     },
