@@ -1,9 +1,9 @@
-import { enter, warmUp } from "./entrants.mjs";
+import { enter, warmUp } from "./contenders.mjs";
 import { withProcesses } from "./processes.mjs";
 import { profile } from "./profile.mjs";
 import { interleave } from "./rounds.mjs";
 
-/** The microseconds of an entrant's CPU for each of the calls that `run` makes and counts. */
+/** The microseconds of a contender's CPU for each of the calls that `run` makes and counts. */
 export async function cpuOfCalls({ ask }, run) {
   const before = await ask("cpuMicros");
   const calls = await run();
@@ -15,10 +15,10 @@ export function compareCpu({ title, contenders, drive, targets }) {
   return (settings) =>
     withProcesses(async (start) => {
       if (settings.profile) return profile(start, contenders, drive, settings);
-      const entrants = await Promise.all(contenders.map((contender) => enter(start, contender, drive)));
-      await warmUp(entrants, settings);
-      const turn = (entrant) => cpuOfCalls(entrant, () => entrant.run({ ms: settings.roundMs }));
-      const samples = await interleave(entrants, settings.rounds, turn);
+      const running = await Promise.all(contenders.map((contender) => enter(start, contender, drive)));
+      await warmUp(running, settings);
+      const turn = (contender) => cpuOfCalls(contender, () => contender.run({ ms: settings.roundMs }));
+      const samples = await interleave(running, settings.rounds, turn);
       return [{ title, unit: "µs", samples, baseline: contenders[0].name, targets }];
     });
 }

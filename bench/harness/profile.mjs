@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { enter, warmUp } from "./entrants.mjs";
+import { enter, warmUp } from "./contenders.mjs";
 import { table } from "./report.mjs";
 
 /** Writes a CPU profile of one warm contender, and prints where its time went. */
@@ -9,11 +9,11 @@ export async function profile(start, contenders, drive, settings) {
   if (!contender) {
     throw new Error(`"${settings.profile}" is not one of ${contenders.map(({ name }) => name).join(", ")}`);
   }
-  const entrant = await enter(start, contender, drive);
-  await warmUp([entrant], settings);
-  await entrant.ask("startProfile");
-  const calls = await entrant.run({ ms: settings.profileMs });
-  const recorded = await entrant.ask("stopProfile");
+  const running = await enter(start, contender, drive);
+  await warmUp([running], settings);
+  await running.ask("startProfile");
+  const calls = await running.run({ ms: settings.profileMs });
+  const recorded = await running.ask("stopProfile");
 
   const folder = fileURLToPath(new URL("../profiles/", import.meta.url));
   const file = `${folder}${settings.row}.${contender.name}.cpuprofile`;

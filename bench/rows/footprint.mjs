@@ -1,6 +1,6 @@
 import { withoutProfile } from "../harness/compare.mjs";
 import { overHttp, overStdio, withinProcess } from "../harness/drivers.mjs";
-import { enter } from "../harness/entrants.mjs";
+import { enter } from "../harness/contenders.mjs";
 import { withProcesses } from "../harness/processes.mjs";
 import { interleaveMeasures } from "../harness/rounds.mjs";
 import { opening, toolsCall, toolsList } from "../work/requests.mjs";

@@ -2,7 +2,7 @@ import pg from "pg";
 import { skip, startPostgres } from "../../tests/slow/support/postgres.ts";
 import { withoutProfile } from "../harness/compare.mjs";
 import { withinProcess } from "../harness/drivers.mjs";
-import { enter, warmUp } from "../harness/entrants.mjs";
+import { enter, warmUp } from "../harness/contenders.mjs";
 import { withProcesses } from "../harness/processes.mjs";
 import { interleaveMeasures } from "../harness/rounds.mjs";
 

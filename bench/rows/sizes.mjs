@@ -1,6 +1,6 @@
 import { cpuOfCalls, withoutProfile } from "../harness/compare.mjs";
 import { withinProcess } from "../harness/drivers.mjs";
-import { enter } from "../harness/entrants.mjs";
+import { enter } from "../harness/contenders.mjs";
 import { withProcesses } from "../harness/processes.mjs";
 import { interleave } from "../harness/rounds.mjs";
 
@@ -12,21 +12,21 @@ const WORKS = [
 
 /** Ten times the size should cost ten times as much. Quadratic growth would cost a hundred times. */
 async function measure(start, { title, from, size }, { rounds }) {
-  const entrants = await Promise.all(
+  const contenders = await Promise.all(
     Object.entries({ tenth: size / 10, whole: size }).map(async ([name, size], index) => ({
       ...await enter(start, { name, from, options: { size } }, withinProcess),
       repeats: index ? 1 : 10,
     })),
   );
   // One call at a time, so that none holds another's memory.
-  const cpu = await interleave(entrants, rounds, async (entrant) => {
-    const turn = await cpuOfCalls(entrant, async () => {
-      for (let count = 0; count < entrant.repeats; count++) await entrant.run({ calls: 1 });
-      return entrant.repeats;
+  const cpu = await interleave(contenders, rounds, async (contender) => {
+    const turn = await cpuOfCalls(contender, async () => {
+      for (let count = 0; count < contender.repeats; count++) await contender.run({ calls: 1 });
+      return contender.repeats;
     });
     return turn / 1000;
   });
-  const memory = await interleave(entrants, 1, async ({ ask }) => await ask("allocatedBytes") / 1e6);
+  const memory = await interleave(contenders, 1, async ({ ask }) => await ask("allocatedBytes") / 1e6);
   return [
     { title: `${title}: CPU`, unit: "ms", samples: cpu, baseline: "tenth" },
     { title: `${title}: allocated`, unit: "MB", samples: memory, baseline: "tenth" },

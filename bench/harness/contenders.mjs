@@ -7,15 +7,15 @@ export async function enter(start, contender, drive) {
 const WARM_CALLS = 20_000;
 
 /**
- * Warms entrants up side by side, within `warmUpMs` for each of them. One that has had many calls and some
+ * Warms contenders up side by side, within `warmUpMs` for each of them. One that has had many calls and some
  * time stops early, which leaves the cores to those whose calls are dear.
  */
-export async function warmUp(entrants, { warmUpMs, roundMs }) {
+export async function warmUp(contenders, { warmUpMs, roundMs }) {
   const began = performance.now();
   const within = (ms) => performance.now() - began < ms;
-  await Promise.all(entrants.map(async ({ run }) => {
+  await Promise.all(contenders.map(async ({ run }) => {
     let calls = 0;
-    while (within(calls < WARM_CALLS ? warmUpMs * entrants.length : warmUpMs)) {
+    while (within(calls < WARM_CALLS ? warmUpMs * contenders.length : warmUpMs)) {
       calls += await run({ ms: roundMs });
     }
   }));
