@@ -5,9 +5,11 @@ import { report } from "./harness/report.mjs";
 import { bundles } from "./rows/bundles.mjs";
 import { api, inProcess } from "./rows/api.mjs";
 import { heap, startUp } from "./rows/footprint.mjs";
+import { historyRead, historyWrite } from "./rows/history.mjs";
 import { call, list, scale, stdio } from "./rows/mcp.mjs";
 import { postgres } from "./rows/postgres.mjs";
 import { sizes } from "./rows/sizes.mjs";
+import { timerLateness, timerRate } from "./rows/timers.mjs";
 
 /** Each row is `(settings) => Promise<Result[]>`. */
 const ROWS = {
@@ -25,6 +27,10 @@ const ROWS = {
   "heap": heap,
   "sizes": sizes,
   "postgres": postgres,
+  "history-write": historyWrite,
+  "history-read": historyRead,
+  "timers-rate": timerRate,
+  "timers-late": timerLateness,
   "bundles": bundles,
 };
 
@@ -33,7 +39,7 @@ function refuse(message) {
 
 Usage: npm run bench -- [<row>...] [--quick] [--rounds <n>] [--profile <contender>]
 Rows: ${Object.keys(ROWS).join(", ")}
-A row's first word, such as "call", stands for both eras.`);
+A row's first word, such as "call", stands for every row that starts with it.`);
   process.exit(2);
 }
 

@@ -1,5 +1,6 @@
 // The process of one contender. Its function returns one of `{ fetch }`, `{ listener }`, `{ port }` or
 // `{ call }`, or nothing if it serves stdio. This file serves that, and answers the harness's questions.
+// A contender's `answers` are for questions that only its own row asks.
 import { once } from "node:events";
 import process from "node:process";
 import { GCProfiler } from "node:v8";
@@ -22,7 +23,8 @@ let inspector;
 
 const answers = {
   run: loadOf(contender.call),
-  roundTrips: contender.roundTrips,
+  roundTrips: contender.roundTrips ?? (() => 0),
+  ...contender.answers,
   cpuMicros() {
     const { user, system } = process.cpuUsage();
     return user + system;

@@ -1,4 +1,4 @@
-/** How long a run takes over each thing. A full one must end within five minutes on two cores. */
+/** How long a run takes over each thing. A full one must end within eight minutes on two cores. */
 export const FULL = {
   /** The most time that a row spends on warming up, for each of its contenders. */
   warmUpMs: 3000,
@@ -7,7 +7,16 @@ export const FULL = {
   profileMs: 5000,
   /** The share of its calls that the heap row makes. */
   heapShare: 1,
+  /** The share of their timers and stored entries that the history and timer rows use. */
+  storeShare: 1,
 };
 
 /** Enough to see that every contender answers. Its figures mean nothing. */
-export const QUICK = { warmUpMs: 100, rounds: 1, roundMs: 50, profileMs: 500, heapShare: 0.01 };
+export const QUICK = {
+  warmUpMs: 100,
+  rounds: 1,
+  roundMs: 50,
+  profileMs: 500,
+  heapShare: 0.01,
+  storeShare: 0.1,
+};

@@ -1,6 +1,6 @@
 // A result is `{ title, skipped }` or `{ title, unit, samples, baseline?, targets?, version? }`, where `samples` has a
-// list of numbers, one a round, for each contender. A target is `{ of, beside, atMost }`, which limits
-// the ratio of two contenders.
+// list of numbers, one a round, for each contender. A target is `{ of, beside, atMost }` or
+// `{ of, beside, atLeast }`, which limits the ratio of two contenders.
 import { readFileSync } from "node:fs";
 import os from "node:os";
 import process from "node:process";
@@ -42,9 +42,10 @@ function figureLines({ skipped, unit, samples, baseline, targets = [] }) {
   ]);
 }
 
-function verdict(samples, { of, beside, atMost }) {
+function verdict(samples, { of, beside, atMost, atLeast }) {
   const { median } = summary(ratios(samples, of, beside));
-  return `${atMost}x ${beside}: ${median <= atMost ? "met" : "**missed**"} (${format(median)})`;
+  const [limit, isMet] = atLeast ? [`at least ${atLeast}`, median >= atLeast] : [atMost, median <= atMost];
+  return `${limit}x ${beside}: ${isMet ? "met" : "**missed**"} (${format(median)})`;
 }
 
 const { format } = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });

@@ -1,4 +1,5 @@
-function quantile(values, share) {
+/** The value that this share of the values lie below. */
+export function quantile(values, share) {
   const sorted = values.toSorted((a, b) => a - b);
   const place = (sorted.length - 1) * share;
   const [below, above] = [sorted[Math.floor(place)], sorted[Math.ceil(place)]];

@@ -3,6 +3,8 @@ import pg from "pg";
 
 export const RECORDS = 1000;
 
+export const COUNTERS_TABLE = "CREATE TABLE counters (id text PRIMARY KEY, total integer NOT NULL)";
+
 /** One round trip each, whether it comes through the pool or through a client that was checked out. */
 let queries = 0;
 
