@@ -1,6 +1,6 @@
 import { fieldsOf, pick } from "../base/objects.ts";
 import { sleep, stopwatch } from "../base/timers.ts";
-import { type ChatKitError, toChatKitError } from "../core/contract/error.ts";
+import { ChatKitError, toChatKitError } from "../core/contract/error.ts";
 import type { Kit } from "../core/contract/kit.ts";
 import type { Envelope } from "../core/contract/wire.ts";
 import { waitActionOf } from "../core/inspect/jobs.ts";
@@ -35,13 +35,19 @@ export async function follow(kit: Kit, first: Envelope, setting: CallSetting): P
       sinceAnswer = stopwatch();
     } catch (thrown) {
       const failure = toChatKitError(thrown);
-      const isOutage = failure.code === "UNAVAILABLE" && sinceAnswer() < MAX_OUTAGE_MS;
-      if (signal.aborted || !isOutage) return { record: latest(), failure };
+      if (signal.aborted) return { record: latest(), failure: stopped() };
+      // A server that can't be reached gives an unknown outcome, which is safe to repeat for a read.
+      const isOutage = failure.code === "UNAVAILABLE" || failure.details?.outcome === "unknown";
+      if (!isOutage || sinceAnswer() > MAX_OUTAGE_MS) return { record: latest(), failure };
     }
     if (record.stamp === before.stamp) await sleep(PAUSE_MS, signal);
     else await options.onProgress({ message: statusOf(record, before) });
   }
   return { record: latest() };
+}
+
+function stopped(): ChatKitError {
+  return new ChatKitError("UNAVAILABLE", "Stopped waiting", { kind: "aborted" });
 }
 
 /** A record's state, with the short fields that have changed, such as a count of rows. */

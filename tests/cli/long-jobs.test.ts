@@ -17,7 +17,7 @@ async function withServer(test) {
     return children.at(-1);
   };
   try {
-    await test({ ...made, run });
+    await test({ ...made, run, cutConnections: server.cutConnections });
   } finally {
     await Promise.all(children.map((child) => child.stop())).then(server.close);
   }
@@ -43,6 +43,14 @@ describe("a command that starts a long job", () => {
       expect(child.output.stderr).toBe(
         "booking b1 is sending\nbooking b1 is sending (note: half\\u001bway)\nbooking b1 is sent\n",
       );
+    }));
+
+  it("goes on waiting after its connection is cut", () =>
+    withServer(async ({ run, kit, world, cutConnections }) => {
+      const waiting = new Promise((resolve) => world.hooks.pay = () => void (world.hooks.load = resolve));
+      const child = run("pay", "b1");
+      await waiting.then(cutConnections).then(() => runTimers(kit));
+      expect([await child.exited, child.output.stdout.split("\n")[0]]).toEqual([0, "booking b1 is sent"]);
     }));
 
   it("answers at once with --no-wait, and `wait` follows the job later", () =>
