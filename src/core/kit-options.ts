@@ -94,6 +94,8 @@ export interface ErrorSite {
   capability?: string;
   /** The id that the caller sees as `details.error_id`. */
   errorId: string;
+  /** For a timer: its record, and once the move has been attempted, how many attempts are left. */
+  timer?: { resource: string; id: string; tenant?: string; attemptsLeft?: number };
 }
 
 /** The record that a timer has fired for. */

@@ -246,7 +246,9 @@ describe("a move that is due", () => {
     await runTimers(kit, { aheadMs: 2 * MINUTE });
     const later = bookings({ moves: { expire: { due: undefined } }, options: { scheduler } });
     await runTimers(later.kit, { aheadMs: 9 * DAY });
-    expect(later.world.errors).toEqual([expect.stringContaining('"expire" has no `due` now')]);
+    expect(later.world.errors).toEqual([
+      expect.stringContaining('"expire" is no longer a move with a `due`'),
+    ]);
   });
 });
 
@@ -275,6 +277,22 @@ describe("a move that fails", () => {
     }
     const keys = keysOf(world, "send");
     expect([state(), keys.map((key) => keys.indexOf(key))]).toEqual(["sent", [0, 0, 0, 3, 3, 3, 6]]);
+  });
+
+  it("has a new effectKey in a new round of a once-only move too, and tells `onError` how far it is", async () => {
+    const sites = [];
+    const { kit, call, world } = bookings({
+      moves: { resend: { from: "failed" } },
+      options: { onError: (_, { timer }) => sites.push(timer) },
+    });
+    await call("create");
+    for (const [start, failures] of [["pay", 3], ["resend", 3], ["resend", 1]]) {
+      world.hooks.send = failing(failures);
+      await call(start).then(() => runTimers(kit, { aheadMs: MINUTE }));
+    }
+    const keys = keysOf(world, "send");
+    expect(keys.map((key) => keys.indexOf(key))).toEqual([0, 0, 0, 3, 3, 3, 6, 6]);
+    expect(sites.slice(0, 4)).toEqual([2, 1, 0, 2].map((attemptsLeft) => ({ ...B1, attemptsLeft })));
   });
 
   it("with no `otherwise` is given up after five attempts, until it is due at a later time", async () => {
@@ -395,7 +413,10 @@ describe("a mistake with timers, history or working states", () => {
     [{ moves: { pay: { retry: {} } } }, "add `due`"],
     [{ moves: { send: { retry: { attempts: 0 } } } }, "whole number of `attempts`"],
     [{ moves: { send: { retry: { delay: 5 } } } }, "`delay` is not one of its fields"],
-    [{ moves: { send: { retry: { otherwise: "fail" } } } }, '"fail", is not one of edit'],
+    [
+      { moves: { send: { retry: { otherwise: "fail" } } } },
+      '"fail", which is not one of the transitions: edit',
+    ],
     [{ moves: { send: { retry: { otherwise: "pay" } } } }, 'does not run from "sending"'],
     [{ moves: { cancel: { confirm: "Sure?" } } }, "drop `confirm`"],
     [{ moves: { cancel: { input: z.object({ why: z.string() }) } } }, 'send "why"'],

@@ -36,6 +36,13 @@ describe("a wait", () => {
     expect(poll(await call("cancel"))).toBeUndefined();
   });
 
+  it("is offered beside a cancel that no step of the job makes stale", async () => {
+    const { call, world } = await sending();
+    world.rows.get("acme/b1").version = 1;
+    const offered = (await call("get")).allowed_next_actions.filter(({ args }) => "if_version" in args);
+    expect(offered.map(({ title }) => title)).toEqual(["Edit", "Send"]);
+  });
+
   it("with no `since` lasts until the work ends, and with one until any change", () =>
     inVirtualTime(async () => {
       const { kit, call, paid } = await sending();

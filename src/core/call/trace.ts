@@ -1,5 +1,5 @@
 import { ChatKitError } from "../contract/error.ts";
-import type { KitHooks, Step } from "../kit-options.ts";
+import type { ErrorSite, KitHooks, Step } from "../kit-options.ts";
 import type { Applied } from "./call.ts";
 import { detached } from "./hooks.ts";
 
@@ -17,6 +17,8 @@ export class Trace {
   replayed = false;
   /** Whether `onCall` is not to hear of it, as for a timer that finds nothing to do. */
   isSilent = false;
+  /** For a timer, which has no caller who could say what it was for. */
+  timer: ErrorSite["timer"];
   readonly #hooks: KitHooks;
   #callId: string | undefined;
 
@@ -34,7 +36,8 @@ export class Trace {
   /** Tells `onError`, which can't fail the call in its turn. */
   report(error: unknown, step: Step = this.step): void {
     const { onError } = this.#hooks;
-    const where = { step, ...this.capability && { capability: this.capability }, errorId: this.callId };
+    const { capability, timer } = this;
+    const where = { step, ...capability && { capability }, errorId: this.callId, ...timer && { timer } };
     const log = (thrown: unknown): void => console.error(`chat-kit: ${JSON.stringify(where)}`, thrown);
     if (onError) detached(() => onError(error, where), (failure) => [error, failure].forEach(log));
     else log(error);

@@ -19,7 +19,10 @@ function timedMove(type: RecordType, operation: Operation): TimedMove {
   if (typeof due !== "function" && due !== "now") throw mistake(name, '`due` must be a function, or "now"');
   requireNoInput(name, operation, "it has a `due`");
   if (due === "now" && to.some((state) => from.includes(state))) {
-    throw mistake(name, 'it is due "now", and would never stop; give it a `to` outside its `from`');
+    throw mistake(
+      name,
+      'it is due "now", and might never stop; give it a `to` outside its `from`, or for a job in steps write `due: () => 0`',
+    );
   }
 
   checkFields(name, ["attempts", "delayMs", "otherwise"], retry);
@@ -90,7 +93,9 @@ function transitionNamed({ offers }: RecordType, name: string, field: string, lo
   if (found) return found;
   throw mistake(
     name,
-    `its \`${field}\`, "${local}", is not one of ${transitions.map(({ local }) => local).join(", ")}`,
+    `its \`${field}\` names "${local}", which is not one of the transitions: ${
+      transitions.map(({ local }) => local).join(", ")
+    }`,
   );
 }
 

@@ -15,6 +15,7 @@ export interface MemoryHistoryOptions extends HistoryOptions {
 
 interface Row {
   number: number;
+  name: string;
   record: RecordKey;
   entry: HistoryEntry;
 }
@@ -33,9 +34,11 @@ export function memoryHistory(options: MemoryHistoryOptions = {}): HistoryStore 
     for (; oldest <= newest; oldest++) {
       const row = rows.get(oldest);
       if (!row) continue;
-      if (rows.size <= maxEntries && Date.now() - Date.parse(row.entry.at) <= keepMs) return;
+      if (
+        rows.size <= maxEntries && (keepMs === Infinity || Date.now() - Date.parse(row.entry.at) <= keepMs)
+      ) return;
       rows.delete(oldest);
-      const name = recordName(row.record);
+      const { name } = row;
       byRecord.get(name)?.shift();
       if (!byRecord.get(name)?.length) byRecord.delete(name);
     }
@@ -52,8 +55,8 @@ export function memoryHistory(options: MemoryHistoryOptions = {}): HistoryStore 
     append(written): void {
       for (const { record, entry } of written) {
         if (entry.from === null) erase(record);
-        const row = { number: ++newest, record, entry: { ...entry } };
         const name = recordName(record);
+        const row = { number: ++newest, name, record, entry: { ...entry } };
         rows.set(row.number, row);
         if (!byRecord.get(name)?.push(row)) byRecord.set(name, [row]);
       }

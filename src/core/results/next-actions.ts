@@ -38,7 +38,9 @@ export function recordActions(
       return !refusal;
     };
     if (!passes(caller, allowed, forgiving)) continue;
-    actions.push(actionFor(offer, changes && version != null ? { id, if_version: version } : { id }));
+    // A job's version goes up with each step, so an offer to cancel that version would soon be stale.
+    const pinsVersion = changes && version != null && offer.local !== record.type.hooks.working?.cancel;
+    actions.push(actionFor(offer, pinsVersion ? { id, if_version: version } : { id }));
   }
   return actions;
 }

@@ -46,9 +46,12 @@ async function wakeRecord(runtime: Runtime, wakeUp: WakeUp, now: () => number): 
   const move = type?.timed.find(({ operation }) => operation.local === wakeUp.move);
   const operation = wakeUp.otherwise && move?.otherwise || move?.operation;
   const trace = new Trace(runtime.hooks, operation?.info.name ?? `${resource}_${wakeUp.move}`);
+  trace.timer = { resource, id, tenant };
   if (!type || !move || !operation) {
     trace.report(
-      new Error(`Dropped a timer of ${resource} ${quote(id)}: "${wakeUp.move}" has no \`due\` now`),
+      new Error(
+        `Dropped a timer of ${resource} ${quote(id)}: "${wakeUp.move}" is no longer a move with a \`due\``,
+      ),
       "timer",
     );
     return { made: false };

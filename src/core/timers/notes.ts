@@ -30,6 +30,20 @@ export function roundNote(record: RecordKey, move: string, round: Round | null):
   return { name: roundName(record, move), value: round && JSON.stringify(round) };
 }
 
+/** What a once-only move's effect key is made from, after it has been given up. Before that there is none. */
+export async function readNewSeed(
+  scheduler: Scheduler,
+  record: RecordKey,
+  move: string,
+): Promise<string | undefined> {
+  return await scheduler.note(newSeedNote(record, move).name);
+}
+
+/** The note that gives a once-only move a new effect key. Unlike a round, it outlasts the record's state. */
+export function newSeedNote(record: RecordKey, move: string): TimerNote {
+  return { name: digest("seed", recordName(record), move), value: crypto.randomUUID() };
+}
+
 /** The note that a record was removed. */
 export function removalNote(record: RecordKey): TimerNote {
   return {

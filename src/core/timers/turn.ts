@@ -7,7 +7,7 @@ import type { TimedMove } from "../declare/operation.ts";
 import { digest } from "../once/digest.ts";
 import { stampOfStored } from "../results/stamp.ts";
 import { dueTime, startsFrom } from "./due.ts";
-import { readRound, type Round, roundNote } from "./notes.ts";
+import { newSeedNote, readNewSeed, readRound, type Round, roundNote } from "./notes.ts";
 import type { WakeUp } from "./wake-up.ts";
 
 /** The longest delay between two attempts, unless `delayMs` itself is longer. */
@@ -53,9 +53,12 @@ export class Turn implements TimerTurn {
       const running = stamp ? { due, stamp } : undefined;
       await scheduler.save({ timers: [], notes: [roundNote(key, name, { ...round, running })] });
     }
+    const seed = once ? await readNewSeed(scheduler, key, local) : round.seed;
     this.#attempt = { record, round };
     trace.isSilent = false;
-    return once ? undefined : digest("timer", round.seed, local);
+    const { attempts } = this.move;
+    trace.timer &&= { ...trace.timer, attemptsLeft: attempts - 1 - (round.failures ?? 0) % attempts };
+    return seed && digest("timer", seed, local);
   }
 
   async end(
@@ -77,13 +80,12 @@ export class Turn implements TimerTurn {
     reportRefusal(trace, refusal);
     const failed = this.#afterFailure(round);
     const next = this.#nextAttempt(failed);
-    const note = roundNote(
-      recordKeyOf(record, principal),
-      this.move.operation.local,
-      next ? failed : { endedFor: this.due },
-    );
+    const [key, { local, once }] = [recordKeyOf(record, principal), this.move.operation];
+    const notes = [roundNote(key, local, next ? failed : { endedFor: this.due })];
+    // Else a provider that remembers keys would answer the next round with this round's refusal.
+    if (once && failed.failures === this.move.attempts) notes.push(newSeedNote(key, local));
     try {
-      await scheduler.save({ timers: [], notes: [note] });
+      await scheduler.save({ timers: [], notes });
       [this.outcome, this.next] = ["failed", next];
     } catch (error) {
       trace.report(error, "timer");
