@@ -1,6 +1,7 @@
 import { initKit } from "@afford/chat-kit";
 import { z } from "zod";
 import type { Bank } from "./bank.ts";
+import { dollars } from "./dollars.ts";
 import { STATES, type Store } from "./store.ts";
 import type { User } from "./users.ts";
 
@@ -8,7 +9,7 @@ const { defineResource } = initKit<{ store: Store; bank: Bank }, User>();
 
 const Claim = z.object({
   title: z.string().min(1).max(200).meta({ title: "Title", description: "What it was for" }),
-  cents: z.int().positive().meta({ title: "Amount in cents", description: "In US cents: 1250 is $12.50" }),
+  cents: z.int().positive().meta({ title: "Amount", description: "In US cents: 1250 is $12.50" }),
   category: z.enum(["travel", "meal", "equipment"]).meta({ title: "Category" }),
 });
 
@@ -18,28 +19,43 @@ const Expense = Claim.extend({
   created_at: z.date().meta({ title: "Created" }),
 });
 
-const dollars = (cents: number) => `$${(cents / 100).toFixed(2)}`;
-
 export const expense = defineResource({
   name: "expense",
   states: STATES, // draft, submitted, approved, rejected, paid
   view: Expense,
   load: (id, { ctx, principal }) => ctx.store.find(principal, id),
+  heading: "title",
+  columns: ["cents", "category", "owner"],
+  fields: {
+    cents: { as: "money", currency: "USD", minor: true },
+    note: { as: "text" },
+    reason: { as: "text" },
+  },
   history: { callers: true },
   live: true,
 
   policy: ({ name }, { view }, user) => {
-    if (name === "submit") return view.owner === user.id || { reason: "Only its owner submits an expense" };
-    if (name !== "pay" && view.owner === user.id) return { reason: "Nobody reviews their own expense" };
+    const owns = view.owner === user.id;
+    if (["submit", "edit", "delete"].includes(name)) {
+      return owns || { reason: `Only its owner may ${name} it` };
+    }
+    if (name !== "pay" && owns) return { reason: "Nobody reviews their own expense" };
     return user.manages || { reason: "Only a manager may do this" };
   },
 
   list: {
     title: "Expenses",
     description: "List the expenses that you may see, newest first.",
-    input: z.object({ state: z.enum(STATES).optional(), cursor: z.string().regex(/^\d+$/).optional() }),
+    input: z.object({
+      state: z.enum(STATES).optional().meta({ title: "State" }),
+      category: Claim.shape.category.optional(),
+      cursor: z.string().regex(/^\d+$/).optional(),
+    }),
     route: { method: "GET", path: "/expenses" },
-    execute: (query, { ctx, principal }) => ctx.store.page(principal, query),
+    execute: (query, { ctx, principal }) => ({
+      ...ctx.store.page(principal, query),
+      total: ctx.store.count(principal, query),
+    }),
   },
   create: {
     title: "New expense",
@@ -58,6 +74,22 @@ export const expense = defineResource({
       intent: "primary",
       execute: (_, { ctx, id, current }) => ctx.store.move(id, current, "submitted"),
     },
+    edit: {
+      from: "draft",
+      title: "Edit",
+      description: "Change a draft. Fields that you leave out stay as they are.",
+      input: Claim.partial(),
+      execute: (changes, { ctx, id, current }) => ctx.store.edit(id, current, changes),
+    },
+    delete: {
+      from: "draft",
+      removes: true,
+      title: "Delete",
+      description: "Delete a draft.",
+      intent: "destructive",
+      confirm: "Delete this draft? It can't be brought back.",
+      execute: (_, { ctx, id, current }) => ctx.store.remove(id, current),
+    },
     approve: {
       from: "submitted",
       to: "approved",
@@ -72,7 +104,7 @@ export const expense = defineResource({
       from: "submitted",
       to: "rejected",
       title: "Reject",
-      description: "Reject someone else's expense.",
+      description: "Reject someone else's expense. Its owner gets the allowance back.",
       intent: "destructive",
       input: z.object({ reason: z.string().min(1).meta({ title: "Reason", description: "For the owner" }) }),
       confirm: "Reject this expense? It can't be submitted again.",

@@ -5,6 +5,8 @@ import type { User } from "./users.ts";
 
 const { defineCapability } = initKit<{ store: Store }, User>();
 
+const HEADER = ["id", "state", "owner", "title", "cents", "date", "category", "note"];
+
 export const expenseExport = defineCapability({
   name: "expense_export",
   group: "expense",
@@ -18,12 +20,15 @@ export const expenseExport = defineCapability({
     do {
       signal.throwIfAborted();
       const { items, next_cursor } = ctx.store.page(principal, { cursor });
-      for (const { id, state, view } of items) rows.push([id, state, view.owner, view.title, view.cents]);
+      for (const { id, state, view } of items) {
+        const date = view.created_at.toISOString().slice(0, 10);
+        rows.push([id, state, view.owner, view.title, view.cents, date, view.category, view.note ?? ""]);
+      }
       await progress({ progress: rows.length, message: `Exported ${rows.length} expenses` });
       cursor = next_cursor ?? undefined;
     } while (cursor);
 
-    const lines = [["id", "state", "owner", "title", "cents"], ...rows].map((row) => `${row.map(cell)}\r\n`);
+    const lines = [HEADER, ...rows].map((row) => `${row.map(cell)}\r\n`);
     // Without the byte order mark, Excel reads the file in a legacy encoding.
     const file = { data: `\ufeff${lines.join("")}`, mimeType: "text/csv", name: "expenses.csv" };
     return { data: { rows: rows.length }, attachments: [file] };

@@ -1,6 +1,6 @@
 import { DatabaseSync } from "node:sqlite";
 import { ChatKitError, createKit, type HistoryStore, type Ledger } from "@afford/chat-kit";
-import { sqliteHistory } from "@afford/chat-kit/sql";
+import { sqliteHistory, sqliteLedger } from "@afford/chat-kit/sql";
 import { monthlyAllowance } from "./allowance.ts";
 import { Bank } from "./bank.ts";
 import { expense } from "./expense.ts";
@@ -28,10 +28,15 @@ export function createExpensesKit(
   });
 }
 
-/** The expenses product, with its history in the same SQLite file as its data if one is named. */
+/** The expenses product, with its history, locks and idempotency keys in its SQLite file if one is named. */
 export async function openExpensesKit({ file, ledger }: { file?: string; ledger?: Ledger }) {
-  const history = file ? await sqliteHistory(openDatabase(file)) : undefined;
-  return createExpensesKit({ file, ledger, history });
+  if (!file) return createExpensesKit({ ledger });
+  const db = openDatabase(file);
+  return createExpensesKit({
+    file,
+    ledger: ledger ?? await sqliteLedger(db),
+    history: await sqliteHistory(db),
+  });
 }
 
 function openDatabase(file: string): DatabaseSync {

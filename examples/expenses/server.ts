@@ -30,9 +30,4 @@ const router = kitRouter(await openExpensesKit({ file: EXPENSES_DB, ledger }), {
   isEdge: (request) => request.headers.get("x-edge-key") === EDGE_KEY,
 });
 
-const app = express().use(router);
-app.get("/", (request, response) => {
-  response.set("cache-control", "no-store").send(webPage(request.query.user ?? EXPENSES_USER));
-});
-
-listen(app, router, 3000);
+listen(express().use(router).get("/", webPage(EXPENSES_USER)), router, 3000);

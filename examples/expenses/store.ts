@@ -27,7 +27,20 @@ type Row = Claim & {
   at: number;
 };
 
+interface Filters {
+  state?: State;
+  category?: Claim["category"];
+}
+
+/** An expense as the kit loaded it. */
+interface Loaded<S extends State = State> {
+  state: S;
+  version?: string | number;
+}
+
 const PAGE_SIZE = 5;
+const VISIBLE = "state != 'deleted' AND (? OR owner = ?)";
+const MATCHING = `${VISIBLE} AND state = coalesce(?, state) AND category = coalesce(?, category)`;
 
 /** Users and expenses in SQLite. Expenses' ids are `e1`, `e2` and so on. */
 export class Store {
@@ -50,22 +63,28 @@ export class Store {
 
   /** An expense, if this user may see it. */
   find(user: User, id: string): StoredExpense | undefined {
-    const sql = "SELECT * FROM expenses WHERE id = ? AND (? OR owner = ?)";
+    const sql = `SELECT * FROM expenses WHERE id = ? AND ${VISIBLE}`;
     return this.#query(sql, numberOf(id), Number(user.manages), user.id)[0];
   }
 
   /** The expenses that this user may see, newest first, from before the cursor. */
   page(
     user: User,
-    { state, cursor }: { state?: State; cursor?: string },
+    { cursor, ...filters }: Filters & { cursor?: string },
   ): { items: StoredExpense[]; next_cursor: string | null } {
     const found = this.#query(
-      `SELECT * FROM expenses WHERE (? OR owner = ?) AND state = coalesce(?, state) AND id < ?
-       ORDER BY id DESC LIMIT ${PAGE_SIZE + 1}`,
-      ...[Number(user.manages), user.id, state ?? null, Number(cursor ?? Number.MAX_SAFE_INTEGER)],
+      `SELECT * FROM expenses WHERE ${MATCHING} AND id < ? ORDER BY id DESC LIMIT ${PAGE_SIZE + 1}`,
+      ...matchingValues(user, filters),
+      Number(cursor ?? Number.MAX_SAFE_INTEGER),
     );
     const items = found.slice(0, PAGE_SIZE);
     return { items, next_cursor: found.length > PAGE_SIZE ? String(numberOf(items.at(-1)!.id)) : null };
+  }
+
+  /** How many expenses all the pages have. */
+  count(user: User, filters: Filters): number {
+    const sql = `SELECT count(*) AS total FROM expenses WHERE ${MATCHING}`;
+    return Number(this.#db.prepare(sql).get(...matchingValues(user, filters))!.total);
   }
 
   add(owner: string, { title, cents, category }: Claim, state: State = "draft"): StoredExpense {
@@ -73,20 +92,38 @@ export class Store {
     return this.#query(`${sql} RETURNING *`, state, owner, title, cents, category, Date.now())[0];
   }
 
-  /** Saves a new state. It compares versions too, since the kit's lock knows nothing of other writers. */
-  move<S extends State>(
+  move<S extends State>(id: string, from: Loaded, state: S, note?: string): StoredExpense<S> {
+    return { ...this.#update(id, from, "state = ?, note = coalesce(?, note)", state, note), state };
+  }
+
+  edit<S extends State>(
     id: string,
-    from: { version?: string | number },
-    state: S,
-    note?: string,
+    from: Loaded<S>,
+    { title, cents, category }: Partial<Claim>,
   ): StoredExpense<S> {
+    const changes =
+      "title = coalesce(?, title), cents = coalesce(?, cents), category = coalesce(?, category)";
+    return { ...this.#update(id, from, changes, title, cents, category), state: from.state };
+  }
+
+  /** Hides an expense for good. Its row stays, or SQLite would give its id to the next expense. */
+  remove<S extends State>(id: string, from: Loaded<S>): StoredExpense<S> {
+    return { ...this.#update(id, from, "state = 'deleted'"), state: from.state };
+  }
+
+  /** Compares versions too, since the kit's lock knows nothing of other writers. */
+  #update(
+    id: string,
+    from: Loaded,
+    changes: string,
+    ...values: (string | number | undefined)[]
+  ): StoredExpense {
     const [saved] = this.#query(
-      `UPDATE expenses SET state = ?, note = coalesce(?, note), version = version + 1
-       WHERE id = ? AND version = ? RETURNING *`,
-      ...[state, note ?? null, numberOf(id), from.version!],
+      `UPDATE expenses SET ${changes}, version = version + 1 WHERE id = ? AND version = ? RETURNING *`,
+      ...[...values.map((value) => value ?? null), numberOf(id), from.version!],
     );
     if (!saved) throw new ChatKitError("CONFLICT", "The expense changed meanwhile. Read it again.");
-    return { ...saved, state };
+    return saved;
   }
 
   #query(sql: string, ...values: (string | number | null)[]): StoredExpense[] {
@@ -98,6 +135,10 @@ export class Store {
       view: { ...fields, note: note ?? undefined, created_at: new Date(at) },
     }));
   }
+}
+
+function matchingValues(user: User, { state, category }: Filters): (string | number | null)[] {
+  return [Number(user.manages), user.id, state ?? null, category ?? null];
 }
 
 function numberOf(id: string): number {

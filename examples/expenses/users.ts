@@ -9,4 +9,5 @@ export const USERS: User[] = [
   { id: "manager", manages: true },
   { id: "engineer", manages: false },
   { id: "designer", manages: false },
+  { id: "director", manages: true },
 ];

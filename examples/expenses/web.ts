@@ -1,13 +1,29 @@
 import { cardPage } from "@afford/chat-kit/card";
-import { USERS } from "./users.ts";
+// @ts-types="@types/express"
+import type { RequestHandler } from "express";
+import { type User, USERS } from "./users.ts";
 
-/** The product as a web page. Anyone may be any seeded user; a real product signs people in. */
-export function webPage(userId: unknown): string {
-  const user = USERS.find(({ id }) => id === userId) ?? USERS[0];
-  return cardPage({
-    baseUrl: "/api/kit",
-    token: user.id,
-    title: "Expense desk",
-    links: USERS.map(({ id }) => ({ title: id, href: `/?user=${id}`, current: id === user.id })),
-  });
+/**
+ * The product as a web page. Anyone may be any seeded user; a real product signs people in. `/?user=designer`
+ * keeps the choice in a cookie, so that the addresses which people send each other name no user.
+ */
+export function webPage(defaultUser?: string): RequestHandler {
+  return (request, response) => {
+    const remembered = /(?:^|; *)expenses_user=([^;]*)/.exec(request.headers.cookie ?? "")?.[1];
+    const user = findUser(request.query.user) ?? findUser(remembered) ?? findUser(defaultUser) ?? USERS[0];
+    response.set("cache-control", "no-store");
+    if (request.query.user !== undefined) {
+      return response.cookie("expenses_user", user.id, { httpOnly: true, sameSite: "lax" }).redirect("/");
+    }
+    response.send(cardPage({
+      baseUrl: "/api/kit",
+      token: user.id,
+      title: "Expense desk",
+      links: USERS.map(({ id }) => ({ title: id, href: `/?user=${id}`, current: id === user.id })),
+    }));
+  };
+}
+
+function findUser(name: unknown): User | undefined {
+  return USERS.find(({ id }) => id === name);
 }

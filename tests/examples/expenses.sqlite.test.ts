@@ -47,8 +47,75 @@ describe("the expenses example", () => {
     );
     expect([won.length, refused]).toMatchObject([2, [{
       code: "ENTITLEMENT",
+      message: expect.stringContaining("$200.00"),
       details: { allowance_left_cents: 20_000 },
     }]]);
+  });
+
+  it("gives back the allowance of a rejected expense, in the month that it was taken from", async () => {
+    const folder = mkdtempSync(join(tmpdir(), "expenses-"));
+    const file = join(folder, "expenses.db");
+    const kit = createExpensesKit({ file });
+    const [engineer, manager] = [await as(kit, "engineer"), await as(kit, "manager")];
+    async function submit(cents: number) {
+      const { id } = expectEnvelope(await engineer("expense_create", claim(cents)));
+      return expectEnvelope(await engineer("expense_submit", { id: id!.toUpperCase() }));
+    }
+    const old = await submit(60_000);
+    const db = new DatabaseSync(file);
+    db.exec("UPDATE spending SET month = '2020-01'");
+    db.close();
+    const [rejected, approved] = [await submit(60_000), await submit(10_000)];
+    expect(approved.entitlement).toMatchObject({ allowance_left_cents: 30_000 });
+    expectEnvelope(await manager("expense_approve", { id: approved.id }));
+    for (const { id } of [old, rejected]) {
+      expectEnvelope(await manager("expense_reject", { id, reason: "No" }));
+    }
+    expect((await submit(50)).entitlement).toMatchObject({ allowance_left_cents: 89_950 });
+    rmSync(folder, { recursive: true });
+  });
+
+  it("lets a second manager approve a manager's expense", async () => {
+    const director = await as(createExpensesKit(), "director");
+    expect(expectEnvelope(await director("expense_approve", { id: "e3" })).state).toBe("approved");
+  });
+
+  it("lets only its owner edit or delete an expense, and only a draft", async () => {
+    const kit = createExpensesKit();
+    const [engineer, manager] = [await as(kit, "engineer"), await as(kit, "manager")];
+    for (const name of ["expense_edit", "expense_delete"]) {
+      expectRefusal(await manager(name, { id: "e6" }), "FORBIDDEN");
+      expectRefusal(await engineer(name, { id: "e4" }), "ILLEGAL_TRANSITION");
+    }
+    const { data } = expectEnvelope(await engineer("expense_edit", { id: "e6", cents: 9900 }));
+    expect(data).toMatchObject({ title: "Keyboard", cents: 9900, category: "equipment" });
+    expect(expectEnvelope(await engineer("expense_edit", { id: "e6", title: "Tea", category: "meal" })))
+      .toMatchObject({ state: "draft", version: 3, data: { title: "Tea", cents: 9900, category: "meal" } });
+  });
+
+  it("asks before it deletes a draft, and gives its id to no other expense", async () => {
+    const kit = createExpensesKit();
+    await expect(kit.call("expense_delete", { id: "e7" }, { token: "manager" })).rejects.toMatchObject({
+      code: "CONFIRMATION_REQUIRED",
+    });
+    const manager = await as(kit, "manager");
+    expect(expectEnvelope(await manager("expense_delete", { id: "e7" })).removed).toBe(true);
+    expectRefusal(await manager("expense_get", { id: "e7" }), "NOT_FOUND");
+    const { items, total } = expectList(await manager("expense_list"));
+    expect([items[0].id, total]).toEqual(["e6", 6]);
+    expect(expectEnvelope(await manager("expense_create", claim(1))).id).toBe("e8");
+  });
+
+  it("filters its list, and counts the matches that the caller may see", async () => {
+    const kit = createExpensesKit();
+    async function found(token: string, filters: object) {
+      const { items, total } = await kit.call("expense_list", filters, { token });
+      return [items.map(({ id }) => id).join(), total];
+    }
+    expect(await found("manager", {})).toEqual(["e7,e6,e5,e4,e3", 7]);
+    expect(await found("manager", { category: "travel", cursor: "7" })).toEqual(["e5,e4", 3]);
+    expect(await found("manager", { category: "travel", state: "draft" })).toEqual(["e7", 1]);
+    expect(await found("designer", { category: "travel" })).toEqual(["e5", 1]);
   });
 
   it("pages by cursor", async () => {
@@ -97,6 +164,40 @@ describe("the expenses example", () => {
     }
   });
 
+  it("keeps idempotency keys in that file, through a crash", async () => {
+    const folder = mkdtempSync(join(tmpdir(), "expenses-"));
+    async function createAndCrash() {
+      const server = await startServer("examples/expenses/server.ts", {
+        EXPENSES_DB: join(folder, "expenses.db"),
+      });
+      const args = { ...claim(1250), idempotency_key: "taxi" };
+      return await post(`${server.url}/api/kit/expense_create`, args, bearer("engineer"))
+        .then((response) => response.json()).finally(server.stop);
+    }
+    const [first, again] = [await createAndCrash(), await createAndCrash()];
+    expect([first.id, again.id, again.replayed]).toEqual(["e1", "e1", true]);
+    rmSync(folder, { recursive: true });
+  });
+
+  it("keeps the page's user in a cookie, and out of its address", async () => {
+    const server = await startServer("examples/expenses/server.ts", { EXPENSES_USER: "engineer" });
+    async function userShown(cookie: string) {
+      const page = await (await fetch(server.url, { headers: { cookie } })).text();
+      return / data-token="(\w+)"/.exec(page)?.[1];
+    }
+    try {
+      const chosen = await fetch(`${server.url}/?user=designer`, { redirect: "manual" });
+      await chosen.body?.cancel();
+      expect([chosen.status, chosen.headers.get("location")]).toEqual([302, "/"]);
+      expect(chosen.headers.get("set-cookie")).toBe("expenses_user=designer; Path=/; HttpOnly; SameSite=Lax");
+      expect(await userShown("theme=dark; expenses_user=designer")).toBe("designer");
+      expect(await userShown("expenses_user=stranger")).toBe("engineer");
+      expect(await userShown("theme=dark")).toBe("engineer");
+    } finally {
+      await server.stop();
+    }
+  });
+
   it("answers UNAVAILABLE while its users can't be read, and asks nobody to sign in again", async () => {
     const folder = mkdtempSync(join(tmpdir(), "expenses-"));
     const file = join(folder, "expenses.db");
@@ -141,7 +242,9 @@ describe("the expenses example", () => {
       await client.callTool({ name: "expense_list" }).finally(() => client.close()),
     );
     expect(items.map(names)).toEqual(
-      [["expense_submit"], [], ["expense_approve", "expense_reject"], ["expense_pay"], []].map((
+      [["expense_submit", "expense_edit", "expense_delete"], [], ["expense_approve", "expense_reject"], [
+        "expense_pay",
+      ], []].map((
         moves,
       ) => [...moves, "expense_history"]),
     );
