@@ -6,7 +6,12 @@ export const sleep = (ms: number) => new Promise<void>((resolve) => setTimeout(r
 
 /** Runs a test on a clock that jumps to the next timer whenever nothing else is left to do. No I/O may be in it. */
 export async function inVirtualTime<T>(test: () => Promise<T>): Promise<T> {
-  const clock = FakeTimers.install({ now: Date.now(), toFake: ["setTimeout", "clearTimeout", "Date"] });
+  const clock = FakeTimers.install({
+    now: Date.now(),
+    toFake: ["setTimeout", "clearTimeout", "Date"],
+    // An earlier test's socket may close meanwhile, and Node's fetch throws if its timer is left running.
+    shouldClearNativeTimers: true,
+  });
   const started = Date.now() - Math.ceil(performance.now());
   // On Bun `now` is an own property, and elsewhere it is inherited.
   const ownNow = Object.getOwnPropertyDescriptor(performance, "now");
