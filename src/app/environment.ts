@@ -2,6 +2,7 @@ import { fromBase64 } from "../base/base64.ts";
 import { fieldsOf } from "../base/objects.ts";
 import type { Action } from "../core/contract/wire.ts";
 import type { JsonSchema } from "../schema/json-schema.ts";
+import { watchVisibility } from "./frame.ts";
 import type { Outcome } from "./outcome.ts";
 import type { CardCommands, HostContext, Transport } from "./state.ts";
 
@@ -13,14 +14,18 @@ export interface HostEvents {
   ended(outcome: Outcome, call: Action): void;
   /** The card has been reloaded, and this read shows what it showed before. */
   resumed(read: Action): void;
-  /** No result has come in time, and the host may never send one. */
-  timedOut(call: Action): void;
+  /** No result has come yet. The call may still be running, or the host may never send one. */
+  late(call: Action, mayBeRunning: boolean): void;
+  /** No call runs for this long. */
+  gaveUp(): void;
   closed(): void;
 }
 
 /** What a store needs of the place where it runs, beside calls. */
 export interface Environment extends Pick<CardCommands, "ask" | "openLink" | "download"> {
   listen?(events: HostEvents): void;
+  /** Reports whether the person can see the card, whenever that may have changed. Returns a function that stops. */
+  watchView(report: (isInView: boolean) => void): () => void;
   /** Whether the server has said that its tools are grouped. */
   isGrouped?(): boolean;
   /** Tells the model what the card shows, and keeps the read that would show it again. */
@@ -46,6 +51,8 @@ export function isWebLink(text: string): boolean {
 }
 
 const WEB_PAGE: Environment = {
+  // A store also runs where there is no page, as in a test or on a server.
+  watchView: (report) => globalThis.document ? watchVisibility(report) : () => {},
   ask: () => Promise.resolve(false),
   openLink(url): Promise<boolean> {
     open(url, "_blank", "noopener,noreferrer");

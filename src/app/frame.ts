@@ -40,3 +40,20 @@ export function watchHeight(report: (height: number) => void): void {
   // A frame that is hidden until it has a size gets no call from the observer.
   measure();
 }
+
+/** Reports whether the page can be seen: its tab is in front and, in a frame, it is not scrolled away. */
+export function watchVisibility(report: (isInView: boolean) => void): () => void {
+  let isOnScreen = true;
+  const check = (): void => report(isOnScreen && document.visibilityState !== "hidden");
+  const observer = parent === self ? undefined : new IntersectionObserver((entries) => {
+    isOnScreen = entries.at(-1)!.isIntersecting;
+    check();
+  });
+  observer?.observe(document.documentElement);
+  document.addEventListener("visibilitychange", check);
+  if (document.visibilityState === "hidden") queueMicrotask(check);
+  return () => {
+    observer?.disconnect();
+    document.removeEventListener("visibilitychange", check);
+  };
+}

@@ -1,4 +1,5 @@
-import type { Action, CallResult } from "../core/contract/wire.ts";
+import type { Action, CallResult, ListEnvelope } from "../core/contract/wire.ts";
+import { isNamed } from "./names.ts";
 import { type Refusal, resultFields } from "./outcome.ts";
 
 /** A result that the card shows, with the call that gave it and the entry that `back` returns to. */
@@ -10,6 +11,8 @@ export interface HistoryEntry {
   outdated?: boolean;
   /** Its data is a query's own view, so it does not stand for the record. */
   ownView?: boolean;
+  /** How many pages a list has, if it has more than one. */
+  pages?: number;
 }
 
 /** Whether an action reads the page that follows a result. */
@@ -18,13 +21,19 @@ export function isNextPage(result: CallResult | undefined, action: Action): bool
     action.args.cursor === result.next_cursor;
 }
 
+/** The action that reads the page that follows a result. */
+export function nextPageOf(result: CallResult): Action | undefined {
+  return result.allowed_next_actions.find((action) => isNextPage(result, action));
+}
+
 function isSameRecord(a: CallResult, b: CallResult): boolean {
   return a.resource === b.resource && resultFields(a).id === resultFields(b).id;
 }
 
 /**
  * Adds a result to the history. A next page extends its list, and the same record replaces its entry. A bulk
- * call's answer goes on top of its list, and a query's own view on top of its record.
+ * call's answer goes on top of its list. A query's own view, and a list that a record links to, go on top of the
+ * record.
  */
 export function pushResult(
   from: HistoryEntry | undefined,
@@ -34,17 +43,52 @@ export function pushResult(
 ): HistoryEntry {
   if ("items" in envelope) {
     if (envelope.refused) return { envelope, source, before: from && { ...from, outdated: true } };
-    if (!from || !("items" in from.envelope) || !isNextPage(from.envelope, source)) {
-      return { envelope, source };
+    if (!from) return { envelope, source };
+    if (!("items" in from.envelope)) {
+      const isLinked = from.envelope.links?.some(({ capability }) => capability === source.capability);
+      return { envelope, source, before: isLinked ? from : undefined };
     }
-    const items = new Map([...from.envelope.items, ...envelope.items].map((item) => [item.id, item]));
-    return { ...from, envelope: { ...envelope, items: [...items.values()] } };
+    if (isNextPage(from.envelope, source)) {
+      return { ...from, envelope: joinPages(from.envelope, envelope), pages: (from.pages ?? 1) + 1 };
+    }
+    const isFiltered = from.envelope.resource === envelope.resource && !from.envelope.refused;
+    return { envelope, source, before: isFiltered ? from.before : undefined };
   }
   let before = from;
   while (before && isSameRecord(before.envelope, envelope) && (before.ownView || !ownView)) {
     before = before.before;
   }
   return { envelope, source, ownView, before: before && wrote ? { ...before, outdated: true } : before };
+}
+
+function joinPages(first: ListEnvelope, next: ListEnvelope): ListEnvelope {
+  const items = new Map([...first.items, ...next.items].map((item) => [item.id, item]));
+  // A page offers a bulk action only if one of its own rows does.
+  const earlier = first.allowed_next_actions.filter((action) =>
+    isNamed(action, "many") && !next.allowed_next_actions.some(({ title }) => title === action.title)
+  );
+  return {
+    ...next,
+    items: [...items.values()],
+    allowed_next_actions: [...earlier, ...next.allowed_next_actions],
+  };
+}
+
+/** An entry with what was read again. A record keeps its attachments, which no read gives again. */
+export function withFresh(
+  { envelope: old, before }: HistoryEntry,
+  envelope: CallResult,
+  source?: Action,
+): HistoryEntry {
+  const { attachments } = resultFields(old);
+  return { envelope: attachments ? { attachments, ...envelope } : envelope, source, before };
+}
+
+/** An entry whose record can no longer be found. Its last view stays, with nothing to do. */
+export function markGone(entry: HistoryEntry): HistoryEntry {
+  if ("items" in entry.envelope) return entry;
+  const { links: _links, blocked: _blocked, ...last } = entry.envelope;
+  return { ...entry, envelope: { ...last, removed: true, allowed_next_actions: [] } };
 }
 
 /** The previous entry. If that is a list, it keeps its pages, and the record in it is updated or removed. */

@@ -6,10 +6,11 @@ import {
   resolveAction,
 } from "../core/contract/card-manifest.ts";
 import type { CapabilityInfo } from "../core/contract/kit.ts";
-import type { Action, CallResult } from "../core/contract/wire.ts";
+import type { Action } from "../core/contract/wire.ts";
 import { ENVIRONMENT, type Environment, type HostEvents, toolOf } from "./environment.ts";
-import { applyTheme, watchHeight } from "./frame.ts";
-import type { Outcome } from "./outcome.ts";
+import { applyTheme, watchHeight, watchVisibility } from "./frame.ts";
+import { hostRefusal } from "./host-refusal.ts";
+import { type Outcome, thrownAs } from "./outcome.ts";
 import { connectParent } from "./rpc.ts";
 import type { HostContext, Transport } from "./state.ts";
 import { readToolResult, type ToolResult } from "./tool-result.ts";
@@ -30,6 +31,9 @@ interface InitializeResult {
 /** How long a card waits for what a host may never send. */
 const HOST_TIMEOUT_MS = 1500;
 
+/** How long a call may still be running. Chat apps give up on one sooner. */
+const LONGEST_CALL_MS = 120_000;
+
 const CANCELLED = { code: "UNAVAILABLE", message: "The call was cancelled.", kind: "aborted" };
 
 /**
@@ -43,14 +47,16 @@ export function hostTransport({ name, version }: AppInfo): Transport {
   let context: HostContext = {};
   let schemasRead: Promise<unknown> | undefined;
   let resultTimer: ReturnType<typeof setTimeout> | undefined;
-  let grouped = false, keepsViewState = false, resumed = false;
+  let grouped = false, keepsViewState = false, resumed = false, hasEnded = false;
 
   const rpc = connectParent({
     "ping": () => {},
     "ui/resource-teardown": () => events.closed(),
     "ui/notifications/host-context-changed": update,
-    "ui/notifications/tool-input": (input: { arguments?: Action["args"] }) =>
-      firstCall.args = input.arguments ?? {},
+    "ui/notifications/tool-input": (input: { arguments?: Action["args"] }) => {
+      firstCall.args = input.arguments ?? {};
+      if (!resumed && !hasEnded) awaitResult(true);
+    },
     "ui/notifications/tool-cancelled": () => end(() => ({ error: CANCELLED })),
     "ui/notifications/tool-result": (result: ToolResult) =>
       end(() => read(result, firstCall), result._meta?.[MANIFEST_META]),
@@ -75,8 +81,18 @@ export function hostTransport({ name, version }: AppInfo): Transport {
     return readToolResult(result, call, (action) => resolveAction((name) => known.get(name), action));
   }
 
+  /** After a reload some hosts send the input and never the result, which looks the same as a slow call. */
+  function awaitResult(mayBeRunning: boolean): void {
+    clearTimeout(resultTimer);
+    resultTimer = setTimeout(() => {
+      events.late(firstCall, mayBeRunning);
+      resultTimer = setTimeout(events.gaveUp, LONGEST_CALL_MS);
+    }, HOST_TIMEOUT_MS);
+  }
+
   async function end(outcome: () => Outcome, schemas?: unknown): Promise<void> {
     clearTimeout(resultTimer);
+    hasEnded = true;
     // After a reload a host sends the first result again, which the person's actions have outdated.
     if (resumed) return void (resumed = false);
     if (!schemas) await schemasRead;
@@ -106,7 +122,7 @@ export function hostTransport({ name, version }: AppInfo): Transport {
     const saved = fieldsOf(hostContext.viewState).read as Action | undefined;
     resumed = !!saved;
     if (saved) schemasRead.then(() => events.resumed(saved));
-    else resultTimer = setTimeout(() => events.timedOut(firstCall), HOST_TIMEOUT_MS);
+    else awaitResult(!!firstCall.capability);
   }
 
   const tryRequest = (method: string, params: object): Promise<boolean> =>
@@ -115,8 +131,9 @@ export function hostTransport({ name, version }: AppInfo): Transport {
   const environment: Environment = {
     listen(listener): void {
       events = listener;
-      initialize().catch(() => events.timedOut(firstCall));
+      initialize().catch(() => events.late(firstCall, false));
     },
+    watchView: watchVisibility,
     isGrouped: () => grouped,
     report(text, read): void {
       tryRequest("ui/update-model-context", { content: [{ type: "text", text }] });
@@ -130,13 +147,16 @@ export function hostTransport({ name, version }: AppInfo): Transport {
     },
   };
 
-  async function call(capability: string, args: Action["args"]): Promise<CallResult> {
-    const sent = await rpc.request<ToolResult>("tools/call", { name: capability, arguments: args });
-    const { result, error } = read(sent, { capability, title: "", args });
-    // The shape of a ChatKitError, so that cards need not bundle the class.
-    if (error) throw Object.assign(new Error(), error, { toJSON: () => ({ error }) });
+  const call: Transport["call"] = async (capability, args, _auth, options) => {
+    const { result, error } = await rpc
+      .request<ToolResult>("tools/call", { name: capability, arguments: args }, options?.signal)
+      .then(
+        (sent) => read(sent, { capability, title: "", args }),
+        (thrown): Outcome => ({ error: hostRefusal(thrown) }),
+      );
+    if (error) throw thrownAs(error);
     return result;
-  }
+  };
 
   return { call, list: () => [...known.values()], [ENVIRONMENT]: environment } as Transport;
 }

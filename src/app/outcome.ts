@@ -14,6 +14,7 @@ export type Outcome = { result: CallResult; error?: undefined } | { result?: und
 /** The error of a call that got no answer from the kit. */
 export const NO_ANSWER: Refusal = {
   code: "INTERNAL",
+  kind: "no_answer",
   message: "No answer came back.",
   details: { outcome: "unknown" },
 };
@@ -24,14 +25,52 @@ export function resultFields(result: CallResult | undefined): Partial<Envelope &
 }
 
 /** Waits for a call. Never rejects. */
-export async function outcomeOf(transport: Transport, { capability, args }: Action): Promise<Outcome> {
+export async function outcomeOf(
+  transport: Transport,
+  { capability, args }: Action,
+  signal?: AbortSignal,
+): Promise<Outcome> {
   try {
-    return { result: await transport.call(capability, args) };
+    return { result: await transport.call(capability, args, undefined, { signal }) };
   } catch (thrown) {
-    const { toJSON } = fieldsOf(thrown);
-    const body = typeof toJSON === "function" && toJSON.call(thrown);
-    return isErrorBody(body) ? body : { error: NO_ANSWER };
+    return { error: refusalOf(thrown) };
   }
+}
+
+/** A refusal in the shape of a ChatKitError, for a transport to throw, so that cards need not bundle the class. */
+export function thrownAs(error: Refusal): Error {
+  return Object.assign(new Error(), error, { toJSON: () => ({ error }) });
+}
+
+/** The refusal in what a transport threw. */
+export function refusalOf(thrown: unknown): Refusal {
+  const { toJSON } = fieldsOf(thrown);
+  const body = typeof toJSON === "function" && toJSON.call(thrown);
+  return isErrorBody(body) ? body.error : NO_ANSWER;
+}
+
+/** The same for a read, which changes nothing however it ends. */
+export async function readOutcomeOf(
+  transport: Transport,
+  read: Action,
+  signal?: AbortSignal,
+): Promise<Outcome> {
+  const outcome = await outcomeOf(transport, read, signal);
+  if (!outcome.error?.details?.outcome) return outcome;
+  const { outcome: _, ...details } = outcome.error.details;
+  return { error: { ...outcome.error, details } };
+}
+
+/** Whether the same call may succeed later. */
+export function isTemporary({ code }: Refusal): boolean {
+  return ["INTERNAL", "UNAVAILABLE", "RATE_LIMITED"].includes(code);
+}
+
+/** Whether a call did not find a record that is shown, by itself or in a list. */
+export function missesShownRecord({ code }: Refusal, call: Action, shown: CallResult | undefined): boolean {
+  const { items = [], id } = resultFields(shown);
+  return code === "NOT_FOUND" && !!call.args.id &&
+    [id, ...items.map((item) => item.id)].includes(call.args.id as string);
 }
 
 /** Whether a refusal means that the record may no longer be as the card shows it. */

@@ -1,12 +1,18 @@
 import type { Action, CallResult } from "../core/contract/wire.ts";
+import { isNamed } from "./names.ts";
 import { resultFields } from "./outcome.ts";
 
 const FIRST_MS = 1000;
 const LONGEST_MS = 15_000;
 
-/** The action that a result asks to have repeated. */
+/** The query that a result asks to have repeated. A wait has the same intent, and is followed without pauses. */
 export function pollOf(result: CallResult | undefined): Action | undefined {
-  return result?.allowed_next_actions.find(({ intent }) => intent === "poll");
+  return result?.allowed_next_actions.find((action) => action.intent === "poll" && !isWait(action, result));
+}
+
+/** Whether an action is the wait that a record offers. */
+export function isWait(action: Action, record: CallResult): boolean {
+  return !!resultFields(record).stamp && isNamed(action, "wait");
 }
 
 /**

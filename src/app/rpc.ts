@@ -1,6 +1,6 @@
 /** JSON-RPC with the window that holds this one. */
 export interface Rpc {
-  request<Result>(method: string, params: object): Promise<Result>;
+  request<Result>(method: string, params: object, signal?: AbortSignal): Promise<Result>;
   notify(method: string, params?: object): void;
 }
 
@@ -29,10 +29,20 @@ export function connectParent(handlers: Handlers): Rpc {
 
   return {
     notify: (method, params = {}) => post({ method, params }),
-    request: (method, params) =>
+    request: (method, params, signal) =>
       new Promise((resolve, reject) => {
-        waiting.set(++lastId, ({ result, error }) => error ? reject(error) : resolve(result as never));
-        post({ id: lastId, method, params });
+        const id = ++lastId;
+        function cancel(): void {
+          waiting.delete(id);
+          post({ method: "notifications/cancelled", params: { requestId: id } });
+          reject(signal!.reason);
+        }
+        signal?.addEventListener("abort", cancel);
+        waiting.set(id, ({ result, error }) => {
+          signal?.removeEventListener("abort", cancel);
+          error ? reject(error) : resolve(result as never);
+        });
+        post({ id, method, params });
       }),
   };
 }

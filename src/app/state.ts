@@ -5,7 +5,12 @@ import type { Action, Attachment, CallResult, Envelope, OpenSet } from "../core/
 /** How a card reaches a kit. Any `Kit` is one, and so is `hostTransport()`. */
 export interface Transport {
   /** Runs a capability. A refusal is an error whose `toJSON()` is the error body, as `ChatKitError` is. */
-  call(name: string, args: Record<string, unknown>): Promise<CallResult>;
+  call(
+    name: string,
+    args: Record<string, unknown>,
+    auth?: undefined,
+    options?: { signal?: AbortSignal },
+  ): Promise<CallResult>;
   /** The capabilities that are known so far. */
   list(): CapabilityInfo[];
 }
@@ -38,6 +43,10 @@ export interface CardState<Result = CallResult> {
   source: Action | undefined;
   /** What `back` returns to. */
   previous: CallResult | undefined;
+  /** Why `envelope` could not be kept up to date. NOT_FOUND means that its record is gone. */
+  refreshError?: ErrorBody["error"];
+  /** The call that the card is shown for, while its result is late and it may still be running. */
+  awaited?: Action;
 }
 
 /** All that a card can do. No command rejects or needs a `this`. */
@@ -48,6 +57,8 @@ export interface CardCommands {
   open(item: Envelope): Promise<void>;
   /** Returns to `previous`. */
   back(): Promise<void>;
+  /** Reads the shown record or list again in the background. A list keeps its number of pages. */
+  refresh(): Promise<void>;
   /** Clears the refusal, or declines the confirmation. */
   dismiss(): void;
   /** The manifest's entry for an action, with its input schema, where that is known. */

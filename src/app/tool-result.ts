@@ -1,6 +1,7 @@
 import { toBase64 } from "../base/base64.ts";
 import { isErrorBody } from "../core/contract/error.ts";
 import { type Action, isCallResult } from "../core/contract/wire.ts";
+import { hostRefusal } from "./host-refusal.ts";
 import { type Lookup, readErrorText, readResultText } from "./result-text.ts";
 import { NO_ANSWER, type Outcome } from "./outcome.ts";
 
@@ -24,7 +25,7 @@ export function readToolResult(sent: ToolResult, call: Action, lookup: Lookup): 
   const { content = [], structuredContent: body, isError } = sent;
   const text = content.find(({ type }) => type === "text")?.text ?? "";
   if (isErrorBody(body)) return body;
-  if (isError) return { error: readErrorText(text, call, lookup) ?? NO_ANSWER };
+  if (isError) return { error: readErrorText(text, call, lookup) ?? hostRefusal({ message: text }) };
   const result = isCallResult(body) ? body : readResultText(text, call, lookup);
   if (!result) return { error: NO_ANSWER };
   if ("items" in result || !result.attachments) return { result };

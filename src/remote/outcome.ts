@@ -6,6 +6,11 @@ export function outcomeUnknown(message: string, cause?: unknown, details?: objec
   return new ChatKitError("INTERNAL", message, { details: { ...details, outcome: "unknown" }, cause });
 }
 
+/** Whether an error is about the way to the owner, and is not the owner's answer. Its message is for developers. */
+export function isConnectionError({ message }: { message: string }): boolean {
+  return message.startsWith("Remote kit ");
+}
+
 /** What the owner answered, if that is an envelope. */
 export function requireEnvelope(answer: unknown): CallResult {
   if (isCallResult(answer)) return answer;

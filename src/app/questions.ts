@@ -1,0 +1,27 @@
+// A question is asked about a record as it was. These tell when it no longer applies.
+import { confirmationOf } from "../core/contract/error.ts";
+import type { CallResult } from "../core/contract/wire.ts";
+import { type Refusal, resultFields } from "./outcome.ts";
+
+/** What the kit would answer if the person agreed after the record had changed. */
+export const CHANGED: Refusal = {
+  code: "CONFLICT",
+  kind: "stale_version",
+  message: "The record has changed, and nothing was done.",
+};
+
+/** Whether a refusal is a question about a record that has changed between two reads. */
+export function isOutdatedQuestion(
+  error: Refusal | undefined,
+  before: CallResult | undefined,
+  after: CallResult | undefined,
+): boolean {
+  const asked = error && confirmationOf(error);
+  const [was, is] = [resultFields(before), resultFields(after)];
+  if (!asked || is.id == null || asked.args.id !== is.id) return false;
+  const isOffered = is.allowed_next_actions!.some(({ capability, args }) =>
+    capability === asked.capability && args.action === asked.args.action
+  );
+  return !isOffered ||
+    !!before && (was.state !== is.state || was.version !== is.version || was.stamp !== is.stamp);
+}

@@ -1,0 +1,26 @@
+import { type HistoryEntry, markGone, nextPageOf, pushResult, withFresh } from "./history.ts";
+import { readOutcomeOf, type Refusal } from "./outcome.ts";
+import type { Reads } from "./reads.ts";
+import type { Transport } from "./state.ts";
+
+/** An entry as it stands now. After a failure it is the old one, or is marked as gone. */
+export interface Reread {
+  entry: HistoryEntry;
+  error?: Refusal;
+}
+
+/** Reads an entry again. A list gets as many pages as it had. */
+export async function reread(transport: Transport, reads: Reads, entry: HistoryEntry): Promise<Reread> {
+  const read = reads.of(entry.envelope, entry.source);
+  if (!read) return { entry };
+  const { result, error } = await readOutcomeOf(transport, read);
+  if (error) return { entry: error.code === "NOT_FOUND" ? markGone(entry) : entry, error };
+
+  let fresh = withFresh(entry, result, read);
+  for (let pages = 1, next; pages < (entry.pages ?? 1) && (next = nextPageOf(fresh.envelope)); pages++) {
+    const page = await readOutcomeOf(transport, next);
+    if (page.error) return { entry, error: page.error };
+    fresh = pushResult(fresh, page.result, next);
+  }
+  return { entry: fresh };
+}
