@@ -1,7 +1,10 @@
 // Bundles the card's browser code into src/card/generated/, since neither Node nor JSR can import text.
 // With --check it writes nothing, and fails if what is there is out of date.
 
-const ENTRIES = { "in-host": "card.css", "on-page": "page.css" };
+import { minify } from "terser";
+
+const ENTRIES = { "in-host": ["in-host.ts", "card.css"], "on-page": ["on-page.tsx", "page.css"] };
+const NOTICE = "/*! Includes Superfine. MIT License. Copyright (c) Jorge Bucaran */";
 const root = new URL("../", import.meta.url);
 
 async function bundle(file: string): Promise<string> {
@@ -10,16 +13,20 @@ async function bundle(file: string): Promise<string> {
     cwd: root,
   }).output();
   if (!success) throw new Error(`Cannot bundle ${file}:\n${new TextDecoder().decode(stderr)}`);
-  const text = new TextDecoder().decode(stdout).trim();
+  const bundled = new TextDecoder().decode(stdout).trim();
+  // The card has a budget, and a second minifier saves another two per cent.
+  const text = file.endsWith(".css")
+    ? bundled
+    : (await minify(bundled, { module: true, compress: { passes: 3 } })).code!;
   if (/<\/(script|style)|<!--/i.test(text)) {
     throw new Error(`Cannot inline ${file}: it would end its own element`);
   }
   return text;
 }
 
-for (const [name, styles] of Object.entries(ENTRIES)) {
+for (const [name, [code, styles]] of Object.entries(ENTRIES)) {
   // One at a time: Deno fetches esbuild on first use, and two that do so at once can fail.
-  const script = await bundle(`${name}.ts`);
+  const script = await bundle(code) + NOTICE;
   const style = await bundle(styles);
   const source = `// deno-fmt-ignore-file
 // Generated from src/card/browser/ by \`deno task bundle\`. Do not edit.

@@ -5,7 +5,7 @@ import { inRepo } from "./support/processes.ts";
 
 const read = (path: string) => readFileSync(inRepo(path), "utf8");
 const sources = readdirSync(inRepo("src"), { recursive: true })
-  .map((path) => `src/${String(path).replaceAll("\\", "/")}`).filter((path) => path.endsWith(".ts"));
+  .map((path) => `src/${String(path).replaceAll("\\", "/")}`).filter((path) => /\.tsx?$/.test(path));
 const roots = readdirSync(inRepo(".")).filter((path) => path.endsWith(".ts"));
 
 /** What a file imports: paths in the repository, and packages' names. */
@@ -47,7 +47,7 @@ const INWARDS: Record<string, string[]> = {
   "src/agent/": KIT,
   "src/auth/": [...KIT, "src/host/"],
   "src/app/": [...KIT, "src/remote/"],
-  "src/card/": [...KIT, "src/remote/", "src/app/"],
+  "src/card/": [...KIT, "src/remote/", "src/app/", "src/core/history/history-store.ts"],
   "src/cli/": [...KIT, "src/remote/"],
   "src/sql/": [...KIT, ...PORTS, "src/core/once/digest.ts"],
   "src/testing/": ["src/base/", "src/schema/", "src/core/", "src/mcp/"],
@@ -81,7 +81,7 @@ describe("the architecture", () => {
       const [home, allowed] = Object.entries(INWARDS).find(([folder]) => path.startsWith(folder))!;
       return importsOf(path)
         .filter((name) =>
-          name.endsWith(".ts") && ![home, ...allowed].some((folder) => name.startsWith(folder))
+          /\.tsx?$/.test(name) && ![home, ...allowed].some((folder) => name.startsWith(folder))
         )
         .map((name) => `${path} imports ${name}`);
     });

@@ -1,5 +1,5 @@
 import type { CardOptions } from "./default-card.ts";
-import { escapeHtml, htmlDocument } from "./document.ts";
+import { escapeHtml, htmlDocument, messagesAttribute } from "./document.ts";
 import { SCRIPT, STYLE } from "./generated/on-page.ts";
 import { themeCss } from "./theme.ts";
 
@@ -16,7 +16,7 @@ export interface CardPageOptions extends CardOptions {
 }
 
 /** The HTML of the default card as a web page. It starts from the lists that the caller may see. */
-export function cardPage({ baseUrl, token, title, links = [], theme }: CardPageOptions): string {
+export function cardPage({ baseUrl, token, title, links = [], theme, messages }: CardPageOptions): string {
   const anchors = links.map(({ title, href, current }) =>
     `<a href="${address("link", href)}"${current ? ' aria-current="page"' : ""}>${escapeHtml(title)}</a>`
   );
@@ -27,7 +27,9 @@ export function cardPage({ baseUrl, token, title, links = [], theme }: CardPageO
     title: title ?? "Records",
     policy: ";connect-src *",
     style: STYLE + themeCss(theme),
-    body: `${header}<main data-base-url="${address("baseUrl", baseUrl)}"${signIn}></main>`,
+    body: `${header}<main data-base-url="${address("baseUrl", baseUrl)}"${signIn}${
+      messagesAttribute(messages)
+    }></main>`,
     script: SCRIPT,
   });
 }

@@ -1,3 +1,5 @@
+import { type CardMessages, messagesJson } from "./messages.ts";
+
 /** What a card's page is made of. All but the title is trusted markup. */
 export interface DocumentParts {
   title: string;
@@ -14,6 +16,11 @@ const POLICY =
 /** Text as HTML, for an element's content or a quoted attribute. */
 export function escapeHtml(text: string): string {
   return text.replace(/[&<>"']/g, (mark) => `&#${mark.charCodeAt(0)};`);
+}
+
+/** The attribute of `<main>` that the script reads the author's words from. */
+export function messagesAttribute(messages: CardMessages | undefined): string {
+  return messages === undefined ? "" : ` data-messages="${escapeHtml(messagesJson(messages))}"`;
 }
 
 /** One HTML file that needs no other. */

@@ -6,4 +6,5 @@
 
 export { type CardOptions, defaultCard } from "./default-card.ts";
 export { cardPage, type CardPageOptions } from "./card-page.ts";
+export type { CardMessages } from "./messages.ts";
 export type { CardTheme } from "./theme.ts";

@@ -38,7 +38,8 @@ describe("the expenses example in a browser", needs(CHROMIUM), () => {
     await card.press("Pay");
     await card.isNow("paid");
     expect(asked).toEqual(["Send $420.00 to engineer?", "Send $420.00 to engineer?"]);
-    expect(card.heard.calls.map(({ name }) => name)).toEqual(["expense_pay", "expense_pay"]);
+    expect(card.heard.calls.map(({ name }) => name).filter((name) => name !== "expense_wait"))
+      .toEqual(["expense_pay", "expense_pay"]);
   });
 
   it("loads the next page, opens a record, and goes back to the pages as they now stand", async () => {
@@ -76,7 +77,7 @@ describe("the expenses example in a browser", needs(CHROMIUM), () => {
     await page.goto(`${owner.url}/?user=designer`);
     await press("New expense");
     await field("Title").fill("Easel");
-    await field("Amount in cents").fill("200000");
+    await field("Amount").fill("2,000");
     await field("Category").selectOption("equipment");
     await press("New expense");
     await press("Submit");

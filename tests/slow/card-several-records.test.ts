@@ -29,7 +29,7 @@ describe("the default card, with several records", needs(CHROMIUM), () => {
       t.after(server.close);
       const client = await httpClient("legacy", `${server.url}/mcp`);
       const card = await showCard(browser, client, tool, args, quirks);
-      await card.button("Send several (2)").waitFor();
+      await card.field("Select Parcel p2").check();
       expect(await card.frame.locator("header button").allInnerTexts()).toEqual(["New parcel"]);
 
       await card.press("Parcel p1");
@@ -49,8 +49,9 @@ describe("the default card, with several records", needs(CHROMIUM), () => {
       await eventually(() => card.heard.context.at(-1)?.includes('[{"id":"p2","refused":"FORBIDDEN"}]'));
 
       await card.press("Back to Parcels");
-      await card.press("Forget several (2)");
-      await card.sees("2 done, 0 refused");
+      await card.field("Select all").check();
+      await card.press("Forget several (3)");
+      await card.sees("2 done, 1 refused");
       expect(card.faults).toEqual([]);
     });
   }

@@ -248,7 +248,7 @@ describe("cards", needs(CHROMIUM), () => {
         alter: without("_meta"),
         toolsOnly: true,
       });
-      await card.sees("Amount in cents");
+      await card.sees("Amount");
       await card.press("New expense");
       await card.field("Title").fill("Lunch");
       await card.field("Cents").fill("900");

@@ -1,69 +1,68 @@
-/** What an element may hold. A string is always text, never markup. */
-export type Child = Node | string | false | null | undefined | Child[];
+// JSX for Superfine, which patches the page to match a tree. A component is a plain function with no state.
+// @ts-types="./superfine.d.ts"
+import { h as element, patch, text, type VNode } from "superfine";
 
-type Props = Record<string, string | number | boolean | undefined | ((event: never) => void)>;
+/** What a component returns. A string is always text, never markup. */
+export type Content = VNode | string | boolean | null | undefined | Content[];
 
-function nodesOf(children: Child[]): (Node | string)[] {
-  return children.flatMap((child) => Array.isArray(child) ? nodesOf(child) : child || []);
+/** An event of an element of this type. */
+export type EventOf<Target, Kind = Event> = Kind & { currentTarget: Target };
+
+interface Attributes<Target> {
+  [name: string]: unknown;
+  onclick?(event: MouseEvent): unknown;
+  onpaste?(event: EventOf<Target, ClipboardEvent>): unknown;
+  onbeforeinput?(event: EventOf<Target, InputEvent>): unknown;
+  onkeydown?(event: KeyboardEvent): unknown;
+  oninput?(event: EventOf<Target>): unknown;
+  onchange?(event: EventOf<Target>): unknown;
+  ontoggle?(event: EventOf<Target>): unknown;
 }
 
-/** An element. Functions become handlers, and all else attributes. */
-export function h<Tag extends keyof HTMLElementTagNameMap>(
-  tag: Tag,
-  props: Props = {},
-  ...children: Child[]
-): HTMLElementTagNameMap[Tag] {
-  const element = document.createElement(tag);
-  for (const [name, value] of Object.entries(props)) {
-    if (typeof value === "function") Object.assign(element, { [name]: value });
-    else if (value !== undefined && value !== false) {
-      element.setAttribute(name, value === true ? "" : `${value}`);
-    }
+/** The types of JSX. */
+export declare namespace h.JSX {
+  type Element = VNode;
+  type ElementType = keyof HTMLElementTagNameMap | ((props: never) => Content);
+  type IntrinsicElements = { [Tag in keyof HTMLElementTagNameMap]: Attributes<HTMLElementTagNameMap[Tag]> };
+  interface IntrinsicAttributes {
+    key?: unknown;
   }
-  for (const node of nodesOf(children)) element.append(node);
-  return element;
-}
-
-/** A part of the page that is drawn again only when its inputs change, so that focus and selection last. */
-export function slot(element: HTMLElement): (inputs: unknown[], draw: () => Child) => void {
-  let last: unknown[] | undefined;
-  return (inputs, draw) => {
-    if (last?.length === inputs.length && inputs.every((input, index) => input === last![index])) return;
-    last = inputs;
-    element.replaceChildren(...nodesOf([draw()]));
-  };
-}
-
-/** A button that starts a call or changes the view. It is disabled while a call is in flight. */
-export function button(
-  label: Child,
-  className: string,
-  press: () => void,
-  props: Props = {},
-): HTMLButtonElement {
-  const element = h("button", {
-    type: "button",
-    class: className,
-    "data-command": true,
-    // A double click, or a held key, would land on whichever button has taken this one's place.
-    onkeydown: (event: KeyboardEvent) =>
-      event.repeat && event.key === "Enter" ? event.preventDefault() : undefined,
-    onclick(event: MouseEvent): void {
-      event.preventDefault();
-      event.stopPropagation();
-      if (event.detail > 1 || element.ariaDisabled === "true") return;
-      press();
-      if (element.ariaDisabled === "true") element.classList.add("busy");
-    },
-    ...props,
-  }, label);
-  return element;
-}
-
-/** Disables or enables the buttons, with `aria-disabled`. `disabled` would throw the keyboard's focus away. */
-export function disableButtons(disabled: boolean): void {
-  for (const element of document.querySelectorAll("[data-command]")) {
-    element.ariaDisabled = disabled ? "true" : null;
-    if (!disabled) element.classList.remove("busy");
+  interface ElementChildrenAttribute {
+    children: unknown;
   }
+}
+
+// Superfine tells a text from an element by comparing the text with the tag, and a record's id may well be "a".
+const tags: Record<string, object> = {};
+
+/** Makes an element, or calls a component. */
+export function h(
+  type: string | ((props: object) => Content),
+  props: { key?: unknown } | null,
+  ...children: Content[]
+): Content {
+  if (typeof type === "string") {
+    return element(tags[type] ??= { toString: () => type }, props ?? {}, nodesOf(children));
+  }
+  const content = type({ ...props, children });
+  if (props?.key !== undefined && (content as VNode | undefined)?.tag) (content as VNode).key = props.key;
+  return content;
+}
+
+/** Several things side by side. */
+export function Fragment({ children }: { children?: Content }): Content {
+  return children;
+}
+
+/** Makes `<main>` hold this content, and changes no more of it than it must. */
+export function render(content: Content, main: HTMLElement): void {
+  patch(main, element("main", {}, nodesOf(content)));
+}
+
+/** What is absent keeps its place as an empty text, so that its neighbours keep their elements. */
+function nodesOf(content: Content): VNode[] {
+  if (Array.isArray(content)) return content.flatMap(nodesOf);
+  return [
+    content && typeof content === "object" ? content : text(typeof content === "string" ? content : ""),
+  ];
 }

@@ -1,6 +1,8 @@
 // The script of the card that an MCP Apps host frames.
-import { createEnvelopeStore, hostTransport } from "../../app/mod.ts";
-import { mountCard } from "./card.ts";
+import { hostTransport } from "../../app/host-transport.ts";
+import { createPageStore } from "../../app/store.ts";
+import { Card } from "./card.tsx";
+import { mount } from "./mount.ts";
 
 const transport = hostTransport({ name: "chat-kit card", version: "1" });
-mountCard(document.querySelector("main")!, createEnvelopeStore(transport), transport);
+mount({ store: createPageStore(transport), transport }, () => Card({}));

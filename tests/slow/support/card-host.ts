@@ -2,10 +2,14 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import process from "node:process";
+import type { Kit } from "@afford/chat-kit";
+import { cardPage } from "@afford/chat-kit/card";
+import { createKitApp } from "@afford/chat-kit/express";
 import type { Client } from "@modelcontextprotocol/client";
 import { AppBridge } from "@modelcontextprotocol/ext-apps/app-bridge";
 import axe from "axe-core";
 import { type Browser, chromium, type Frame, type Page } from "playwright-core";
+import { INFO, serve } from "../../support/servers.ts";
 
 export const CHROMIUM = process.env.CHROMIUM ??
   process.env.PATH!.split(delimiter).map((folder) => join(folder, "chromium")).find(existsSync) ?? "chromium";
@@ -42,6 +46,7 @@ export interface HostQuirks {
   replay?: Json;
   html?: string;
   width?: number;
+  height?: number;
   scale?: number;
 }
 
@@ -59,11 +64,14 @@ const HOST_PAGE = `<!doctype html><meta http-equiv="Content-Security-Policy" con
 <script>onmessage = (event) => event.source === frames[0] && toHost(event.data)</script>`;
 
 /** A page whose faults are collected, and whose waits give up soon. */
-export async function newPage(browser: Browser, { width = 600, scale = 1 } = {}) {
+export async function newPage(
+  browser: Browser,
+  { width = 600, height = 1400, scale = 1, locale = "en-US" } = {},
+) {
   const page = await browser.newPage({
-    viewport: { width: width + 40, height: 1400 },
+    viewport: { width: width + 40, height },
     deviceScaleFactor: scale,
-    locale: "en-US",
+    locale,
     timezoneId: "UTC",
   });
   page.setDefaultTimeout(15_000);
@@ -204,4 +212,23 @@ export async function eventually(holds: () => unknown): Promise<void> {
   ) {
     if (Date.now() > deadline) throw new Error(`It never came true: ${holds}`);
   }
+}
+
+/** Serves a kit's web page, and opens it at an address. `network.fault` may answer a request in the server's place. */
+export async function showPage(browser: Browser, kit: Kit, address = "", options: Json = {}) {
+  const app = createKitApp(kit, INFO);
+  const network = { fault: (_request: Json, _response: Json): unknown => false, waits: new Set<unknown>() };
+  const server = await serve((request, response) => {
+    if (!request.url!.startsWith("/api/")) {
+      return response.end(cardPage({ baseUrl: "/api/kit", title: "Desk", ...options.page }));
+    }
+    if (request.url!.endsWith("_wait")) {
+      network.waits.add(response.on("close", () => network.waits.delete(response)));
+    }
+    if (!network.fault(request, response)) app(request, response);
+  });
+  const { page, faults } = await newPage(browser, options);
+  page.on("close", server.close);
+  await page.goto(`${server.url}/${address}`);
+  return { page, faults, network, ...hands(page) };
 }

@@ -16,14 +16,14 @@ export async function walkToPaid(
   const mine = await showCard(browser, await httpClient(era, url, { token: "engineer" }), tool, args, quirks);
   await mine.press("New expense");
   await mine.field("Title").fill(title);
-  await mine.field("Amount in cents").fill("1250");
+  await mine.field("Amount").fill("12.50");
   await mine.field("Category").selectOption("travel");
   expect(await mine.frame.locator("input, select").count()).toBe(3);
   await mine.press("New expense");
   await mine.press("Submit");
   await mine.isNow("submitted");
-  expect(await mine.text()).toContain("Allowance left cents");
-  expect(await mine.frame.locator("footer button").allInnerTexts()).toEqual(["History"]);
+  expect(await mine.text()).toMatch(/Allowance left\s+\$\d/);
+  expect(await mine.frame.locator("footer button").allInnerTexts()).toEqual([]);
 
   const theirs = await showCard(
     browser,
@@ -44,7 +44,7 @@ export async function walkToPaid(
   await eventually(() => /"now_shown":{[^{]*"state":"paid"/.test(theirs.heard.context.at(-1)));
 
   await mine.press("Back to Expenses");
-  await mine.frame.getByRole("row", { name: `${title} 1,250 Travel engineer paid` }).waitFor();
+  await mine.frame.getByRole("row", { name: `${title} $12.50 Travel engineer paid` }).waitFor();
   expect([...mine.faults, ...theirs.faults]).toEqual([]);
   await Promise.all([mine.page.close(), theirs.page.close()]);
   return [...mine.heard.calls, ...theirs.heard.calls];

@@ -1,5 +1,5 @@
-import type { CapabilityInfo } from "../../core/contract/kit.ts";
-import type { Action } from "../../core/contract/wire.ts";
+import type { CapabilityInfo } from "../../../core/contract/kit.ts";
+import type { Action } from "../../../core/contract/wire.ts";
 
 /** The actions that need no record: lists, creates that no list offers, and stateless capabilities. */
 export function startsOf(known: CapabilityInfo[]): Action[] {

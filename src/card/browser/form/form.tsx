@@ -1,0 +1,33 @@
+import { ActionButton, CancelButton } from "../buttons.tsx";
+import { card, say } from "../context.ts";
+import { type Content, h } from "../dom.ts";
+import { offerFor } from "../offers.ts";
+import { ObjectFields } from "./fields.tsx";
+import type { OpenForm } from "./open-form.ts";
+import { readForm, type ReadScope } from "./read.ts";
+
+/** An action's form. */
+export function Form({ form }: { form: OpenForm }): Content {
+  const { action, info, draft, record, standsAlone } = form;
+  const scope: ReadScope = {
+    locale: card,
+    hints: info?.fields,
+    holders: [record?.data],
+    guardsNull: !!info && info.kind !== "create" && !info.read_only,
+  };
+
+  const send = (): void => void card.flow.submit(readForm(draft, scope));
+
+  // A sandbox fires no submit event. Enter in a field still clicks the submit button, so the click sends the form.
+  return (
+    <form id="form" noValidate aria-label={action.title}>
+      {!standsAlone && <h2>{action.title}</h2>}
+      {record && !offerFor(action, card.state.envelope) && <p class="fault">{say("noLongerOffered")}</p>}
+      <ObjectFields draft={draft} scope={{ ...scope, edited: card.redraw }} />
+      <div class="buttons">
+        <ActionButton action={action} onPress={send} isFinal type="submit" />
+        <CancelButton action={action} />
+      </div>
+    </form>
+  );
+}

@@ -1,0 +1,59 @@
+import { isNextPage } from "../../app/history.ts";
+import { isNamed } from "../../app/names.ts";
+import { resultFields } from "../../app/outcome.ts";
+import { isWait } from "../../app/polling.ts";
+import type { CardState } from "../../app/state.ts";
+import type { Action, CallResult } from "../../core/contract/wire.ts";
+
+/** A result's next actions, by where the card puts them. */
+export interface Offers {
+  /** A list's create, which stands above it. */
+  creates: Action[];
+  /** A list's bulk actions, which are for the selected rows. */
+  bulks: Action[];
+  /** The read of a record's history, which is drawn in place. */
+  history?: Action;
+  /** All others, and what a refusal offers beyond them. */
+  buttons: Action[];
+}
+
+/** Identifies an action among those that are offered, whatever the record's version. */
+export function keyOf({ capability, args }: Action): string {
+  const { if_version: _, ...rest } = args;
+  return JSON.stringify([capability, rest]);
+}
+
+/** Identifies what a result is about, whatever its state. */
+export function subjectOf(result: CallResult | undefined): string {
+  const { resource, id, refused } = resultFields(result);
+  return JSON.stringify([resource, id, !!refused]);
+}
+
+/** An action as a result offers it now, with the record's latest version. */
+export function offerFor(action: Action, result: CallResult | undefined): Action | undefined {
+  return result?.allowed_next_actions.find((offer) => keyOf(offer) === keyOf(action));
+}
+
+/** Sorts what the shown result and its refusal offer. `kindOf` is undefined where there is no manifest. */
+export function offersOf(
+  { envelope, error }: CardState,
+  kindOf: (action: Action) => string | undefined,
+): Offers {
+  const offers: Offers = { creates: [], bulks: [], buttons: [] };
+  const own = envelope?.allowed_next_actions ?? [];
+  const instead = error?.allowed_next_actions?.filter((action) => !offerFor(action, envelope)) ?? [];
+  const is = (action: Action, kind: string, word = kind): boolean => {
+    const known = kindOf(action);
+    return known ? known === kind : isNamed(action, word);
+  };
+
+  for (const action of [...own, ...instead]) {
+    if (envelope && isWait(action, envelope)) continue;
+    if (is(action, "history")) offers.history ??= action;
+    else if (!envelope || !("items" in envelope) || !own.includes(action) || isNextPage(envelope, action)) {
+      offers.buttons.push(action);
+    } else if (is(action, "bulk", "many")) offers.bulks.push(action);
+    else offers.creates.push({ intent: "primary", ...action });
+  }
+  return offers;
+}

@@ -1,0 +1,58 @@
+// The script of the card as a web page. The page's <main> says where the kit is.
+import { refusalOf } from "../../app/outcome.ts";
+import type { Transport } from "../../app/state.ts";
+import { createPageStore } from "../../app/store.ts";
+import type { CapabilityInfo } from "../../core/contract/kit.ts";
+import type { KitManifest } from "../../core/contract/manifest.ts";
+import { isCallResult } from "../../core/contract/wire.ts";
+import { card, type PageLinks } from "./context.ts";
+import { h } from "./dom.ts";
+import { main, mount } from "./mount.ts";
+import { RefusalNotice } from "./notice.tsx";
+import { addressOf } from "./page/addresses.ts";
+import { apiAt } from "./page/api.ts";
+import { Page } from "./page/page.tsx";
+import { createRouter } from "./page/router.ts";
+import { startsOf } from "./page/starts.ts";
+
+const { baseUrl = "", token } = main.dataset;
+const [api, siteTitle] = [apiAt(baseUrl, token), document.title];
+
+let capabilities: CapabilityInfo[] = [];
+const transport: Transport = {
+  list: () => capabilities,
+  async call(capability, args, _auth, options) {
+    const answer = await api(capability, args, options?.signal);
+    if (isCallResult(answer)) return answer;
+    throw new TypeError("The answer is no envelope");
+  },
+};
+const store = createPageStore(transport);
+
+function start(manifest: unknown): void {
+  capabilities = (manifest as KitManifest).capabilities;
+  const starts = startsOf(capabilities);
+  const home = starts.find((action) => store.capabilityOf(action)!.kind === "list");
+  // It follows the store before the card does, while the page still has its old height.
+  const router = createRouter(store, capabilities, home);
+  const page: PageLinks = {
+    addressOf(read) {
+      const info = store.capabilityOf(read);
+      return info && addressOf(info, read.args);
+    },
+    back: router.back,
+    setTitle: (title) => void (document.title = title ? `${title} · ${siteTitle}` : siteTitle),
+  };
+  mount({ store, transport, page }, () => <Page router={router} starts={starts} />);
+  addEventListener("beforeunload", (event) => card.flow.hasUnsaved() && event.preventDefault());
+  router.load();
+}
+
+api("manifest").then(start, (thrown) => {
+  const error = { ...refusalOf(thrown), details: undefined };
+  mount({ store, transport }, () => (
+    <div class="sheet" role="alert">
+      <RefusalNotice error={error} />
+    </div>
+  ));
+});

@@ -1,0 +1,35 @@
+// An address is in the URL's fragment, so it needs no route on the server: #/order?state=paid is a list,
+// #/order/o1 a record, and #/exchange_rate a capability that has no record. It never says who is looking.
+import { parseJson } from "../../../base/json.ts";
+import type { CapabilityInfo } from "../../../core/contract/kit.ts";
+import type { Action } from "../../../core/contract/wire.ts";
+
+/** The address of what a capability shows. */
+export function addressOf({ kind, name, resource }: CapabilityInfo, args: Action["args"]): string {
+  if (kind === "get") return `#/${resource}/${encodeURIComponent(String(args.id))}`;
+  if (kind !== "list") return `#/${name}`;
+  const filters = Object.entries(args).filter(([key, value]) => key !== "cursor" && value !== undefined)
+    // Text that would read as JSON is quoted, so that "5" stays text.
+    .map((
+      [key, value],
+    ) => [key, typeof value === "string" && parseJson(value) === undefined ? value : JSON.stringify(value)]);
+  return `#/${resource}${filters.length ? `?${new URLSearchParams(filters)}` : ""}`;
+}
+
+/** The action that an address stands for. Undefined if there is none that this caller may see. */
+export function actionAt(address: string, known: CapabilityInfo[]): Action | undefined {
+  const [, name, id, query] = /^#\/(\w+)(?:\/([^?]+)|\/)?(?:\?(.*))?$/.exec(address) ?? [];
+  const kind = id ? "get" : "list";
+  const info = known.find((one) => one.resource === name && one.kind === kind) ??
+    known.find((one) => !id && one.name === name && (one.kind === "stateless" || one.kind === "create"));
+  if (!info) return undefined;
+  const filters = [...new URLSearchParams(info.kind === "list" ? query : "")].map(([key, text]) => {
+    const value = parseJson(text);
+    return [key, value === undefined ? text : value];
+  });
+  // Unlike `decodeURIComponent`, this never throws on an address that was cut short.
+  const args = id
+    ? { id: new URLSearchParams(`id=${id.replace(/[+&]/g, encodeURIComponent)}`).get("id") }
+    : Object.fromEntries(filters);
+  return { capability: info.name, title: info.title, args };
+}

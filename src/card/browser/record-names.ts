@@ -1,0 +1,34 @@
+import { readOutcomeOf } from "../../app/outcome.ts";
+import type { Action, Envelope } from "../../core/contract/wire.ts";
+import { card } from "./context.ts";
+import { recordNameOf, viewOf } from "./values/view.ts";
+
+/** A browser has six connections to a server, and the person's own calls must not wait behind these. */
+const lanes: Promise<unknown>[] = Array(3).fill(Promise.resolve());
+
+const KEPT_MS = 60_000;
+
+const found = new Map<string, { name?: string; at: number }>();
+
+/** The read that opens a record. */
+export function getOf(resource: string, id: string): Action {
+  return card.reads.named(resource, "get", { id }, card.state.envelope);
+}
+
+/**
+ * What a record is called. It is read in the background, once a minute at most, and the card is then drawn again.
+ * Until then it has no name, and neither has one that this person can't read.
+ */
+export function nameOfRecord(resource: string, id: string): string | undefined {
+  const key = `${resource} ${id}`;
+  const known = found.get(key);
+  if (known && Date.now() - known.at < KEPT_MS) return known.name;
+  const fresh = { name: known?.name, at: Date.now() };
+  found.set(key, fresh);
+  lanes.push(lanes.shift()!.then(async () => {
+    const { result } = await readOutcomeOf(card.transport, getOf(resource, id));
+    fresh.name = result && recordNameOf(result as Envelope, viewOf(resource));
+    card.redraw();
+  }));
+  return fresh.name;
+}
