@@ -1,15 +1,13 @@
 // The default card and cards of one's own, under the official AppBridge.
-import { createKit, type Kit } from "@afford/chat-kit";
-import { defaultCard } from "@afford/chat-kit/card";
-import type { Browser } from "playwright-core";
+import { createKit } from "@afford/chat-kit";
 import { createExpensesKit } from "../../examples/expenses/kit.ts";
 import { scan, type Scans } from "../../examples/scans/scan.ts";
 import { createTrips, LISBON } from "../fixtures/trips.ts";
-import { afterAll, afterEach, beforeAll, describe, expect, it } from "../support/bdd.ts";
+import { describe, expect, it } from "../support/bdd.ts";
 import { httpClient, stdioClient } from "../support/clients.ts";
 import { gate } from "../support/promises.ts";
-import { serveKit } from "../support/servers.ts";
-import { CHROMIUM, eventually, type HostQuirks, launchBrowser, showCard } from "./support/card-host.ts";
+import { CHROMIUM, eventually, showCard } from "./support/card-host.ts";
+import { withBrowser } from "./support/card-suite.ts";
 import { walkToPaid } from "./support/card-walk.ts";
 import { DENO, ESBUILD, needs, run } from "./support/programs.ts";
 
@@ -18,19 +16,7 @@ const without = (...keys: string[]) => (result: object) =>
   Object.fromEntries(Object.entries(result).filter(([key]) => !keys.includes(key)));
 
 describe("cards", needs(CHROMIUM), () => {
-  let browser: Browser;
-  const opened: { close(): Promise<unknown> }[] = [];
-  beforeAll(async () => void (browser = await launchBrowser()));
-  afterEach(() => Promise.all([...browser.contexts(), ...opened.splice(0)].map((one) => one.close())));
-  afterAll(() => browser?.close());
-
-  async function host(kit: Kit, options = {}) {
-    const server = await serveKit(kit, { card: defaultCard(), ...options });
-    opened.push(server);
-    return server.mcp;
-  }
-  const show = async (kit: Kit, tool: string, args = {}, quirks: HostQuirks = {}) =>
-    showCard(browser, await httpClient("legacy", await host(kit)), tool, args, quirks);
+  const { browser, opened, host, show } = withBrowser();
 
   describe("a record", () => {
     it("is formatted by its schema and the host's locale, and fits 320 px", async () => {
@@ -183,8 +169,7 @@ describe("cards", needs(CHROMIUM), () => {
       const alter = (result: { structuredContent?: { id?: string } }) =>
         result.structuredContent?.id && loses ? (loses = false, { content: [], isError: true }) : result;
       const card = await show(kit, "trip_list", {}, { alter, width: 320 });
-      const faultAt = (label: string) =>
-        card.field(label).evaluate((control) => document.getElementById(`${control.id}-fault`)!.textContent);
+      const { faultAt } = card;
       await card.sees("Nothing here yet");
       await card.press("Plan a trip");
       await card.press("Plan a trip");
@@ -231,12 +216,12 @@ describe("cards", needs(CHROMIUM), () => {
   describe("under a host that", () => {
     it("serves grouped tools, it calls only those", async () => {
       const url = await host(createExpensesKit(), { tools: "grouped" });
-      const calls = await walkToPaid(browser, url, "modern", {}, "expense", { action: "list" });
+      const calls = await walkToPaid(browser(), url, "modern", {}, "expense", { action: "list" });
       expect(new Set(calls.map(({ name }) => name))).toEqual(new Set(["expense"]));
     });
 
     it("strips structuredContent and reads no resources, it works from the text and _meta", async () => {
-      await walkToPaid(browser, await host(createExpensesKit()), "legacy", {
+      await walkToPaid(browser(), await host(createExpensesKit()), "legacy", {
         alter: without("structuredContent"),
         toolsOnly: true,
       });
@@ -244,7 +229,7 @@ describe("cards", needs(CHROMIUM), () => {
 
     it("gives it no schemas at all, it learns each form from the kit's refusal", async () => {
       const client = await httpClient("legacy", await host(createExpensesKit()), { token: "manager" });
-      const card = await showCard(browser, client, "expense_list", {}, {
+      const card = await showCard(browser(), client, "expense_list", {}, {
         alter: without("_meta"),
         toolsOnly: true,
       });
@@ -311,7 +296,7 @@ describe("cards", needs(CHROMIUM), () => {
       ]);
       const client = await stdioClient("legacy", `${folder}/stdio.ts`);
       opened.push(client);
-      const card = await showCard(browser, client, "scan_create", { file: "a.pdf" }, {
+      const card = await showCard(browser(), client, "scan_create", { file: "a.pdf" }, {
         context: { theme: "dark" },
       });
       await card.press("Explain");

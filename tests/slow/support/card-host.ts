@@ -42,6 +42,10 @@ export interface HostQuirks {
   toolsOnly?: boolean;
   /** It sends the tool's input, and never its result. */
   forgetful?: boolean;
+  /** It sends the tool's result only once this has resolved. */
+  resultAfter?: Promise<unknown>;
+  /** The JSON-RPC error with which it answers a call of the card's, if it does not pass that on. */
+  refuses?(name: string): Json;
   /** The result that it sends, in place of making the call. */
   replay?: Json;
   html?: string;
@@ -104,6 +108,7 @@ export async function showCard(
   }, { hostContext });
   const heard = {
     calls: [],
+    cancelled: [],
     context: [],
     messages: [],
     links: [],
@@ -129,7 +134,8 @@ export async function showCard(
   const initialized = new Promise<void>((resolve) => {
     bridge.oninitialized = async () => {
       await bridge.sendToolInput({ arguments: args });
-      if (!quirks.forgetful) await bridge.sendToolResult(alter(result, true));
+      if (quirks.resultAfter) quirks.resultAfter.then(() => bridge.sendToolResult(result));
+      else if (!quirks.forgetful) await bridge.sendToolResult(alter(result, true));
       resolve();
     };
   });
@@ -147,7 +153,10 @@ export async function showCard(
   };
   await page.exposeFunction("toHost", (message: Json) => {
     if (message.method === "tools/call") calls.add(message.id), heard.calls.push(message.params);
-    transport.onmessage(message);
+    if (message.method === "notifications/cancelled") heard.cancelled.push(message.params);
+    const error = message.method === "tools/call" && quirks.refuses?.(message.params.name);
+    if (error) transport.send({ jsonrpc: "2.0", id: message.id, error });
+    else transport.onmessage(message);
   });
   await bridge.connect(transport);
   if (quirks.toolsOnly) bridge.removeRequestHandler("resources/read");
@@ -181,6 +190,11 @@ export function hands(frame: Frame | Page, settled?: () => Promise<void>) {
     },
     field: (label: string) => frame.getByLabel(label, { exact: true }),
     sees: (text: string | RegExp) => frame.getByText(text).first().waitFor(),
+    /** The error at a field. */
+    faultAt: (label: string) =>
+      frame.getByLabel(label, { exact: true }).evaluate(({ id }) =>
+        document.getElementById(`${id}-fault`)!.textContent
+      ),
     /** Waits until the record on show is in a state. */
     isNow: (state: string) => frame.locator("header .badge", { hasText: state }).waitFor(),
     text: () => frame.locator("main").innerText(),
