@@ -1,5 +1,5 @@
 // Takes docs/images/card.png, of the example under the official AppBridge. Given a folder, it also saves every
-// scene there, light and dark. It needs Chromium, Node 24 and the dependencies in tests/slow:
+// scene there, light and dark. It needs Chromium, the font Inter, Node 24 and the dependencies in tests/slow:
 //
 //   npm run build && node scripts/screenshots.ts [folder]
 import process from "node:process";
@@ -41,15 +41,18 @@ for (const theme of ["light", "dark"]) {
     await field("Category").selectOption("meal");
     await press("New expense");
   });
-  await scene("confirm", "expense_get", { id: "e4" }, async ({ press, sees }) => {
+  await scene("confirm", "expense_get", { id: "e4" }, async ({ press, sees, button }) => {
     await press("Pay");
     await sees("Send $420.00");
+    await button("Pay").click({ trial: true }); // waits until it takes taps
   });
-  await scene("refusal", "expense_get", { id: "e7" }, async ({ press, isNow }) => {
-    await isNow("draft");
-    await kit.call("expense_submit", { id: "e7" }, { token: "manager" });
-    await press("Submit");
-    await isNow("submitted");
+  await scene("conflict", "expense_get", { id: "e7" }, async ({ press, field, sees }) => {
+    await press("Edit");
+    await field("Title").fill("Taxi to the airport");
+    await kit.call("expense_edit", { id: "e7", title: "Taxi home" }, { token: "manager" });
+    await sees("Taxi home");
+    await press("Edit");
+    await sees("Something changed meanwhile");
   });
   await client.close();
   await server.close();
