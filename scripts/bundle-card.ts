@@ -5,6 +5,10 @@ import { minify } from "terser";
 
 const ENTRIES = { "in-host": ["in-host.ts", "card.css"], "on-page": ["on-page.tsx", "page.css"] };
 const NOTICE = "/*! Includes Superfine. MIT License. Copyright (c) Jorge Bucaran */";
+/** Common properties that are never in a message or a schema, so that their names can be shortened. */
+const INTERNAL =
+  `awaited capabilityOf chosen discriminator draft envelope getSnapshot guardsNull holders initial
+  isFilter isIncomplete isSettling leftEmpty nullable onPress ownView redraw refreshError standsAlone touched variants`;
 const root = new URL("../", import.meta.url);
 
 async function bundle(file: string): Promise<string> {
@@ -14,10 +18,12 @@ async function bundle(file: string): Promise<string> {
   }).output();
   if (!success) throw new Error(`Cannot bundle ${file}:\n${new TextDecoder().decode(stderr)}`);
   const bundled = new TextDecoder().decode(stdout).trim();
-  // The card has a budget, and a second minifier saves another two per cent.
-  const text = file.endsWith(".css")
-    ? bundled
-    : (await minify(bundled, { module: true, compress: { passes: 3 } })).code!;
+  // The card has a budget, and a second minifier saves another five per cent.
+  const text = file.endsWith(".css") ? bundled : (await minify(bundled, {
+    module: true,
+    compress: { passes: 3 },
+    mangle: { properties: { regex: `^(${INTERNAL.replace(/\s+/g, "|")})$` } },
+  })).code!;
   if (/<\/(script|style)|<!--/i.test(text)) {
     throw new Error(`Cannot inline ${file}: it would end its own element`);
   }

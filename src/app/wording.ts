@@ -7,3 +7,8 @@ export function humanize(name: string): string {
     .replace(/^./, (first) => first.toUpperCase())
     .replace(/\b(id|url)\b/gi, (word) => word.toUpperCase());
 }
+
+/** Whether a choice has capitals of its own, as mL and ML do, and so must be shown as it is. */
+export function hasCapitals(choice: string): boolean {
+  return choice !== choice.toLowerCase();
+}

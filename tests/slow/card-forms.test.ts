@@ -3,6 +3,7 @@ import process from "node:process";
 import { defaultCard } from "@afford/chat-kit/card";
 import { ADA, createCustomers } from "../fixtures/customers.ts";
 import { describe, expect, it } from "../support/bdd.ts";
+import { gate } from "../support/promises.ts";
 import { CHROMIUM, eventually } from "./support/card-host.ts";
 import { withBrowser } from "./support/card-suite.ts";
 import { needs } from "./support/programs.ts";
@@ -173,6 +174,60 @@ describe("the default card's forms", needs(CHROMIUM), () => {
     await card.press("New order");
     await card.isNow("paid");
     expect(inputs).toMatchObject([{ customer_id: "c37", total: 1_250_500, currency: "KWD" }]);
+  });
+
+  it("merge a newer record into a union, and say where both people changed the same list", async () => {
+    const form = await edit("Replace");
+    const bank = { method: "bank", iban: "NO93", instant: true };
+    await form.press("Cancel");
+    await form.kit.call("customer_edit", { ...C1, name: "Banked", payment: bank });
+    await form.sees("Banked");
+    await form.press("Replace");
+    await form.field("Iban").fill("NO94");
+    await form.group("Line 1").getByLabel("Item").fill("Coffee");
+    await form.kit.call("customer_edit", {
+      ...C1,
+      name: "Theirs",
+      payment: { ...bank, instant: false },
+      lines: [],
+    });
+    await form.sees("Theirs");
+    await form.press("Replace");
+    await form.group("Lines").getByText("Someone else has changed this too").waitFor();
+    expect((await form.save()).payment).toEqual({ method: "bank", iban: "NO94", instant: false });
+  });
+
+  it("read an amount in the one currency of the ticked rows, which can't change meanwhile", async () => {
+    const { kit, inputs } = createCustomers();
+    const card = await visit(kit, "#/order");
+    for (const number of [1001, 1002]) await card.field(`Select No. ${number}`).check();
+    await card.press("Discount several (2)");
+    expect(await card.field("Select No. 1003").isDisabled()).toBe(true);
+    await card.field("Total").fill("500");
+    await card.press("Discount several (2)");
+    expect(await card.faultAt("Total")).toContain("This needs one currency");
+    await card.press("Cancel");
+    await card.field("Select No. 1001").uncheck();
+    await card.press("Discount several (1)");
+    await card.field("Total").fill("500");
+    await card.press("Discount several (1)");
+    await card.sees("1 done, 0 refused");
+    expect(inputs).toEqual([{ total: 500 }]);
+  });
+
+  it("keep an amount's digits when its currency is changed, and take no typing during a save", async () => {
+    const { kit, orders, hooks } = createCustomers();
+    const saving = gate();
+    hooks.before = (capability) => capability === "order_edit" && saving.opened;
+    const card = await visit(kit, "#/order/o2");
+    await card.press("Edit");
+    await card.field("Currency").selectOption("EUR");
+    await card.field("Number").press("Enter");
+    await card.page.keyboard.type("late");
+    expect(await card.field("Number").inputValue()).toBe("No. 1002");
+    saving.open();
+    await card.sees("€2,500.00");
+    expect(orders.get("o2").view.total).toBe(250_000);
   });
 
   it("use the author's words for the chat app's locale", async () => {

@@ -65,6 +65,8 @@ describe("a live card", needs(CHROMIUM), () => {
     const { y, height } = (await notice.boundingBox())!;
     expect(y >= 0 && y + height <= 501).toBe(true);
     expect(await notice.innerText()).not.toMatch(/gone through|Remote kit/);
+    await card.field("State").selectOption("shipped");
+    await eventually(async () => await card.field("State").inputValue() === "");
   });
 
   it("says that a write may have gone through only if the chat app did not refuse it", async () => {

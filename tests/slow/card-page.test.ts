@@ -91,6 +91,9 @@ describe("the default card", needs(CHROMIUM), () => {
         await card.page.evaluate((hash) => location.hash = hash, hash);
         await card.sees(text);
       }
+      await card.page.evaluate(() => location.hash = "#/customer?search=2");
+      await card.sees("1 of 1");
+      expect(await card.field("Search").inputValue()).toBe("2");
       expect([inputs, card.faults]).toEqual([[], []]);
     });
 

@@ -1,6 +1,6 @@
 import type { Refusal } from "../../app/outcome.ts";
 import { confirmationOf } from "../../core/contract/error.ts";
-import { card, say } from "./context.ts";
+import { card } from "./context.ts";
 import { type Content, h } from "./dom.ts";
 import { Notice, RefreshNotice, RefusalNotice } from "./notice.tsx";
 
@@ -12,12 +12,12 @@ export function shownRefusal(): Refusal | undefined {
 
 /** All that has gone wrong. */
 export function Alerts(): Content {
-  const [{ refreshError }, { notEmptied: labels }, refusal] = [card.state, card.flow, shownRefusal()];
+  const [{ refreshError }, { caveat }, refusal] = [card.state, card.flow, shownRefusal()];
   return (
     <div key="alerts" role="alert" class="alerts">
       {refreshError && <RefreshNotice error={refreshError} />}
       {refusal && <RefusalNotice error={refusal} />}
-      {labels && <Notice tone="waiting" headline={say("notEmptied", { labels })} />}
+      {caveat && <Notice tone="waiting" headline={caveat} />}
     </div>
   );
 }

@@ -27,6 +27,7 @@ export function Card({ emptyText }: { emptyText?: string }): Content {
   const titles = shown ? titlesOf(shown) : form && { title: form.action.title };
   page?.setTitle(titles?.title);
 
+  const { state: recordState, removed } = resultFields(shown);
   const isAsking = !!error && !!confirmationOf(error);
   const awaitedTitle = awaited && (store.capabilityOf(awaited)?.title ?? humanize(awaited.capability));
   return (
@@ -59,7 +60,7 @@ export function Card({ emptyText }: { emptyText?: string }): Content {
       <Alerts />
       <Footer offers={offers} />
       <p key="status" role="status" class="unseen">
-        {[titles?.title, resultFields(shown).state].filter(Boolean).join(": ")}
+        {[titles?.title, removed ? say("removed") : recordState].filter(Boolean).join(": ")}
       </p>
     </>
   );

@@ -6,6 +6,7 @@ import type { EnvelopeStore } from "../../app/state.ts";
 import { confirmationOf } from "../../core/contract/error.ts";
 import type { Action, Envelope } from "../../core/contract/wire.ts";
 import type { JsonSchema } from "../../schema/json-schema.ts";
+import { say } from "./context.ts";
 import { focusSoon } from "./focus.ts";
 import { allParts, isEdited } from "./form/draft.ts";
 import { inputAskedBy, inputOf } from "./form/input.ts";
@@ -14,6 +15,7 @@ import {
   type OpenForm,
   placeIssues,
   rebaseForm,
+  sharedFields,
   stillFilled,
   wouldOverwrite,
 } from "./form/open-form.ts";
@@ -28,8 +30,8 @@ export interface Flow {
   form?: OpenForm;
   /** A conflict that the card found by itself, for a record that has no version. */
   conflict?: Refusal;
-  /** The labels of the fields that the last save could not empty. */
-  notEmptied?: string;
+  /** What the person must know of the last write, though it succeeded. */
+  caveat?: string;
   /** Whether the question has only just appeared. */
   isSettling?: boolean;
   /** Runs an action, or opens its form. */
@@ -61,7 +63,7 @@ export function createFlow(store: EnvelopeStore, redraw: () => void): Flow {
 
   function leaveForm(): void {
     if (hasTyping()) kept.set(keyOf(flow.form!.action), flow.form!);
-    flow.form = flow.conflict = flow.notEmptied = undefined;
+    flow.form = flow.conflict = flow.caveat = undefined;
   }
 
   function choose(action: Action): void {
@@ -77,7 +79,10 @@ export function createFlow(store: EnvelopeStore, redraw: () => void): Flow {
     const [{ envelope }, { id, ids }, key] = [now(), action.args, keyOf(action)];
     const record = id != null && id === resultFields(envelope).id ? envelope as Envelope : undefined;
     const info = store.capabilityOf(action);
-    flow.form = kept.get(key) ?? beginForm({ action, info, input, record, standsAlone: !record && !ids });
+    const { items = [] } = resultFields(envelope);
+    const shared = Array.isArray(ids) && sharedFields(items.filter((item) => ids.includes(item.id)));
+    flow.form = kept.get(key) ??
+      beginForm({ action, info, input, record, shared, standsAlone: !record && !ids });
     kept.delete(key);
     focusSoon("form");
     store.dismiss();
@@ -106,12 +111,12 @@ export function createFlow(store: EnvelopeStore, redraw: () => void): Flow {
     const { error } = now();
     const asked = !form && !store.capabilityOf(action) && inputAskedBy(error);
     if (asked) open(action, asked);
-    else if (form && result) {
-      kept.delete(keyOf(form.action));
+    else if (result) {
+      if (form) kept.delete(keyOf(form.action));
       if (form === flow.form) flow.form = undefined;
-      flow.notEmptied = stillFilled(form, sent, resultFields(result).data).map(({ label }) => label).join(
-        ", ",
-      );
+      const { data, replayed } = resultFields(result);
+      const labels = form && stillFilled(form, sent, data).map(({ label }) => label).join(", ");
+      flow.caveat = replayed ? say("replayed") : labels && say("notEmptied", { labels });
       redraw();
     } else if (form && error && form === flow.form) {
       if (placeIssues(form.draft, error)) store.dismiss();
@@ -136,7 +141,7 @@ export function createFlow(store: EnvelopeStore, redraw: () => void): Flow {
 
   function rebase(form: OpenForm): void {
     const offer = form.record && offerFor(form.action, now().envelope);
-    if (offer) rebaseForm(form, offer, now().envelope as Envelope);
+    if (offer) rebaseForm(form, offer, now().envelope as Envelope, say("changedToo"));
   }
 
   store.subscribe(() => {

@@ -1,4 +1,5 @@
 import { humanize } from "../../app/wording.ts";
+import { confirmationOf } from "../../core/contract/error.ts";
 import type { Envelope, ListEnvelope } from "../../core/contract/wire.ts";
 import { Button } from "./buttons.tsx";
 import { card, say } from "./context.ts";
@@ -111,6 +112,12 @@ function Rows({ list: { resource, items }, view, isSelectable }: Props): Content
   );
 }
 
+/** A form or a question is about the rows that were ticked when it appeared. */
+function isAnswering(): boolean {
+  const { flow: { form }, state: { error } } = card;
+  return !!(form ?? (error && confirmationOf(error)));
+}
+
 function Tick(
   { selected, ids, label }: { selected: string[]; ids: string[]; label: string },
 ): Content {
@@ -124,6 +131,7 @@ function Tick(
           type="checkbox"
           aria-label={label}
           checked={isTicked}
+          disabled={isAnswering()}
           indeterminate={count > 0 && !isTicked}
           onchange={() => select(isTicked ? others : [...others, ...ids])}
         />

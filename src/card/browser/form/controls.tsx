@@ -1,4 +1,4 @@
-import { humanize } from "../../../app/wording.ts";
+import { hasCapitals, humanize } from "../../../app/wording.ts";
 import { type Content, type EventOf, h } from "../dom.ts";
 import type { Locale } from "../locale/locale.ts";
 import type { SingleDraft } from "./draft.ts";
@@ -27,7 +27,7 @@ const KEYBOARDS: Record<string, "email" | "url"> = { email: "email", uri: "url" 
 /** How a choice is named. */
 export function choiceLabel(choice: unknown, { say }: Locale): string {
   if (typeof choice === "boolean") return say(choice ? "yes" : "no");
-  return typeof choice === "string" ? humanize(choice) || "—" : String(choice);
+  return typeof choice === "string" && !hasCapitals(choice) ? humanize(choice) || "—" : String(choice);
 }
 
 /** The words of the option that chooses nothing. */

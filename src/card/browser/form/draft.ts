@@ -207,11 +207,22 @@ export function clearObject(draft: ObjectDraft): void {
   Object.assign(draft, { touched: true, fields: objectDraft({ ...draft, initial: undefined }).fields });
 }
 
-/** Moves a draft onto a newer record. What the person has changed stays, and all else follows the record. */
-export function rebase(draft: Draft, newer: Draft): Draft {
+/**
+ * Moves a draft onto a newer record. What the person has changed stays, and all else follows the record. A part that
+ * both have changed gets `clash` as its error.
+ */
+export function rebase(draft: Draft, newer: Draft, clash: string): Draft {
   if (!isEdited(draft)) return newer;
-  if (draft.kind !== "object" || newer.kind !== "object" || draft.touched || !isObject(newer.initial)) {
-    return draft;
+  const rebaseAll = (parts: Draft[], newerParts: Draft[]): Draft[] =>
+    parts.map((part, index) => rebase(part, newerParts[index], clash));
+  if (!draft.touched && isObject(newer.initial)) {
+    if (draft.kind === "object" && newer.kind === "object") {
+      return { ...newer, fields: rebaseAll(draft.fields, newer.fields) };
+    }
+    if (draft.kind === "union" && newer.kind === "union" && draft.chosen === newer.chosen) {
+      return { ...newer, variants: rebaseAll(draft.variants, newer.variants) };
+    }
   }
-  return { ...newer, fields: draft.fields.map((field, index) => rebase(field, newer.fields[index])) };
+  if (JSON.stringify(draft.initial) !== JSON.stringify(newer.initial)) draft.error = clash;
+  return draft;
 }

@@ -64,6 +64,8 @@ function Single(props: Props<SingleDraft>): Content {
   const control = controlOf(draft, scope);
   const Control = CONTROLS[control as keyof typeof CONTROLS] ?? TextBox;
   const { say, timeZone } = scope.locale;
+  // An amount keeps its digits when its currency is changed, and is read again in the new one.
+  if (control === "money") draft.text ??= initialTextOf(draft, scope);
   const attributes = {
     id,
     "aria-describedby": describedBy(draft),
@@ -190,14 +192,16 @@ function Rows(props: Props<ListDraft>): Content {
 }
 
 function Choices(props: Props<ChoicesDraft>): Content {
-  const { draft: { schema, chosen }, scope } = props;
+  const { draft: { schema, chosen, initial }, scope } = props;
+  // A record may hold a value that can no longer be chosen, and the person must be able to untick it.
+  const choices = [...new Set([fieldsOf(schema.items).enum, initial ?? []].flat())];
   const toggle = (choice: unknown): void =>
     edit(props, {
       chosen: chosen.includes(choice) ? chosen.filter((one) => one !== choice) : [...chosen, choice],
     });
   return (
     <div class="choices">
-      {(fieldsOf(schema.items).enum as unknown[]).map((choice) => (
+      {choices.map((choice) => (
         <label key={choice}>
           <input type="checkbox" checked={chosen.includes(choice)} onchange={() => toggle(choice)} />
           {choiceLabel(choice, scope.locale)}

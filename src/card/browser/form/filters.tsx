@@ -41,11 +41,13 @@ export function Filters({ read }: { read: Action }): Content {
   const isMenu = (part: Draft): boolean =>
     part.kind === "choices" ||
     part.kind === "single" && ["choice", "reference"].includes(controlOf(part, scope));
-  async function apply(): Promise<void> {
+  async function apply(byMenu?: boolean): Promise<void> {
     const args = readForm(draft, scope);
     if (args && !await store.act(list, args)) {
       const { error } = store.getSnapshot();
       if (error && placeIssues(draft, error)) store.dismiss();
+      // A menu that kept its choice would look as if that had been applied.
+      else if (byMenu) shown = undefined;
     }
     redraw();
   }
@@ -54,7 +56,7 @@ export function Filters({ read }: { read: Action }): Content {
     <form key="filters" class="filters" noValidate aria-label={say("filters")}>
       <ObjectFields
         draft={draft}
-        scope={{ ...scope, edited: (part) => isMenu(part) ? apply() : redraw() }}
+        scope={{ ...scope, edited: (part) => isMenu(part) ? apply(true) : redraw() }}
       />
       <div class="buttons">
         {!draft.fields.every(isMenu) && <Button type="submit" onPress={apply}>{say("apply")}</Button>}

@@ -6,13 +6,18 @@ import { ObjectFields } from "./fields.tsx";
 import type { OpenForm } from "./open-form.ts";
 import { readForm, type ReadScope } from "./read.ts";
 
+/** What was typed during a save would be lost when the form closes. */
+function refuseWhileSaving(event: Event): void {
+  if (card.state.pending) event.preventDefault();
+}
+
 /** An action's form. */
 export function Form({ form }: { form: OpenForm }): Content {
-  const { action, info, draft, record, standsAlone } = form;
+  const { action, info, draft, record, shared, standsAlone } = form;
   const scope: ReadScope = {
     locale: card,
     hints: info?.fields,
-    holders: [record?.data],
+    holders: [record?.data ?? shared],
     guardsNull: !!info && info.kind !== "create" && !info.read_only,
   };
 
@@ -20,7 +25,7 @@ export function Form({ form }: { form: OpenForm }): Content {
 
   // A sandbox fires no submit event. Enter in a field still clicks the submit button, so the click sends the form.
   return (
-    <form id="form" noValidate aria-label={action.title}>
+    <form id="form" noValidate aria-label={action.title} onbeforeinput={refuseWhileSaving}>
       {!standsAlone && <h2>{action.title}</h2>}
       {record && !offerFor(action, card.state.envelope) && <p class="fault">{say("noLongerOffered")}</p>}
       <ObjectFields draft={draft} scope={{ ...scope, edited: card.redraw }} />

@@ -1,6 +1,6 @@
 // A form remembers the record that it began with, so that it never overwrites a change that the person has not seen.
 import { issuesOf, type Refusal } from "../../../app/outcome.ts";
-import { valueAt } from "../../../base/objects.ts";
+import { fieldsOf, valueAt } from "../../../base/objects.ts";
 import type { CapabilityInfo } from "../../../core/contract/kit.ts";
 import type { Action, Envelope } from "../../../core/contract/wire.ts";
 import type { JsonSchema } from "../../../schema/json-schema.ts";
@@ -16,6 +16,8 @@ export interface OpenForm {
   draft: ObjectDraft;
   /** The record as it was then, if the action is a record's. */
   record: Envelope | undefined;
+  /** For a bulk action, the fields that all its records agree on. */
+  shared?: unknown;
   /** Whether the form takes the whole card, since the shown result is not what it is about. */
   standsAlone: boolean;
 }
@@ -25,10 +27,17 @@ export function beginForm(form: Omit<OpenForm, "draft">): OpenForm {
   return { ...form, draft: formDraftOf(form.input, form.info?.prefill ? form.record?.data : undefined) };
 }
 
+/** The fields that have the same value in each of these records. */
+export function sharedFields([first, ...others]: Envelope[]): unknown {
+  const isShared = ([name, value]: [string, unknown]): boolean =>
+    others.every(({ data }) => JSON.stringify(valueAt(data, [name])) === JSON.stringify(value));
+  return Object.fromEntries(Object.entries(fieldsOf(first?.data)).filter(isShared));
+}
+
 /** Moves a form onto its record as it is now, once the person has been told of the change. */
-export function rebaseForm(form: OpenForm, action: Action, record: Envelope): void {
+export function rebaseForm(form: OpenForm, action: Action, record: Envelope, clash: string): void {
   const newer = beginForm({ ...form, action, record });
-  Object.assign(form, newer, { draft: rebase(form.draft, newer.draft) });
+  Object.assign(form, newer, { draft: rebase(form.draft, newer.draft, clash) });
 }
 
 /** Whether sending these arguments would undo a change that was made since the form began. */

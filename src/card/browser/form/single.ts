@@ -118,6 +118,9 @@ export function parseText(draft: SingleDraft, text: string, scope: Scope): Parse
 
 function parseQuantity(draft: SingleDraft, text: string, scope: Scope): Parsed {
   const [{ schema }, { say, tag }, money] = [draft, scope.locale, moneyIn(draft, scope)];
+  // How many minor units an amount is depends on its currency.
+  const { minor, currency } = scope.hints?.[draft.path] ?? {};
+  if (minor && currency && !money?.currency && !scope.isFilter) return { error: say("noCurrency") };
   const typed = money ? parseMoney(text, money, tag) : parseNumber(text, tag);
   const decimal = typed && shift(typed, money?.scale ?? 0);
   const isText = schema.type === "string";

@@ -5,14 +5,15 @@ import type { CapabilityInfo } from "../../../core/contract/kit.ts";
 import type { Action } from "../../../core/contract/wire.ts";
 
 /** The address of what a capability shows. */
-export function addressOf({ kind, name, resource }: CapabilityInfo, args: Action["args"]): string {
+export function addressOf(info: CapabilityInfo, args: Action["args"]): string {
+  const { kind, name, resource } = info;
   if (kind === "get") return `#/${resource}/${encodeURIComponent(String(args.id))}`;
   if (kind !== "list") return `#/${name}`;
   const filters = Object.entries(args).filter(([key, value]) => key !== "cursor" && value !== undefined)
-    // Text that would read as JSON is quoted, so that "5" stays text.
+    // Text that would be read back as something else is quoted.
     .map((
       [key, value],
-    ) => [key, typeof value === "string" && parseJson(value) === undefined ? value : JSON.stringify(value)]);
+    ) => [key, filterOf(info, key, `${value}`) === value ? `${value}` : JSON.stringify(value)]);
   return `#/${resource}${filters.length ? `?${new URLSearchParams(filters)}` : ""}`;
 }
 
@@ -23,13 +24,18 @@ export function actionAt(address: string, known: CapabilityInfo[]): Action | und
   const info = known.find((one) => one.resource === name && one.kind === kind) ??
     known.find((one) => !id && one.name === name && (one.kind === "stateless" || one.kind === "create"));
   if (!info) return undefined;
-  const filters = [...new URLSearchParams(info.kind === "list" ? query : "")].map(([key, text]) => {
-    const value = parseJson(text);
-    return [key, value === undefined ? text : value];
-  });
+  const filters = [...new URLSearchParams(info.kind === "list" ? query : "")].map((
+    [key, text],
+  ) => [key, filterOf(info, key, text)]);
   // Unlike `decodeURIComponent`, this never throws on an address that was cut short.
   const args = id
     ? { id: new URLSearchParams(`id=${id.replace(/[+&]/g, encodeURIComponent)}`).get("id") }
     : Object.fromEntries(filters);
   return { capability: info.name, title: info.title, args };
+}
+
+/** A filter's value is JSON, unless the filter takes only text or the value is not valid JSON. */
+function filterOf({ input_schema }: CapabilityInfo, key: string, text: string): unknown {
+  const value = input_schema.properties?.[key]?.type === "string" ? undefined : parseJson(text);
+  return value === undefined ? text : value;
 }

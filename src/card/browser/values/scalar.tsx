@@ -1,4 +1,5 @@
 import { isWebLink } from "../../../app/environment.ts";
+import { hasCapitals } from "../../../app/wording.ts";
 import { card, say } from "../context.ts";
 import { type Content, h } from "../dom.ts";
 import { amountOf, formatMoney, moneyOf } from "../locale/money.ts";
@@ -36,7 +37,7 @@ export function Scalar({ entry }: { entry: Entry }): Content {
   }
 
   const { enum: choices, format, type } = schemaOf(entry);
-  if (choices) return <Word name={text} />;
+  if (choices) return hasCapitals(text) ? text : <Word name={text} />;
   if (isWebLink(text)) return <WebLink href={text} />;
   // Where the schema says plain text, what looks like a date is still somebody's own words.
   return (format || !type) && ISO_DATE.test(text) ? <Time iso={text} /> : text;

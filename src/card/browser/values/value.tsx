@@ -77,7 +77,7 @@ export function columnsOf(rows: Entry[][]): Entry[] {
 
 function classOf({ value, view, path }: Entry): string {
   const { as, references } = view.fields?.[path] ?? {};
-  return as === "money" || typeof value === "number" && !references ? "field number" : "field";
+  return as === "money" || typeof value === "number" && !references ? "field figure" : "field";
 }
 
 /** The heads of a table's columns. */
