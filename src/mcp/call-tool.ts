@@ -2,12 +2,12 @@ import type { CallToolResult, ClientCapabilities, InputRequiredResult } from "@m
 import type { Awaitable } from "../base/awaitable.ts";
 import { type ChatKitError, toChatKitError } from "../core/contract/error.ts";
 import type { AuthInfo, CallOptions } from "../core/contract/kit.ts";
+import { failureResult, successResult, type ToolResult } from "../core/contract/tool-result.ts";
 import { bearerChallenge, needsChallenge } from "../host/challenge.ts";
 import { challengeMeta } from "./challenge.ts";
 import { canElicit, mayDrawCards } from "./client.ts";
 import { type PersonsAnswer, questionFor, withPersonsAnswer } from "./elicit.ts";
 import type { ServedKit } from "./served-kit.ts";
-import { failureResult, successResult } from "./tool-result.ts";
 
 /** One `tools/call`, whether the SDK or the plain path read it. */
 export interface ToolCall {
@@ -30,7 +30,7 @@ export async function callTool(
   call: ToolCall,
 ): Promise<CallToolResult | InputRequiredResult> {
   const { name, client } = call;
-  const withSchemas = (result: CallToolResult): CallToolResult =>
+  const withSchemas = (result: ToolResult): ToolResult =>
     schemas && mayDrawCards(client) ? schemas.attach(result, name, call.args) : result;
   let auth: AuthInfo | undefined;
   try {

@@ -1,6 +1,6 @@
 import type { ReadResourceResult, ResourceMetadata } from "@modelcontextprotocol/server";
 import { pick } from "../base/objects.ts";
-import type { Fragment } from "../core/contract/fragment.ts";
+import { CARD_TYPE, type Fragment } from "../core/contract/fragment.ts";
 import { hideThrownMessage } from "./messages.ts";
 import type { ToolOptions } from "./options.ts";
 
@@ -13,8 +13,6 @@ export interface CardResource {
   isDefault: boolean;
   read(): Promise<ReadResourceResult>;
 }
-
-const CARD_TYPE = "text/html;profile=mcp-app";
 
 /** What a server that has cards adds to its capabilities. */
 export const APPS_CAPABILITY = { extensions: { "io.modelcontextprotocol/ui": { mimeTypes: [CARD_TYPE] } } };

@@ -3,7 +3,7 @@ import { invalidInput, unknownAction } from "../core/contract/arguments.ts";
 import { describeEnvelope } from "../core/contract/describe.ts";
 import { type Envelope, STATELESS } from "../core/contract/wire.ts";
 import { missingText } from "../schema/issues.ts";
-import { failureResult, successResult } from "../mcp/tool-result.ts";
+import { failureResult, successResult } from "../core/contract/tool-result.ts";
 import type { ToolResult } from "./results.ts";
 
 /** A tool's success, for testing code that reads one. */

@@ -1,5 +1,8 @@
 import type { Awaitable } from "../../base/awaitable.ts";
 
+/** The media type of a card. */
+export const CARD_TYPE = "text/html;profile=mcp-app";
+
 /** A card: an HTML page that a host shows for a tool's results, as MCP Apps defines. */
 export interface Fragment {
   /** Its `ui://` address. Hosts cache by it, so change it when the page changes. */

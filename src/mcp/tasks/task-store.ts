@@ -8,7 +8,7 @@ import type { Job, Jobs } from "../../core/inspect/jobs.ts";
 import { needsChallenge } from "../../host/challenge.ts";
 import { STATUS_BY_CODE } from "../../host/status.ts";
 import type { OwnConnection } from "../install.ts";
-import { successResult } from "../tool-result.ts";
+import { successResult } from "../../core/contract/tool-result.ts";
 import type { ToolOutput, ToolSet } from "../tool-set.ts";
 import { targetOf, taskIdOf, type TaskTarget } from "./task-id.ts";
 
