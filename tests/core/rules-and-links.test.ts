@@ -52,6 +52,15 @@ describe("a conditional `confirm`", () => {
     expect((await refund(5)).data.cents).toBe(95);
   });
 
+  it("asks again after a change, even where the changed record needs no question", async () => {
+    const { kit } = store({ ship: { confirm: (_, { view }) => view.cents > 850 && "Ship a large order?" } });
+    const { args } = (await refusal(kit.call("order_ship", { id: "o2" }))).allowed_next_actions[0];
+    await kit.call("order_refund", { id: "o2", cents: 50 });
+    const again = await refusal(kit.call("order_ship", args));
+    expect(again).toMatchObject({ message: "Ship?", details: { changed: true } });
+    expect((await kit.call("order_ship", again.allowed_next_actions[0].args)).state).toBe("shipped");
+  });
+
   it("still asks when it returns nothing, and names the arguments that were dropped", async () => {
     const { kit } = store({ ship: { confirm: () => undefined } });
     expect((await refusal(kit.call("order_ship", { id: "o1", express: true }))).message).toBe(

@@ -1,3 +1,4 @@
+import type { Awaitable } from "../../base/awaitable.ts";
 import type { Call } from "../call/call.ts";
 import { stopIfAborted } from "../call/holds.ts";
 import { observe } from "../call/observe.ts";
@@ -9,7 +10,7 @@ import { digest } from "../once/digest.ts";
 import { remember } from "../once/remember.ts";
 import { now } from "../results/envelope.ts";
 import { withOpenActions } from "../results/next-actions.ts";
-import { questionOf, requireToken, tokenFor } from "../steps/confirm.ts";
+import { questionAfterChange, questionOf, requireToken, tokenFor } from "../steps/confirm.ts";
 import { keyEntryOf, keyReused, refuseUnlessOptional } from "../steps/idempotency.ts";
 import { parseArguments } from "../steps/input.ts";
 import { progressFor } from "../steps/progress.ts";
@@ -27,7 +28,7 @@ export async function runBulk(call: Call, name: string, runOne: RunOne): Promise
     const standing = await survey(await recordCall(call, transition, id), id, !!declared.confirm);
     if (!standings.has(standing.id)) standings.set(standing.id, standing);
   }
-  if (declared.confirm) await confirmAll(call, [...standings.values()]);
+  const isConfirmed = !!declared.confirm && await confirmAll(call, [...standings.values()]);
   await claimArguments(call);
 
   const progress = progressFor(call, { hasEnded: false });
@@ -35,7 +36,7 @@ export async function runBulk(call: Call, name: string, runOne: RunOne): Promise
   const refused: BulkEnvelope["refused"] = [];
   for (const standing of standings.values()) {
     try {
-      items.push(await runRecord(standing, runOne) as Envelope);
+      items.push(await runRecord(standing, isConfirmed, runOne) as Envelope);
     } catch (refusal) {
       refused.push({ id: standing.id, ...withOpenActions(call, refusal as ChatKitError).toJSON() });
     }
@@ -72,17 +73,21 @@ async function recordCall(bulk: Call, transition: Operation, id: string): Promis
   return { ...call, key: call.key && { ...call.key, isAuto: !!key?.isAuto } };
 }
 
-/** A record that an earlier attempt has done keeps the token that it had, so a retry is not asked again. */
-async function confirmAll(call: Call, standings: Standing[]): Promise<void> {
+/** Throws the one question, if there is one. Otherwise says whether the call was confirmed. */
+async function confirmAll(call: Call, standings: Standing[]): Promise<boolean> {
+  // A record that an earlier attempt has done keeps the token that it had, so a retry is not asked again.
   const token = tokenFor(call, undefined, standings.map((standing) => standing.token));
-  if (call.own.confirm_token === token) return;
+  if (call.own.confirm_token === token) return true;
   const records = standings.flatMap(({ ready }) => ready ? { ...ready.current, id: ready.id } : []);
   const { bulk } = call.operation.declared;
+  const wording = (): Awaitable<string | false> =>
+    typeof bulk === "object" && bulk.confirm
+      ? questionOf(call, bulk.confirm, records)
+      : joined(call, standings);
   const question = records.length > 0 &&
-    (typeof bulk === "object" && bulk.confirm
-      ? await questionOf(call, bulk.confirm, records)
-      : joined(call, standings));
+    (await wording() || questionAfterChange(call));
   requireToken(call, undefined, token, question);
+  return false;
 }
 
 /** One question, made of the records' own. */
@@ -110,11 +115,15 @@ async function claimArguments(call: Call): Promise<void> {
   if (first !== value) throw keyReused();
 }
 
-function runRecord({ call, token, failure }: Standing, runOne: RunOne): Promise<CallResult> {
+function runRecord(
+  { call, token, failure }: Standing,
+  isConfirmed: boolean,
+  runOne: RunOne,
+): Promise<CallResult> {
   return observe(call.runtime.hooks, call.trace, call.options, async () => {
     try {
       if (failure) throw failure;
-      return await runOne({ ...call, own: { ...call.own, confirm_token: token } });
+      return await runOne({ ...call, own: { ...call.own, confirm_token: isConfirmed ? token : undefined } });
     } catch (refusal) {
       if (!ChatKitError.is(refusal) || refusal.code !== "CONFIRMATION_REQUIRED") throw refusal;
       throw new ChatKitError("CONFLICT", "The record changed after it was confirmed. Send it again.", {

@@ -178,7 +178,7 @@ export type CallParameters<Args> = Record<never, never> extends Args
 /** The arguments that belong to the kit, not to a capability's input. */
 export const KIT_ARGUMENTS: readonly string[] = ["if_version", "idempotency_key", "confirm_token"];
 
-/** The argument for an idempotency key that a card adds by itself, which the kit uses only where it can. */
+/** The argument for an idempotency key that a card or an agent adds by itself, which the kit uses only where it can. */
 export const AUTO_KEY = "kit_auto_key";
 
 /** The `confirm_token` that gets a capability's question, and never runs it. */

@@ -20,7 +20,17 @@ const TOKEN_LENGTH = 32;
 export async function confirm(call: Call, record: Loaded | undefined): Promise<void> {
   const token = await confirmToken(call, record);
   if (call.own.confirm_token === token) return;
-  requireToken(call, record, token, await questionOf(call, call.operation.declared.confirm, record?.current));
+  const question = await questionOf(call, call.operation.declared.confirm, record?.current);
+  requireToken(call, record, token, question || questionAfterChange(call));
+}
+
+/** A person who agreed to something that has since changed is asked again, even if it now needs no question. */
+export function questionAfterChange(call: Call): string | false {
+  return hasToken(call) && `${call.operation.info.title}?`;
+}
+
+function hasToken({ own }: Call): boolean {
+  return own.confirm_token?.length === TOKEN_LENGTH;
 }
 
 /** The question that a declaration's `confirm` words for a call, or false where it needs none. */
@@ -63,7 +73,7 @@ export function requireToken(
   // The action leaves these out, so this is the last time that anyone can be told of them.
   const note = call.ignored.length ? ` (Ignored arguments: ${call.ignored.map(quote).join(", ")}.)` : "";
   throw new ChatKitError("CONFIRMATION_REQUIRED", question + note, {
-    details: own.confirm_token?.length === TOKEN_LENGTH ? { changed: true, reason } : undefined,
+    details: hasToken(call) ? { changed: true, reason } : undefined,
     allowed_next_actions: [actionFor(operation, args)],
   });
 }

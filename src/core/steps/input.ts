@@ -1,6 +1,7 @@
 import { quote } from "../../base/text.ts";
 import { type Issue, missingText } from "../../schema/issues.ts";
 import type { Call, Caller, OwnArguments } from "../call/call.ts";
+import { callerName } from "../call/identity.ts";
 import { invalidInput, requireArguments } from "../contract/arguments.ts";
 import type { ChatKitError } from "../contract/error.ts";
 import { AUTO_KEY, type CallOptions } from "../contract/kit.ts";
@@ -30,11 +31,12 @@ export async function parseArguments(
   }
   checkId("id", own.id ?? (input.json.properties?.id && fields.id), issues);
   // An inner call happens once because its outer call does.
-  const key = info.read_only || unit ? undefined : idempotencyKeyOf(info, {
-    option: options.idempotencyKey,
-    argument: own.idempotency_key,
-    auto: all[AUTO_KEY],
-  }, issues);
+  const key = info.read_only || unit ? undefined : idempotencyKeyOf(
+    info,
+    { option: options.idempotencyKey, argument: own.idempotency_key, auto: all[AUTO_KEY] },
+    () => callerName(runtime.hooks, principal) !== undefined,
+    issues,
+  );
 
   const repairs = info.repair !== false;
   const absent = operation.own.filter((name) => !(name in own));

@@ -28,11 +28,13 @@ export function checkId(path: string, id: unknown, issues: Issue[]): void {
 export function idempotencyKeyOf(
   info: CapabilityInfo,
   { option, argument, auto }: { option?: string; argument?: string; auto: unknown },
+  isNamed: () => boolean,
   issues: Issue[],
 ): IdempotencyKey | undefined {
   // A card's own key is safe without an owner only because it is 128 random bits.
   const cardKey = typeof auto === "string" && /^[\da-f]{32}$/.test(auto) ? auto : undefined;
-  const value = option || argument || cardKey;
+  // An agent sends both kinds, since it can't know whether its caller has a name to own a key.
+  const value = option && cardKey && !isNamed() ? cardKey : option || argument || cardKey;
   if (!value) {
     if (info.idempotency_key === "required") {
       issues.push(missingText("idempotency_key", "a new unique string"));
