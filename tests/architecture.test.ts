@@ -44,7 +44,7 @@ const INWARDS: Record<string, string[]> = {
   "src/mcp/": [...KIT, "src/host/"],
   "src/express/": [...KIT, "src/host/", "src/http/", "src/mcp/"],
   "src/remote/": KIT,
-  "src/agent/": KIT,
+  "src/agent/": [...KIT, "src/core/once/digest.ts"],
   "src/auth/": [...KIT, "src/host/"],
   "src/app/": [...KIT, "src/remote/"],
   "src/card/": [...KIT, "src/remote/", "src/app/", "src/core/history/history-store.ts"],

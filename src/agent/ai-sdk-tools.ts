@@ -46,12 +46,14 @@ export function toAiSdkTools<Ctx = unknown>(
           id: toolCallId,
           signal: abortSignal,
         }),
-      toModelOutput: ({ output }) => ({
-        type: output.success ? "text" : "error-text",
-        value: output.message,
-      }),
+      toModelOutput,
     }]),
   );
+}
+
+/** What the model reads of a tool's output. */
+export function toModelOutput({ output }: { output: AgentResult }): ReturnType<AiSdkTool["toModelOutput"]> {
+  return { type: output.success ? "text" : "error-text", value: output.message };
 }
 
 /**

@@ -5,5 +5,6 @@
  */
 
 export { type AgentTool, toAgentTools } from "./agent-tools.ts";
+export { type AiSdkAgent, type AiSdkAgentOptions, toAiSdkAgent } from "./ai-sdk-agent.ts";
 export { type AiSdkCallOptions, type AiSdkTool, toAiSdkTools, toolsContextFor } from "./ai-sdk-tools.ts";
 export type { AgentOptions, AgentResult } from "./run-tool.ts";

@@ -32,15 +32,22 @@ export interface ToolUse<Ctx> {
 }
 
 /** Runs a capability for an agent. */
-export async function runTool<Ctx>(
-  kit: Kit,
-  { auth }: AgentOptions<Ctx>,
-  use: ToolUse<Ctx>,
-): Promise<AgentResult> {
-  const { name, input, ctx, id, signal } = use;
-  try {
+export function runTool<Ctx>(kit: Kit, { auth }: AgentOptions<Ctx>, use: ToolUse<Ctx>): Promise<AgentResult> {
+  const { name, input, ctx, signal } = use;
+  return resultOf(kit, use, async () => {
     const caller = typeof auth === "function" ? await auth(ctx) : auth;
-    const data = await kit.call(name, input, caller, { surface: "agent", signal });
+    return await kit.call(name, input, caller, { surface: "agent", signal });
+  });
+}
+
+/** Makes a call, and turns its envelope or its refusal into a tool's result. */
+export async function resultOf(
+  kit: Kit,
+  { name, id }: { name: string; id: string },
+  call: () => Promise<CallResult>,
+): Promise<AgentResult> {
+  try {
+    const data = await call();
     const artifact = { type: data.resource, id, data: "items" in data ? data.items : data.data };
     return { success: true, message: kit.describe(name, data), data, artifact };
   } catch (thrown) {

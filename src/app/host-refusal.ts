@@ -6,7 +6,7 @@ const NOT_RUN: unknown[] = [-32600, -32601, -32602, -1];
 
 /** Chat apps have no code for a refusal. Most send the same one as for a lost connection, with other words. */
 const SAYS_NO =
-  /denied|declined|rejected|blocked|forbidden|policy|not (allowed|permitted|approved|supported)/i;
+  /denied|declined|rejected|blocked|forbidden|policy|not (allowed|permitted|approved|supported|app-visible)/i;
 
 /** The refusal for a chat app's own error. Unless that says the call was refused, its outcome is unknown. */
 export function hostRefusal(error: unknown): Refusal {

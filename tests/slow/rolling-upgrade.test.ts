@@ -1,7 +1,10 @@
 // The release and today's code, as processes that share one ledger.
+import { connectKit } from "@afford/chat-kit/remote";
 import { Pool } from "pg";
+import { Chat, chatRoute } from "../support/chat.ts";
 import { postgresSql, sqliteFiles, sqliteSql } from "../support/databases.ts";
 import { fleet, stampede } from "../support/fleet.ts";
+import { serveKit } from "../support/servers.ts";
 import { createTables, type Sql, tally } from "../fixtures/sql-invoices.ts";
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } from "../support/bdd.ts";
 import { type Postgres, skip, startPostgres } from "./support/postgres.ts";
@@ -11,6 +14,25 @@ describe("a rolling upgrade", { timeout: 180_000 }, () => {
   let release: Release;
   beforeAll(async () => release = await buildRelease(["tests/fixtures", "tests/support"]));
   afterAll(() => release.remove());
+
+  it("lets today's agent put the question of a released owner to the person, and write once", async () => {
+    const { invoices, count } = await import(`${release.root}/tests/fixtures/invoices.ts`);
+    const { kit, world } = invoices();
+    const owner = await serveKit(kit);
+    try {
+      const routes = [chatRoute(await connectKit({ baseUrl: owner.api }))];
+      const asked = new Chat(routes);
+      await asked.tell([["invoice_settle", { id: "i2" }]]);
+      expect(asked.waiting[0].approval.requestReason).toMatch(/^Send 200 to Acme\?/);
+      expect(count(world, "execute")).toBe(0);
+      const [first, second] = [1, 2].map(() => new Chat(routes, asked.messages));
+      await first.answer(true);
+      await second.answer(true);
+      expect([second.calls[0].output.data.replayed, count(world, "execute")]).toEqual([true, 1]);
+    } finally {
+      await owner.close();
+    }
+  });
 
   function cases(create: () => Promise<{ location: string; sql: Sql }>) {
     const servers = fleet();
