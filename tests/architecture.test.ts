@@ -8,10 +8,13 @@ const sources = readdirSync(inRepo("src"), { recursive: true })
   .map((path) => `src/${String(path).replaceAll("\\", "/")}`).filter((path) => /\.tsx?$/.test(path));
 const roots = readdirSync(inRepo(".")).filter((path) => path.endsWith(".ts"));
 
-/** What a file imports: paths in the repository, and packages' names. */
+const BIN = "src/cli/bin.ts";
+
+/** What a file imports: paths in the repository, and packages' names. The program's commands stand apart. */
 function importsOf(path: string) {
   const statements = /^(?:import|export)\b[^;"]*?(?:from )?"([^"]+)";|\bimport\("([^"]+)"\)/gm;
   return [...read(path).matchAll(statements)]
+    .filter(([, , dynamic]) => !(dynamic && path === BIN))
     .filter(([statement]) => !/^export (?!\{|type \{|\*)/.test(statement))
     .map(([, named, dynamic]) => named ?? dynamic)
     .map((name) =>
@@ -49,6 +52,8 @@ const INWARDS: Record<string, string[]> = {
   "src/app/": [...KIT, "src/remote/"],
   "src/card/": [...KIT, "src/remote/", "src/app/", "src/core/history/history-store.ts"],
   "src/cli/": [...KIT, "src/remote/"],
+  "src/init/": ["src/base/", "src/cli/"],
+  "src/workbench/": ["src/"],
   "src/sql/": [...KIT, ...PORTS, "src/core/once/digest.ts"],
   "src/testing/": ["src/base/", "src/schema/", "src/core/", "src/mcp/"],
 };

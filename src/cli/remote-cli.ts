@@ -13,6 +13,11 @@ const USAGE = `Usage: chat-kit <baseUrl> <command> [options]
 Calls a kit over HTTP, with the bearer token in CHAT_KIT_TOKEN. To list its commands:
 
   chat-kit https://example.com/api/kit --help
+
+Other commands, each with its own --help:
+
+  chat-kit init <folder>   Writes a small working project
+  chat-kit dev <module>    Serves the workbench for the module's exported kit
 `;
 
 /** Runs one command of the kit whose base URL is the first argument, and returns the exit code. */

@@ -1,0 +1,3 @@
+export function run(_argv: string[]): Promise<number> {
+  throw new Error("unwritten");
+}
