@@ -1,0 +1,22 @@
+import { DatabaseSync } from "node:sqlite";
+import { createKit } from "@afford/chat-kit";
+import { sqliteHistory, sqliteLedger, sqliteTransaction } from "@afford/chat-kit/sql";
+import { invoice } from "./invoice.ts";
+import { demoSignIn } from "./sign-in.ts";
+import { createStore } from "./store.ts";
+
+/** Creates the kit on a SQLite file, or on ":memory:" for a test. */
+export async function openKit(file: string) {
+  const db = new DatabaseSync(file);
+  // These let the server and the workbench use the file at the same time.
+  db.exec("PRAGMA busy_timeout = 5000; PRAGMA journal_mode = WAL");
+
+  return createKit({
+    resources: [invoice],
+    ctx: { store: createStore(db) },
+    principal: demoSignIn,
+    ledger: await sqliteLedger(db), // Holds the locks and the idempotency keys.
+    history: await sqliteHistory(db), // Holds who did what.
+    transaction: sqliteTransaction(db), // Commits a write together with its key and its history.
+  });
+}

@@ -1,0 +1,37 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { lintKit } from "@afford/chat-kit";
+import { createTestClient, expectEnvelope, expectRefusal, race } from "@afford/chat-kit/testing";
+import { openKit } from "../src/open-kit.ts";
+
+/** A real MCP client on an empty database, and the id of an invoice that it has created. */
+async function setUp(user: string) {
+  const client = await createTestClient(await openKit(":memory:"), { auth: { token: user } });
+  const { id } = expectEnvelope(await client.call("invoice_create", { payee: "Acme", cents: 12_500 }));
+  return { client, id };
+}
+
+test("only a manager approves an invoice", async (t) => {
+  const { client, id } = await setUp("sam");
+  t.after(() => client.close());
+
+  expectRefusal(await client.call("invoice_approve", { id }), "FORBIDDEN");
+});
+
+test("an invoice is paid after a confirmation, and only once", async (t) => {
+  const { client, id } = await setUp("ada");
+  t.after(() => client.close());
+  expectEnvelope(await client.call("invoice_approve", { id }));
+
+  const question = expectRefusal(await client.call("invoice_pay", { id }), "CONFIRMATION_REQUIRED");
+  assert.match(question.message, /Pay \$125\.00 to Acme\?/);
+
+  const [confirm] = question.allowed_next_actions!;
+  const { won } = await race(20, () => client.call(confirm));
+  assert.equal(won.length, 1);
+  assert.equal(expectEnvelope(await client.call("invoice_get", { id })).state, "paid");
+});
+
+test("the tools are described well enough for a model", async () => {
+  assert.deepEqual(lintKit(await openKit(":memory:")), []);
+});
