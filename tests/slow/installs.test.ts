@@ -4,13 +4,14 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import process from "node:process";
 import { pathToFileURL } from "node:url";
-import { Client } from "@modelcontextprotocol/client";
+import { connectKit } from "@afford/chat-kit/remote";
+import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { createDesk } from "../fixtures/desk.ts";
 import { afterAll, describe, expect, it } from "../support/bdd.ts";
 import { inRepo } from "../support/processes.ts";
 import { serveKit } from "../support/servers.ts";
-import { install, pack, PACKAGE } from "./support/packages.ts";
+import { install, pack, PACKAGE, serveScript, USER_SHELL } from "./support/packages.ts";
 import { BUN, DENO, needs, NODE20, NODE24, QUIET, run, tool } from "./support/programs.ts";
 
 const ENTRIES = Object.keys(PACKAGE.exports).filter((path) => path !== "./package.json")
@@ -39,6 +40,17 @@ const full = fromTarball("full", Object.keys(PACKAGE.peerDependencies));
 const fromGit = lazy(() =>
   install(join(root, "git"), `git+${pathToFileURL(inRepo(".git"))}`, ["@modelcontextprotocol/server", "zod"])
 );
+
+/** A project that `init` wrote, installed after the chat-kit that wrote it has gone. */
+const starter = lazy(async () => {
+  const maker = join(root, "maker");
+  await cp(await bare(), maker, { recursive: true, verbatimSymlinks: true });
+  const cwd = join(root, "My Shop");
+  await run(join(maker, "node_modules/.bin/chat-kit"), ["init", cwd], { cwd: root, env: USER_SHELL });
+  await rm(maker, { recursive: true });
+  await run("npm", ["install"], { cwd, env: USER_SHELL });
+  return cwd;
+});
 
 /** Two sets of exact versions, which between them have the lowest of each major version that a peer allows. */
 const LOWEST_PEERS = [0, -1].map((position) =>
@@ -117,6 +129,58 @@ describe("the package", { concurrency: true }, () => {
       const server = await serveKit(desk.kit);
       await run(bin, [server.api, "write", "--note", "hello"]).finally(server.close);
       expect(desk.log).toEqual(["wrote hello"]);
+    });
+  });
+
+  describe("as the maker of a project", { concurrency: 1 }, () => {
+    it("writes one that passes its tests and the type check", async () => {
+      const options = { cwd: await starter(), env: USER_SHELL };
+      const [tests, types] = await Promise.all([
+        run("npm", ["test"], options),
+        run(join(options.cwd, "node_modules/.bin/tsc"), ["--listFiles"], options),
+      ]);
+      expect(tests.stdout).toMatch(/ pass 3\n/);
+      expect(types.stdout).toContain("My Shop/src/server.ts");
+    });
+
+    it("writes one whose server keeps a write, its key and its history through a restart", async () => {
+      const input = { payee: "Acme", cents: 1250, idempotency_key: "first" };
+      const first = await serveScript(await starter(), ["start"]);
+      const client = new Client({ name: "test", version: "1.0.0" });
+      try {
+        await client.connect(new StreamableHTTPClientTransport(new URL("/mcp", first.url)));
+        await client.callTool({ name: "invoice_create", arguments: input });
+        expect((await client.listResources()).resources[0].uri).toMatch(/^ui:/);
+        expect(await (await fetch(first.url)).text()).toContain("<title>Invoices</title>");
+      } finally {
+        await client.close().finally(first.stop);
+      }
+
+      const second = await serveScript(await starter(), ["start"]);
+      try {
+        const { call } = await connectKit({ baseUrl: `${second.url}/api/kit` });
+        const invoice = { id: "1", state: "open", data: { payee: "Acme", cents: 1250 } };
+        expect(await call("invoice_get", { id: "1" })).toMatchObject(invoice);
+        expect(await call("invoice_create", input)).toMatchObject({ ...invoice, replayed: true });
+        expect((await call("invoice_history", { id: "1" })).data.entries).toMatchObject([{ surface: "mcp" }]);
+      } finally {
+        await second.stop();
+      }
+    });
+
+    it("says on Node 20 that the project needs Node 24", needs(NODE20), async () => {
+      const bin = join(await bare(), "node_modules/.bin/chat-kit");
+      const { stdout } = await run(NODE20, [bin, "init", "on-node-20"], { cwd: root });
+      expect(stdout).toMatch(/needs Node 24 or later, and this is Node 20\./);
+    });
+
+    it("writes nothing when npm is missing", async () => {
+      const args = [join(await bare(), "node_modules/.bin/chat-kit"), "init", "no-npm"];
+      const { stderr } = await run(NODE24, args, { cwd: root, env: { PATH: root }, check: false });
+      expect(stderr).toMatch(
+        /^Cannot create a project in "no-npm": chat-kit could not be packed: .*npm.*\n$/,
+      );
+      expect(existsSync(join(root, "no-npm"))).toBe(false);
     });
   });
 

@@ -1,11 +1,28 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { cp, mkdir, readFile, symlink, writeFile } from "node:fs/promises";
 import { stripTypeScriptTypes } from "node:module";
-import { join } from "node:path";
-import { inRepo } from "../../support/processes.ts";
-import { run } from "./programs.ts";
+import { delimiter, dirname, join } from "node:path";
+import process from "node:process";
+import { createInterface } from "node:readline";
+import { environment, inRepo } from "../../support/processes.ts";
+import { NODE24, run } from "./programs.ts";
 
 export const PACKAGE = JSON.parse(await readFile(inRepo("package.json"), "utf8"));
+
+const QUICK_INSTALL = {
+  npm_config_prefer_offline: "true",
+  npm_config_audit: "false",
+  npm_config_fund: "false",
+};
+
+/** The shell of someone who has Node 24. With NODE_TEST_CONTEXT, a project's `node --test` would run nothing. */
+export const USER_SHELL = {
+  ...QUICK_INSTALL,
+  PATH: dirname(NODE24) + delimiter + process.env.PATH,
+  NODE_TEST_CONTEXT: undefined,
+};
 
 /** Packs a copy of the working tree, since packing builds, and other tests are reading dist/. */
 export async function pack(folder: string) {
@@ -34,11 +51,30 @@ export async function install(folder: string, source: string, peers: string[]) {
   const specs = peers.map((name) =>
     name.includes("@", 1) ? name : `${name}@${PACKAGE.peerDependencies[name] ?? PACKAGE.dependencies[name]}`
   );
-  const env = { npm_config_prefer_offline: "true", npm_config_audit: "false", npm_config_fund: "false" };
-  await run("npm", ["install", source, ...specs], { cwd: folder, env });
+  await run("npm", ["install", source, ...specs], { cwd: folder, env: QUICK_INSTALL });
 
   const [, sample] = /^```ts\n(.*?)^```/ms.exec(await readFile(inRepo("README.md"), "utf8"))!;
   await writeFile(join(folder, "server.ts"), sample);
   await writeFile(join(folder, "server.js"), stripTypeScriptTypes(sample));
   return folder;
+}
+
+/** Runs a script of a project that prints the address it serves. `stop` does what Ctrl-C does. */
+export async function serveScript(cwd: string, args: string[]) {
+  const env = environment({ ...USER_SHELL, PORT: "0" });
+  // It gets a process group of its own, since npm runs the script in a child.
+  const child = spawn("npm", ["run", ...args], {
+    cwd,
+    env,
+    detached: true,
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  const closed = once(child, "close");
+  for await (const line of createInterface(child.stdout)) {
+    const url = /http:\/\/127\.0\.0\.1:\d+/.exec(line)?.[0];
+    if (!url) continue;
+    child.stdout.resume();
+    return { url, stop: () => (process.kill(-child.pid!, "SIGINT"), closed) };
+  }
+  throw new Error(`npm run ${args[0]} ended before it listened`);
 }
