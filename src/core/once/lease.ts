@@ -97,7 +97,7 @@ export class Lease {
     this.#stopRenewing();
     // After a lease, the entry has expired by itself.
     const timeoutMs = Math.min(ledger.leaseMs, KEY_LIFETIME_MS);
-    return retry(ledger, () => ledger.release(name, holder), { timeoutMs, onFailure });
+    return retry(ledger, () => ledger.release(name, holder), { timeoutMs, inBackground: true, onFailure });
   }
 
   /** Without its answer a retry would execute again, so this keeps trying for as long as the key would live. */
@@ -115,9 +115,12 @@ export class Lease {
       attempts++;
       return andThen(complete(), (stored) => stored || afterRefusal());
     };
-    return andThen(retry(ledger, attempt, { timeoutMs: KEY_LIFETIME_MS, onFailure }), (stored) => {
-      if (!stored) this.#listener.onError(new Error("An answer was lost: its key's lease had run out"));
-    });
+    return andThen(
+      retry(ledger, attempt, { timeoutMs: KEY_LIFETIME_MS, inBackground: true, onFailure }),
+      (stored) => {
+        if (!stored) this.#listener.onError(new Error("An answer was lost: its key's lease had run out"));
+      },
+    );
   }
 
   #close(): Ending {
@@ -147,6 +150,7 @@ export class Lease {
       const age = await retry(ledger, attempt, {
         timeoutMs: isHeld ? ledger.leaseMs - this.#age() : ledger.leaseMs,
         signal,
+        inBackground: true,
         onFailure: (error, failures) => failures === 1 && isHeld && this.#listener.onError(error),
       });
       if (signal.aborted) return;

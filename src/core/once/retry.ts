@@ -8,6 +8,8 @@ export interface RetryOptions {
   timeoutMs: number;
   /** Stops the retries. */
   signal?: AbortSignal;
+  /** Whether no caller waits for it, so that a long outage need not keep the process alive. */
+  inBackground?: boolean;
   /** Hears of each attempt that fails. Without it, the first failure is final and only silence is retried. */
   onFailure?(error: unknown, failures: number): void;
 }
@@ -26,7 +28,7 @@ export function retry<T>(ledger: Ledger, attempt: () => Awaitable<T>, options: R
   const first = start(attempt);
   if (!isPromise(first)) return first;
 
-  const { timeoutMs, signal, onFailure } = options;
+  const { timeoutMs, signal, inBackground, onFailure } = options;
   const window = retryWindow(ledger);
   const elapsed = stopwatch();
   return new Promise((resolve, reject) => {
@@ -50,8 +52,7 @@ export function retry<T>(ledger: Ledger, attempt: () => Awaitable<T>, options: R
       clearTimeout(timer);
       const left = timeoutMs - elapsed();
       timer = ms < left ? setTimeout(() => watch(start(attempt)), ms) : setTimeout(giveUp, Math.max(left, 0));
-      // An outage must not keep a script from exiting for ever.
-      if (elapsed() > window) unref(timer);
+      if (inBackground && elapsed() > window) unref(timer);
     }
 
     function watch(reply: Awaitable<T>): void {

@@ -137,7 +137,12 @@ describe("a ledger that fails", () => {
   const failing = (overrides: Partial<Ledger>) => invoices({ ledger: { ...memoryLedger(), ...overrides } });
   const down = () => Promise.reject(new Error(SECRET));
 
-  for (const [how, acquire] of [["is down", down], ["never answers", () => gate<never>().opened]] as const) {
+  const silent = () => gate<never>().opened;
+  // Nothing else keeps this process alive, so it would exit in the middle of the call.
+  const stalled = () => (Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 25), silent());
+
+  const faults = { "is down": down, "never answers": silent, "stalls the process past a lease": stalled };
+  for (const [how, acquire] of Object.entries(faults)) {
     it(`fails writes as UNAVAILABLE before execute, and no read, when it ${how}`, async () => {
       const { kit, world, errors } = failing({ acquire, leaseMs: 20 });
       const error = await refusal(kit.call("invoice_pay", { id: "i2" }, ADA));
