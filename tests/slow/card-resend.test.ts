@@ -26,6 +26,9 @@ describe("the card's web page", needs(CHROMIUM), () => {
     await page.getByRole("button", { name: /i2/ }).click();
     await page.getByRole("button", { name: "Pay", exact: true }).click();
     await page.locator("header").getByText("Paid").waitFor();
-    expect([posts, count(world, "execute"), await page.getByRole("alert").innerText()]).toEqual([2, 1, ""]);
+    expect([posts, count(world, "execute")]).toEqual([2, 1]);
+    expect(await page.getByRole("alert").innerText()).toBe(
+      "This had been done already, and was not done again",
+    );
   });
 });

@@ -297,10 +297,11 @@ for (const database of ["PGlite", "PostgreSQL"]) {
       const { page } = await newPage(browser, {});
       await page.goto(`${nextUrl()}/?user=ben`);
       const card = hands(page);
-      await card.press("Ship several (3)");
-      await card.sees("Ship 3 orders?");
-      await card.press("Ship several (3)");
-      await card.sees("3 done, 0 refused");
+      await card.field("Select all").check();
+      await card.press("Ship several (4)");
+      await card.sees("Ship 3 orders?"); // the fourth is not paid
+      await card.press("Ship several (4)");
+      await card.sees("3 done, 1 refused");
       expect((await bea("order_list", { state: "shipped" })).total).toBe(3);
     });
   });

@@ -18,7 +18,7 @@ describe("a rolling upgrade", { timeout: 180_000 }, () => {
   it("lets today's agent put the question of a released owner to the person, and write once", async () => {
     const { invoices, count } = await import(`${release.root}/tests/fixtures/invoices.ts`);
     const { kit, world } = invoices();
-    const owner = await serveKit(kit);
+    const owner = await serveKit(kit, { isEdge: () => true });
     try {
       const routes = [chatRoute(await connectKit({ baseUrl: owner.api }))];
       const asked = new Chat(routes);
