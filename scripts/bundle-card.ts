@@ -1,9 +1,20 @@
-// Bundles the card's browser code into src/card/generated/, since neither Node nor JSR can import text.
+// Bundles the browser code of the card and of the workbench into their generated/ folders, since neither Node nor
+// JSR can import text.
 // With --check it writes nothing, and fails if what is there is out of date.
 
 import { minify } from "terser";
 
-const ENTRIES = { "in-host": ["in-host.ts", "card.css"], "on-page": ["on-page.tsx", "page.css"] };
+const ENTRIES = [
+  ["card", "in-host", "in-host.ts", "card.css"],
+  ["card", "on-page", "on-page.tsx", "page.css"],
+  ["workbench", "page", "main.tsx", "page.css"],
+];
+/** The other packages in the workbench's script. The client's licence is that of its `core` package too. */
+const IN_WORKBENCH = [
+  "@modelcontextprotocol/ext-apps",
+  "@modelcontextprotocol/client",
+  "zod",
+];
 const NOTICE = "/*! Includes Superfine. MIT License. Copyright (c) Jorge Bucaran */";
 /** Common properties that are never in a message or a schema, so that their names can be shortened. */
 const INTERNAL =
@@ -11,13 +22,14 @@ const INTERNAL =
   isFilter isIncomplete isSettling leftEmpty nullable onPress ownView redraw refreshError standsAlone touched variants`;
 const root = new URL("../", import.meta.url);
 
-async function bundle(file: string): Promise<string> {
+async function bundle(folder: string, file: string): Promise<string> {
   const { success, stdout, stderr } = await new Deno.Command(Deno.execPath(), {
-    args: ["bundle", "--quiet", "--platform=browser", "--minify", `src/card/browser/${file}`],
+    args: ["bundle", "--quiet", "--platform=browser", "--minify", `src/${folder}/browser/${file}`],
     cwd: root,
   }).output();
   if (!success) throw new Error(`Cannot bundle ${file}:\n${new TextDecoder().decode(stderr)}`);
   const bundled = new TextDecoder().decode(stdout).trim();
+  if (folder !== "card") return bundled;
   // The card has a budget, and a second minifier saves another five per cent.
   const text = file.endsWith(".css") ? bundled : (await minify(bundled, {
     module: true,
@@ -30,12 +42,24 @@ async function bundle(file: string): Promise<string> {
   return text;
 }
 
-for (const [name, [code, styles]] of Object.entries(ENTRIES)) {
+/** The licences of some packages, in full, as a comment. Packages that have the same text share it. */
+async function licences(packages: string[]): Promise<string> {
+  const names = new Map<string, string[]>();
+  for (const name of packages) {
+    const folder = new RegExp(`^.*/${name}/(\\d[^/]*/)?`).exec(import.meta.resolve(name))![0];
+    const text = (await Deno.readTextFile(new URL("LICENSE", folder))).trim();
+    names.set(text, [...names.get(text) ?? [], name]);
+  }
+  return [...names].map(([text, shared]) => `\n/*! Includes ${shared.join(", ")}:\n\n${text}\n*/`).join("");
+}
+
+for (const [folder, name, code, styles] of ENTRIES) {
   // One at a time: Deno fetches esbuild on first use, and two that do so at once can fail.
-  const script = await bundle(code) + NOTICE;
-  const style = await bundle(styles);
+  const script = await bundle(folder, code) + NOTICE +
+    (folder === "card" ? "" : await licences(IN_WORKBENCH));
+  const style = await bundle(folder, styles);
   const source = `// deno-fmt-ignore-file
-// Generated from src/card/browser/ by \`deno task bundle\`. Do not edit.
+// Generated from src/${folder}/browser/ by \`deno task bundle\`. Do not edit.
 
 /** The page's script. */
 export const SCRIPT: string = ${JSON.stringify(script)};
@@ -43,7 +67,7 @@ export const SCRIPT: string = ${JSON.stringify(script)};
 /** The page's style sheet. */
 export const STYLE: string = ${JSON.stringify(style)};
 `;
-  const path = `src/card/generated/${name}.ts`;
+  const path = `src/${folder}/generated/${name}.ts`;
   const file = new URL(path, root);
   if (!Deno.args.includes("--check")) {
     await Deno.writeTextFile(file, source);

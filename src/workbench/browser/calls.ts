@@ -1,0 +1,61 @@
+// Makes calls, lists them, and follows the record that they are about.
+import { fieldsOf } from "../../base/objects.ts";
+import { card } from "../../card/browser/context.ts";
+import type { ErrorBody } from "../../core/contract/error.ts";
+import { type CallResult, type Envelope, isCallResult, STATELESS } from "../../core/contract/wire.ts";
+import type { CallRequest, Entry } from "../wire.ts";
+import { post } from "./connection.ts";
+import { infoOf, type ShownEntry, state } from "./state.ts";
+
+const MOST_ENTRIES = 200;
+
+/** An entry's envelope, if it succeeded. */
+export function envelopeOf({ result }: Entry): CallResult | undefined {
+  return isCallResult(result?.structuredContent) ? result.structuredContent : undefined;
+}
+
+/** An entry's refusal, if it has one. */
+export function errorOf({ result }: Entry): ErrorBody["error"] | undefined {
+  return result?.isError ? fieldsOf(result.structuredContent).error as ErrorBody["error"] : undefined;
+}
+
+/** Makes a call, as the chosen caller unless another is named. */
+export async function call(
+  request: Omit<CallRequest, "caller">,
+  choice = state.caller ?? {},
+  signal?: AbortSignal,
+): Promise<ShownEntry> {
+  return { ...await post<Entry>("/call", { ...request, caller: choice }, signal), choice };
+}
+
+/** Adds an entry to the list, and marks its record in the diagram. */
+export function addEntry(entry: ShownEntry): void {
+  const [envelope, { id, since }] = [envelopeOf(entry), fieldsOf(entry.args)];
+  const info = infoOf(entry.capability);
+  // A live card asks again every 20 seconds, and mostly hears that nothing has changed.
+  if (info?.kind === "wait" && since && since === fieldsOf(envelope).stamp && entry.source === "card") return;
+  state.entries = [entry, ...state.entries].slice(0, MOST_ENTRIES);
+  state.selected ??= entry;
+
+  const isOwn = entry.source !== "mcp" && JSON.stringify(entry.choice) === JSON.stringify(state.caller);
+  const record = envelope && !("items" in envelope) && envelope.state !== STATELESS ? envelope : undefined;
+  if (record && isOwn && info?.kind !== "history") state.record = record;
+  else if (info && !record && isOwn && typeof id === "string") openRecord({ resource: info.resource, id });
+  // The marks are the chosen caller's, so another's envelope can't give them.
+  else if (info && !info.read_only) openRecord(state.record);
+  card.redraw();
+}
+
+let latestRead: unknown;
+
+/** Reads a record as the chosen caller, for the diagram. One that they can't read is closed. */
+export async function openRecord(record: Pick<Envelope, "resource" | "id"> | undefined): Promise<void> {
+  const capability = `${record?.resource}_get`;
+  if (!record || !infoOf(capability)) return;
+  const before = state.record;
+  const reading = latestRead = call({ capability, args: { id: record.id }, source: "lookup" });
+  const entry = await reading.catch(() => undefined);
+  if (!entry || reading !== latestRead || state.record !== before && before?.id === record.id) return;
+  state.record = envelopeOf(entry) as Envelope | undefined;
+  card.redraw();
+}

@@ -1,0 +1,98 @@
+// The chat app's side of the card: the official AppBridge, and a sandboxed frame.
+import {
+  AppBridge,
+  type McpUiHostContext,
+  PostMessageTransport,
+} from "@modelcontextprotocol/ext-apps/app-bridge";
+import { fromBase64 } from "../../base/base64.ts";
+import { fieldsOf } from "../../base/objects.ts";
+import { card } from "../../card/browser/context.ts";
+import { addEntry, call } from "./calls.ts";
+import { post } from "./connection.ts";
+import { type ShownEntry, state } from "./state.ts";
+
+const CAPABILITIES = {
+  serverTools: {},
+  serverResources: {},
+  openLinks: {},
+  downloadFile: {},
+  updateModelContext: { text: {} },
+  message: { text: {} },
+};
+
+let shown: { frame: HTMLIFrameElement; bridge: AppBridge; isReady: boolean } | undefined;
+
+/** Runs after each redraw: gives a new frame its bridge, and tells the card of the theme and the width. */
+export function updateFrame(): void {
+  const frame = document.querySelector("iframe");
+  if (frame === shown?.frame) {
+    return void (shown.isReady && shown.bridge.setHostContext(contextOf(state.selected!)));
+  }
+  shown?.bridge.close();
+  shown = undefined;
+  if (!frame) return;
+
+  const entry = state.selected!;
+  const bridge = bridgeFor(entry);
+  const opened: NonNullable<typeof shown> = shown = { frame, bridge, isReady: false };
+  bridge.onsizechange = ({ height }) => void (height && (frame.style.height = `${height}px`));
+  bridge.oninitialized = async () => {
+    opened.isReady = true;
+    bridge.setHostContext(contextOf(entry));
+    await bridge.sendToolInput({ arguments: fieldsOf(entry.args) });
+    await bridge.sendToolResult(entry.result!);
+  };
+  // The bridge must be listening before the card's script starts. `replace` adds nothing to the tab's history.
+  bridge.connect(new PostMessageTransport(frame.contentWindow!, frame.contentWindow!))
+    .then(() =>
+      frame.contentWindow?.location.replace(`/card?${new URLSearchParams({ uri: entry.cardUri! })}`)
+    );
+}
+
+function contextOf({ capability }: ShownEntry): McpUiHostContext {
+  const tool = state.toolList?.tools.find(({ name }) => name === capability);
+  return {
+    theme: state.theme,
+    displayMode: "inline",
+    platform: state.width === "phone" ? "mobile" : "web",
+    locale: card.tag,
+    timeZone: card.timeZone,
+    ...tool && { toolInfo: { tool } },
+  };
+}
+
+function bridgeFor(entry: ShownEntry): AppBridge {
+  const bridge = new AppBridge(null, { name: "chat-kit workbench", version: "0.0.0" }, CAPABILITIES, {
+    hostContext: contextOf(entry),
+  });
+  bridge.oncalltool = async ({ name, arguments: args = {} }, { mcpReq: { signal } }) => {
+    const made = await call({ capability: name, args, source: "card" }, entry.choice, signal);
+    addEntry(made);
+    return made.result!;
+  };
+  bridge.onreadresource = ({ uri }) => post("/read", { caller: entry.choice, uri });
+  bridge.onupdatemodelcontext = bridge.onmessage = ({ content = [] }: { content?: object[] }) => {
+    entry.told = content.map((block) => fieldsOf(block).text).join("\n");
+    card.redraw();
+    return Promise.resolve({});
+  };
+  bridge.onopenlink = ({ url }) => {
+    const isWeb = /^https?:/i.test(url);
+    if (isWeb) open(url, "_blank", "noopener,noreferrer");
+    return Promise.resolve({ isError: !isWeb });
+  };
+  bridge.ondownloadfile = ({ contents }) => {
+    for (const content of contents) if (content.type === "resource") save(content.resource);
+    return Promise.resolve({ isError: contents.some(({ type }) => type !== "resource") });
+  };
+  return bridge;
+}
+
+function save(file: { uri: string } & ({ text: string } | { blob: string })): void {
+  const parts = ["text" in file ? file.text : new Uint8Array(fromBase64(file.blob))];
+  // With its own type, an HTML file could be opened as a page of the workbench's origin.
+  const href = URL.createObjectURL(new Blob(parts, { type: "application/octet-stream" }));
+  const download = decodeURIComponent(file.uri.split("/").pop()!);
+  Object.assign(document.createElement("a"), { href, download }).click();
+  URL.revokeObjectURL(href);
+}

@@ -1,0 +1,44 @@
+import { AsyncLocalStorage } from "node:async_hooks";
+import { errorText } from "./error-text.ts";
+import type { Entry } from "./wire.ts";
+
+/** How many entries wait for a page to connect. */
+const MOST_WAITING = 50;
+
+/** Makes the entries of the list of calls, and gives each hidden error to the call that it was thrown in. */
+export class Journal {
+  readonly #running = new AsyncLocalStorage<Entry>();
+  readonly #listeners = new Set<(entry: Entry) => void>();
+  readonly #waiting: Entry[] = [];
+
+  /** Runs some work, which fills in the rest of its entry. */
+  async record(start: Omit<Entry, "id" | "errors">, work: (entry: Entry) => Promise<void>): Promise<Entry> {
+    const entry: Entry = { id: crypto.randomUUID(), ...start, errors: [] };
+    const began = performance.now();
+    await this.#running.run(entry, () => work(entry));
+    entry.durationMs = performance.now() - began;
+    return entry;
+  }
+
+  /** Notes an error. One that no running call threw, such as a timer's, gets an entry of its own. */
+  report(thrown: unknown, { step, capability = "" }: { step?: string; capability?: string } = {}): void {
+    const error = { step, text: errorText(thrown) };
+    const entry = this.#running.getStore();
+    if (!entry || entry.durationMs !== undefined) {
+      this.publish({ id: crypto.randomUUID(), capability, source: "background", errors: [error] });
+    } else if (!entry.errors.some(({ text }) => text === error.text)) entry.errors.push(error);
+  }
+
+  /** Tells the open pages of an entry that none of them asked for. */
+  publish(entry: Entry): void {
+    for (const listener of this.#listeners) listener(entry);
+    if (!this.#listeners.size && this.#waiting.push(entry) > MOST_WAITING) this.#waiting.shift();
+  }
+
+  /** Hears each published entry, and those that no page has heard. Returns a function that stops it. */
+  listen(listener: (entry: Entry) => void): () => void {
+    this.#waiting.splice(0).forEach((entry) => listener(entry));
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+}

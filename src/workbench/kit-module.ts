@@ -1,0 +1,58 @@
+import { resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { fieldsOf, isObject } from "../base/objects.ts";
+import { defaultCard } from "../card/default-card.ts";
+import type { Fragment } from "../core/contract/fragment.ts";
+import type { AuthInfo, Kit } from "../core/contract/kit.ts";
+
+/** What the author's module gives the workbench. */
+export interface KitModule {
+  kit: Kit;
+  callers: Map<string, AuthInfo>;
+  card: Fragment;
+  fragments: Fragment[];
+}
+
+/** A mistake whose message says all, so that it is shown without a stack. */
+export class ModuleMistake extends Error {}
+
+const KIT_MEMBERS = ["list", "listFor", "get", "call", "describe"];
+
+/** Imports the author's module, and checks its exports. */
+export async function loadModule(path: string): Promise<KitModule> {
+  const mistake = (reason: string): Error => new ModuleMistake(`Cannot use ${path}: ${reason}`);
+  const exported = await import(pathToFileURL(resolve(path)).href).catch((error) => {
+    const { code, message } = fieldsOf(error);
+    if (code !== "ERR_UNKNOWN_FILE_EXTENSION") throw error;
+    throw mistake(
+      `${message}. Node 20 does not run TypeScript by itself. ` +
+        `Use Node 24, or install tsx and set NODE_OPTIONS="--import tsx".`,
+    );
+  });
+
+  const [kit, callers = {}, card = defaultCard(), fragments = []] = await Promise.all(
+    [exported.kit, exported.callers, exported.card, exported.fragments],
+  );
+  if (kit === undefined) {
+    const names = Object.keys(exported).join(", ") || "nothing";
+    throw mistake(
+      `it has no export named \`kit\` (it exports ${names}); add \`export const kit = createKit(...)\``,
+    );
+  }
+  if (KIT_MEMBERS.some((member) => typeof kit?.[member] !== "function")) {
+    throw mistake("`kit` must be what createKit returns, a wrapper of that, or a remote kit");
+  }
+  if (!isObject(callers) || callers instanceof Map || !Object.values(callers).every(isObject)) {
+    throw mistake('`callers` must give each label its credentials, such as { Ada: { token: "ada" } }');
+  }
+  if (!isFragment(card)) throw mistake("`card` must be a fragment, such as defaultCard()");
+  if (!Array.isArray(fragments) || !fragments.every(isFragment)) {
+    throw mistake("`fragments` must be a list of fragments, each with a `uri` and its `html`");
+  }
+  return { kit, callers: new Map(Object.entries(callers as Record<string, AuthInfo>)), card, fragments };
+}
+
+function isFragment(value: unknown): value is Fragment {
+  const { uri, html } = fieldsOf(value);
+  return typeof uri === "string" && ["string", "function"].includes(typeof html);
+}

@@ -1,0 +1,46 @@
+import { ChatKitError, confirmationOf } from "../core/contract/error.ts";
+import { ASK_TOKEN, type AuthInfo, type Kit } from "../core/contract/kit.ts";
+import type { CallResult } from "../core/contract/wire.ts";
+import { type CallRequest, type Entry, RACE_SIZE, type Tally } from "./wire.ts";
+
+type Outcome = Omit<Tally, "count">;
+
+/** Sends one write many times at once, and counts how the calls end. The kit rejects only with a ChatKitError. */
+export async function race(
+  kit: Kit,
+  { capability, args: given, keyed = false }: CallRequest,
+  auth: AuthInfo | undefined,
+): Promise<Entry["race"]> {
+  const { idempotency_key: _key, confirm_token: _token, ...args } = given;
+  const newKey = (): string | undefined => keyed ? crypto.randomUUID() : undefined;
+  const send = (
+    confirm_token: unknown,
+    idempotencyKey: string | undefined,
+  ): Promise<CallResult | ChatKitError> =>
+    kit.call(capability, confirm_token ? { ...args, confirm_token } : args, auth, { idempotencyKey })
+      .catch((error: ChatKitError) => error);
+
+  // A person agrees once, and it is the confirmed call that a model repeats.
+  const asked = kit.get(capability)?.confirms && await send(ASK_TOKEN, newKey());
+  const question = ChatKitError.is(asked) && confirmationOf(asked) ? asked : undefined;
+  const [token, key] = [question && confirmationOf(question)!.args.confirm_token, newKey()];
+  const answers = await Promise.all(Array.from({ length: RACE_SIZE }, () => send(token, key)));
+
+  const tallies = new Map<string, Tally>(
+    ["done", "replayed"].map((outcome) => [outcome, { outcome, count: 0 }]),
+  );
+  for (const ended of answers.map(outcomeOf)) {
+    const tally = tallies.get(ended.outcome) ?? { ...ended, count: 0 };
+    tallies.set(ended.outcome, { ...tally, count: tally.count + 1 });
+  }
+  return { tallies: [...tallies.values()], keyed, question: question?.message };
+}
+
+/** A bulk call is done if it changed any record. */
+function outcomeOf(answer: CallResult | ChatKitError): Outcome {
+  if (ChatKitError.is(answer)) return { outcome: answer.code, message: answer.message };
+  const records = "items" in answer ? answer.items : [answer];
+  const refusal = "items" in answer && !records.length && answer.refused?.[0]?.error;
+  if (refusal) return { outcome: refusal.code, message: refusal.message };
+  return { outcome: records.length && records.every(({ replayed }) => replayed) ? "replayed" : "done" };
+}

@@ -1,0 +1,66 @@
+// Starts `chat-kit dev`, and uses its page as an author does.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import type { Browser } from "playwright-core";
+import { environment, inRepo } from "../../support/processes.ts";
+import { eventually, hands, newPage } from "./card-host.ts";
+import { NODE24, QUIET } from "./programs.ts";
+
+/** The built program on Node 24. */
+export const ON_NODE = [NODE24, inRepo("dist/src/cli/bin.js")];
+
+/** Starts the workbench on a free port, and waits for its address. */
+export async function startWorkbench(module: string, { command = ON_NODE, cwd = inRepo(""), env = {} } = {}) {
+  const [program, ...args] = command;
+  const child = spawn(program, [...args, "dev", module, "--port", "0"], {
+    cwd,
+    env: environment({ ...QUIET, ...env }),
+  });
+  let output = "";
+  for (const stream of [child.stdout, child.stderr]) {
+    stream.setEncoding("utf8").on("data", (text) => output += text);
+  }
+  // The watcher and the server share the command's output, so it closes only once all three have ended.
+  const closed = once(child, "close");
+  const address = () => /^http:\/\/127\.0\.0\.1:\d+$/m.exec(output)?.[0];
+  await eventually(() => address() || child.exitCode !== null);
+  if (!address()) throw new Error(`The workbench did not start:\n${output}`);
+  return {
+    url: address()!,
+    output: () => output,
+    /** Signals the command alone, and gives its exit code once no process is left. */
+    close: async (signal: NodeJS.Signals = "SIGTERM") => (child.kill(signal), (await closed)[0]),
+  };
+}
+
+/** Opens the workbench's page. */
+export async function openWorkbench(browser: Browser, url: string, { width = 1280, height = 1400 } = {}) {
+  const { page, faults } = await newPage(browser, { width: width - 40, height });
+  await page.goto(url);
+  const region = (name: string) => page.getByRole("region", { name, exact: true });
+  const { press, field, sees, violations } = hands(page);
+  const selected = () => region("Result").elementHandle();
+  return {
+    page,
+    faults,
+    region,
+    press,
+    field,
+    sees,
+    violations,
+    /** Presses a button that makes a call, and gives its outcome once it is shown. */
+    async send(button = "Call") {
+      const before = await selected();
+      await press(button);
+      await page.waitForFunction((element) => !element!.isConnected, before);
+      return await region("Result").getByRole("status").innerText();
+    },
+    /** One of the texts on show, such as "Envelope". */
+    textOf: (name: string) => page.getByRole("group", { name, exact: true }).innerText(),
+    /** The card in the frame, once it has loaded. */
+    async card() {
+      await page.frameLocator("iframe").locator("body *").first().waitFor({ state: "attached" });
+      return page.frames()[1];
+    },
+  };
+}
