@@ -1,11 +1,13 @@
-// Takes docs/images/card.png, of the example under the official AppBridge. Given a folder, it also saves every
-// scene there, light and dark. It needs Chromium, the font Inter, Node 24 and the dependencies in tests/slow:
+// Takes docs/images/card.png, of the example under the official AppBridge, and workbench.png. Given a folder, it also
+// saves every scene of the card there, light and dark.
+// It needs Chromium, the font Inter, Node 24 and the dependencies in tests/slow:
 //
 //   npm run build && node scripts/screenshots.ts [folder]
 import process from "node:process";
 import { defaultCard } from "@afford/chat-kit/card";
 import { createExpensesKit } from "../examples/expenses/kit.ts";
 import { launchBrowser, showCard, type ShownCard } from "../tests/slow/support/card-host.ts";
+import { openWorkbench, startWorkbench } from "../tests/slow/support/workbench.ts";
 import { httpClient } from "../tests/support/clients.ts";
 import { inRepo } from "../tests/support/processes.ts";
 import { serveKit } from "../tests/support/servers.ts";
@@ -70,4 +72,21 @@ await page.setContent(
   }`,
 );
 await page.locator("body").screenshot({ path: inRepo("docs/images/card.png") });
+
+const workbench = await startWorkbench("examples/expenses/dev.ts");
+try {
+  const bench = await openWorkbench(browser, workbench.url, { width: 1360, height: 900 });
+  await bench.press("expense_pay");
+  await bench.field("ID").selectOption({ label: "Conference hotel" });
+  await bench.send("Send 50 times");
+  await bench.press("expense_get");
+  await bench.field("ID").selectOption({ label: "Train to the workshop" });
+  await bench.send();
+  await bench.page.getByRole("button", { name: "approve, from submitted" }).click();
+  await (await bench.card()).button("Approve").click({ trial: true });
+  await bench.page.mouse.move(0, 0);
+  await bench.page.screenshot({ path: inRepo("docs/images/workbench.png"), animations: "disabled" });
+} finally {
+  await workbench.close();
+}
 await browser.close();

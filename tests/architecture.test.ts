@@ -103,6 +103,20 @@ describe("the architecture", () => {
     });
   }
 
+  it("loads the workbench only for chat-kit dev", () => {
+    const isOfWorkbench = (path: string) => path.startsWith("src/workbench/");
+    const entries = Object.values<string>(jsr.exports).map((path) => posix.normalize(path));
+    expect(entries.flatMap(closure).filter(isOfWorkbench)).toEqual([]);
+    expect(read(BIN).match(/.*workbench\/.*/g)).toEqual([expect.stringMatching(/"dev", \(\) => import\(/)]);
+  });
+
+  it("has a workbench that needs no package but the MCP SDK", () => {
+    const loaded = closure("src/workbench/command.ts");
+    expect(loaded).toContain("src/workbench/generated/page.ts");
+    expect(loaded.filter((name) => !/\.ts$|^node:/.test(name) && !CORE.includes(name)).sort())
+      .toEqual([SERVER, "commander"]);
+  });
+
   it("has root files that only re-export", () => {
     for (const path of roots) {
       expect(read(path).replace(/\/\*\*[^]*?\*\/|export (type )?\{[^}]*\} from ".*";/g, "").trim()).toBe("");

@@ -17,6 +17,8 @@ import { exitAfterOwnHandlers } from "./watcher.ts";
 /** Serves the workbench for one run of a module. The watcher ends it. */
 export async function serve(module: string, port: number): Promise<void> {
   const journal = new Journal();
+  // The kit's own frames can fill the usual ten, and leave none for the author's file.
+  Error.stackTraceLimit = 50;
   // A promise that the author forgot to await would otherwise take the page down with it.
   for (const event of ["uncaughtException", "unhandledRejection"]) {
     process.on(event, (thrown: unknown) => {

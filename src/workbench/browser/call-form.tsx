@@ -54,7 +54,7 @@ export function CallForm({ form }: { form: Form }): Content {
           </div>
           <small>
             The calls are real, and all start at once.{form.info.confirms &&
-              " The question is answered with yes."}
+              " They are confirmed for you."}
           </small>
         </div>
       )}

@@ -1,6 +1,6 @@
 import { fieldsOf } from "../../base/objects.ts";
 import { card } from "../../card/browser/context.ts";
-import { type Content, Fragment, h } from "../../card/browser/dom.ts";
+import { type Content, h } from "../../card/browser/dom.ts";
 import { confirmationOf } from "../../core/contract/error.ts";
 import { type Entry, RACE_SIZE } from "../wire.ts";
 import { originOf, Outcome } from "./call-list.tsx";
@@ -130,7 +130,7 @@ function Race({ tallies, keyed, question }: NonNullable<Entry["race"]>): Content
       <p>
         <strong>{`${done} of ${RACE_SIZE} calls ran`}</strong>,{" "}
         {keyed ? "with one idempotency key" : "with no idempotency key"}.
-        {question && <>They carried the token for “{question}”</>}
+        {question && ` They carried the token for “${question}”`}
       </p>
       <table aria-label="Outcomes">
         <thead>

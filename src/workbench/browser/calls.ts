@@ -30,20 +30,31 @@ export async function call(
 
 /** Adds an entry to the list, and marks its record in the diagram. */
 export function addEntry(entry: ShownEntry): void {
-  const [envelope, { id, since }] = [envelopeOf(entry), fieldsOf(entry.args)];
-  const info = infoOf(entry.capability);
+  const [envelope, info, { since }] = [envelopeOf(entry), infoOf(entry.capability), fieldsOf(entry.args)];
   // A live card asks again every 20 seconds, and mostly hears that nothing has changed.
   if (info?.kind === "wait" && since && since === fieldsOf(envelope).stamp && entry.source === "card") return;
   state.entries = [entry, ...state.entries].slice(0, MOST_ENTRIES);
   state.selected ??= entry;
+  if (!isSideRead(entry)) followRecord(entry);
+  card.redraw();
+}
 
+/** A card also reads the records that it links to, for their names. Only a list's card goes on to open another. */
+function isSideRead({ source, capability, args }: Entry): boolean {
+  const [info, shown] = [infoOf(capability), infoOf(state.selected?.capability)];
+  if (source !== "card" || !info?.read_only) return false;
+  const isOpen = info.resource === state.record?.resource && fieldsOf(args).id === state.record.id;
+  return !isOpen && !(shown?.kind === "list" && shown.resource === info.resource);
+}
+
+function followRecord(entry: ShownEntry): void {
+  const [envelope, info, { id }] = [envelopeOf(entry), infoOf(entry.capability), fieldsOf(entry.args)];
   const isOwn = entry.source !== "mcp" && JSON.stringify(entry.choice) === JSON.stringify(state.caller);
   const record = envelope && !("items" in envelope) && envelope.state !== STATELESS ? envelope : undefined;
   if (record && isOwn && info?.kind !== "history") state.record = record;
   else if (info && !record && isOwn && typeof id === "string") openRecord({ resource: info.resource, id });
   // The marks are the chosen caller's, so another's envelope can't give them.
   else if (info && !info.read_only) openRecord(state.record);
-  card.redraw();
 }
 
 let latestRead: unknown;

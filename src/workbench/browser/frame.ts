@@ -20,7 +20,13 @@ const CAPABILITIES = {
   message: { text: {} },
 };
 
-let shown: { frame: HTMLIFrameElement; bridge: AppBridge; isReady: boolean } | undefined;
+interface OpenFrame {
+  frame: HTMLIFrameElement;
+  bridge: AppBridge;
+  isReady: boolean;
+}
+
+let shown: OpenFrame | undefined;
 
 /** Runs after each redraw: gives a new frame its bridge, and tells the card of the theme and the width. */
 export function updateFrame(): void {
@@ -34,7 +40,7 @@ export function updateFrame(): void {
 
   const entry = state.selected!;
   const bridge = bridgeFor(entry);
-  const opened: NonNullable<typeof shown> = shown = { frame, bridge, isReady: false };
+  const opened: OpenFrame = shown = { frame, bridge, isReady: false };
   bridge.onsizechange = ({ height }) => void (height && (frame.style.height = `${height}px`));
   bridge.oninitialized = async () => {
     opened.isReady = true;

@@ -97,12 +97,11 @@ export function Lifecycle({ lifecycle }: { lifecycle: DrawnLifecycle }): Content
             )
             : "Open a record to see its state and moves"}
         </p>
-        {record && (
-          <p class="legend" aria-hidden="true">
-            <span class="allowed">allowed</span>
-            <span class="blocked">blocked</span>
-          </p>
-        )}
+        <p class="legend" aria-hidden="true">
+          {record && <span class="allowed">allowed</span>}
+          {record && <span class="blocked">blocked</span>}
+          {lifecycle.moves.some(({ capability }) => !capability) && <i>made by the server</i>}
+        </p>
       </header>
       <div class="diagram" tabIndex={0} role="group" aria-label="States and moves">
         <div style={`width:${width}px;height:${height}px`}>

@@ -1,6 +1,5 @@
 // Starts `chat-kit dev`, and uses its page as an author does.
 import { spawn } from "node:child_process";
-import { once } from "node:events";
 import type { Browser } from "playwright-core";
 import { environment, inRepo } from "../../support/processes.ts";
 import { eventually, hands, newPage } from "./card-host.ts";
@@ -21,16 +20,19 @@ export async function startWorkbench(module: string, { command = ON_NODE, cwd = 
     stream.setEncoding("utf8").on("data", (text) => output += text);
   }
   // The watcher and the server share the command's output, so it closes only once all three have ended.
-  const closed = once(child, "close");
+  let isClosed = false;
+  child.on("close", () => isClosed = true);
   const address = () => /^http:\/\/127\.0\.0\.1:\d+$/m.exec(output)?.[0];
-  await eventually(() => address() || child.exitCode !== null);
+
+  /** Signals the command alone, and gives its exit code once no process is left. */
+  async function close(signal: NodeJS.Signals = "SIGTERM") {
+    child.kill(signal);
+    await eventually(() => isClosed).finally(() => (child.stdout.destroy(), child.stderr.destroy()));
+    return child.exitCode;
+  }
+  await eventually(() => address() || isClosed).catch(() => close());
   if (!address()) throw new Error(`The workbench did not start:\n${output}`);
-  return {
-    url: address()!,
-    output: () => output,
-    /** Signals the command alone, and gives its exit code once no process is left. */
-    close: async (signal: NodeJS.Signals = "SIGTERM") => (child.kill(signal), (await closed)[0]),
-  };
+  return { url: address()!, output: () => output, close };
 }
 
 /** Opens the workbench's page. */
@@ -38,7 +40,9 @@ export async function openWorkbench(browser: Browser, url: string, { width = 128
   const { page, faults } = await newPage(browser, { width: width - 40, height });
   await page.goto(url);
   const region = (name: string) => page.getByRole("region", { name, exact: true });
-  const { press, field, sees, violations } = hands(page);
+  const { button, field, sees, violations } = hands(page);
+  // A click can miss, since the diagram and the card grow when their answers come.
+  const press = (name: string) => button(name).press("Enter");
   const selected = () => region("Result").elementHandle();
   return {
     page,
@@ -60,7 +64,7 @@ export async function openWorkbench(browser: Browser, url: string, { width = 128
     /** The card in the frame, once it has loaded. */
     async card() {
       await page.frameLocator("iframe").locator("body *").first().waitFor({ state: "attached" });
-      return page.frames()[1];
+      return hands(page.frames()[1]);
     },
   };
 }
