@@ -3,6 +3,7 @@ import { cp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import process from "node:process";
+import { DatabaseSync } from "node:sqlite";
 import { pathToFileURL } from "node:url";
 import { connectKit } from "@afford/chat-kit/remote";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
@@ -11,8 +12,10 @@ import { createDesk } from "../fixtures/desk.ts";
 import { afterAll, describe, expect, it } from "../support/bdd.ts";
 import { inRepo } from "../support/processes.ts";
 import { serveKit } from "../support/servers.ts";
+import { CHROMIUM, launchBrowser } from "./support/card-host.ts";
 import { install, pack, PACKAGE, serveScript, USER_SHELL } from "./support/packages.ts";
 import { BUN, DENO, needs, NODE20, NODE24, QUIET, run, tool } from "./support/programs.ts";
+import { openWorkbench } from "./support/workbench.ts";
 
 const ENTRIES = Object.keys(PACKAGE.exports).filter((path) => path !== "./package.json")
   .map((path) => PACKAGE.name + path.slice(1));
@@ -166,6 +169,26 @@ describe("the package", { concurrency: true }, () => {
       } finally {
         await second.stop();
       }
+    });
+
+    it("writes one whose workbench makes a write in a browser", needs(CHROMIUM), async (t) => {
+      const [server, browser] = await Promise.all([
+        serveScript(await starter(), ["dev", "--", "--port", "0"], { DATABASE_FILE: "workbench.db" }),
+        launchBrowser(),
+      ]);
+      t.after(() => browser.close().finally(server.stop));
+      const bench = await openWorkbench(browser, server.url);
+      await bench.press("invoice_create");
+      await bench.field("Payee").fill("Acme");
+      await bench.field("Amount").fill("125");
+      expect(await bench.send()).toBe("ok");
+      await (await bench.card()).sees("$125.00");
+      const db = new DatabaseSync(join(await starter(), "workbench.db"));
+      t.after(() => db.close());
+      expect(db.prepare("SELECT payee, cents FROM invoices").all()).toEqual([{
+        payee: "Acme",
+        cents: 12_500,
+      }]);
     });
 
     it("says on Node 20 that the project needs Node 24", needs(NODE20), async () => {

@@ -60,8 +60,8 @@ export async function install(folder: string, source: string, peers: string[]) {
 }
 
 /** Runs a script of a project that prints the address it serves. `stop` does what Ctrl-C does. */
-export async function serveScript(cwd: string, args: string[]) {
-  const env = environment({ ...USER_SHELL, PORT: "0" });
+export async function serveScript(cwd: string, args: string[], variables = {}) {
+  const env = environment({ ...USER_SHELL, PORT: "0", ...variables });
   // It gets a process group of its own, since npm runs the script in a child.
   const child = spawn("npm", ["run", ...args], {
     cwd,
