@@ -1,7 +1,7 @@
 import { KIT_ARGUMENTS } from "../core/contract/kit.ts";
 import { alternativesOf, takesOnly } from "../core/contract/text-arguments.ts";
 import type { Action } from "../core/contract/wire.ts";
-import type { Flag, Grammar, Syntax } from "./grammar.ts";
+import { type Flag, type Grammar, type Syntax, termOf } from "./grammar.ts";
 import { sanitize, sanitizedJson, shellWord } from "./sanitize.ts";
 
 /** The commands that make these calls. An action that is not this program's, such as another tool's, has none. */
@@ -13,32 +13,39 @@ export function commandsFor(name: string, grammar: Grammar, actions: readonly Ac
 }
 
 /** The line that a POSIX shell turns into exactly these arguments, with a placeholder for each that is missing. */
-export function commandText(name: string, { words, flags }: Syntax, args: Record<string, unknown>): string {
+export function commandText(name: string, syntax: Syntax, args: Record<string, unknown>): string {
+  const { words, flags, positional } = syntax;
   const remaining = new Map(Object.entries(args));
   const line = [name, ...words];
   const placeholders: string[] = [];
-  for (const flag of flags) {
+  let position = 0;
+  for (const flag of new Set([...positional, ...flags])) {
     const { field, long } = flag;
+    // Once one is left out or written as a flag, a later word would be read in its place.
+    const isNextWord = flag === positional[position];
     if (!remaining.has(field)) {
+      if (!flag.required) continue;
       // They go last: a line that ends in `>` is a syntax error, so it can't be run before they are filled in.
-      if (flag.required) placeholders.push(placeholderFor(flag));
+      placeholders.push(isNextWord ? termOf(flag) : placeholderFor(flag));
+      if (isNextWord) position++;
       continue;
     }
     const value = remaining.get(field);
     const text = textOf(value, flag);
     if (flag.negation && typeof value === "boolean") line.push(value ? long : flag.negation);
     else if (flag.negation || text === undefined) continue;
-    else if (flag.positional && !text.startsWith("-")) line.push(shellWord(text));
-    else line.push(long, shellWord(text));
+    else if (isNextWord && !placeholders.length && !text.startsWith("-")) {
+      line.push(shellWord(text));
+      position++;
+    } else line.push(long, shellWord(text));
     remaining.delete(field);
   }
   if (remaining.size) line.push("--args", shellWord(sanitizedJson(Object.fromEntries(remaining))));
   return [...line, ...placeholders].join(" ");
 }
 
-function placeholderFor({ long, negation, positional }: Flag): string {
-  if (negation) return `<${long.slice(2)}: ${long} or ${negation}>`;
-  return positional ? "<id>" : `${long} <${long.slice(2)}>`;
+function placeholderFor({ long, negation }: Flag): string {
+  return negation ? `<${long.slice(2)}: ${long} or ${negation}>` : `${long} <${long.slice(2)}>`;
 }
 
 /** The text that the pipeline reads back as this value, if there is any. */

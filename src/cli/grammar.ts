@@ -17,8 +17,6 @@ export interface Flag {
   alias?: string;
   /** A boolean's other flag. Only a boolean has one, and neither takes a value. */
   negation?: string;
-  /** Whether it is given as the word after the command. */
-  positional: boolean;
 }
 
 /** How one capability is written on the command line. */
@@ -27,6 +25,8 @@ export interface Syntax {
   /** A group and a command, or a command alone. */
   words: string[];
   flags: Flag[];
+  /** The flags whose values may also follow the command as plain words, in this order. */
+  positional: Flag[];
   /** Whether the command goes on until its record has left the working states. Only then has it `--no-wait`. */
   follows: boolean;
 }
@@ -52,7 +52,14 @@ export function grammarOf(capabilities: CapabilityInfo[]): Grammar {
     while (taken.has(line)) line += "_";
     taken.add(line);
     const follows = !!jobs && (info.kind === "wait" ? !!jobs.of(info.resource) : jobs.mayStart(info));
-    return [info.name, { info, words: line.split(" "), flags: flagsOf(info, follows), follows }];
+    const flags = flagsOf(info, follows);
+    return [info.name, {
+      info,
+      words: line.split(" "),
+      flags,
+      positional: positionalOf(info, flags),
+      follows,
+    }];
   }));
 }
 
@@ -74,7 +81,7 @@ function flagsOf({ input_schema, read_only }: CapabilityInfo, follows: boolean):
   const flags = Object.entries(fields).map(([field, schema]): Flag => {
     const required = input_schema.required?.includes(field) ?? false;
     const long = claim(kebabCase(field));
-    return { field, schema: fieldsOf(schema), required, long, positional: required && field === "id" };
+    return { field, schema: fieldsOf(schema), required, long };
   });
   // These come second, so that they never take a field's own flag.
   for (const flag of flags) {
@@ -82,6 +89,24 @@ function flagsOf({ input_schema, read_only }: CapabilityInfo, follows: boolean):
     if (/^\w+$/.test(flag.field) && !taken.has(`--${flag.field}`)) flag.alias = claim(flag.field);
   }
   return flags;
+}
+
+/** A required `id` comes first, unless the declaration gives it a place. */
+function positionalOf({ input_schema, positional = [] }: CapabilityInfo, flags: Flag[]): Flag[] {
+  const hasId = input_schema.required?.includes("id") && !positional.includes("id");
+  const fields = hasId ? ["id", ...positional] : positional;
+  const found = fields.flatMap((name) =>
+    flags.find(({ field, negation }) => field === name && !negation) ?? []
+  );
+  // A list takes all the words that are left. Only a manifest from elsewhere can name more after it.
+  const list = found.findIndex(({ schema }) => takesOnly(schema, "array"));
+  return list < 0 ? found : found.slice(0, list + 1);
+}
+
+/** How a usage line shows a positional argument: `<id>`, `[note]` or `<tags...>`. */
+export function termOf({ long, schema, required }: Flag): string {
+  const name = long.slice(2) + (takesOnly(schema, "array") ? "..." : "");
+  return required ? `<${name}>` : `[${name}]`;
 }
 
 function kebabCase(field: string): string {

@@ -4,7 +4,7 @@ import { argumentsObject } from "../core/contract/arguments.ts";
 import { descriptionOf } from "../core/contract/kit.ts";
 import { alternativesOf, argumentOf, takesOnly, typedArguments } from "../core/contract/text-arguments.ts";
 import { commandText } from "./command-text.ts";
-import type { Flag, Grammar, Syntax } from "./grammar.ts";
+import { type Flag, type Grammar, type Syntax, termOf } from "./grammar.ts";
 import { sanitize, sanitizedJson, sanitizeLines } from "./sanitize.ts";
 
 /** The command line's own flags. */
@@ -39,8 +39,7 @@ export function parse(name: string, grammar: Grammar, argv: readonly string[]): 
     .exitOverride()
     // Else the program would take `--json` in `--note --json` for its own.
     .enablePositionalOptions()
-    // To commander an id is optional, since `--id` and `--args` can give it too.
-    .configureHelp({ subcommandTerm: (one) => one.name() + (one.usage().startsWith("<id>") ? " <id>" : "") })
+    .configureHelp({ subcommandTerm: (one) => `${one.name()} ${one.usage().split("[options]")[0]}`.trim() })
     .configureOutput({
       writeOut: (written) => text += written,
       writeErr: (written) => (isError = true, text += written),
@@ -97,7 +96,7 @@ function addCapability(
   syntax: Syntax,
   chosen: (args: Record<string, unknown>) => void,
 ): void {
-  const { info, flags } = syntax;
+  const { info, flags, positional } = syntax;
   const given = new Map<Flag, unknown[]>();
   function give(flag: Flag, value: unknown): void {
     if (!given.has(flag)) given.set(flag, []);
@@ -116,14 +115,18 @@ function addCapability(
     command.addOption(option).on(`option:${option.name()}`, take);
   }
   for (const flag of flags) {
-    const { long, alias, negation, positional } = flag;
+    const { long, alias, negation } = flag;
     const placeholder = negation ? "" : ` <${placeholderOf(flag)}>`;
     const take = (text: string): unknown => negation ? given.set(flag, [true]) : give(flag, text);
-    add(long, placeholder, positional ? undefined : helpOf(flag), take);
+    add(long, placeholder, positional.includes(flag) ? undefined : helpOf(flag), take);
     if (alias) add(alias, placeholder, undefined, take);
     if (negation) add(negation, "", `The opposite of ${long}`, () => given.set(flag, [false]));
-    if (positional) command.usage("<id> [options]").argument("[id]", helpOf(flag), (id) => give(flag, id));
   }
+  for (const flag of positional) {
+    // To commander each is optional, since its flag and `--args` can give it too.
+    command.argument(termOf({ ...flag, required: false }), helpOf(flag), (word) => give(flag, word));
+  }
+  command.usage([...positional.map(termOf), "[options]"].join(" "));
 
   const examples = info.examples?.map((args) => `  ${commandText(name, syntax, args)}`);
   if (examples?.length) command.addHelpText("after", `\nExamples:\n${examples.join("\n")}`);

@@ -141,6 +141,35 @@ for (const place of PLACES) {
       expect((await runAs(undefined, "echo")).stderr).toMatch(/^UNAUTHENTICATED/);
     });
 
+    it("a positional input is a word after the id, or still a flag", async () => {
+      await json("order", "pay", "quoted", "--yes");
+      for (const words of [["Oslo", "Fragile"], ["--note", "Fragile", "Oslo"]]) {
+        expect((await json("order", "quote", "quoted", ...words)).data).toEqual({ note: "Oslo Fragile" });
+      }
+      expect((await json("words", "007", "-1.5", "--urgent", "--", "--a", "b, c", "d")).data)
+        .toEqual({ output: "007", ratio: -1.5, urgent: true, text: "--a", tags: ["b, c", "d"], count: 1 });
+      expect((await run("order", "quote", "quoted")).stderr).toMatch(/^INVALID_INPUT: shipTo/);
+      expect((await run("order", "quote", "quoted", "a", "b", "c")).code).toBe(2);
+    });
+
+    it("help and printed commands show positional inputs in their places", async () => {
+      expect((await run("order", "-h")).stdout).toContain("quote <id> <ship-to> [note]");
+      const { stdout } = await run("order", "quote", "-h");
+      expect(stdout.split("Examples:\n")[1].trimEnd().split("\n")).toEqual([
+        "  shop order quote o1 --note Fragile <ship-to>",
+        "  shop order quote --ship-to Oslo <id>",
+        "  shop order quote --id -1 --ship-to <ship-to>",
+      ]);
+      expect(nextCommands((await run("words", "a b", "2", "c")).stdout)).toEqual([
+        "shop words 'a b' 2 c --count 1",
+      ]);
+      for (let seed = 0; seed < (place === "a local kit" ? 50 : 5); seed++) {
+        const args = awkwardArguments(seed);
+        const [command] = nextCommands((await run("words", "--args", JSON.stringify(args))).stdout);
+        expect((await json(...argvOf(command))).data).toEqual(args);
+      }
+    });
+
     it("a printed command gives back exactly its action's arguments", async () => {
       for (let seed = 0; seed < (place === "a local kit" ? 100 : 10); seed++) {
         const args = awkwardArguments(seed);

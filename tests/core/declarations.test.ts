@@ -18,6 +18,11 @@ const bill = (fields: object = {}, move: object = {}) =>
   } as never);
 const capability = (fields: object) =>
   defineCapability({ name: "ping", title: "Ping", view: z.object({}), execute, ...fields });
+const positional = (...positional: string[]) =>
+  bill({}, {
+    positional,
+    input: z.object({ note: z.string(), tags: z.array(z.string()), now: z.boolean() }),
+  });
 const kitOf = (options: object) => createKit({ ctx: {}, principal: () => "me", ...options });
 
 const lifecycle = defineLifecycle({
@@ -36,6 +41,17 @@ describe("a mistake in a declaration", () => {
   const mistakes: [() => unknown, string][] = [
     [() => bill({}, { to: "payed" }), 'Cannot define "bill_pay": state "payed" is not one of open, paid'],
     [() => bill(onLifecycle, { from: "opne" }), '"bill_pay": state "opne" is not one of open, held, paid'],
+    [
+      () => positional("id"),
+      '"bill_pay": positional "id" is not a field of its input, which has note, tags, now',
+    ],
+    [() => positional("note", "note"), 'positional "note" is named twice'],
+    [() => positional("now"), 'positional "now" is a boolean, which is always a flag'],
+    [
+      () => positional("tags", "note"),
+      'positional "tags" is a list, which takes all the words that are left',
+    ],
+    [() => bill({}, { positional: "note" }), "`positional` must be a list"],
     [() => bill({}, { from: [] }), '"bill_pay": `from` and `to` need a state each'],
     [() => bill(onLifecycle), '"bill_pay": the lifecycle has no move from "open" to "paid"; add it there'],
     [() => bill(onLifecycle, { from: "paid", to: "open" }), '"bill_pay": state "paid" is terminal'],

@@ -102,6 +102,8 @@ export interface CapabilityInfo {
   fields?: FieldHints;
   /** False where arguments are validated exactly as sent, so a surface that carries text must convert it. */
   repair?: boolean;
+  /** The fields that a command line takes as plain words, in this order, after the record's id. */
+  positional?: string[];
   /** The field that names one of its resource's records. */
   heading?: string;
   /** The fields that a list of its resource shows. */

@@ -37,6 +37,7 @@ function manifestSchema(): v.GenericSchema<unknown, KitManifest> {
     from: strings,
     to: strings,
     scopes: strings,
+    positional: strings,
   });
   return v.looseObject({ version: v.literal(1), capabilities: v.array(capability) });
 }

@@ -11,6 +11,7 @@ export function infoOf(name: string, operation: Prepared, uri: string | undefine
   const { kind, declared, type, view } = operation;
   const authored = toJson({
     ...pick(declared, ["intent", "tags", "examples", "scopes", "meta", "route", "group", "repair"]),
+    positional: declared.positional || undefined,
     removes: declared.removes ? true : undefined,
     prefill:
       kind.target === "changed" && (declared.prefill ?? ["edit", "update"].includes(operation.local)) ||

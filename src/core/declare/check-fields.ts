@@ -17,6 +17,7 @@ const TYPES: Record<string, string[] | undefined> = {
   confirm: ["string", "function"],
   scopes: ["list"],
   repair: ["boolean"],
+  positional: ["list"],
   guard: ["function"],
   locks: ["function"],
   internal: ["boolean"],

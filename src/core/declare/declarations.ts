@@ -202,6 +202,8 @@ export interface WithInput<Input> {
   input?: Input;
   /** False validates JSON arguments exactly as they were sent. The default is the kit's `repair`. */
   repair?: boolean;
+  /** The fields that a command line takes as plain words, in this order, after the record's id. */
+  positional?: readonly string[];
 }
 
 /** What `load` and `execute` return as a view: the schema's input where that is known, or else its output. */

@@ -17,6 +17,7 @@ export interface Declared extends CommonDeclaration, WriteDeclaration {
   to?: OneOrMany<string>;
   removes?: boolean;
   repair?: boolean;
+  positional?: readonly string[];
   prefill?: boolean;
   view?: Schema;
   bulk?: boolean | Pick<Declared, "confirm">;

@@ -6,6 +6,7 @@ import { isScope, KIT_ARGUMENTS } from "../contract/kit.ts";
 import { WRITE_FIELDS } from "../kinds/kind.ts";
 import { infoOf } from "./capability-info.ts";
 import { checkFields } from "./check-fields.ts";
+import { checkPositional } from "./check-positional.ts";
 import { mistake } from "./mistakes.ts";
 import type { Operation } from "./operation.ts";
 
@@ -45,6 +46,7 @@ export function prepare(
       );
     }
   }
+  checkPositional(name, declared.positional || [], input.json);
   const misplaced = !kind.writes && WRITE_FIELDS.find((field) => fieldsOf(declared)[field]);
   if (misplaced) {
     const fields = misplaced === "confirm" || misplaced === "idempotencyKey"

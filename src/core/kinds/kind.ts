@@ -60,6 +60,7 @@ export const WORK_FIELDS: readonly string[] = [
   ...COMMON_FIELDS,
   "input",
   "repair",
+  "positional",
   "guard",
   "execute",
   ...WRITE_FIELDS,
