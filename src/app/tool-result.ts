@@ -1,5 +1,7 @@
 import { toBase64 } from "../base/base64.ts";
+import { parseJson } from "../base/json.ts";
 import { isErrorBody } from "../core/contract/error.ts";
+import { ENVELOPE_URI } from "../core/contract/tool-result.ts";
 import { type Action, isCallResult } from "../core/contract/wire.ts";
 import { hostRefusal } from "./host-refusal.ts";
 import { type Lookup, readErrorText, readResultText } from "./result-text.ts";
@@ -9,7 +11,7 @@ interface Block {
   type: string;
   text?: string;
   data?: string;
-  resource?: { text?: string; blob?: string };
+  resource?: { uri?: string; text?: string; blob?: string };
 }
 
 /** As much of MCP's result of a tool as a card reads. */
@@ -22,7 +24,9 @@ export interface ToolResult {
 
 /** The envelope or refusal in a tool's result, from its text where the host has stripped the structure. */
 export function readToolResult(sent: ToolResult, call: Action, lookup: Lookup): Outcome {
-  const { content = [], structuredContent: body, isError } = sent;
+  const { content = [], isError } = sent;
+  const embedded = content[1]?.resource;
+  const body = embedded?.uri === ENVELOPE_URI ? parseJson(embedded.text!) : sent.structuredContent;
   const text = content.find(({ type }) => type === "text")?.text ?? "";
   if (isErrorBody(body)) return body;
   if (isError) return { error: readErrorText(text, call, lookup) ?? hostRefusal({ message: text }) };
@@ -30,7 +34,8 @@ export function readToolResult(sent: ToolResult, call: Action, lookup: Lookup): 
   if (!result) return { error: NO_ANSWER };
   if ("items" in result || !result.attachments) return { result };
 
-  const files = content.filter(({ type }) => type !== "text");
+  // The files come last, after any blocks of the author's own.
+  const files = content.filter(({ type }) => type !== "text").slice(-result.attachments.length);
   const attachments = result.attachments.map((label, index) => {
     const { data, resource } = files[index] ?? {};
     return { ...label, base64: data ?? resource?.blob ?? toBase64(new TextEncoder().encode(resource?.text)) };

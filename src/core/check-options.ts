@@ -1,4 +1,5 @@
 import { misspells } from "../schema/spelling.ts";
+import { LOG_LEVELS } from "./call/log.ts";
 import type { Operation } from "./declare/operation.ts";
 import type { KitHooks } from "./kit-options.ts";
 
@@ -12,6 +13,7 @@ const QUIET_OPTIONS = [
   "history",
   "scheduler",
   "tenant",
+  "logger",
 ];
 
 /** Throws where a kit's options are wrong, or don't fit its declarations. */
@@ -42,6 +44,9 @@ export function checkOptions(hooks: KitHooks, operations: Operation[]): void {
   }
   if (hooks.scheduler && !(hooks.scheduler.leaseMs > 0)) {
     throw cannotCreate("`scheduler` is not a Scheduler; await pgBossScheduler() or sqliteScheduler() first");
+  }
+  if (hooks.logger && !LOG_LEVELS.every((level) => typeof hooks.logger![level] === "function")) {
+    throw cannotCreate("`logger` needs the methods debug, info, warn and error, as pino has them");
   }
   const timed = operations.find(({ declared }) => declared.due)?.info.name;
   if (timed && typeof hooks.system !== "function") {

@@ -1,4 +1,5 @@
 import type { Awaitable } from "../base/awaitable.ts";
+import type { Logger } from "./call/log.ts";
 import type { ErrorCode } from "./contract/error.ts";
 import type { AuthInfo, CapabilityInfo } from "./contract/kit.ts";
 import type { Transaction } from "./contract/transaction.ts";
@@ -83,6 +84,7 @@ export type Step = OpenSet<
   | "actions"
   | "settle"
   | "describe"
+  | "log"
   | "onCall"
 >;
 
@@ -140,6 +142,8 @@ export interface KitHooks<Ctx = unknown, Principal = unknown> {
   repair?: boolean;
   /** How many characters of text a result gives a model. The default is 20,000. */
   textBudget?: number;
+  /** Where `execute`'s `log` writes, such as a pino logger. The default writes JSON lines to stderr. */
+  logger?: Logger;
   /** Hears of every call once it has ended. It is never awaited. */
   onCall?(event: CallEvent): unknown;
   /** Hears of every throw that a caller is not told of. The default writes to stderr. */

@@ -2,7 +2,8 @@ import type { CallToolResult, ClientCapabilities, InputRequiredResult } from "@m
 import type { Awaitable } from "../base/awaitable.ts";
 import { type ChatKitError, toChatKitError } from "../core/contract/error.ts";
 import type { AuthInfo, CallOptions } from "../core/contract/kit.ts";
-import { failureResult, successResult, type ToolResult } from "../core/contract/tool-result.ts";
+import { failureResult, type ToolResult } from "../core/contract/tool-result.ts";
+import type { CallResult } from "../core/contract/wire.ts";
 import { bearerChallenge, needsChallenge } from "../host/challenge.ts";
 import { challengeMeta } from "./challenge.ts";
 import { canElicit, mayDrawCards } from "./client.ts";
@@ -20,29 +21,31 @@ export interface ToolCall {
   options: CallOptions;
   /** The person's answer, if this call is repeated after a question. */
   answer?: PersonsAnswer;
+  /** Gives a task in place of a success that has started a long job. */
+  asTask?(result: CallResult): Promise<CallToolResult> | undefined;
   /** The challenge for a refusal that signing in could fix. The default is a plain bearer challenge. */
   challenge?(error: ChatKitError): Awaitable<string | undefined>;
 }
 
 /** Runs a tool. Every refusal is a result that the model can read, never a protocol error. */
 export async function callTool(
-  { tools, schemas }: ServedKit,
+  { tools, schemas, format }: ServedKit,
   call: ToolCall,
 ): Promise<CallToolResult | InputRequiredResult> {
   const { name, client } = call;
-  const withSchemas = (result: ToolResult): ToolResult =>
-    schemas && mayDrawCards(client) ? schemas.attach(result, name, call.args) : result;
+  const finish = (result: ToolResult): ToolResult =>
+    format.finish(schemas && mayDrawCards(client) ? schemas.attach(result, name, call.args) : result);
   let auth: AuthInfo | undefined;
   try {
     const args = canElicit(client) ? withPersonsAnswer(call.args, call.answer) : call.args;
     auth = await call.auth();
-    const { result, text } = await tools.run(name, args, auth, call.options);
-    return withSchemas(successResult(result, text));
+    const output = await tools.run(name, args, auth, call.options);
+    return call.asTask?.(output.result) ?? finish(await format.success(output));
   } catch (thrown) {
     const error = toChatKitError(thrown);
     const question = canElicit(client) && questionFor(error, name);
     if (question) return question;
-    const result = withSchemas(failureResult(error));
+    const result = finish(failureResult(error));
     if (!needsChallenge(error)) return result;
     const challenge = await call.challenge?.(error) ?? bearerChallenge(error, { granted: auth?.scopes });
     return { ...result, _meta: { ...result._meta, ...challengeMeta(challenge, error) } };

@@ -63,7 +63,8 @@ export function groupedToolSet(kit: Kit): ToolSet {
       }
       try {
         const { result, text } = await flat.run(target, args, auth, options);
-        return { result: mapActions(result, (actions) => actions.map(regroup)), text: relabel(text, label) };
+        const regrouped = mapActions(result, (actions) => actions.map(regroup));
+        return { capability: target, result: regrouped, text: relabel(text, label) };
       } catch (error) {
         throw ChatKitError.is(error) ? mapErrorActions(error, (actions) => actions.map(regroup)) : error;
       }

@@ -42,7 +42,7 @@ function createService(setup: ServerSetup, context: EndpointContext): Service {
     if (body === undefined) throw notJson("The body is empty: send a JSON-RPC message");
     try {
       (Array.isArray(body) ? body : [body]).forEach(normalizeArguments);
-      const plain = readPlainRequest(incoming, body, setup.kit);
+      const plain = readPlainRequest(incoming, body, setup);
       return await (plain ? answerPlain(incoming, plain, auth) : sdk.answer(incoming, body, auth));
     } catch (error) {
       refusedIds.set(incoming, requestIdOf(body));

@@ -40,12 +40,13 @@ export type ToolHandler = (
   name: string,
   args: unknown,
   context: ServerContext,
+  asTask?: ToolCall["asTask"],
 ) => Promise<CallToolResult | InputRequiredResult>;
 
 /** Adds a kit's cards to a server, and returns the handler for all of its tools. */
 export function installKit(server: McpServer, kit: ServedKit, connection: Connection): ToolHandler {
   installCards(server, kit, connection);
-  return (name, args, context) => {
+  return (name, args, context, asTask) => {
     const options: CallOptions = {
       surface: "mcp",
       signal: context.mcpReq.signal,
@@ -59,6 +60,7 @@ export function installKit(server: McpServer, kit: ServedKit, connection: Connec
       client: clientCapabilities(server, context),
       options: connection.callOptions?.(options) ?? options,
       answer: personsAnswerOf(context),
+      asTask,
       challenge: connection.challenge,
     });
     return connection.track?.(result) ?? result;

@@ -4,6 +4,9 @@ import { argumentsObject } from "../core/contract/arguments.ts";
 import { describeError } from "../core/contract/describe.ts";
 import { type ChatKitError, toChatKitError } from "../core/contract/error.ts";
 
+/** The version of the protocol that began its modern era. */
+export const MODERN_VERSION = "2026-07-28";
+
 /** Whether a message that has not been validated yet says that it is a `tools/call`. */
 export function isToolCall(message: unknown): message is { params: Record<string, unknown> } {
   return isObject(message) && message.method === "tools/call" && isObject(message.params);

@@ -12,8 +12,9 @@ import { isObject } from "../base/objects.ts";
 import type { CapabilityInfo } from "../core/contract/kit.ts";
 import type { Incoming } from "../host/exchange.ts";
 import { canElicit, takesTasks } from "./client.ts";
-import { traceparentOf } from "./messages.ts";
+import { MODERN_VERSION, traceparentOf } from "./messages.ts";
 import type { ServedKit } from "./served-kit.ts";
+import type { ServerSetup } from "./server.ts";
 
 /** A well-formed `tools/call` or `tools/list` that needs no stream, no question and no task. */
 export interface PlainRequest {
@@ -23,7 +24,6 @@ export interface PlainRequest {
   call?: { name: string; args: unknown; client: ClientCapabilities | undefined; traceparent?: string };
 }
 
-const MODERN_VERSION = "2026-07-28";
 const MESSAGE_KEYS = ["jsonrpc", "id", "method", "params"];
 const CALL_KEYS = ["name", "arguments", "_meta"];
 const LIST_KEYS = ["_meta"];
@@ -37,7 +37,7 @@ const MODERN_META_KEYS: string[] = [
 export function readPlainRequest(
   incoming: Incoming,
   body: unknown,
-  kit: ServedKit,
+  { kit, servesLegacy }: ServerSetup,
 ): PlainRequest | undefined {
   if (!hasOnlyKeys(body, MESSAGE_KEYS)) return undefined;
   const { jsonrpc, id, method, params = {} } = body;
@@ -48,7 +48,7 @@ export function readPlainRequest(
   if (!isObject(meta)) return undefined;
 
   const era = eraOf(incoming, meta);
-  if (!era) return undefined;
+  if (!era || era === "legacy" && !servesLegacy) return undefined;
   if (era === "modern" && incoming.header("mcp-method") !== method) return undefined;
   if (method === "tools/list") return { id, era };
 

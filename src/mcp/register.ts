@@ -29,7 +29,7 @@ export function registerKit(server: McpServer, source: Kit, options: RegisterOpt
     const config = {
       ...tool,
       inputSchema: advertised(inputSchema as JsonSchema),
-      outputSchema: advertised(outputSchema as JsonSchema),
+      outputSchema: outputSchema && advertised(outputSchema as JsonSchema),
       ...scope && { scopeChallenge: requireScopes(scope, ...scopes) },
     };
     server.registerTool(name, config, (args, context) => handleTool(name, args, context));

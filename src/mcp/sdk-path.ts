@@ -31,6 +31,7 @@ const CLIENT_CLOSED_REQUEST = 499;
 export function createSdkPath(setup: ServerSetup, context: EndpointContext): SdkPath {
   const serverFactories = new WeakMap<Request, () => McpServer>();
   const handler = createMcpHandler(({ requestInfo }) => serverFactories.get(requestInfo!)!(), {
+    legacy: setup.servesLegacy ? "stateless" : "reject",
     keepAliveMs: 5000, // within Bun's idle limit, however the handler is mounted
   });
 

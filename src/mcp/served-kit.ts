@@ -2,10 +2,12 @@ import type { Tool } from "@modelcontextprotocol/server";
 import type { CapabilityInfo, Kit } from "../core/contract/kit.ts";
 import { type Jobs, jobsOf } from "../core/inspect/jobs.ts";
 import { printLint } from "../core/inspect/lint.ts";
+import { checkSpelling } from "../host/check-spelling.ts";
 import { type CardSchemas, cardSchemas } from "./card-manifest.ts";
 import { type CardResource, cardResources } from "./cards.ts";
 import { groupedToolSet } from "./grouped-tool-set.ts";
 import type { ToolOptions } from "./options.ts";
+import { type ResultFormat, resultFormatOf } from "./result-format.ts";
 import { toolOf } from "./tool.ts";
 import { flatToolSet, type ToolSet } from "./tool-set.ts";
 
@@ -15,6 +17,7 @@ export interface ServedKit {
   tools: ToolSet;
   /** A tool as `tools/list` shows it. */
   definitionOf(info: CapabilityInfo): Tool;
+  format: ResultFormat;
   cards: CardResource[];
   /** Undefined if there are no cards. */
   schemas: CardSchemas | undefined;
@@ -34,12 +37,15 @@ export function prepareKit(kit: Kit, options: ToolOptions): ServedKit {
   if (card && !card.uri) {
     throw new TypeError("Cannot serve MCP: `card` needs a fragment, such as defaultCard()");
   }
+  checkSpelling("serve MCP", options, ["results", "toolResult", "minProtocol"]);
+  const format = resultFormatOf(options);
   printLint(kit, options);
   const definitions = new WeakMap<CapabilityInfo, Tool>();
   return {
     source: kit,
     tools: tools === "flat" ? flatToolSet(kit) : cached(groupedToolSets, kit, groupedToolSet),
-    definitionOf: (info) => cached(definitions, info, () => toolOf(info, card)),
+    definitionOf: (info) => cached(definitions, info, () => toolOf(info, card, format.isAlwaysStructured)),
+    format,
     cards: cardResources(options),
     schemas: cardSchemas(kit, options),
     jobs: jobsOf(kit.list()),

@@ -1,7 +1,7 @@
 import { type Implementation, McpServer } from "@modelcontextprotocol/server";
 import type { CapabilityInfo, Kit } from "../core/contract/kit.ts";
 import { installKit, type OwnConnection } from "./install.ts";
-import { hideThrownMessage } from "./messages.ts";
+import { hideThrownMessage, MODERN_VERSION } from "./messages.ts";
 import type { McpServerOptions } from "./options.ts";
 import { prepareKit, type ServedKit } from "./served-kit.ts";
 import { tasksFor } from "./tasks/extension.ts";
@@ -11,13 +11,18 @@ export interface ServerSetup {
   kit: ServedKit;
   info: Implementation;
   instructions: string | undefined;
+  /** Whether clients of the protocol's older era are served. */
+  servesLegacy: boolean;
 }
 
 /** Does at start-up the work that does not depend on a caller. */
 export function prepareServer(kit: Kit, options: McpServerOptions): ServerSetup {
-  const { name, version, instructions } = options;
+  const { name, version, instructions, minProtocol } = options;
   if (!name || !version) throw new TypeError("Cannot serve MCP: the options need a `name` and a `version`");
-  return { kit: prepareKit(kit, options), info: { name, version }, instructions };
+  if (minProtocol !== undefined && minProtocol !== MODERN_VERSION) {
+    throw new TypeError(`Cannot serve MCP: \`minProtocol\` is "${MODERN_VERSION}", or is left out`);
+  }
+  return { kit: prepareKit(kit, options), info: { name, version }, instructions, servesLegacy: !minProtocol };
 }
 
 /**

@@ -1,4 +1,5 @@
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
+import { stdoutUse } from "../base/stdout.ts";
 import type { AuthInfo, Kit } from "../core/contract/kit.ts";
 import { createDrain, type ShutdownOptions } from "../host/drain.ts";
 import type { OwnConnection } from "./install.ts";
@@ -29,6 +30,7 @@ export function serveKitStdio(source: Kit, options: McpStdioOptions): void {
   };
   serveStdio(() => createServer(setup, connection), {
     transport,
+    legacy: setup.servesLegacy ? "serve" : "reject",
     onerror: (error) => console.error(`chat-kit: ${error.message}`),
   });
 
@@ -48,6 +50,7 @@ export function serveKitStdio(source: Kit, options: McpStdioOptions): void {
 function takeStdout(): (line: string) => Promise<void> {
   const { stdout, stderr } = process;
   const write = stdout.write.bind(stdout);
+  stdoutUse.isReserved = true;
   stdout.write = stderr.write.bind(stderr);
   // Deno's and Bun's consoles don't write through `process.stdout`. Workers load this file, so no import.
   const { Console } = process.getBuiltinModule("node:console");

@@ -3,6 +3,8 @@ import type { CallResult } from "../core/contract/wire.ts";
 
 /** A successful call's result, with the text that the model reads. */
 export interface ToolOutput {
+  /** The capability that ran. A grouped tool's help is none. */
+  capability?: string;
   result: CallResult;
   text: string;
 }
@@ -27,7 +29,7 @@ export function flatToolSet(kit: Kit): ToolSet {
     capabilityOf: (name) => kit.get(name),
     async run(name, args, auth, options): Promise<ToolOutput> {
       const result = await kit.call(name, args, auth, options);
-      return { result, text: kit.describe(name, result) };
+      return { capability: name, result, text: kit.describe(name, result) };
     },
   };
 }

@@ -12,7 +12,7 @@ const ERROR_BODY = {
 };
 
 /** A capability as an MCP tool. */
-export function toolOf(info: GroupInfo, card: Fragment | undefined): Tool {
+export function toolOf(info: GroupInfo, card: Fragment | undefined, hasOutputSchema = true): Tool {
   const { name, title, annotations } = info;
   const { $defs, ...envelope } = info.output_schema;
   const resourceUri = info.ui?.resource_uri ?? card?.uri;
@@ -27,11 +27,13 @@ export function toolOf(info: GroupInfo, card: Fragment | undefined): Tool {
     description: descriptionOf(info),
     inputSchema: info.input_schema as Tool["inputSchema"],
     // v1 clients check error results against the output schema too.
-    outputSchema: {
-      type: "object",
-      anyOf: [envelope, ERROR_BODY],
-      ...!!$defs && { $defs },
-    } as Tool["outputSchema"],
+    ...hasOutputSchema && {
+      outputSchema: {
+        type: "object",
+        anyOf: [envelope, ERROR_BODY],
+        ...!!$defs && { $defs },
+      } as Tool["outputSchema"],
+    },
     // Behind an edge, an older owner leaves out hints that ChatGPT requires.
     annotations: {
       readOnlyHint: false,

@@ -17,7 +17,7 @@ export interface View {
 }
 
 /** Prepares a view's schema. Throws an error that says what to do if it has no JSON Schema form. */
-export function prepareView(schema: Schema): View {
+export function prepareView(schema: Schema, mismatch = "The result does not match its view"): View {
   const { shape, strips, validate } = convert(schema, "output");
 
   function conclude(result: Validation<unknown>, value: unknown): unknown {
@@ -25,7 +25,7 @@ export function prepareView(schema: Schema): View {
       const issues = Array.from(result.issues).slice(0, MAX_ISSUES).map((issue) =>
         explain(issue, value, shape)
       );
-      throw new TypeError(`The result does not match its view: ${summarize(issues)}`);
+      throw new TypeError(`${mismatch}: ${summarize(issues)}`);
     }
     const json = toJson(result.value, true) ?? null;
     return strips ? json : walk(json, shape, {});

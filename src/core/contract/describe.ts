@@ -4,6 +4,7 @@ import { clip } from "../../base/text.ts";
 import { confirmationOf, type ErrorBody } from "./error.ts";
 import {
   actionLabel,
+  findOutline,
   mapLabels,
   mapRelated,
   type Outline,
@@ -39,6 +40,15 @@ export function describeWith(text: string, result: CallResult, budget: number): 
   if (text.length <= room) return `${text}\n${outline}`;
   const note = ` [Cut short from ${text.length} characters. ${IN_FULL}]`;
   return `${clip(text, room - note.length)}${note}\n${outline}`;
+}
+
+/** A text that was cut to its budget, with another sentence on where the rest is. Undefined for a whole text. */
+export function withNoteOnRest(text: string, note: string): string | undefined {
+  const found = text.includes(IN_FULL) ? findOutline(text) : undefined;
+  const isCut = found?.outline.omitted || found?.before.endsWith(`${IN_FULL}]\n`);
+  if (!isCut) return undefined;
+  const start = found!.outline.omitted ? text.lastIndexOf(IN_FULL) : found!.before.lastIndexOf(IN_FULL);
+  return text.slice(0, start) + note + text.slice(start + IN_FULL.length);
 }
 
 /** The text for a refusal: its code, its message and what may be done instead. */

@@ -88,6 +88,8 @@ export interface CapabilityInfo {
   input_schema: JsonSchema;
   /** The envelope of a success. */
   output_schema: JsonSchema;
+  /** The `data` in its reports of progress, where it declares a `chunk`. */
+  chunk_schema?: JsonSchema;
   /** Whether it changes nothing. */
   read_only?: boolean;
   /** The states that a transition runs from. */

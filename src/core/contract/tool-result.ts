@@ -20,6 +20,9 @@ export type ToolResult = {
   _meta?: Record<string, unknown>;
 };
 
+/** The embedded resource that holds the envelope of a result that is too large for `structuredContent`. */
+export const ENVELOPE_URI = "chat-kit://result";
+
 /** A success as a tool's result. Each attachment's content is in a block of its own, and nowhere else. */
 export function successResult(result: CallResult, text: string): ToolResult {
   const content: ContentBlock[] = [{ type: "text", text }];

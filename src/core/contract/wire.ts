@@ -118,7 +118,7 @@ export interface BulkEnvelope<Data = unknown, State extends string = string>
 export type CallResult = Envelope | ListEnvelope;
 
 /** A report from a call that is still running. */
-export interface Progress {
+export interface Progress<Chunk = unknown> {
   /** How much is done. */
   progress?: number;
   /** How much there is to do. */
@@ -126,7 +126,7 @@ export interface Progress {
   /** What is being done. */
   message?: string;
   /** A chunk of a streamed answer. */
-  data?: unknown;
+  data?: Chunk;
 }
 
 /** The state of a result that belongs to no record. */

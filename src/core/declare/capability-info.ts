@@ -8,7 +8,7 @@ type Prepared = Omit<Operation, "info">;
 
 /** The manifest's entry for an operation. */
 export function infoOf(name: string, operation: Prepared, uri: string | undefined): CapabilityInfo {
-  const { kind, declared, type, view } = operation;
+  const { kind, declared, type, view, chunk } = operation;
   const authored = toJson({
     ...pick(declared, ["intent", "tags", "examples", "scopes", "meta", "route", "group", "repair"]),
     positional: declared.positional || undefined,
@@ -38,6 +38,7 @@ export function infoOf(name: string, operation: Prepared, uri: string | undefine
     read_only: !kind.writes,
     input_schema: inputSchemaOf(operation),
     output_schema: { ...kind.outputSchema(view.schema), ...view.defs && { $defs: view.defs } },
+    ...chunk && { chunk_schema: { ...chunk.schema, ...chunk.defs && { $defs: chunk.defs } } },
     ...authored,
   };
 }

@@ -1,4 +1,5 @@
 // What an author's hooks are given.
+import type { Log } from "../call/log.ts";
 import type { At } from "../contract/kit.ts";
 import type { CallResult, Progress } from "../contract/wire.ts";
 import type { Definition } from "./api.ts";
@@ -12,7 +13,7 @@ export interface CallContext<Ctx, Principal> {
 }
 
 /** What `execute` is given. */
-export interface ExecuteContext<Ctx, Principal> extends CallContext<Ctx, Principal> {
+export interface ExecuteContext<Ctx, Principal, Chunk = unknown> extends CallContext<Ctx, Principal> {
   /** Aborts when the caller gives up, or when the record's lock is lost. */
   readonly signal: AbortSignal;
   /** The idempotency key for the service behind a write: the same on every attempt at the same move. */
@@ -27,12 +28,15 @@ export interface ExecuteContext<Ctx, Principal> extends CallContext<Ctx, Princip
   readonly idempotencyKey: string | undefined;
   /** Runs another capability as part of this one, in the same transaction. */
   readonly call: InnerCall<Principal>;
+  /** Writes to the kit's `logger`, with this call's id and capability. No caller sees it. */
+  readonly log: Log;
   /** Tells a listening caller how far the work is. Await it, so that a slow listener slows the work. */
-  progress(report: Progress): Promise<void>;
+  progress(report: Progress<Chunk>): Promise<void>;
 }
 
 /** What the `execute` of a transition or query is given. */
-export interface RecordContext<Ctx, Principal, View, State> extends ExecuteContext<Ctx, Principal> {
+export interface RecordContext<Ctx, Principal, View, State, Chunk = unknown>
+  extends ExecuteContext<Ctx, Principal, Chunk> {
   /** The record's id. */
   id: string;
   /** The record, as `load` returned it. */

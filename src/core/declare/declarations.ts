@@ -91,8 +91,15 @@ export type Parsed<Input> = "~annotated" extends keyof Input ? never
   : Record<never, never>;
 
 /** A read of one record, beside `get`. */
-export interface QueryDeclaration<Ctx, Principal, View, State, Input, Result = { view: View }>
-  extends CommonDeclaration, WithGuard<Input, RecordCallContext<Ctx, Principal, View, State>> {
+export interface QueryDeclaration<
+  Ctx,
+  Principal,
+  View,
+  State,
+  Input,
+  Result = { view: View },
+  Chunk = unknown,
+> extends CommonDeclaration, WithGuard<Input, RecordCallContext<Ctx, Principal, View, State>> {
   /** How its action is presented. */
   intent?: Intent;
   /** Whether it is open to the record as it stands. `{ reason }` says why not. */
@@ -100,16 +107,24 @@ export interface QueryDeclaration<Ctx, Principal, View, State, Input, Result = {
   /** Does the work. */
   execute: (
     input: Parsed<Input>,
-    context: RecordContext<Ctx, Principal, View, State>,
+    context: RecordContext<Ctx, Principal, View, State, Chunk>,
   ) => Awaitable<Result & Attaching>;
 }
 
 /** A write that moves one record. */
-export interface TransitionDeclaration<Ctx, Principal, View, From, To, Input, Result = Current<View, To>>
-  extends
-    QueryDeclaration<Ctx, Principal, View, From, Input, Result>,
-    WriteDeclaration,
-    WithLocks<Input, RecordCallContext<Ctx, Principal, View, From>, Principal> {
+export interface TransitionDeclaration<
+  Ctx,
+  Principal,
+  View,
+  From,
+  To,
+  Input,
+  Result = Current<View, To>,
+  Chunk = unknown,
+> extends
+  QueryDeclaration<Ctx, Principal, View, From, Input, Result, Chunk>,
+  WriteDeclaration,
+  WithLocks<Input, RecordCallContext<Ctx, Principal, View, From>, Principal> {
   /** The question that a person must agree to first. */
   confirm?: Confirm<[input: Parsed<Input>, current: Current<View, From>]>;
   /** Whether the record is gone afterwards. `execute` returns its last view, and needs no state or version. */
@@ -157,13 +172,13 @@ export interface Removed<View, State> extends Partial<Current<View, State>> {
 }
 
 /** A transition, which returns less if it removes its record. */
-export type Transition<Ctx, Principal, View, From, To, Input> =
-  | TransitionDeclaration<Ctx, Principal, View, From, To, Input, Removed<View, To>> & { removes: true }
+export type Transition<Ctx, Principal, View, From, To, Input, Chunk = unknown> =
+  | TransitionDeclaration<Ctx, Principal, View, From, To, Input, Removed<View, To>, Chunk> & { removes: true }
   // TypeScript 5.9 explains a mistake by the last alternative, so the usual one is last.
-  | TransitionDeclaration<Ctx, Principal, View, From, To, Input>;
+  | TransitionDeclaration<Ctx, Principal, View, From, To, Input, Current<View, To>, Chunk>;
 
 /** A write that makes a record. */
-export interface CreateDeclaration<Ctx, Principal, View, State, Input>
+export interface CreateDeclaration<Ctx, Principal, View, State, Input, Chunk = unknown>
   extends
     CommonDeclaration,
     WriteDeclaration,
@@ -180,17 +195,17 @@ export interface CreateDeclaration<Ctx, Principal, View, State, Input>
   /** Makes the record. */
   execute: (
     input: Parsed<Input>,
-    context: ExecuteContext<Ctx, Principal>,
+    context: ExecuteContext<Ctx, Principal, Chunk>,
   ) => Awaitable<Current<View, State> & { id: string } & Attaching>;
 }
 
 /** A read of a page of records. An input field named `cursor` gets `next_cursor` back. */
-export interface ListDeclaration<Ctx, Principal, View, State, Input>
+export interface ListDeclaration<Ctx, Principal, View, State, Input, Chunk = unknown>
   extends CommonDeclaration, WithGuard<Input, CallContext<Ctx, Principal>> {
   /** Reads the page. */
   execute: (
     input: Parsed<Input>,
-    context: ExecuteContext<Ctx, Principal>,
+    context: ExecuteContext<Ctx, Principal, Chunk>,
   ) => Awaitable<
     { items: readonly (Current<View, State> & { id: string })[]; next_cursor?: string | null; total?: number }
   >;
@@ -205,6 +220,15 @@ export interface WithInput<Input> {
   /** The fields that a command line takes as plain words, in this order, after the record's id. */
   positional?: readonly string[];
 }
+
+/** The `chunk` of a declaration. */
+export interface WithChunk<Chunk> {
+  /** The schema of the `data` that `progress` sends. Undeclared fields never leave. */
+  chunk?: Chunk;
+}
+
+/** What `progress` takes as `data`, for a declared `chunk` or for none. */
+export type ChunkOf<Chunk> = NoInfer<QueryView<unknown, Chunk>>;
 
 /** What `load` and `execute` return as a view: the schema's input where that is known, or else its output. */
 export type Stored<View, ViewSchema> = unknown extends InputOf<ViewSchema> ? View : InputOf<ViewSchema>;
@@ -258,10 +282,10 @@ export interface Ends<State> {
 export type EndOf<From, To, Name> = (unknown extends At<To, Name> ? At<From, Name> : At<To, Name>) & string;
 
 /**
- * The transitions of a resource, as several mapped types so that each one's input, `from`, `to` and `bulk` are
+ * The transitions of a resource, as several mapped types so that each one's input, `from`, `to`, `bulk` and `chunk` are
  * inferred apart. `From` and `To` are any strings, not states: else one mistyped state blames them all.
  */
-export type Transitions<Ctx, Principal, View, State, Inputs, From, To, Bulk> =
+export type Transitions<Ctx, Principal, View, State, Inputs, From, To, Bulk, Chunks = unknown> =
   & {
     [Name in keyof Inputs]:
       & WithInput<Inputs[Name]>
@@ -272,12 +296,14 @@ export type Transitions<Ctx, Principal, View, State, Inputs, From, To, Bulk> =
         View,
         NoInfer<At<From, Name>>,
         NoInfer<EndOf<From, To, Name>>,
-        NoInfer<Inputs[Name]>
+        NoInfer<Inputs[Name]>,
+        ChunkOf<At<Chunks, Name>>
       >;
   }
   & { [Name in keyof From]: { from: OneOrMany<From[Name]> } }
   & { [Name in keyof To]: { to?: OneOrMany<To[Name]> } }
-  & { [Name in keyof Bulk]: { bulk?: Bulk[Name] } };
+  & { [Name in keyof Bulk]: { bulk?: Bulk[Name] } }
+  & { [Name in keyof Chunks]: WithChunk<Chunks[Name]> };
 
 /** What a query returns as its view: its own where it declares one, and otherwise the resource's. */
 export type QueryView<Held, Own> = unknown extends Own ? Held
@@ -285,8 +311,8 @@ export type QueryView<Held, Own> = unknown extends Own ? Held
   : "~annotated" extends keyof Own ? unknown
   : Stored<OutputOf<Own>, Own>;
 
-/** The queries of a resource, as two mapped types so that each one's input and view are inferred apart. */
-export type QueryDeclarations<Ctx, Principal, Held, State, Inputs, Views> =
+/** The queries of a resource, as several mapped types so that each one's input, view and `chunk` are inferred apart. */
+export type QueryDeclarations<Ctx, Principal, Held, State, Inputs, Views, Chunks = unknown> =
   & {
     [Name in keyof Inputs]:
       & WithInput<Inputs[Name]>
@@ -296,10 +322,12 @@ export type QueryDeclarations<Ctx, Principal, Held, State, Inputs, Views> =
         Held,
         State,
         NoInfer<Inputs[Name]>,
-        { view: NoInfer<QueryView<Held, At<Views, Name>>> }
+        { view: NoInfer<QueryView<Held, At<Views, Name>>> },
+        ChunkOf<At<Chunks, Name>>
       >;
   }
-  & { [Name in keyof Views]: { view?: Views[Name] } };
+  & { [Name in keyof Views]: { view?: Views[Name] } }
+  & { [Name in keyof Chunks]: WithChunk<Chunks[Name]> };
 
 /** The declaration of a resource. The two titles are inferred only to tell whether it has a `create` or a `list`. */
 export interface ResourceDeclaration<
@@ -322,6 +350,10 @@ export interface ResourceDeclaration<
   HasHistory,
   IsLive,
   Working,
+  Chunks,
+  QueryChunks,
+  CreateChunk,
+  ListChunk,
   Held = NoInfer<Stored<View, ViewSchema>>,
 > extends
   Omit<
@@ -343,27 +375,30 @@ export interface ResourceDeclaration<
   /** Adds `<name>_wait` to a resource that has no working states, so that callers can follow its changes. */
   live?: IsLive;
   /** The writes that move a record. */
-  transitions?: Transitions<Ctx, Principal, Held, State, Inputs, From, To, Bulk>;
+  transitions?: Transitions<Ctx, Principal, Held, State, Inputs, From, To, Bulk, Chunks>;
   /** The reads of one record, beside `get`. */
-  queries?: QueryDeclarations<Ctx, Principal, Held, NoInfer<State>, Queries, QueryViews>;
+  queries?: QueryDeclarations<Ctx, Principal, Held, NoInfer<State>, Queries, QueryViews, QueryChunks>;
   /** The write that makes a record. */
   create?:
     & WithInput<Create>
+    & WithChunk<CreateChunk>
     & { title: CreateTitle }
-    & CreateDeclaration<Ctx, Principal, Held, NoInfer<State>, NoInfer<Create>>;
+    & CreateDeclaration<Ctx, Principal, Held, NoInfer<State>, NoInfer<Create>, ChunkOf<CreateChunk>>;
   /** The read of a page of records. */
   list?:
     & WithInput<List>
+    & WithChunk<ListChunk>
     & { title: ListTitle }
-    & ListDeclaration<Ctx, Principal, Held, NoInfer<State>, NoInfer<List>>;
+    & ListDeclaration<Ctx, Principal, Held, NoInfer<State>, NoInfer<List>, ChunkOf<ListChunk>>;
 }
 
 /** The declaration of a capability that belongs to no record. */
-export interface CapabilityDeclaration<Ctx, Principal, View, Name, ViewSchema, Input>
+export interface CapabilityDeclaration<Ctx, Principal, View, Name, ViewSchema, Input, Chunk = unknown>
   extends
     CommonDeclaration,
     WriteDeclaration,
     WithInput<Input>,
+    WithChunk<Chunk>,
     WithGuard<NoInfer<Input>, CallContext<Ctx, Principal>>,
     WithLocks<NoInfer<Input>, CallContext<Ctx, Principal>, Principal> {
   /** In snake_case. */
@@ -383,7 +418,7 @@ export interface CapabilityDeclaration<Ctx, Principal, View, Name, ViewSchema, I
   /** Does the work. */
   execute: (
     input: Parsed<NoInfer<Input>>,
-    context: ExecuteContext<Ctx, Principal>,
+    context: ExecuteContext<Ctx, Principal, ChunkOf<Chunk>>,
   ) => Awaitable<
     & { data: NoInfer<Stored<View, ViewSchema>>; allowed_next_actions?: readonly Action[]; id?: string }
     & Attaching

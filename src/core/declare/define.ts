@@ -27,6 +27,10 @@ export function defineResource<
   HasHistory extends boolean = string extends Name ? boolean : false,
   IsLive extends boolean = string extends Name ? boolean : false,
   Working extends State = string extends Name ? State : never,
+  Chunks = string extends Name ? Record<string, AnnotatedInput> : unknown,
+  QueryChunks = string extends Name ? Record<string, AnnotatedInput> : unknown,
+  CreateChunk = unknown,
+  ListChunk = unknown,
 >(
   declaration: ResourceDeclaration<
     Ctx,
@@ -47,7 +51,11 @@ export function defineResource<
     QueryViews,
     HasHistory,
     IsLive,
-    Working
+    Working,
+    Chunks,
+    QueryChunks,
+    CreateChunk,
+    ListChunk
   >,
 ): Resource<
   Ctx,
@@ -80,8 +88,9 @@ export function defineCapability<
   Name extends string = string,
   ViewSchema = Schema<unknown, View>,
   Input = string extends Name ? AnnotatedInput : unknown,
+  Chunk = unknown,
 >(
-  declaration: CapabilityDeclaration<Ctx, Principal, View, Name, ViewSchema, Input>,
+  declaration: CapabilityDeclaration<Ctx, Principal, View, Name, ViewSchema, Input, Chunk>,
 ): Capability<Ctx, Principal, CapabilityApi<View, Name, Input>> {
   return compileCapability(declaration as never);
 }
@@ -107,6 +116,10 @@ export interface Definers<Ctx, Principal> {
     HasHistory extends boolean = false,
     IsLive extends boolean = false,
     Working extends State = never,
+    Chunks = unknown,
+    QueryChunks = unknown,
+    CreateChunk = unknown,
+    ListChunk = unknown,
   >(
     declaration: ResourceDeclaration<
       Ctx,
@@ -127,7 +140,11 @@ export interface Definers<Ctx, Principal> {
       QueryViews,
       HasHistory,
       IsLive,
-      Working
+      Working,
+      Chunks,
+      QueryChunks,
+      CreateChunk,
+      ListChunk
     >,
   ): Resource<
     Ctx,
@@ -150,8 +167,8 @@ export interface Definers<Ctx, Principal> {
   >;
 
   /** Declares a capability that belongs to no record. Throws on a mistake in the declaration. */
-  defineCapability<View, Name extends string, ViewSchema, Input>(
-    declaration: CapabilityDeclaration<Ctx, Principal, View, Name, ViewSchema, Input>,
+  defineCapability<View, Name extends string, ViewSchema, Input, Chunk = unknown>(
+    declaration: CapabilityDeclaration<Ctx, Principal, View, Name, ViewSchema, Input, Chunk>,
   ): Capability<Ctx, Principal, CapabilityApi<View, Name, Input>>;
 }
 

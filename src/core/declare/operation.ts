@@ -20,6 +20,7 @@ export interface Declared extends CommonDeclaration, WriteDeclaration {
   positional?: readonly string[];
   prefill?: boolean;
   view?: Schema;
+  chunk?: Schema;
   bulk?: boolean | Pick<Declared, "confirm">;
   fields?: FieldHints;
   readOnly?: boolean;
@@ -76,6 +77,8 @@ export interface Operation {
   declared: Declared;
   input: Input;
   view: View;
+  /** The schema of the `data` in its reports of progress. */
+  chunk?: View;
   /** The arguments that the kit takes out before the input is parsed. */
   own: readonly string[];
   /** Whether the declared moves never lead back to where this transition starts. */

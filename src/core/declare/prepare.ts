@@ -34,6 +34,7 @@ export function prepare(
 
   const view = viewOf(name, declared.view ?? viewSchema);
   const input = converted(name, "input", declared.input ?? NO_INPUT, prepareInput, inputs);
+  const chunk = declared.chunk && converted(name, "chunk", declared.chunk, prepareChunk, chunks);
   const own = kind.target ? ["id", ...KIT_ARGUMENTS] : KIT_ARGUMENTS;
   for (const field of Object.keys(input.json.properties ?? {})) {
     if (
@@ -57,7 +58,7 @@ export function prepare(
   if (declared.internal && declared.route) {
     throw mistake(name, "it is `internal`, so no route can reach it; drop one of the two");
   }
-  const prepared = { ...base, view, input, own };
+  const prepared = { ...base, view, chunk, input, own };
   return { ...prepared, info: infoOf(name, prepared, uri) };
 }
 
@@ -68,7 +69,12 @@ export function viewOf(name: string, schema: Schema): Operation["view"] {
 
 // Declarations share schemas, a resource's view above all.
 const views = new WeakMap<Schema, ReturnType<typeof prepareView>>();
+const chunks = new WeakMap<Schema, ReturnType<typeof prepareView>>();
 const inputs = new WeakMap<Schema, ReturnType<typeof prepareInput>>();
+
+function prepareChunk(schema: Schema): Operation["view"] {
+  return prepareView(schema, "The report's data does not match its chunk");
+}
 
 function converted<T>(
   name: string,

@@ -61,6 +61,7 @@ export const WORK_FIELDS: readonly string[] = [
   "input",
   "repair",
   "positional",
+  "chunk",
   "guard",
   "execute",
   ...WRITE_FIELDS,

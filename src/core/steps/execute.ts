@@ -2,6 +2,7 @@ import { fieldsOf } from "../../base/objects.ts";
 import type { Call, Loaded, Write } from "../call/call.ts";
 import { type Holds, leaseLost, stopIfAborted } from "../call/holds.ts";
 import { asName } from "../call/identity.ts";
+import { createLog, type Log } from "../call/log.ts";
 import { runHook } from "../call/run-hook.ts";
 import type { CallResult, Progress } from "../contract/wire.ts";
 import type { Current } from "../declare/contexts.ts";
@@ -61,6 +62,7 @@ class Execution {
   readonly #holds: Holds | undefined;
   #effectKey: string | undefined;
   #controller: AbortController | undefined;
+  #log: Log | undefined;
   #stopForwarding: (() => void) | undefined;
 
   constructor(call: Call, work: Work) {
@@ -82,6 +84,15 @@ class Execution {
     const controller = this.#controller ??= this.#createController();
     if (!this.hasEnded && this.#holds?.areHeld() === false) controller.abort(leaseLost());
     return controller.signal;
+  }
+
+  log(): Log {
+    const { runtime, operation, trace } = this.call;
+    return this.#log ??= createLog(
+      runtime.hooks.logger,
+      { callId: trace.callId, capability: operation.info.name },
+      (error) => trace.report(error, "log"),
+    );
   }
 
   callInner(target: unknown, ...rest: unknown[]): Promise<CallResult> {
@@ -139,6 +150,12 @@ class Context {
       return this.#execution.signal();
     },
   };
+  static readonly #LOG = {
+    enumerable: true,
+    get(this: Context): Log {
+      return this.#execution.log();
+    },
+  };
 
   constructor(execution: Execution) {
     const { call, record } = execution;
@@ -155,5 +172,6 @@ class Context {
     this.#execution = execution;
     Object.defineProperty(this, "effectKey", Context.#EFFECT_KEY);
     Object.defineProperty(this, "signal", Context.#SIGNAL);
+    Object.defineProperty(this, "log", Context.#LOG);
   }
 }

@@ -39,10 +39,14 @@ export function progressFor(
     if (gone || signal?.aborted || execution.hasEnded) return;
     let json: Progress;
     try {
-      json = toJson(pick(report, ["progress", "total", "message", "data"])) as Progress;
+      const { chunk } = call.operation;
+      let data = chunk && report.data !== undefined ? chunk.parse(report.data) : report.data;
+      if (chunk && data instanceof Promise) data = await data;
+      json = toJson({ ...pick(report, ["progress", "total", "message"]), data }) as Progress;
     } catch (error) {
       return call.trace.report(error);
     }
+    if (execution.hasEnded) return;
     try {
       const delivery = onProgress(json);
       if (delivery) await delivered(delivery);

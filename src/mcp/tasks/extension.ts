@@ -1,4 +1,4 @@
-import type { CallToolResult, ServerContext } from "@modelcontextprotocol/server";
+import type { ServerContext } from "@modelcontextprotocol/server";
 import { declaresTasksExtension, TasksExtension } from "@modelcontextprotocol/server/ext/tasks";
 import type { Envelope } from "../../core/contract/wire.ts";
 import { waitActionOf } from "../../core/inspect/jobs.ts";
@@ -18,10 +18,11 @@ export interface Tasks {
 const MAX_TASK_ID_LENGTH = 2000;
 
 /** Serves a kit's working records as tasks. Undefined for a kit that has none. */
-export function tasksFor({ source, jobs, tools }: ServedKit, connection: OwnConnection): Tasks | undefined {
+export function tasksFor(kit: ServedKit, connection: OwnConnection): Tasks | undefined {
+  const { source, jobs, tools } = kit;
   if (!jobs) return undefined;
   // The SDK tells a store nothing of who is calling, so each caller has an extension of their own.
-  const extension = new TasksExtension(recordsAsTasks(jobs, tools, connection));
+  const extension = new TasksExtension(recordsAsTasks(jobs, kit, connection));
 
   const mayStart = (name: string, args: unknown, context: ServerContext): boolean => {
     const capability = declaresTasksExtension(context) &&
@@ -35,11 +36,11 @@ export function tasksFor({ source, jobs, tools }: ServedKit, connection: OwnConn
 
   return {
     extension,
-    around: (handleTool) => async (name, args, context) => {
-      const result = await handleTool(name, args, context);
-      const { isError, structuredContent } = result as CallToolResult;
-      const record = !isError && mayStart(name, args, context) && structuredContent as Envelope | undefined;
-      return record && fitsTask(record) ? extension.create(context, { context: { record } }) : result;
-    },
+    around: (handleTool) => (name, args, context) =>
+      handleTool(name, args, context, (result) => {
+        const record = result as Envelope; // only a create or a transition may start a job
+        if (!mayStart(name, args, context) || !fitsTask(record)) return undefined;
+        return extension.create(context, { context: { record } });
+      }),
   };
 }

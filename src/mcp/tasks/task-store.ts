@@ -8,8 +8,8 @@ import type { Job, Jobs } from "../../core/inspect/jobs.ts";
 import { needsChallenge } from "../../host/challenge.ts";
 import { STATUS_BY_CODE } from "../../host/status.ts";
 import type { OwnConnection } from "../install.ts";
-import { successResult } from "../../core/contract/tool-result.ts";
-import type { ToolOutput, ToolSet } from "../tool-set.ts";
+import type { ServedKit } from "../served-kit.ts";
+import type { ToolOutput } from "../tool-set.ts";
 import { targetOf, taskIdOf, type TaskTarget } from "./task-id.ts";
 
 /** A task's record, as its caller has just read it. */
@@ -23,7 +23,11 @@ interface Found {
 const POLL_INTERVAL_MS = 1000;
 
 /** One caller's tasks. It stores nothing: a task is a record, which it reads and cancels as that caller. */
-export function recordsAsTasks(jobs: Jobs, tools: ToolSet, connection: OwnConnection): TaskStore {
+export function recordsAsTasks(
+  jobs: Jobs,
+  { tools, format }: ServedKit,
+  connection: OwnConnection,
+): TaskStore {
   async function run(capability: string, id: string): Promise<ToolOutput> {
     const options: CallOptions = { surface: "mcp" };
     const output = tools.run(
@@ -68,7 +72,8 @@ export function recordsAsTasks(jobs: Jobs, tools: ToolSet, connection: OwnConnec
       const { job, target, record, text } = found;
       const status = job.statusOf(record.state);
       if (status !== "completed") return taskOf(target, status, record);
-      return { ...taskOf(target, status, record), result: successResult(record, text) };
+      const result = format.finish(await format.success({ capability: job.get, result: record, text }));
+      return { ...taskOf(target, status, record), result };
     },
     // A record never asks for input, and the protocol has a server ignore answers that it did not ask for.
     update: async (taskId) => !!await find(taskId),

@@ -1,0 +1,63 @@
+import { toJson } from "../../base/json.ts";
+import { fieldsOf } from "../../base/objects.ts";
+import { stdoutUse } from "../../base/stdout.ts";
+import { detached } from "./hooks.ts";
+
+/** How much a line matters. */
+export type LogLevel = "debug" | "info" | "warn" | "error";
+
+/** Where `log` writes: pino, or any logger that takes the fields first. */
+export type Logger = Record<LogLevel, (fields: Record<string, unknown>, message: string) => unknown>;
+
+/** Writes a line to the kit's `logger`, with the call's id and capability. It never throws. */
+export type Log = Record<LogLevel, (message: string, fields?: object) => void>;
+
+/** The levels, lowest first. */
+export const LOG_LEVELS: readonly LogLevel[] = ["debug", "info", "warn", "error"];
+
+/** The `log` of one call. `onFailure` hears what the logger throws. */
+export function createLog(
+  logger: Logger | undefined,
+  call: { callId: string; capability: string },
+  onFailure: (error: unknown) => void,
+): Log {
+  const at = (level: LogLevel): Log[LogLevel] => (message, given) =>
+    detached(() => {
+      // An error's message and stack would be lost in a spread. `err` is pino's name for it.
+      const fields = { ...given instanceof Error ? { err: given } : given, ...call };
+      return logger ? offStdout(logger)[level](fields, message) : writeToStderr(level, fields, message);
+    }, onFailure);
+  return { debug: at("debug"), info: at("info"), warn: at("warn"), error: at("error") };
+}
+
+function writeToStderr(level: LogLevel, fields: Record<string, unknown>, msg: string): void {
+  const own = { level, time: new Date().toISOString(), msg };
+  const values = Object.entries(fields).map(([key, value]) => [key, loggable(value)]);
+  console.error(JSON.stringify({ ...own, ...Object.fromEntries(values), ...own }));
+}
+
+/** One field that JSON can't hold must not cost the whole line. */
+function loggable(value: unknown): unknown {
+  if (value instanceof Error) return { type: value.name, message: value.message, stack: value.stack };
+  try {
+    return toJson(value);
+  } catch {
+    return "[not JSON]";
+  }
+}
+
+/**
+ * By default pino writes straight to file descriptor 1, past the `process.stdout` that a stdio server diverts.
+ * Such a logger gets a child that writes to stderr, through the symbol that pino has for integrations.
+ */
+function offStdout(logger: Logger): Logger {
+  if (!stdoutUse.isReserved) return logger;
+  for (let owner = logger; owner; owner = Object.getPrototypeOf(owner)) {
+    const key = Object.getOwnPropertySymbols(owner).find(({ description }) => description === "pino.stream");
+    if (!key) continue;
+    const stderr = { write: (line: string) => console.error(line.trimEnd()) };
+    const isOnStdout = fieldsOf(Reflect.get(owner, key)).fd === 1;
+    return isOnStdout ? Object.create(logger, { [key]: { value: stderr } }) : logger;
+  }
+  return logger;
+}
