@@ -53,6 +53,7 @@ const INWARDS: Record<string, string[]> = {
   "src/card/": [...KIT, "src/remote/", "src/app/", "src/core/history/history-store.ts"],
   "src/cli/": [...KIT, "src/remote/"],
   "src/init/": ["src/base/", "src/cli/"],
+  "src/mcp-cli/": [...KIT, "src/cli/"],
   "src/workbench/": ["src/"],
   "src/sql/": [...KIT, ...PORTS, "src/core/once/digest.ts"],
   "src/testing/": ["src/base/", "src/schema/", "src/core/", "src/mcp/"],
