@@ -55,6 +55,8 @@ const INWARDS: Record<string, string[]> = {
   "src/init/": ["src/base/", "src/cli/"],
   "src/mcp-cli/": [...KIT, "src/cli/"],
   "src/workbench/": ["src/"],
+  "src/skills/": ["src/base/", "src/core/", "src/mcp/skills.ts"],
+  "src/skills-cli/": ["src/base/", "src/core/contract/", "src/cli/", "src/mcp-cli/", "src/skills/"],
   "src/sql/": [...KIT, ...PORTS, "src/core/once/digest.ts"],
   "src/testing/": ["src/base/", "src/schema/", "src/core/", "src/mcp/"],
 };
@@ -71,6 +73,7 @@ const PACKAGES: Record<string, string[]> = {
   "./card": [],
   "./sql": [],
   "./mcp": [SERVER],
+  "./skills": [SERVER, "node:"],
   "./auth": ["jose"],
   "./agent": ["zod"],
   "./express": [SERVER, "express", "node:"],

@@ -6,10 +6,16 @@ import { connectKit } from "@afford/chat-kit/remote";
 // @ts-types="@types/express"
 import express from "express";
 import { listen } from "./listen.ts";
+import { expensesSkills } from "./skills.ts";
 
 const { OWNER_URL = "http://127.0.0.1:3000/api/kit", EDGE_KEY = "example" } = process.env;
 
 const kit = await connectKit({ baseUrl: OWNER_URL, headers: { "x-edge-key": EDGE_KEY } });
-const router = kitRouter(kit, { name: "expenses-edge", version: "1.0.0", card: defaultCard() });
+const router = kitRouter(kit, {
+  name: "expenses-edge",
+  version: "1.0.0",
+  card: defaultCard(),
+  skills: expensesSkills(kit),
+});
 
 listen(express().use(router), router, 3001);

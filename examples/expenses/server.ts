@@ -10,6 +10,7 @@ import express from "express";
 import pg from "pg";
 import { openExpensesKit, SERVER } from "./kit.ts";
 import { listen } from "./listen.ts";
+import { expensesSkills } from "./skills.ts";
 import { webPage } from "./web.ts";
 
 const { DATABASE_URL, EXPENSES_DB, EXPENSES_USER, EDGE_KEY = "example" } = process.env;
@@ -20,9 +21,11 @@ const pool = DATABASE_URL ? new pg.Pool({ connectionString: DATABASE_URL }) : un
 pool?.on("error", (error) => console.error(`PostgreSQL: ${error.message}`));
 const ledger = pool && await postgresLedger(pool);
 
-const router = kitRouter(await openExpensesKit({ file: EXPENSES_DB, ledger }), {
+const kit = await openExpensesKit({ file: EXPENSES_DB, ledger });
+const router = kitRouter(kit, {
   ...SERVER,
   card: defaultCard(),
+  skills: expensesSkills(kit),
   // EXPENSES_USER stands in for callers who can't send a token.
   auth: (request) => ({
     token: request.headers.get("authorization")?.replace(/^Bearer /i, "") ?? EXPENSES_USER,

@@ -4,6 +4,7 @@ import process from "node:process";
 import { startWorker } from "@afford/chat-kit";
 import { cardPage, defaultCard } from "@afford/chat-kit/card";
 import { kitRouter } from "@afford/chat-kit/express";
+import { skillOf } from "@afford/chat-kit/skills";
 // @ts-types="@types/express"
 import express from "express";
 import { listen } from "../expenses/listen.ts";
@@ -21,7 +22,11 @@ await seed(market, "alder");
 await seed(market, "birch");
 const worker = await startWorker(market);
 
-const router = kitRouter(market, { name: "market", version: "1.0.0", card: defaultCard() });
+const skill = skillOf(market, {
+  name: "market",
+  description: "Use it for a shop's orders, payments, refunds, stock and reports.",
+});
+const router = kitRouter(market, { name: "market", version: "1.0.0", card: defaultCard(), skills: [skill] });
 const app = express().use(router);
 app.post("/webhooks/payments", webhook(market, WEBHOOK_SECRET || "example"));
 

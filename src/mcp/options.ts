@@ -1,6 +1,7 @@
 import type { ContentBlock } from "@modelcontextprotocol/server";
 import type { Awaitable } from "../base/awaitable.ts";
 import type { Fragment } from "../core/contract/fragment.ts";
+import type { Skill } from "../core/contract/skill.ts";
 import type { CallResult } from "../core/contract/wire.ts";
 
 /** How a kit appears to an MCP client. */
@@ -11,6 +12,10 @@ export interface ToolOptions {
   fragments?: readonly Fragment[];
   /** The card for every capability that has no `ui` of its own, such as `defaultCard()`. */
   card?: Fragment;
+  /** Agent Skills, from `/skills`. */
+  skills?: readonly Skill[];
+  /** False leaves out `skill_list` and `skill_get`, which are for clients that lack the skills extension. */
+  skillTools?: boolean;
   /**
    * What a result holds beside its text. `structured`, the default, adds the envelope. `text` adds nothing.
    * `smart` adds the envelope, but as an embedded resource where the text had to be cut short.

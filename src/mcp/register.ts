@@ -6,6 +6,7 @@ import { advertised } from "../schema/standard-schema.ts";
 import { installKit } from "./install.ts";
 import type { ToolOptions } from "./options.ts";
 import { prepareKit } from "./served-kit.ts";
+import { skillsExtension } from "./skills.ts";
 
 /** How a kit joins a server of your own. */
 export interface RegisterOptions extends ToolOptions {
@@ -20,7 +21,10 @@ export interface RegisterOptions extends ToolOptions {
 export function registerKit(server: McpServer, source: Kit, options: RegisterOptions = {}): void {
   const kit = prepareKit(source, options);
   const { auth = (context: ServerContext) => context.http?.authInfo } = options;
-  const handleTool = installKit(server, kit, { auth: typeof auth === "function" ? auth : () => auth });
+  const connection = { auth: typeof auth === "function" ? auth : () => auth };
+  const handleTool = installKit(server, kit, connection);
+  // `attach` is deprecated, but the SDK has no other way to extend a server that has been constructed.
+  if (kit.skills) skillsExtension(kit.skills, source, connection).attach(server);
 
   // Each tool is registered by name, because the server's `tools/*` handlers also serve its other tools.
   for (const info of kit.tools.list()) {

@@ -8,6 +8,7 @@ import { type CardResource, cardResources } from "./cards.ts";
 import { groupedToolSet } from "./grouped-tool-set.ts";
 import type { ToolOptions } from "./options.ts";
 import { type ResultFormat, resultFormatOf } from "./result-format.ts";
+import { prepareSkills, type ServedSkills, withSkillTools } from "./skills.ts";
 import { toolOf } from "./tool.ts";
 import { flatToolSet, type ToolSet } from "./tool-set.ts";
 
@@ -21,6 +22,8 @@ export interface ServedKit {
   cards: CardResource[];
   /** Undefined if there are no cards. */
   schemas: CardSchemas | undefined;
+  /** Undefined if there are no skills. */
+  skills: ServedSkills | undefined;
   /** Undefined if no resource has working states. */
   jobs: Jobs | undefined;
 }
@@ -37,15 +40,22 @@ export function prepareKit(kit: Kit, options: ToolOptions): ServedKit {
   if (card && !card.uri) {
     throw new TypeError("Cannot serve MCP: `card` needs a fragment, such as defaultCard()");
   }
-  checkSpelling("serve MCP", options, ["results", "toolResult", "minProtocol"]);
+  checkSpelling("serve MCP", options, ["skills", "skillTools", "results", "toolResult", "minProtocol"]);
   const format = resultFormatOf(options);
   printLint(kit, options);
+  const skills = prepareSkills(kit, options);
+  const skillTools = options.skillTools === false ? undefined : skills?.tools;
+  const ownTools = tools === "flat" ? flatToolSet(kit) : cached(groupedToolSets, kit, groupedToolSet);
   const definitions = new WeakMap<CapabilityInfo, Tool>();
+  // A skill is for the model, so the person is shown no card of it.
+  const define = (info: CapabilityInfo): Tool =>
+    toolOf(info, skillTools?.get(info.name) ? undefined : card, format.isAlwaysStructured);
   return {
     source: kit,
-    tools: tools === "flat" ? flatToolSet(kit) : cached(groupedToolSets, kit, groupedToolSet),
-    definitionOf: (info) => cached(definitions, info, () => toolOf(info, card, format.isAlwaysStructured)),
+    tools: skillTools ? withSkillTools(ownTools, skillTools) : ownTools,
+    definitionOf: (info) => cached(definitions, info, define),
     format,
+    skills,
     cards: cardResources(options),
     schemas: cardSchemas(kit, options),
     jobs: jobsOf(kit.list()),

@@ -4,6 +4,7 @@ import { installKit, type OwnConnection } from "./install.ts";
 import { hideThrownMessage, MODERN_VERSION } from "./messages.ts";
 import type { McpServerOptions } from "./options.ts";
 import { prepareKit, type ServedKit } from "./served-kit.ts";
+import { skillsExtension } from "./skills.ts";
 import { tasksFor } from "./tasks/extension.ts";
 
 /** What all the servers of one kit share. */
@@ -38,7 +39,10 @@ export function createServer(
   const mcp = new McpServer(info, {
     instructions,
     capabilities: { resources: { listChanged: false } },
-    extensions: tasks && [tasks.extension],
+    extensions: [
+      tasks?.extension ?? [],
+      kit.skills ? skillsExtension(kit.skills, kit.source, connection) : [],
+    ].flat(),
   });
   const answerTool = installKit(mcp, kit, connection);
   const handleTool = tasks?.around(answerTool) ?? answerTool;

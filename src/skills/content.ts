@@ -1,0 +1,14 @@
+import type { SkillReadResult } from "@modelcontextprotocol/server/ext/skills";
+import type { Skill } from "../core/contract/skill.ts";
+
+/** One of a skill's files: as text where that stands for exactly its bytes, since its digest is of the bytes. */
+export function contentOf(files: Skill["files"], path: string): SkillReadResult {
+  const content = files[path];
+  const mimeType = path.endsWith(".md") ? "text/markdown" : undefined;
+  if (typeof content === "string") return { text: content, mimeType };
+  try {
+    return { text: new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(content), mimeType };
+  } catch {
+    return { bytes: content };
+  }
+}

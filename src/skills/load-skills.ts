@@ -1,0 +1,54 @@
+import {
+  SkillCatalogError,
+  SkillsExtension,
+  type SkillWarning,
+} from "@modelcontextprotocol/server/ext/skills";
+import type { Skill } from "../core/contract/skill.ts";
+import { defineSkill } from "./define-skill.ts";
+import { pathOf } from "./rules.ts";
+
+/**
+ * Reads the skills in a folder, each in `<name>/SKILL.md` with any files beside it. They are read once, and
+ * kept in memory. Rejects if there is none, or if any is broken, and names the file and the fault.
+ */
+export async function loadSkills(folder: string | URL): Promise<Skill[]> {
+  // These are loaded here, so that the rest of this entry runs where there is no file system.
+  const { nodeSkillFiles } = await import("@modelcontextprotocol/server/ext/skills/node");
+  const path = typeof folder === "string" ? folder : (await import("node:url")).fileURLToPath(folder);
+  const disk = nodeSkillFiles(path);
+
+  const warnings: SkillWarning[] = [];
+  const catalog = await SkillsExtension.load(disk, { onWarning: (warning) => warnings.push(warning) }).catch(
+    (error) => Promise.reject(error instanceof SkillCatalogError ? cannotLoad(path, error.problems) : error),
+  );
+  const folders = catalog.entries.map(({ uri }) =>
+    decodeURIComponent(uri.slice("skill://".length, -"SKILL.md".length))
+  );
+  // The SDK skips a broken skill with a warning. Its others, on a skill that it keeps, are defineSkill's to judge.
+  const faults = warnings.filter((warning) => !folders.some((kept) => isOwnedBy(kept, warning.path)));
+  if (faults.length) throw cannotLoad(path, faults);
+
+  const skills: Skill[] = [];
+  for (const [index, { uri, resources }] of catalog.entries.entries()) {
+    const files: [string, Uint8Array][] = [];
+    for (const resource of resources as { uri: string }[]) {
+      const file = pathOf(resource.uri, uri);
+      files.push([file, await disk.read(folders[index] + file)]);
+    }
+    skills.push(await defineSkill({ files: Object.fromEntries(files) }));
+  }
+  return skills;
+}
+
+/** Whether a path belongs to the skill in a folder, and not to a skill inside that one. */
+function isOwnedBy(folder: string, path: string): boolean {
+  return `${path}/`.startsWith(folder) && !path.endsWith("/SKILL.md");
+}
+
+function cannotLoad(folder: string, faults: readonly SkillWarning[]): Error {
+  // A folder whose only skill is broken also has "no skills found", about its root.
+  const lines = faults.filter(({ path }) => path !== "." || faults.length === 1).map(({ path, message }) =>
+    `${path === "." ? "" : `${path}: `}${message.replace(/ \((skill )?skipped\)$/, "")}`
+  );
+  return new Error(`Cannot load the skills in ${folder}: ${lines.join("; ")}`);
+}

@@ -1,0 +1,44 @@
+// What a skill must be like to be installed on any machine. The SDK checks its front matter.
+import { quote } from "../base/text.ts";
+
+// The limits of the skills extension, which every client can be expected to take.
+const MAX_FILES = 512;
+const MAX_MIB = 16;
+
+/** Whether a name fits a skill, a plugin or a marketplace. */
+export function isKebabName(name: unknown): name is string {
+  return typeof name === "string" && name.length <= 64 && /^[a-z\d]+(-[a-z\d]+)*$/.test(name);
+}
+
+/** What `isKebabName` asks for, in words. */
+export const KEBAB_NAME = "1 to 64 lower-case letters, digits and single hyphens";
+
+/** Throws if a skill's files are too many or too large, or if a path could leave its folder or meet another. */
+export function checkFiles(files: { path: string; size: number }[]): void {
+  const bytes = files.reduce((sum, { size }) => sum + size, 0);
+  if (files.length > MAX_FILES) {
+    throw new Error(`it has ${files.length} files, and the limit is ${MAX_FILES}`);
+  }
+  if (bytes > MAX_MIB * 2 ** 20) throw new Error(`it has ${bytes} bytes, and the limit is ${MAX_MIB} MiB`);
+
+  // macOS and Windows take paths that differ only in case for the same one.
+  const folded = files.map(({ path }) => path.normalize().toLowerCase());
+  for (const [index, { path }] of files.entries()) {
+    if (!path.split("/").every(isPlainName)) {
+      throw new Error(`the path ${quote(path)} could lead out of its folder, or is not a plain name`);
+    }
+    const other = folded.findIndex((one, at) => at !== index && `${one}/`.startsWith(`${folded[index]}/`));
+    if (other >= 0) throw new Error(`the paths ${quote(path)} and ${quote(files[other].path)} collide`);
+  }
+}
+
+/** Windows reads a backslash and a colon as parts of a path, and drops a last dot. Git obeys a `.git` folder. */
+function isPlainName(name: string): boolean {
+  return !/^$|^\.git$|[. ]$|[\\:\p{Cc}]/iu.test(name);
+}
+
+/** The path of a file in its skill's folder, from its URI and that of the skill's SKILL.md. */
+export function pathOf(fileUri: string, skillUri: string): string {
+  const folder = new URL(".", skillUri).href;
+  return decodeURIComponent(new URL(fileUri).href.slice(folder.length));
+}

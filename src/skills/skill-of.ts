@@ -1,0 +1,46 @@
+import { skillEntry } from "@modelcontextprotocol/server/ext/skills";
+import type { Kit } from "../core/contract/kit.ts";
+import type { Skill } from "../core/contract/skill.ts";
+import { guideOf } from "./guide.ts";
+import { isKebabName, KEBAB_NAME } from "./rules.ts";
+import { type Reader, servable } from "./serve.ts";
+
+const MAX_DESCRIPTION_LENGTH = 1024;
+
+/**
+ * Writes a skill from a kit's declarations: each lifecycle, and how confirmation, keys and waiting work.
+ * When it is served, each caller gets only the tools that they may see. Its own `files` have them all.
+ *
+ * @example
+ * ```ts ignore
+ * const skills = [skillOf(kit, { name: "expenses", description: "Use it to submit, review or pay expenses." })];
+ * serveKitStdio(kit, { name: "expenses", version: "1.0.0", skills });
+ * ```
+ */
+export function skillOf(kit: Kit, { name, description }: { name: string; description: string }): Skill {
+  if (!isKebabName(name)) {
+    throw new TypeError(`Cannot define the skill "${name}": its name must be ${KEBAB_NAME}`);
+  }
+  if (
+    typeof description !== "string" || !description.trim() || [...description].length > MAX_DESCRIPTION_LENGTH
+  ) {
+    throw new TypeError(
+      `Cannot define the skill "${name}": it needs a description of 1 to ${MAX_DESCRIPTION_LENGTH} characters`,
+    );
+  }
+  // A JSON string is also a YAML one.
+  const frontMatter = `---\nname: ${JSON.stringify(name)}\ndescription: ${
+    JSON.stringify(description)
+  }\n---\n`;
+
+  function filesFor({ capabilities, isGrouped }: Reader): Skill["files"] {
+    const own = capabilities.filter((info) => kit.get(info.name));
+    return { "SKILL.md": `${frontMatter}\n${guideOf(own, isGrouped)}` };
+  }
+
+  const whole = filesFor({ capabilities: kit.list(), isGrouped: false });
+  return servable({ name, description, files: whole }, async (reader) => {
+    const files = filesFor(reader);
+    return { files, entry: await skillEntry(name, files) };
+  });
+}

@@ -1,0 +1,115 @@
+// `skill_list` and `skill_get`, for clients that don't have the skills extension. They are a kit of their own,
+// so their arguments and refusals follow the same rules as every other tool's.
+import * as v from "valibot";
+import { quote } from "../base/text.ts";
+import { TEXT_BUDGET } from "../core/contract/describe.ts";
+import { ChatKitError } from "../core/contract/error.ts";
+import type { CapabilityInfo, Kit } from "../core/contract/kit.ts";
+import type { Skill } from "../core/contract/skill.ts";
+import type { Envelope } from "../core/contract/wire.ts";
+import { createKit } from "../core/create-kit.ts";
+import { initKit } from "../core/declare/define.ts";
+import { contentOf } from "./content.ts";
+
+type FilesFor = (skill: Skill, visible: CapabilityInfo[]) => Promise<Skill["files"]>;
+
+interface Context {
+  skills: readonly Skill[];
+  filesFor: FilesFor;
+}
+
+/** The principal is what the served kit lets the caller see. */
+const { defineCapability } = initKit<Context, CapabilityInfo[]>();
+
+const annotations = { openWorldHint: false };
+const MAX_LISTED_FILES = 100;
+
+const list = defineCapability({
+  name: "skill_list",
+  title: "List skills",
+  description: "List this server's skills: guides to its tools. Read the one that fits with skill_get first.",
+  readOnly: true,
+  annotations,
+  view: v.object({ skills: v.array(v.object({ name: v.string(), description: v.string() })) }),
+  execute: (_, { ctx }) => ({ data: { skills: [...ctx.skills] } }),
+});
+
+const Page = v.object({
+  name: v.string(),
+  path: v.string(),
+  text: v.optional(v.string()),
+  next_offset: v.optional(v.number()),
+  other_files: v.optional(v.array(v.string())),
+});
+
+const get = defineCapability({
+  name: "skill_get",
+  title: "Read a skill",
+  description: "Read a skill from skill_list, or one of its other files.",
+  readOnly: true,
+  annotations,
+  input: v.object({
+    name: v.pipe(v.string(), v.description("The skill's name")),
+    path: v.optional(v.pipe(v.string(), v.description("One of its files")), "SKILL.md"),
+    offset: v.optional(
+      v.pipe(v.number(), v.integer(), v.minValue(0), v.description("A long file's next_offset")),
+    ),
+  }),
+  view: Page,
+  async execute({ name, path: given, offset = 0 }, { ctx, principal }) {
+    const skill = ctx.skills.find((one) => one.name === name.trim().toLowerCase().replace(/[_ ]/g, "-"));
+    if (!skill) throw notFound(`No skill is named ${quote(name)}`, ctx.skills.map((one) => one.name));
+    const files = await ctx.filesFor(skill, principal);
+    const paths = Object.keys(files);
+    // A model copies a link from SKILL.md as it stands there.
+    const path = given.trim().replace(/^\.?\//, "") || "SKILL.md";
+    if (!paths.includes(path)) throw notFound(`The skill has no file ${quote(given)}`, paths);
+
+    const data = { name: skill.name, path };
+    const content = contentOf(files, path);
+    if ("bytes" in content) {
+      return {
+        data,
+        attachments: [{ data: content.bytes, mimeType: "application/octet-stream", name: path }],
+      };
+    }
+    const others = path === "SKILL.md" && !offset ? paths.filter((one) => one !== path) : [];
+    const other_files = others.length ? others.slice(0, MAX_LISTED_FILES) : undefined;
+    return { data: { ...data, ...pageOf(content.text, offset), other_files } };
+  },
+});
+
+function pageOf(whole: string, offset: number): { text: string; next_offset?: number } {
+  // The cut must not fall between the halves of one character.
+  const text = whole.slice(offset, offset + TEXT_BUDGET).replace(/\p{Cs}$/u, "");
+  return { text, next_offset: offset + TEXT_BUDGET < whole.length ? offset + text.length : undefined };
+}
+
+function notFound(message: string, choices: string[]): ChatKitError {
+  return new ChatKitError(
+    "NOT_FOUND",
+    `${message}. Choose from: ${choices.slice(0, MAX_LISTED_FILES).join(", ")}`,
+  );
+}
+
+/** The two tools, for whoever may use `served`. */
+export function skillTools(skills: readonly Skill[], served: Kit, filesFor: FilesFor): Kit {
+  const kit: Kit = createKit({
+    capabilities: [list, get],
+    ctx: { skills, filesFor },
+    principal: (auth) => served.listFor(auth),
+  });
+  return {
+    ...kit,
+    // A model reads Markdown better as it is than inside JSON.
+    describe(name, result): string {
+      const { text, next_offset, other_files } = (result as Envelope<v.InferOutput<typeof Page>>).data;
+      if (text === undefined) return kit.describe(name, result);
+      return [
+        text,
+        next_offset && `[There is more. Call skill_get again with offset ${next_offset}.]`,
+        other_files && `[Other files, for skill_get's path: ${other_files.join(", ")}]`,
+      ].filter(Boolean).join("\n\n");
+    },
+  };
+}
