@@ -14,6 +14,7 @@ type Command = { run(argv: string[]): Promise<number> };
 // Each is loaded only when it is used, since some need packages that the others don't.
 const COMMANDS = new Map<string, () => Promise<Command>>([
   ["init", () => import("../init/command.ts")],
+  ["skills", () => import("../skills-cli/command.ts")],
   ["dev", () => import("../workbench/command.ts")],
 ]);
 

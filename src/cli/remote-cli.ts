@@ -18,6 +18,7 @@ Other commands, each with its own --help:
 
   chat-kit init <folder>   Writes a small working project
   chat-kit dev <module>    Serves the workbench for the module's exported kit
+  chat-kit skills          Installs an MCP server's Agent Skills
 `;
 
 /** Runs one command of the kit whose base URL is the first argument, and returns the exit code. */

@@ -75,9 +75,7 @@ function resourceLines(own: CapabilityInfo[], nameOf: (info: CapabilityInfo) => 
     ofKind("create").map((info) => `${nameOf(info)}: makes one${notesOn(info)}`),
     ofKind("transition").map(moveLine),
     wait && working
-      ? `It leaves ${working.states.join(" and ")} by itself. Don't repeat the write: call ${
-        nameOf(wait)
-      } until it has`
+      ? `While it is ${working.states.join(" or ")}, work goes on by itself. Call ${nameOf(wait)} until that ends`
       : [],
   ].flat();
 }
