@@ -6,7 +6,9 @@
  */
 
 import process from "node:process";
+import { fieldsOf } from "../base/objects.ts";
 import { runRemoteCli } from "./remote-cli.ts";
+import { EXIT } from "./run-cli.ts";
 
 /** Runs a command with the words that follow its name, and returns the exit code. */
 type Command = { run(argv: string[]): Promise<number> };
@@ -15,9 +17,26 @@ type Command = { run(argv: string[]): Promise<number> };
 const COMMANDS = new Map<string, () => Promise<Command>>([
   ["init", () => import("../init/command.ts")],
   ["skills", () => import("../skills-cli/command.ts")],
+  ["mcp", () => import("../mcp-cli/command.ts")],
   ["dev", () => import("../workbench/command.ts")],
 ]);
 
-const argv = process.argv.slice(2);
-const command = await COMMANDS.get(argv[0])?.();
-process.exitCode = await (command?.run(argv.slice(1)) ?? runRemoteCli(argv, process.env.CHAT_KIT_TOKEN));
+/** How Node, Deno and Bun name a package that is not installed. */
+const MISSING_PACKAGE = /(?:Cannot|Could not) find (?:package|module) ['"]((?:@[\w.-]+\/)?\w[\w.-]*)['"/]/;
+
+async function main(argv: string[]): Promise<number> {
+  let command: Command | undefined;
+  try {
+    command = await COMMANDS.get(argv[0])?.();
+  } catch (error) {
+    const name = MISSING_PACKAGE.exec(String(fieldsOf(error).message))?.[1];
+    if (!name) throw error;
+    console.error(
+      `chat-kit ${argv[0]} needs another package. Install it beside chat-kit: npm install ${name}`,
+    );
+    return EXIT.refused;
+  }
+  return await (command?.run(argv.slice(1)) ?? runRemoteCli(argv, process.env.CHAT_KIT_TOKEN));
+}
+
+process.exitCode = await main(process.argv.slice(2));

@@ -1,9 +1,10 @@
 import { fieldsOf } from "../base/objects.ts";
-import { type CapabilityInfo, localName } from "../core/contract/kit.ts";
+import { type CapabilityInfo, descriptionOf, localName } from "../core/contract/kit.ts";
 import { takesOnly } from "../core/contract/text-arguments.ts";
 import { groupOf } from "../core/inspect/groups.ts";
 import { jobsOf } from "../core/inspect/jobs.ts";
 import type { JsonSchema } from "../schema/json-schema.ts";
+import { sanitize } from "./sanitize.ts";
 
 /** How one argument is written on the command line. */
 export interface Flag {
@@ -24,6 +25,8 @@ export interface Syntax {
   info: CapabilityInfo;
   /** A group and a command, or a command alone. */
   words: string[];
+  /** What its help says, sanitized. */
+  description: string;
   flags: Flag[];
   /** The flags whose values may also follow the command as plain words, in this order. */
   positional: Flag[];
@@ -52,10 +55,11 @@ export function grammarOf(capabilities: CapabilityInfo[]): Grammar {
     while (taken.has(line)) line += "_";
     taken.add(line);
     const follows = !!jobs && (info.kind === "wait" ? !!jobs.of(info.resource) : jobs.mayStart(info));
-    const flags = flagsOf(info, follows);
+    const flags = flagsOf(inputOf(info), follows ? ["--no-wait"] : []);
     return [info.name, {
       info,
       words: line.split(" "),
+      description: sanitize(descriptionOf(info)),
       flags,
       positional: positionalOf(info, flags),
       follows,
@@ -68,18 +72,23 @@ function wordOf(name: string): string {
   return name.replace(/^-|^$|[^\w.-]/g, "_");
 }
 
-function flagsOf({ input_schema, read_only }: CapabilityInfo, follows: boolean): Flag[] {
-  const fields = { ...input_schema.properties };
-  if (!read_only) fields.idempotency_key ??= KEY; // every write takes one, advertised or not
-  const taken = new Set(follows ? [...OWN_FLAGS, "--no-wait"] : OWN_FLAGS);
+function inputOf({ input_schema, read_only }: CapabilityInfo): JsonSchema {
+  const properties = { ...input_schema.properties };
+  if (!read_only) properties.idempotency_key ??= KEY; // every write takes one, advertised or not
+  return { ...input_schema, properties };
+}
+
+/** A flag for each of an object's fields. None is one of the program's own, or `reserved`. */
+export function flagsOf(input: JsonSchema, reserved: string[]): Flag[] {
+  const taken = new Set([...OWN_FLAGS, ...reserved]);
   function claim(name: string): string {
     while (taken.has(`--${name}`)) name = `arg-${name}`;
     taken.add(`--${name}`);
     return `--${name}`;
   }
 
-  const flags = Object.entries(fields).map(([field, schema]): Flag => {
-    const required = input_schema.required?.includes(field) ?? false;
+  const flags = Object.entries(input.properties ?? {}).map(([field, schema]): Flag => {
+    const required = input.required?.includes(field) ?? false;
     const long = claim(kebabCase(field));
     return { field, schema: fieldsOf(schema), required, long };
   });

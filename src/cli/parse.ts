@@ -1,7 +1,6 @@
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { isObject } from "../base/objects.ts";
 import { argumentsObject } from "../core/contract/arguments.ts";
-import { descriptionOf } from "../core/contract/kit.ts";
 import { alternativesOf, argumentOf, takesOnly, typedArguments } from "../core/contract/text-arguments.ts";
 import { commandText } from "./command-text.ts";
 import { type Flag, type Grammar, type Syntax, termOf } from "./grammar.ts";
@@ -48,7 +47,7 @@ export function parse(name: string, grammar: Grammar, argv: readonly string[]): 
   for (const syntax of grammar.values()) {
     const [first, second] = syntax.words;
     if (second && !groups.has(first)) groups.set(first, program.command(first));
-    const command = second ? groups.get(first)!.command(second) : program.command(first);
+    const command = second ? addCommand(groups.get(first)!, second) : addCommand(program, first);
     addCapability(command, name, syntax, (args) => {
       invocation = { ...settings, syntax, args: { ...settings.args, ...args } };
     });
@@ -73,10 +72,17 @@ export function parse(name: string, grammar: Grammar, argv: readonly string[]): 
   return { text: sanitizeLines(text), isError };
 }
 
+/** `parent.command(word)` would read a word that has a space as a name and its arguments. */
+function addCommand(parent: Command, word: string): Command {
+  const command = new Command(word).copyInheritedSettings(parent);
+  parent.addCommand(command);
+  return command;
+}
+
 function addSettings(command: Command, settings: Settings): void {
   command
     .optionsGroup("Options:")
-    .option("--json", "Print the envelope as JSON")
+    .option("--json", "Print the result as JSON")
     .option("-y, --yes", "Agree to any question")
     .option("-o, --output <path>", "Save attachments to this file or folder, or to stdout with -")
     .option("--args <json>", "Arguments as one JSON object; flags win over it", (json) => {
@@ -96,13 +102,13 @@ function addCapability(
   syntax: Syntax,
   chosen: (args: Record<string, unknown>) => void,
 ): void {
-  const { info, flags, positional } = syntax;
+  const { info, description, flags, positional } = syntax;
   const given = new Map<Flag, unknown[]>();
   function give(flag: Flag, value: unknown): void {
     if (!given.has(flag)) given.set(flag, []);
     given.get(flag)!.push(value);
   }
-  command.summary(sanitize(info.title)).description(sanitize(descriptionOf(info))).optionsGroup("Input:");
+  command.summary(sanitize(info.title)).description(description).optionsGroup("Input:");
 
   // Values are taken from events, since commander's own names for them would merge `--no-x` with `--x`.
   function add(

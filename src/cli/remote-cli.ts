@@ -17,6 +17,7 @@ Calls a kit over HTTP, with the bearer token in CHAT_KIT_TOKEN. To list its comm
 Other commands, each with its own --help:
 
   chat-kit init <folder>   Writes a small working project
+  chat-kit mcp <url>       Calls the tools of any MCP server
   chat-kit dev <module>    Serves the workbench for the module's exported kit
   chat-kit skills          Installs an MCP server's Agent Skills
 `;

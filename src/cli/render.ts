@@ -4,6 +4,7 @@ import { clip } from "../base/text.ts";
 import type { ErrorBody } from "../core/contract/error.ts";
 import {
   type Action,
+  type Attachment,
   type CallResult,
   type Envelope,
   type ListEnvelope,
@@ -22,10 +23,7 @@ export function renderResult(result: CallResult, commands: NextCommands, saved: 
   return paragraphs(
     ..."items" in result ? pageParagraphs(result) : recordParagraphs(result, commands),
     section("Entitlement:", result.entitlement === undefined ? [] : outline(result.entitlement)),
-    section(
-      "Attachments, which --output saves:",
-      files.map(({ name, mime_type }) => sanitize(`${safeFileName(name)} (${mime_type})`)),
-    ),
+    attachmentsSection(files),
     section("Ignored arguments:", result.ignored?.map((path) => sanitize(path)) ?? []),
     section("Next:", commands(result.allowed_next_actions)),
   );
@@ -35,6 +33,12 @@ export function renderResult(result: CallResult, commands: NextCommands, saved: 
 export function renderError(error: ErrorBody["error"], advice: string | undefined, next: string[]): string {
   const line = errorLine(error);
   return paragraphs(advice ? [line, advice] : [line], section("Next:", next));
+}
+
+/** The lines that name the files which were not saved. */
+export function attachmentsSection(files: Attachment[]): string[] {
+  const lines = files.map(({ name, mime_type }) => sanitize(`${safeFileName(name)} (${mime_type})`));
+  return section("Attachments, which --output saves:", lines);
 }
 
 function errorLine({ code, message, details }: ErrorBody["error"]): string {
@@ -68,7 +72,8 @@ function pageParagraphs(page: ListEnvelope): string[][] {
   ];
 }
 
-function paragraphs(...all: string[][]): string {
+/** Groups of lines, with a blank line between them. */
+export function paragraphs(...all: string[][]): string {
   return all.filter((lines) => lines.length).map((lines) => `${lines.join("\n")}\n`).join("\n");
 }
 

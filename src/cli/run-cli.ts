@@ -1,15 +1,16 @@
-import process from "node:process";
 import { type ChatKitError, confirmationOf, toChatKitError } from "../core/contract/error.ts";
 import type { AuthInfo, CapabilityInfo, Kit } from "../core/contract/kit.ts";
 import type { CallResult, Envelope } from "../core/contract/wire.ts";
 import { commandsFor } from "./command-text.ts";
 import { follow } from "./follow.ts";
-import { grammarOf } from "./grammar.ts";
+import { type Grammar, grammarOf } from "./grammar.ts";
 import { callInteractively } from "./interactive-call.ts";
+import { catchCtrlC } from "./interrupt.ts";
+import { writeOutput } from "./output.ts";
 import { type Invocation, parse } from "./parse.ts";
 import { type NextCommands, renderError, renderResult } from "./render.ts";
-import { sanitize, sanitizedJson } from "./sanitize.ts";
-import { cannotWrite, checkOutput, save, STDOUT } from "./save.ts";
+import { sanitizedJson } from "./sanitize.ts";
+import { cannotWrite, checkOutput } from "./save.ts";
 import { Terminal } from "./terminal.ts";
 
 /** How a kit is run as a command line. */
@@ -45,27 +46,11 @@ export async function runCli(kit: Kit, options: CliOptions): Promise<number> {
 async function run(kit: Kit, { name, argv, auth }: CliOptions, terminal: Terminal): Promise<number> {
   const grammar = grammarOf(await visibleCapabilities(kit, auth));
   const next: NextCommands = (actions) => commandsFor(name, grammar, actions);
-  const parsed = parse(name, grammar, argv);
-  if ("text" in parsed) {
-    await (parsed.isError ? terminal.printToStderr(parsed.text) : terminal.print(parsed.text));
-    return parsed.isError ? EXIT.usage : EXIT.done;
-  }
-  try {
-    if (parsed.output !== undefined) await checkOutput(parsed.output);
-  } catch (error) {
-    await terminal.printToStderr(cannotWrite(parsed.output!, error));
-    return EXIT.usage;
-  }
+  const parsed = await readCommandLine(name, grammar, argv, terminal);
+  if (typeof parsed === "number") return parsed;
 
-  const controller = new AbortController();
-  const interrupt = (): void => {
-    // With no listener left, a second Ctrl-C ends the process.
-    process.off("SIGINT", interrupt);
-    controller.abort();
-    if (!parsed.json) terminal.printToStderr("\nStopping. Press Ctrl-C again to quit at once.\n");
-  };
-  process.on("SIGINT", interrupt);
-  const setting = { auth, terminal, signal: controller.signal, json: parsed.json };
+  const { signal, release } = catchCtrlC(terminal, parsed.json);
+  const setting = { auth, terminal, signal, json: parsed.json };
   let result: CallResult;
   let failure: ChatKitError | undefined;
   try {
@@ -75,14 +60,35 @@ async function run(kit: Kit, { name, argv, auth }: CliOptions, terminal: Termina
     }
   } catch (thrown) {
     await terminal.printToStderr(refusalText(toChatKitError(thrown), parsed, next));
-    return controller.signal.aborted ? EXIT.interrupted : EXIT.refused;
+    return signal.aborted ? EXIT.interrupted : EXIT.refused;
   } finally {
-    process.off("SIGINT", interrupt);
+    release();
   }
   const code = await outputResult(result, parsed, next, terminal);
   if (!failure) return code;
   await terminal.printToStderr(stoppedWaitingText(failure, parsed));
-  return controller.signal.aborted ? EXIT.interrupted : EXIT.incomplete;
+  return signal.aborted ? EXIT.interrupted : EXIT.incomplete;
+}
+
+/** The call that a command line asks for. For help or a mistake, it prints that and returns the exit code. */
+export async function readCommandLine(
+  name: string,
+  grammar: Grammar,
+  argv: readonly string[],
+  terminal: Terminal,
+): Promise<Invocation | number> {
+  const parsed = parse(name, grammar, argv);
+  if ("text" in parsed) {
+    await (parsed.isError ? terminal.printToStderr(parsed.text) : terminal.print(parsed.text));
+    return parsed.isError ? EXIT.usage : EXIT.done;
+  }
+  try {
+    if (parsed.output !== undefined) await checkOutput(parsed.output);
+    return parsed;
+  } catch (error) {
+    await terminal.printToStderr(cannotWrite(parsed.output!, error));
+    return EXIT.usage;
+  }
 }
 
 /** The commands to offer. */
@@ -119,22 +125,11 @@ async function outputResult(
   next: NextCommands,
   terminal: Terminal,
 ): Promise<number> {
-  const { json, output } = parsed;
-  let failure = "";
-  try {
-    const files = "items" in result ? [] : result.attachments ?? [];
-    const paths = output === undefined ? [] : await save(files, output, terminal);
-    if (!json) await terminal.printToStderr(paths.map((path) => `Saved ${sanitize(path)}\n`).join(""));
-  } catch (error) {
-    failure = cannotWrite(output!, error);
-  }
-
-  const text = json
-    ? `${sanitizedJson(result)}\n`
-    : renderResult(result, next, output !== undefined && !failure);
-  await (output === STDOUT ? terminal.printToStderr(text) : terminal.print(text));
-  if (terminal.stdoutError) failure += cannotWrite(STDOUT, terminal.stdoutError);
-  if (failure) await terminal.printToStderr(`The call succeeded. ${failure}`);
-  if (failure) return EXIT.incomplete;
+  const output = {
+    result,
+    files: () => "items" in result ? [] : result.attachments ?? [],
+    render: (saved: boolean) => renderResult(result, next, saved),
+  };
+  if (!await writeOutput(output, parsed, terminal)) return EXIT.incomplete;
   return "items" in result && result.refused?.length ? EXIT.refused : EXIT.done;
 }

@@ -66,14 +66,19 @@ export class Terminal {
 
   /** Asks the person. Only a yes agrees: the end of input, or an abort, is a no. */
   async confirm(question: string, signal: AbortSignal): Promise<boolean> {
-    await this.printToStderr(`${sanitize(question)} [y/N] `);
+    return /^y(es)?$/i.test((await this.ask(`${question} [y/N]`, signal) ?? "").trim());
+  }
+
+  /** The line that the person types. There is none at the end of input, or after an abort. */
+  async ask(prompt: string, signal: AbortSignal): Promise<string | undefined> {
+    await this.printToStderr(`${sanitize(prompt)} `);
     // The terminal keeps its own line editing, so Ctrl-C is the same signal here as during a call.
     const lines = createInterface({ input: process.stdin, terminal: false, signal });
-    const answer = await new Promise<string>((resolve) =>
-      lines.once("line", resolve).once("close", () => resolve(""))
+    const answer = await new Promise<string | undefined>((resolve) =>
+      lines.once("line", resolve).once("close", () => resolve(undefined))
     );
     lines.close();
-    return /^y(es)?$/i.test(answer.trim());
+    return answer;
   }
 
   /** Removes the error listeners. They stay after a failed write, since its event may still come. */

@@ -1,4 +1,4 @@
-import { ProtocolError, SdkErrorCode, SdkHttpError } from "@modelcontextprotocol/client";
+import { ProtocolError, SdkErrorCode, SdkHttpError, UrlElicitationRequiredError } from "@modelcontextprotocol/client";
 import { parseJson } from "../base/json.ts";
 import { fieldsOf, valueAt } from "../base/objects.ts";
 import { clip } from "../base/text.ts";
@@ -23,6 +23,10 @@ export function reasonOf(error: unknown, secrets: string[]): string {
 }
 
 function describe(error: unknown): string {
+  if (error instanceof UrlElicitationRequiredError) {
+    const urls = [error.elicitations].flat().map((one) => fieldsOf(one).url);
+    return `${error.message} (open ${urls.join(" and ")}, if you trust it, and try again)`;
+  }
   if (error instanceof ProtocolError) return error.message;
   if (error instanceof SdkHttpError) {
     // Any other body is a page, which is no use in a terminal.

@@ -1,8 +1,8 @@
 import { isJSONRPCRequest, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { sleep } from "../base/timers.ts";
 
-/** The first of the codes that JSON-RPC leaves to implementations. */
-const HUNG_UP = { code: -32000, message: "The server hung up before it answered" };
+/** The error of a request whose answer never came. Its code is one that neither JSON-RPC nor MCP uses. */
+export const HUNG_UP = { code: -1000, message: "The server hung up before it answered" };
 const GOODBYE_MS = 2000;
 
 /** The SDK's HTTP transport, for a program that waits with no deadline and then leaves. */

@@ -20,13 +20,7 @@ export function useSession(place: typeof PLACES[number], createRemote: () => Kit
   });
   afterAll(() => child.stop().then(server?.close));
 
-  async function runAs(token: string | undefined, ...argv: string[]) {
-    child.output.stdout = child.output.stderr = "";
-    child.process.stdin.write(`${encodeURIComponent(JSON.stringify({ argv, token }))}\n`);
-    const ended = /^([^]*)<<exit (\d+)>>$/;
-    const [out, err] = await Promise.all([child.until("stdout", ended), child.until("stderr", ended)]);
-    return { code: Number(out[2]), stdout: out[1], stderr: err[1] };
-  }
+  const runAs = (token: string | undefined, ...argv: string[]) => runIn(child, token, argv);
   const run = (...argv: string[]) => runAs("admin", ...argv);
 
   /** The envelope of a command that has to succeed. */
@@ -37,6 +31,15 @@ export function useSession(place: typeof PLACES[number], createRemote: () => Kit
   }
   return { run, runAs, json };
 }
+
+/** Runs one command in a child that serves a session. */
+export async function runIn(child: Child, token: string | undefined, argv: string[]) {
+    child.output.stdout = child.output.stderr = "";
+    child.process.stdin.write(`${encodeURIComponent(JSON.stringify({ argv, token }))}\n`);
+    const ended = /^([^]*)<<exit (\d+)>>$/;
+    const [out, err] = await Promise.all([child.until("stdout", ended), child.until("stderr", ended)]);
+    return { code: Number(out[2]), stdout: out[1], stderr: err[1] };
+  }
 
 /** The commands that an output ends with. */
 export function nextCommands(output: string) {

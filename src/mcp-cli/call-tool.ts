@@ -1,0 +1,82 @@
+import { type CallToolResult, ProtocolError, SdkHttpError, type Tool } from "@modelcontextprotocol/client";
+import { timerDelay } from "../base/timers.ts";
+import { callOptionsFor } from "../cli/interactive-call.ts";
+import { catchCtrlC } from "../cli/interrupt.ts";
+import { writeOutput } from "../cli/output.ts";
+import type { Invocation } from "../cli/parse.ts";
+import { EXIT } from "../cli/run-cli.ts";
+import { sanitize, sanitizedJson } from "../cli/sanitize.ts";
+import type { Terminal } from "../cli/terminal.ts";
+import type { Connection } from "./connect.ts";
+import { HUNG_UP } from "./http-transport.ts";
+import { Questions } from "./questions.ts";
+import { toolOutput } from "./tool-output.ts";
+
+/** Calls a tool, shows its progress, questions and result, and returns the exit code. */
+export async function callTool(
+  connection: Connection,
+  invocation: Invocation,
+  terminal: Terminal,
+): Promise<number> {
+  const { json, yes, syntax } = invocation;
+  const report = (message: string): Promise<void> =>
+    terminal.printToStderr(`${json ? sanitizedJson({ error: { message } }) : sanitize(message)}\n`);
+  const questions = new Questions(terminal, yes);
+  const { signal, release } = catchCtrlC(terminal, json);
+  let result: CallToolResult;
+  try {
+    result = await request(connection, invocation, { terminal, questions, signal });
+  } catch (error) {
+    const reason = signal.aborted ? "It was cancelled" : connection.explain(error);
+    const isUnsure = !syntax.info.read_only && !isRefusal(error) && !questions.declined;
+    const advice = isUnsure ? ". The change may have been made. Look before you try again." : "";
+    await report(`The call failed: ${reason}${advice}`);
+    if (questions.declined) await report(questions.declined);
+    return signal.aborted ? EXIT.interrupted : EXIT.refused;
+  } finally {
+    release();
+  }
+
+  const output = toolOutput(result, connection);
+  // A server may call it a success that it did nothing, and a script must not take that for one.
+  if (!result.isError && !questions.declined) {
+    return await writeOutput(output, invocation, terminal) ? EXIT.done : EXIT.incomplete;
+  }
+  await terminal.printToStderr(json ? `${sanitizedJson(result)}\n` : output.render(false));
+  if (questions.declined) await report(questions.declined);
+  else if (!json && !output.render(false)) await report("The tool failed, and did not say why.");
+  return EXIT.refused;
+}
+
+function request(
+  { client }: Connection,
+  { syntax: { info }, args, json }: Invocation,
+  { terminal, questions, signal }: { terminal: Terminal; questions: Questions; signal: AbortSignal },
+): Promise<CallToolResult> {
+  client.setRequestHandler(
+    "elicitation/create",
+    ({ params }, { mcpReq }) => questions.answer(params, AbortSignal.any([signal, mcpReq.signal])),
+  );
+  // The SDK's `onprogress` loses a report that arrives together with the result, and adds reports of its own.
+  const { onProgress } = callOptionsFor({ terminal, signal, json });
+  client.setNotificationHandler(
+    "notifications/progress",
+    ({ params: { progress, total, message, _meta } }) => {
+      onProgress({ progress, total, message, data: _meta?.["chat-kit/data"] });
+    },
+  );
+  const { name } = info;
+  return client.callTool({ name, arguments: args, _meta: { progressToken: "call" } }, {
+    signal,
+    // A job may take long, and whoever started it can stop it.
+    timeout: timerDelay(Infinity),
+    // With no output schema, the SDK never withholds the result of a call that has been made.
+    toolDefinition: { name, inputSchema: info.input_schema as Tool["inputSchema"] },
+  });
+}
+
+/** Whether the server turned the request down. After any other failure the tool may have run. */
+function isRefusal(error: unknown): boolean {
+  if (error instanceof SdkHttpError) return error.status < 500;
+  return error instanceof ProtocolError && error.code !== HUNG_UP.code;
+}
