@@ -1,4 +1,9 @@
-import { ProtocolError, SdkErrorCode, SdkHttpError, UrlElicitationRequiredError } from "@modelcontextprotocol/client";
+import {
+  ProtocolError,
+  SdkErrorCode,
+  SdkHttpError,
+  UrlElicitationRequiredError,
+} from "@modelcontextprotocol/client";
 import { parseJson } from "../base/json.ts";
 import { fieldsOf, valueAt } from "../base/objects.ts";
 import { clip } from "../base/text.ts";

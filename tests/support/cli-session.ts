@@ -34,12 +34,12 @@ export function useSession(place: typeof PLACES[number], createRemote: () => Kit
 
 /** Runs one command in a child that serves a session. */
 export async function runIn(child: Child, token: string | undefined, argv: string[]) {
-    child.output.stdout = child.output.stderr = "";
-    child.process.stdin.write(`${encodeURIComponent(JSON.stringify({ argv, token }))}\n`);
-    const ended = /^([^]*)<<exit (\d+)>>$/;
-    const [out, err] = await Promise.all([child.until("stdout", ended), child.until("stderr", ended)]);
-    return { code: Number(out[2]), stdout: out[1], stderr: err[1] };
-  }
+  child.output.stdout = child.output.stderr = "";
+  child.process.stdin.write(`${encodeURIComponent(JSON.stringify({ argv, token }))}\n`);
+  const ended = /^([^]*)<<exit (\d+)>>$/;
+  const [out, err] = await Promise.all([child.until("stdout", ended), child.until("stderr", ended)]);
+  return { code: Number(out[2]), stdout: out[1], stderr: err[1] };
+}
 
 /** The commands that an output ends with. */
 export function nextCommands(output: string) {
