@@ -83,7 +83,8 @@ function headersOf(lines: string[], token: string | undefined): Headers {
   const headers = new Headers();
   function append(line: string, mistake: string): void {
     try {
-      const [, name, value] = /^([^:]+):(.*)$/s.exec(line)!;
+      // Deno would send a value that has a line break as an empty one.
+      const [, name, value] = /^([^:]+):([\t -~\xa0-\xff]*)$/.exec(line.trim())!;
       headers.append(name, value);
     } catch {
       // The runtime's own message would repeat the value.
