@@ -22,7 +22,7 @@ const COMMANDS = new Map<string, () => Promise<Command>>([
 ]);
 
 /** How Node, Deno and Bun name a package that is not installed. */
-const MISSING_PACKAGE = /(?:Cannot|Could not) find (?:package|module) ['"]((?:@[\w.-]+\/)?\w[\w.-]*)['"/]/;
+const MISSING_PACKAGE = /not (?:find package|find module|resolve) ['"]((?:@[\w.-]+\/)?\w[\w.-]*)['"/]/;
 
 async function main(argv: string[]): Promise<number> {
   let command: Command | undefined;
