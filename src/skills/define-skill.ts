@@ -22,10 +22,9 @@ export async function defineSkill(
     throw new TypeError('Cannot define a skill: it needs `files`, with a "SKILL.md"');
   }
   const files = { ...definition.files };
-  let name: string | undefined;
+  const name = nameIn(await new Response(files["SKILL.md"] as BodyInit).text());
   try {
     checkFiles(Object.entries(files).map(([path, content]) => ({ path, size: sizeOf(path, content) })));
-    name = nameIn(await new Response(files["SKILL.md"] as BodyInit).text());
     const entry = await skillEntry(name ?? "unnamed", files);
     const { frontmatter } = entry;
     return servable(

@@ -75,7 +75,9 @@ function resourceLines(own: CapabilityInfo[], nameOf: (info: CapabilityInfo) => 
     ofKind("create").map((info) => `${nameOf(info)}: makes one${notesOn(info)}`),
     ofKind("transition").map(moveLine),
     wait && working
-      ? `While it is ${working.states.join(" or ")}, work goes on by itself. Call ${nameOf(wait)} until that ends`
+      ? `While it is ${working.states.join(" or ")}, work goes on by itself. Call ${
+        nameOf(wait)
+      } until that ends`
       : [],
   ].flat();
 }
