@@ -153,7 +153,8 @@ describe("chat-kit mcp", { concurrency: true }, () => {
       `${commandLine("tests/fixtures/rough-stdio.mjs", "stubborn")}; true`,
     ];
 
-    it("ends it after the call", async () => {
+    // The server gives up by itself after 30 seconds, which must not pass for being ended.
+    it("ends it after the call", { timeout: 25_000 }, async () => {
       const { stderr } = await runProgram(process.execPath, [...args, "env"]);
       expect(isRunning(stderr)).toBe(false);
     });
