@@ -20,6 +20,7 @@ import { type FetchHandler, toFetchHandler } from "../host/fetch.ts";
 import { PRECONDITION_FAILED } from "../host/status.ts";
 import { prepareCall } from "./call.ts";
 import { wantsWrap } from "./call-handler.ts";
+import { checkDocs, docsReply, isDocsPath } from "./docs-page.ts";
 import { download } from "./download.ts";
 import { FRAMES, streamCall } from "./event-stream.ts";
 import { openApiOf } from "./openapi.ts";
@@ -37,6 +38,8 @@ export interface HttpOptions extends HostOptions {
   name?: string;
   /** The version in the OpenAPI document. */
   version?: string;
+  /** Whether to serve a reference page for the OpenAPI document at `{base}/docs`. */
+  docs?: boolean;
 }
 
 /** Serves `{base}/{capability}`, declared routes, `{base}/manifest` and `{base}/openapi.json`. */
@@ -73,6 +76,7 @@ function createApi(
 ): Service {
   const base = basePathOf(options);
   const route = createRouter(kit);
+  checkDocs(kit, options.docs);
 
   async function kitVisibleToCaller(incoming: Incoming): Promise<Kit> {
     const capabilities = await kit.listFor(await authenticate(incoming));
@@ -132,6 +136,7 @@ function createApi(
         throw new ChatKitError("NOT_FOUND", `The API is under ${base}/`);
       }
       const path = incoming.path.slice(base.length);
+      if (options.docs && methodOf(incoming) === "GET" && isDocsPath(path)) return docsReply();
       const document = methodOf(incoming) === "GET" && documents.get(path);
       return document ? document(incoming).then((body) => jsonReply(200, body)) : answerCall(incoming, path);
     },
