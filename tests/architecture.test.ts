@@ -54,6 +54,7 @@ const INWARDS: Record<string, string[]> = {
   "src/cli/": [...KIT, "src/remote/"],
   "src/init/": ["src/base/", "src/cli/"],
   "src/mcp-cli/": [...KIT, "src/cli/"],
+  "src/type-printer/": [...KIT, "src/cli/"],
   "src/workbench/": ["src/"],
   "src/skills/": ["src/base/", "src/core/", "src/mcp/skills.ts"],
   "src/skills-cli/": ["src/base/", "src/core/contract/", "src/cli/", "src/mcp-cli/", "src/skills/"],

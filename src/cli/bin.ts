@@ -19,6 +19,7 @@ const COMMANDS = new Map<string, () => Promise<Command>>([
   ["skills", () => import("../skills-cli/command.ts")],
   ["mcp", () => import("../mcp-cli/command.ts")],
   ["dev", () => import("../workbench/command.ts")],
+  ["types", () => import("../type-printer/command.ts")],
 ]);
 
 /** How Node, Deno and Bun name a package that is not installed. */

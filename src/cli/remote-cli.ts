@@ -1,6 +1,6 @@
 import { fieldsOf } from "../base/objects.ts";
 import { ChatKitError } from "../core/contract/error.ts";
-import type { Kit } from "../core/contract/kit.ts";
+import type { AuthInfo, Kit } from "../core/contract/kit.ts";
 import { httpKitCall } from "../remote/http-call.ts";
 import { createRemoteKit } from "../remote/remote-kit.ts";
 import { request } from "../remote/request.ts";
@@ -20,12 +20,33 @@ Other commands, each with its own --help:
   chat-kit mcp <url>       Calls the tools of any MCP server
   chat-kit dev <module>    Serves the workbench for the module's exported kit
   chat-kit skills          Installs an MCP server's Agent Skills
+  chat-kit types <baseUrl> Prints the TypeScript type for connectKit<Api>
 `;
+
+/** A kit that is served over HTTP, as the caller in CHAT_KIT_TOKEN sees it. */
+export interface Connection {
+  kit: Kit;
+  baseUrl: string;
+  auth: AuthInfo | undefined;
+}
 
 /** Runs one command of the kit whose base URL is the first argument, and returns the exit code. */
 export async function runRemoteCli([address, ...argv]: string[], token: string | undefined): Promise<number> {
   if (address === undefined) return await finish(EXIT.usage, USAGE);
   if (address === "--help" || address === "-h") return await finish(EXIT.done, USAGE);
+  return await withRemoteKit(
+    address,
+    token,
+    ({ kit, baseUrl, auth }) => runCli(kit, { name: `chat-kit ${shellWord(baseUrl)}`, argv, auth }),
+  );
+}
+
+/** Reads the manifest at an address and runs `use`, or prints why it can't. Returns the exit code. */
+export async function withRemoteKit(
+  address: string,
+  token: string | undefined,
+  use: (connection: Connection) => Promise<number>,
+): Promise<number> {
   const url = URL.canParse(address) ? new URL(address) : undefined;
   // The address is not repeated, since it may hold a password.
   if (!url || !/^https?:$/.test(url.protocol) || url.href !== url.origin + url.pathname) {
@@ -45,7 +66,7 @@ export async function runRemoteCli([address, ...argv]: string[], token: string |
   } catch (error) {
     return await finish(EXIT.refused, `${sanitize(manifestErrorText(error, baseUrl))}\n`);
   }
-  return await runCli(kit, { name: `chat-kit ${shellWord(baseUrl)}`, argv, auth });
+  return await use({ kit, baseUrl, auth });
 }
 
 function manifestErrorText(error: unknown, baseUrl: string): string {

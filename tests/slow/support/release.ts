@@ -35,3 +35,8 @@ export async function buildRelease(programs: string[] = []) {
   }
   return { root, remove };
 }
+
+/** The text of one file of the release. */
+export async function releasedFile(path: string) {
+  return (await run("git", ["show", `${COMMIT}:${path}`])).stdout;
+}
