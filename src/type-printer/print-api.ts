@@ -44,13 +44,14 @@ export async function printApi(
       warnings.push(sanitize(`the ${part} of ${quote(info.name)} is typed as unknown: ${reason}`));
       return "unknown";
     };
+    const get = capabilities.find(({ kind, resource }) => kind === "get" && resource === info.resource);
     const args = await argumentsType(info, declarations).catch(unknown("input"));
-    const data = await dataType(info, declarations).catch(unknown("data"));
+    const data = await dataType(info, get, declarations).catch(unknown("data"));
     calls.push(
       `  /** ${commentText(info.description).replaceAll("\n", "\n    ")} */`,
       `  ${JSON.stringify(info.name)}: {`,
       `    args: ${args};`,
-      `    result: kit.${envelopeOf(info)}<${data}, ${stateType(info, capabilities)}>;`,
+      `    result: kit.${envelopeOf(info)}<${data}, ${stateType(info, get)}>;`,
       "  };",
     );
   }
@@ -80,11 +81,18 @@ async function argumentsType(
   return own ? `${declared} & ${own.type}` : declared;
 }
 
-function dataType(info: CapabilityInfo, declarations: Declarations): Promise<string> {
-  const { name, resource, kind, output_schema } = info;
-  const envelope = itemSchemaOf(info) ?? output_schema;
-  const owner = kind === "query" || kind === "history" ? name : resource;
-  return declarations.add(`${owner} data`, valueAt(envelope, ["properties", "data"]), output_schema.$defs);
+async function dataType(
+  info: CapabilityInfo,
+  get: CapabilityInfo | undefined,
+  declarations: Declarations,
+): Promise<string> {
+  const data = dataSchemaOf(info);
+  const isView = get && JSON.stringify(data) === JSON.stringify(dataSchemaOf(get));
+  return await declarations.add(`${isView ? info.resource : info.name} data`, data, info.output_schema.$defs);
+}
+
+function dataSchemaOf(info: CapabilityInfo): unknown {
+  return valueAt(itemSchemaOf(info) ?? info.output_schema, ["properties", "data"]);
 }
 
 function envelopeOf(info: CapabilityInfo): string {
@@ -97,9 +105,8 @@ function itemSchemaOf({ output_schema }: CapabilityInfo): unknown {
   return valueAt(output_schema, ["properties", "items", "items"]);
 }
 
-function stateType({ kind, resource, from, to }: CapabilityInfo, capabilities: CapabilityInfo[]): string {
+function stateType({ kind, from, to }: CapabilityInfo, get: CapabilityInfo | undefined): string {
   // The moves can't stand in for a resource's `states`: a hidden or internal move may lead to one more.
-  const get = capabilities.find((other) => other.kind === "get" && other.resource === resource);
   const states = kind === "stateless" ? [STATELESS] : to ?? from ?? fieldsOf(get).states;
   if (!Array.isArray(states) || !states.length) return "string";
   return states.map((state) => JSON.stringify(String(state))).join(" | ");

@@ -47,13 +47,13 @@ describe("the reference page", () => {
   });
   afterAll(() => Promise.all([browser.close(), server.close()]));
 
-  /** `seen` gets every other request than the CDN's, and whatever the policy refused. */
+  /** `seen` gets every other request than the CDN's, and whatever the policy or a hash refused. */
   async function newPage(added = "") {
     const page = await browser.newPage();
     const seen: string[] = [];
     page.on(
       "console",
-      (message) => /Content.Security.Policy/.test(message.text()) && seen.push(message.text()),
+      (message) => /Security.Policy|integrity/.test(message.text()) && seen.push(message.text()),
     );
     await page.route("**/*", (route) => {
       const url = route.request().url();

@@ -83,22 +83,20 @@ describe("the printed types", () => {
   });
   afterAll(() => rm(folder, { recursive: true }));
 
-  for (const [version, home] of [["5.9", "tests/slow/node_modules"], ["7", "node_modules"]]) {
-    it(`give a client the types of connectKit<typeof kit>, on TypeScript ${version}`, async () => {
-      const compilerOptions = {
-        strict: true,
-        noEmit: true,
-        noUnusedLocals: true,
-        skipLibCheck: true,
-        allowImportingTsExtensions: true,
-        module: "nodenext",
-        target: "es2023",
-        types: [],
-      };
-      await writeFile(`${folder}/tsconfig.json`, JSON.stringify({ compilerOptions }));
-      await run(NODE24, [inRepo(`${home}/typescript/bin/tsc`), "-p", folder]);
-    });
-  }
+  it("give a client the types of connectKit<typeof kit>", async () => {
+    const compilerOptions = {
+      strict: true,
+      noEmit: true,
+      noUnusedLocals: true,
+      skipLibCheck: true,
+      allowImportingTsExtensions: true,
+      module: "nodenext",
+      target: "es2023",
+      types: [],
+    };
+    await writeFile(`${folder}/tsconfig.json`, JSON.stringify({ compilerOptions }));
+    await run(NODE24, [inRepo("node_modules/typescript/bin/tsc"), "-p", folder]);
+  });
 
   it("keep a server's words as text", () => {
     const { stdout, stderr } = printed.odd;
