@@ -29,6 +29,10 @@ const kit = createKit({ capabilities: [greet], ctx: null, principal: (auth) => a
 
 describe("the reference page", () => {
   let browser: Browser;
+  let page: Page;
+  /** Every other request than the CDN's, and whatever the policy or a hash refused. */
+  let seen: string[];
+  let addedByCdn: string;
   let server: Awaited<ReturnType<typeof serve>>;
 
   beforeAll(async () => {
@@ -44,13 +48,13 @@ describe("the reference page", () => {
       app(request, response);
     });
     browser = await launchBrowser();
+    await startPage();
   });
   afterAll(() => Promise.all([browser.close(), server.close()]));
 
-  /** `seen` gets every other request than the CDN's, and whatever the policy or a hash refused. */
-  async function newPage(added = "") {
-    const page = await browser.newPage();
-    const seen: string[] = [];
+  /** The tests share one page, since a new one is slow to start. */
+  async function startPage() {
+    page = await browser.newPage();
     page.on(
       "console",
       (message) => /Security.Policy|integrity/.test(message.text()) && seen.push(message.text()),
@@ -58,35 +62,38 @@ describe("the reference page", () => {
     await page.route("**/*", (route) => {
       const url = route.request().url();
       if (url.startsWith(CDN)) {
-        const body = Buffer.concat([swaggerFile(url.slice(CDN.length)), Buffer.from(added)]);
+        const body = Buffer.concat([swaggerFile(url.slice(CDN.length)), Buffer.from(addedByCdn)]);
         const contentType = url.endsWith(".css") ? "text/css" : "text/javascript";
         return route.fulfill({ body, contentType, headers: { "access-control-allow-origin": "*" } });
       }
       seen.push(url.replace(server.url, ""));
       return url.startsWith(`${server.url}/`) ? route.continue() : route.abort();
     });
-    return { page, seen };
   }
 
-  async function tryItOut(page: Page) {
+  function open(path: string, added = "") {
+    [seen, addedByCdn] = [[], added];
+    return page.goto(server.url + path);
+  }
+
+  async function tryItOut() {
     await page.locator("#operations-greet-greet .opblock-summary-control").click();
-    await page.getByRole("button", { name: "Try it out" }).click();
+    await page.locator("button", { hasText: "Try it out" }).click();
     await page.locator("textarea").fill('{"word":"Hello"}');
-    await page.getByRole("button", { name: "Execute" }).click();
+    await page.locator("button", { hasText: "Execute" }).click();
     return JSON.parse((await page.locator(".live-responses-table .highlight-code pre").textContent())!).data;
   }
 
   it("takes a token under a mount path, makes a call, and keeps the server's words as text", async () => {
-    const { page, seen } = await newPage();
-    await page.goto(`${server.url}/mount/api/kit/docs?url=/other.json&configUrl=/other.json`);
+    await open("/mount/api/kit/docs?url=/other.json&configUrl=/other.json");
     await page.getByText("enter a valid token").waitFor();
     await page.getByLabel("Bearer token").fill("ada");
     await page.keyboard.press("Enter");
-    expect(await tryItOut(page)).toBe("Hello, ada");
+    expect(await tryItOut()).toBe("Hello, ada");
 
-    await page.getByRole("button", { name: "Cancel" }).click();
-    await page.getByRole("tab", { name: "Schema" }).first().click();
-    await page.getByRole("button", { name: "Expand all" }).first().click();
+    await page.locator("button", { hasText: "Cancel" }).click();
+    await page.locator("button", { hasText: "Schema" }).first().click();
+    await page.locator("button", { hasText: "Expand all" }).first().click();
     for (const where of ["name", "title", "description", "field"]) {
       await page.getByText(markup(where)).first().waitFor();
     }
@@ -99,24 +106,21 @@ describe("the reference page", () => {
   });
 
   it("works with a cookie, behind a proxy's prefix and with a trailing slash", async () => {
-    const { page, seen } = await newPage();
     await page.context().addCookies([{ name: "user", value: "bo", url: server.url }]);
-    await page.goto(`${server.url}/proxy/api/kit/docs/`);
-    expect(await tryItOut(page)).toBe("Hello, bo");
+    await open("/proxy/api/kit/docs/");
+    expect(await tryItOut()).toBe("Hello, bo");
     expect(seen).toEqual(["docs/", "openapi.json", "greet"].map((end) => `/proxy/api/kit/${end}`));
   });
 
   it("uses no file that the CDN has changed, and says so", async () => {
-    const { page } = await newPage("\n/* changed */");
-    await page.goto(`${server.url}/api/kit/docs`);
+    await open("/api/kit/docs", "\n/* changed */");
     await page.getByText("Swagger UI did not load").waitFor();
     expect(await page.evaluate("document.querySelector('link[rel=stylesheet]').sheet?.cssRules.length ?? 0"))
       .toBe(0);
   });
 
   it("is not drawn in a frame", async () => {
-    const { page } = await newPage();
-    await page.goto(`${server.url}/framing`);
+    await open("/framing");
     expect(page.frames()[1].url()).toMatch(/^chrome-error:/);
   });
 });
