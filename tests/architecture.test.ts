@@ -122,6 +122,15 @@ describe("the architecture", () => {
       .toEqual([SERVER, "commander"]);
   });
 
+  it("loads the SDK's skills extension only for those who use skills", () => {
+    const entries = Object.entries<string>(jsr.exports).filter(([, path]) =>
+      closure(posix.normalize(path)).some((file) =>
+        file.endsWith(".ts") && read(file).includes("/ext/skills")
+      )
+    );
+    expect(entries.map(([entry]) => entry)).toEqual(["./skills"]);
+  });
+
   it("has root files that only re-export", () => {
     for (const path of roots) {
       expect(read(path).replace(/\/\*\*[^]*?\*\/|export (type )?\{[^}]*\} from ".*";/g, "").trim()).toBe("");

@@ -3,7 +3,7 @@ import { misspells } from "../schema/spelling.ts";
 /** Throws on a misspelling of one of these options, which would otherwise be missing in silence. */
 export function checkSpelling(action: string, options: object, names: readonly string[]): void {
   for (const key of Object.keys(options)) {
-    const meant = names.find((name) => key !== name && misspells(key, name));
+    const meant = names.find((name) => key !== name && (misspells(key, name) || `${key}s` === name));
     if (meant) {
       throw new TypeError(`Cannot ${action}: \`${key}\` is not an option; did you mean \`${meant}\`?`);
     }

@@ -20,6 +20,7 @@ import { type FetchHandler, toFetchHandler } from "../host/fetch.ts";
 import { PRECONDITION_FAILED } from "../host/status.ts";
 import { prepareCall } from "./call.ts";
 import { wantsWrap } from "./call-handler.ts";
+import { checkSpelling } from "../host/check-spelling.ts";
 import { checkDocs, docsReply, isDocsPath } from "./docs-page.ts";
 import { download } from "./download.ts";
 import { FRAMES, streamCall } from "./event-stream.ts";
@@ -76,6 +77,7 @@ function createApi(
 ): Service {
   const base = basePathOf(options);
   const route = createRouter(kit);
+  checkSpelling("serve over HTTP", options, ["docs"]);
   checkDocs(kit, options.docs);
 
   async function kitVisibleToCaller(incoming: Incoming): Promise<Kit> {

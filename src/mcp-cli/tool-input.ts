@@ -25,13 +25,8 @@ export function toolInputOf(given: unknown): ToolInput {
   return read({ ...base, properties: Object.fromEntries(fields) }) ?? { schema: {}, flat: {} };
 }
 
-function read(given: JsonSchema): ToolInput | undefined {
+function read(schema: JsonSchema): ToolInput | undefined {
   try {
-    // `shapeOf` looks for a circle of references only where a `$ref` has a sibling. On Bun one would never end.
-    const schema: JsonSchema = JSON.parse(
-      JSON.stringify(given),
-      (_, node) => typeof node?.$ref === "string" ? { $comment: "", ...node } : node,
-    );
     const { fields, keywords } = mergeObjects(shapeOf(schema).variants.filter(({ fields }) => fields));
     const properties = Object.fromEntries([...fields!].map(([name, shape]) => [name, flatField(shape)]));
     return { schema, flat: { properties, required: [...keywords.required ?? []] } };

@@ -54,9 +54,19 @@ export function shapeOf(root: JsonSchema, strips = false): Shape {
   const expander = new Expander(root);
   const shapes = new Map<JsonSchema, Shape>();
 
-  function shapeAt(node: unknown): Shape {
-    if (!isObject(node)) return ANY;
-    if (node.$ref && Object.keys(node).length === 1) return shapeAt(expander.resolve(node.$ref));
+  /** The node that a bare `$ref` stands for. */
+  function targetOf(node: JsonSchema): JsonSchema {
+    for (const seen = new Set(); node.$ref && Object.keys(node).length === 1;) {
+      if (seen.has(node)) throw new TypeError(`its $ref "${node.$ref}" leads only back to itself`);
+      seen.add(node);
+      node = expander.resolve(node.$ref);
+    }
+    return node;
+  }
+
+  function shapeAt(given: unknown): Shape {
+    if (!isObject(given)) return ANY;
+    const node = targetOf(given);
     let shape = shapes.get(node);
     if (!shape) {
       const alternatives = expander.alternativesOf(node);

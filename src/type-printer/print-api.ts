@@ -107,7 +107,7 @@ function itemSchemaOf({ output_schema }: CapabilityInfo): unknown {
 
 function stateType({ kind, from, to }: CapabilityInfo, get: CapabilityInfo | undefined): string {
   // The moves can't stand in for a resource's `states`: a hidden or internal move may lead to one more.
-  const states = kind === "stateless" ? [STATELESS] : to ?? from ?? fieldsOf(get).states;
+  const states = kind === "stateless" ? [STATELESS] : to ?? from ?? get?.states;
   if (!Array.isArray(states) || !states.length) return "string";
   return states.map((state) => JSON.stringify(String(state))).join(" | ");
 }

@@ -1,5 +1,12 @@
 import { describe, expect, it } from "#testing";
-import { createKit, defineCapability, defineLifecycle, defineResource, manifestOf } from "@afford/chat-kit";
+import {
+  createKit,
+  defineCapability,
+  defineLifecycle,
+  defineResource,
+  manifestOf,
+  withJsonSchema,
+} from "@afford/chat-kit";
 import * as v from "valibot";
 import { z } from "zod";
 import * as mini from "zod/mini";
@@ -23,6 +30,11 @@ const positional = (...positional: string[]) =>
     positional,
     input: z.object({ note: z.string(), tags: z.array(z.string()), now: z.boolean() }),
   });
+const CIRCLE = {
+  type: "object",
+  properties: { a: { $ref: "#/$defs/b" } },
+  $defs: { b: { $ref: "#/properties/a" } },
+};
 const kitOf = (options: object) => createKit({ ctx: {}, principal: () => "me", ...options });
 
 const lifecycle = defineLifecycle({
@@ -52,6 +64,7 @@ describe("a mistake in a declaration", () => {
       'positional "tags" is a list, which takes all the words that are left',
     ],
     [() => bill({}, { positional: "note" }), "`positional` must be a list"],
+    [() => bill({}, { input: withJsonSchema(z.object({}), CIRCLE) }), "leads only back to itself"],
     [() => bill({}, { from: [] }), '"bill_pay": `from` and `to` need a state each'],
     [() => bill(onLifecycle), '"bill_pay": the lifecycle has no move from "open" to "paid"; add it there'],
     [() => bill(onLifecycle, { from: "paid", to: "open" }), '"bill_pay": state "paid" is terminal'],

@@ -56,6 +56,10 @@ describe("the docs option", () => {
     }
   });
 
+  it("throws at start-up where the option is misspelt", () => {
+    expect(() => serve(kitWith("files", {}), { doc: true } as never)).toThrow("did you mean `docs`?");
+  });
+
   it("leaves the path's other methods to the kit", async () => {
     const send = serve(kitWith("docs", { route: { method: "PUT", path: "/docs" } }), { docs: true });
     for (const method of ["POST", "PUT"]) {

@@ -9,13 +9,20 @@ import { connectKit } from "@afford/chat-kit/remote";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { createDesk } from "../fixtures/desk.ts";
+import { markdown } from "../fixtures/skills.ts";
 import { afterAll, describe, expect, it } from "../support/bdd.ts";
+import { writeInto } from "../support/folders.ts";
 import { inRepo } from "../support/processes.ts";
 import { serveKit } from "../support/servers.ts";
 import { CHROMIUM, launchBrowser } from "./support/card-host.ts";
 import { install, pack, PACKAGE, serveScript, USER_SHELL } from "./support/packages.ts";
 import { BUN, DENO, needs, NODE20, NODE24, QUIET, run, tool } from "./support/programs.ts";
 import { openWorkbench } from "./support/workbench.ts";
+
+/** The peers that the library's entries load. The other one is large, and only `chat-kit types` loads it. */
+const PEERS = Object.entries<string>(PACKAGE.peerDependencies).filter(([name]) =>
+  name !== "json-schema-to-typescript"
+);
 
 const ENTRIES = Object.keys(PACKAGE.exports).filter((path) => path !== "./package.json")
   .map((path) => PACKAGE.name + path.slice(1));
@@ -39,7 +46,7 @@ const fromTarball = (name: string, peers: string[]) =>
   lazy(async () => install(join(root, name), (await packed()).tarball, peers));
 
 const bare = fromTarball("bare", ["valibot"]);
-const full = fromTarball("full", Object.keys(PACKAGE.peerDependencies));
+const full = fromTarball("full", PEERS.map(([name]) => name));
 const fromGit = lazy(() =>
   install(join(root, "git"), `git+${pathToFileURL(inRepo(".git"))}`, ["@modelcontextprotocol/server", "zod"])
 );
@@ -57,8 +64,7 @@ const starter = lazy(async () => {
 
 /** Two sets of exact versions, which between them have the lowest of each major version that a peer allows. */
 const LOWEST_PEERS = [0, -1].map((position) =>
-  Object.entries<string>(PACKAGE.peerDependencies)
-    .map(([name, ranges]) => `${name}@${ranges.split(" || ").at(position)!.slice(1)}`)
+  PEERS.map(([name, ranges]) => `${name}@${ranges.split(" || ").at(position)!.slice(1)}`)
 );
 
 describe("the package", { concurrency: true }, () => {
@@ -124,6 +130,19 @@ describe("the package", { concurrency: true }, () => {
       expect(peers.filter((name) => existsSync(join(cwd, "node_modules", name)))).toEqual([]);
       await cp(inRepo("tests/slow/support/bare-consumer.mjs"), join(cwd, "main.mjs"));
       expect((await run(process.execPath, ["main.mjs"], { cwd })).stdout).toBe("42\n");
+    });
+
+    it("names the package that one of its commands needs", async () => {
+      const bin = join(await bare(), "node_modules/.bin/chat-kit");
+      const runs = ["mcp", "skills", "types"].map((name) =>
+        run(bin, [name, "http://127.0.0.1:1"], { check: false })
+      );
+      expect((await Promise.all(runs)).map(({ stderr }) => /npm install (.*)\n$/.exec(stderr)?.[1]))
+        .toEqual([
+          "@modelcontextprotocol/client",
+          "@modelcontextprotocol/client",
+          "json-schema-to-typescript",
+        ]);
     });
 
     it("runs its program against a server", async () => {
@@ -208,6 +227,29 @@ describe("the package", { concurrency: true }, () => {
   });
 
   describe("as a tarball", { concurrency: 1 }, () => {
+    it("packs skills as a plugin that npm takes", async () => {
+      const cwd = writeInto(join(root, "plugin"), {
+        "skills/tax/SKILL.md": markdown("tax"),
+        "skills/tax/ref/a.md": "",
+      });
+      const flags = ["--name", "@acme/tax", "--version", "1.0.0", "--out", "out"];
+      await run(join(await full(), "node_modules/.bin/chat-kit"), ["skills", "pack", "skills", ...flags], {
+        cwd,
+      });
+      const [{ filename, files }] = JSON.parse(
+        (await run("npm", ["pack", "./out", "--json"], { cwd })).stdout,
+      );
+      expect([filename, ...files.map(({ path }) => path).sort()]).toEqual(
+        [
+          "acme-tax-1.0.0.tgz",
+          ".claude-plugin/plugin.json",
+          "package.json",
+          "skills/tax/SKILL.md",
+          "skills/tax/ref/a.md",
+        ],
+      );
+    });
+
     it("holds the built library, its README and its licence, and nothing else", async () => {
       const { files } = await packed();
       expect(files.filter((path) => !/^dist\/(src\/.+|\w+)\.(js|d\.ts)$/.test(path)).sort())

@@ -1,7 +1,7 @@
 // `chat-kit types`, judged by the compiler.
 import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { createKitApp } from "@afford/chat-kit/express";
-import { kit, TICKET_STATES } from "../fixtures/every-kind.ts";
+import { kit } from "../fixtures/every-kind.ts";
 import { CONTROL } from "../fixtures/shop.ts";
 import { afterAll, beforeAll, describe, expect, it } from "../support/bdd.ts";
 import { inRepo } from "../support/processes.ts";
@@ -67,8 +67,6 @@ describe("the printed types", () => {
       if (capabilities) response.end(JSON.stringify({ version: 1, capabilities }));
       else app(request, response);
     });
-    const states = { ticket_get: TICKET_STATES, tag_get: ["live"] };
-    manifests.set("with-states", kit.list().map((info) => ({ ...info, states: states[info.name] })));
     manifests.set("released", JSON.parse(await releasedFile("tests/contract/manifest.json")).capabilities);
     manifests.set("odd", oddCapabilities(url));
 

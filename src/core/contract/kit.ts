@@ -98,6 +98,8 @@ export interface CapabilityInfo {
   to?: string[];
   /** Whether the record is gone afterwards. */
   removes?: boolean;
+  /** On a `get`: every state of its resource. */
+  states?: string[];
   /** On a `get`: the states that a record leaves by itself, and the capability that cancels that work. */
   working?: { states: string[]; cancel?: string };
   /** Hints about the fields of its view and its input. */

@@ -96,6 +96,7 @@ export function compileResource(declared: DeclaredResource): Compiled & { lifecy
   ];
   const get = { title: `Get ${noun}`, description: description.join(" ").trim(), ...declared.get };
   const getOperation = add(GET, "get", get);
+  getOperation.info.states = [...lifecycle.definition.states];
   type.ui = getOperation.info.ui;
   checkDisplayFields(name, declared, view.shape);
   if (declared.list) add(listKind(type), "list", declared.list);
