@@ -1,0 +1,3 @@
+import { loadHalf } from "./load.ts";
+
+await loadHalf(1);
