@@ -50,7 +50,8 @@ function jsonHeaders(): Reply["headers"] {
 /** Converts a Response to a reply. */
 export async function replyOf(response: Response): Promise<Reply> {
   const headers = Object.fromEntries(response.headers);
-  const isJson = headers["content-type"] === "application/json";
+  // Bun adds a charset to the type of `Response.json`.
+  const isJson = mediaType(headers["content-type"] ?? "") === "application/json";
   return { status: response.status, headers, body: isJson ? await response.text() : response.body };
 }
 
