@@ -59,6 +59,7 @@ function changed(): ChatKitError {
 
 function notApproved(): ChatKitError {
   const message =
-    "Nothing was done, because this call needs the person's approval, and none arrived with it.";
+    "Nothing was done, because this call needs the person's approval, and none arrived with it. " +
+    "If another call has just changed the record, repeat this one, and the person will be asked.";
   return new ChatKitError("FORBIDDEN", message, { kind: "not_approved" });
 }

@@ -83,7 +83,7 @@ function addSettings(command: Command, settings: Settings): void {
   command
     .optionsGroup("Options:")
     .option("--json", "Print the result as JSON")
-    .option("-y, --yes", "Agree to any question")
+    .option("-y, --yes", "Agree to one yes-or-no question")
     .option("-o, --output <path>", "Save attachments to this file or folder, or to stdout with -")
     .option("--args <json>", "Arguments as one JSON object; flags win over it", (json) => {
       settings.args = argumentsObject(json);

@@ -72,7 +72,8 @@ export async function withRemoteKit(
 function manifestErrorText(error: unknown, baseUrl: string): string {
   if (!ChatKitError.is(error)) return `No kit answers at ${baseUrl}: ${fieldsOf(error).message}`;
   if (error.code === "UNAUTHENTICATED") return `${error.code}: ${error.message} (check CHAT_KIT_TOKEN)`;
-  if (!error.cause) return `Cannot read the manifest at ${baseUrl}: ${error.code}: ${error.message}`;
+  const advice = baseUrl.endsWith("/api/kit") ? "" : " (check the path, which is often /api/kit)";
+  if (!error.cause) return `Cannot read the manifest at ${baseUrl}: ${error.code}: ${error.message}${advice}`;
   // Runtimes put the system's reason at different depths.
   let cause = fieldsOf(error.cause);
   while (cause.cause) cause = fieldsOf(cause.cause);

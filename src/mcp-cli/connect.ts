@@ -61,7 +61,7 @@ async function overHttp(
   // The address is not repeated, since it may hold a password.
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
     throw new ConnectError(
-      'error: name the server by an http or https URL with no password, or by --stdio "<command>"',
+      "error: name the server by an http or https URL with no password, such as https://example.com/mcp",
     );
   }
   const headers = headersOf(lines, token?.trim());
@@ -123,7 +123,10 @@ async function overStdio(
       await child.close();
       if (mode === "legacy" && error instanceof ProtocolError) continue;
       // The command is not repeated, since it may hold a key.
-      throw new ConnectError(`Cannot start the server: ${reason}`, EXIT.refused);
+      const advice = /\s/.test(stdio.trim())
+        ? ""
+        : ". If its command has several words, put them all in quotes";
+      throw new ConnectError(`Cannot start the server: ${reason}${advice}`, EXIT.refused);
     }
   }
 }

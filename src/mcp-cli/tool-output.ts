@@ -3,6 +3,7 @@ import type { CallToolResult, ContentBlock, ReadResourceResult } from "@modelcon
 import type { Output } from "../cli/output.ts";
 import { attachmentsSection, paragraphs } from "../cli/render.ts";
 import { sanitize, sanitizeLines } from "../cli/sanitize.ts";
+import { ENVELOPE_URI } from "../core/contract/tool-result.ts";
 import type { Attachment } from "../core/contract/wire.ts";
 import type { Connection } from "./connect.ts";
 
@@ -30,7 +31,8 @@ function textsIn(block: ContentBlock, saved: boolean): string[] {
 }
 
 function filesIn(block: ContentBlock): Attachment[] {
-  if (block.type === "resource") return [fileOf(block.resource)];
+  // A kit's large envelope is no file. Else `--output` would change its meaning when a result grows.
+  if (block.type === "resource") return block.resource.uri === ENVELOPE_URI ? [] : [fileOf(block.resource)];
   if (block.type !== "image" && block.type !== "audio") return [];
   const extension = /\/(?:x-)?([a-z\d]+)/i.exec(block.mimeType)?.[1] ?? "bin";
   return [{ name: `${block.type}.${extension}`, mime_type: block.mimeType, base64: block.data }];

@@ -69,7 +69,9 @@ async function withAuthorsBlocks(
     const blocks = toJson(await toolResult(capability, result));
     if (blocks == null) return usual;
     if (!Array.isArray(blocks) || !blocks.every(isSpecType.ContentBlock)) {
-      throw new TypeError("It must return a list of MCP content blocks, or nothing");
+      throw new TypeError(
+        "It must return nothing, or a list of valid MCP content blocks. An image's `data` is bare base64.",
+      );
     }
     return { ...usual, content: [...blocks as ContentBlock[], ...usual.content.slice(1)] };
   } catch (error) {

@@ -95,6 +95,9 @@ export async function findOutdated(
   const urls = url === undefined
     ? new Set([...readLock(flags.dir).values()].map(({ server }) => server))
     : [url];
+  if (![...urls].length) {
+    throw new Error(`No skills are installed in ${flags.dir}. Check --dir, or sync first.`);
+  }
   // A lock file may come with someone else's repository, so an address in it is never sent a token.
   const credentials = url === undefined ? undefined : flags;
   for (const one of urls) {
@@ -108,7 +111,9 @@ export async function findOutdated(
       report({
         name: one,
         status: "refused",
-        note: `${message}. A token is sent only to an address that you give`,
+        note: /HTTP 40[13]/.test(message)
+          ? `${message}. A token is sent only to an address that you give`
+          : message,
       })
     ));
   }

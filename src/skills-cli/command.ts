@@ -1,4 +1,5 @@
-import { Command, CommanderError, Option } from "commander";
+import { statSync } from "node:fs";
+import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { fieldsOf } from "../base/objects.ts";
 import { EXIT } from "../cli/run-cli.ts";
 import { sanitize, sanitizeLines } from "../cli/sanitize.ts";
@@ -36,12 +37,18 @@ export async function run(argv: string[]): Promise<number> {
   }
 }
 
+function parseFolder(path: string): string {
+  if (path && statSync(path, { throwIfNoEntry: false })?.isDirectory() !== false) return path;
+  throw new InvalidArgumentError("Expected a folder.");
+}
+
 function programFor(output: Output): Command {
   const program = new Command("chat-kit skills")
     .description("Installs an MCP server's Agent Skills. A bearer token goes in CHAT_KIT_TOKEN.")
     .configureOutput({ outputError: (text, write) => write(sanitizeLines(text)) })
     .exitOverride();
-  const dir = new Option("--dir <folder>", "Where the skills are installed").default(".claude/skills");
+  const dir = new Option("--dir <folder>", "Where the skills are installed").default(".claude/skills")
+    .argParser(parseFolder);
   const header = new Option(
     "-H, --header <header>",
     'A header for the server, as "Name: value"; repeat for each',
@@ -76,7 +83,7 @@ function programFor(output: Output): Command {
     .option("--description <text>", "What the plugin is for")
     .addOption(header)
     .action((source, flags, command) => {
-      const mistake = mistakeIn(flags);
+      const mistake = mistakeIn(source, flags);
       if (mistake) command.error(`error: ${mistake}`);
       return packSkills(source, flags, output);
     });

@@ -1,15 +1,13 @@
 import { createHash } from "node:crypto";
 import { lstatSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { isLitter } from "../skills/rules.ts";
 import type { FileDigest } from "./lock-file.ts";
-
-/** What a desktop, or running a skill's script, leaves behind. Nobody would call it an edit. */
-const LITTER = [".DS_Store", "Thumbs.db", "__pycache__"];
 
 /** Whether a folder holds these files and no others. A link is never followed, and matches no file. */
 export function holdsExactly(folder: string, files: FileDigest[]): boolean {
   const expected = new Map(files.map(({ path, digest }) => [path.normalize(), digest]));
-  const isLitter = (path: string): boolean => path.split("/").some((name) => LITTER.includes(name));
+
   const found = pathsIn(folder).filter((path) => expected.has(path.normalize()) || !isLitter(path));
   return found.length === expected.size &&
     found.every((path) => hasDigest(join(folder, path), expected.get(path.normalize())));

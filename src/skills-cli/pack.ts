@@ -1,6 +1,6 @@
 // Writes skills as a Claude Code plugin that is also an npm package.
 import { lstatSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve, sep } from "node:path";
 import { parseJson } from "../base/json.ts";
 import { fieldsOf } from "../base/objects.ts";
 import type { Skill } from "../core/contract/skill.ts";
@@ -20,8 +20,10 @@ export interface PackOptions {
 const OWN_SKILLS = "chatKitSkills";
 const PLUGIN_JSON = ".claude-plugin/plugin.json";
 
-/** What is wrong with the package's name or version, if anything. */
-export function mistakeIn({ name, version }: PackOptions): string | undefined {
+/** What is wrong with the options for packing `source`, if anything. */
+export function mistakeIn(source: string, { name, version, out }: PackOptions): string | undefined {
+  const isInSource = `${resolve(out)}${sep}`.startsWith(`${resolve(source)}${sep}`);
+  if (isInSource) return "--out must be outside the folder of the skills, or the next pack would read it too";
   if (!pluginNameOf(name)) return `--name must be ${PACKAGE_NAME}`;
   if (!/^(0|[1-9]\d*)(\.(0|[1-9]\d*)){2}(-[\w.-]+)?$/.test(version)) return "--version must be like 1.0.0";
 }

@@ -32,7 +32,7 @@ export function planOffer(offer: Offer, locked: Locked | undefined, options: Syn
       reason: `a skill of this name came from ${locked.server}. To switch, delete ${folder}`,
     };
   }
-  if (locked?.server === server && locked.pinned && !haveSameFiles(locked, offer)) {
+  if (locked?.pinned && (locked.server !== server || !haveSameFiles(locked, offer))) {
     return {
       action: "kept",
       reason: found ? "it is pinned" : "it is pinned, but its folder is gone. Unpin it",

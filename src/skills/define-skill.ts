@@ -1,7 +1,7 @@
 import { SkillCatalogError, skillEntry } from "@modelcontextprotocol/server/ext/skills";
 import { fieldsOf, isObject } from "../base/objects.ts";
 import type { Skill } from "../core/contract/skill.ts";
-import { checkFiles, isKebabName } from "./rules.ts";
+import { adviceOn, checkFiles, isKebabName } from "./rules.ts";
 import { servable } from "./serve.ts";
 
 /**
@@ -33,7 +33,9 @@ export async function defineSkill(
     );
   } catch (cause) {
     const fault = cause instanceof SkillCatalogError
-      ? cause.problems.map(({ message }) => message.replace(/^frontmatter/, "SKILL.md $&")).join("; ")
+      ? cause.problems.map(({ message }) => adviceOn(message).replace(/^frontmatter/, "SKILL.md $&")).join(
+        "; ",
+      )
       : fieldsOf(cause).message;
     throw new TypeError(`Cannot define ${name ? `the skill "${name}"` : "a skill"}: ${fault}`, { cause });
   }

@@ -5,7 +5,7 @@ import {
 } from "@modelcontextprotocol/server/ext/skills";
 import type { Skill } from "../core/contract/skill.ts";
 import { defineSkill } from "./define-skill.ts";
-import { pathOf } from "./rules.ts";
+import { adviceOn, isLitter, pathOf } from "./rules.ts";
 
 /**
  * Reads the skills in a folder, each in `<name>/SKILL.md` with any files beside it. They are read once, and
@@ -33,7 +33,7 @@ export async function loadSkills(folder: string | URL): Promise<Skill[]> {
     const files: [string, Uint8Array][] = [];
     for (const resource of resources as { uri: string }[]) {
       const file = pathOf(resource.uri, uri);
-      files.push([file, await disk.read(folders[index] + file)]);
+      if (!isLitter(file)) files.push([file, await disk.read(folders[index] + file)]);
     }
     skills.push(await defineSkill({ files: Object.fromEntries(files) }));
   }
@@ -48,7 +48,7 @@ function isOwnedBy(folder: string, path: string): boolean {
 function cannotLoad(folder: string, faults: readonly SkillWarning[]): Error {
   // A folder whose only skill is broken also has "no skills found", about its root.
   const lines = faults.filter(({ path }) => path !== "." || faults.length === 1).map(({ path, message }) =>
-    `${path === "." ? "" : `${path}: `}${message.replace(/ \((skill )?skipped\)$/, "")}`
+    `${path === "." ? "" : `${path}: `}${adviceOn(message)}`
   );
   return new Error(`Cannot load the skills in ${folder}: ${lines.join("; ")}`);
 }

@@ -25,16 +25,39 @@ export function checkFiles(files: { path: string; size: number }[]): void {
   const folded = files.map(({ path }) => path.normalize().toLowerCase());
   for (const [index, { path }] of files.entries()) {
     if (!path.split("/").every(isPlainName)) {
-      throw new Error(`the path ${quote(path)} could lead out of its folder, or is not a plain name`);
+      throw new Error(
+        `the path ${
+          quote(path)
+        } could lead out of its folder, or would not work on every system. ${PLAIN_NAME}`,
+      );
     }
     const other = folded.findIndex((one, at) => at !== index && `${one}/`.startsWith(`${folded[index]}/`));
     if (other >= 0) throw new Error(`the paths ${quote(path)} and ${quote(files[other].path)} collide`);
   }
 }
 
+const PLAIN_NAME =
+  "A name may have no backslash or colon, must not end in a dot or a space, and must not be .git";
+
 /** Windows reads a backslash and a colon as parts of a path, and drops a last dot. Git obeys a `.git` folder. */
 function isPlainName(name: string): boolean {
   return !/^$|^\.git$|[. ]$|[\\:\p{Cc}]/iu.test(name);
+}
+
+/** Whether a file is what a desktop, an editor or Python has left in a skill's folder. */
+export function isLitter(path: string): boolean {
+  return /(^|\/)(\.DS_Store$|Thumbs\.db$|__pycache__\/)|~$/.test(path);
+}
+
+/** The SDK's words for a fault in a skill, with what to do about it. */
+export function adviceOn(fault: string): string {
+  if (fault.includes("at the root")) return "this folder is one skill; name the folder that holds it";
+  const advice = fault.includes("must begin with")
+    ? ", with nothing before it or after it"
+    : /unexpected text|must contain string/.test(fault)
+    ? "; put a value in quotes unless it is plain words"
+    : "";
+  return fault.replace(/ \((skill )?skipped\)$/, "") + advice;
 }
 
 /** The path of a file in its skill's folder, from its URI and that of the skill's SKILL.md. */

@@ -6,6 +6,7 @@ import { text } from "node:stream/consumers";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
 import { createMcpHandler } from "@modelcontextprotocol/server";
 import { afterAll, beforeAll, describe, expect, it } from "#testing";
+import { describeEnvelope } from "../../src/core/contract/describe.ts";
 import { createLegacyServer, createModernServer, question } from "../fixtures/plain-server.ts";
 import { CONTROL, createShop, NASTY } from "../fixtures/shop.ts";
 import { pressCtrlC } from "../support/cli-session.ts";
@@ -297,6 +298,24 @@ describe("chat-kit mcp", () => {
       const pay = (...flags: string[]) => runAs("admin", shop.mcp, "order_pay", "--id", "o1", ...flags);
       expect(await pay()).toMatchObject({ code: 1, stderr: expect.stringContaining("add --yes") });
       expect(JSON.parse((await pay("--yes", "--json")).stdout).structuredContent.state).toBe("paid");
+    });
+
+    it("saves the one attachment of a result that is past the text budget", async () => {
+      const kit = createShop();
+      const describe = (_, result) => describeEnvelope({ ...result, data: "a".repeat(2000) }, 500);
+      const smart = await serveKit({ ...kit, describe }, { results: "smart" });
+      const { code, stdout } = await runAs(
+        "admin",
+        smart.mcp,
+        "files",
+        "--names",
+        "a",
+        "--size",
+        "1",
+        "-o",
+        "-",
+      ).finally(smart.close);
+      expect([code, stdout]).toEqual([0, "\0"]);
     });
 
     it("saves an attachment by its name", async () => {

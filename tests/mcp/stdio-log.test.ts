@@ -46,7 +46,11 @@ describe("a stdio server that logs", () => {
       cents: "1",
       cycle: "[not JSON]",
     });
-    expect(logged("failure by default").err).toMatchObject({ message: "Too far", stack: expect.any(String) });
+    expect(logged("failure by default").err).toMatchObject({
+      message: "Too far",
+      stack: expect.any(String),
+      cause: { message: "Why" },
+    });
   });
 
   it("moves a pino logger from stdout to stderr with its settings, and leaves another destination alone", () => {

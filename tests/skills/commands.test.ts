@@ -266,6 +266,11 @@ describe("chat-kit skills", () => {
     ]);
     other.skills = { tax: server.skills.tax };
     rmSync(join(dir, "tax"), { recursive: true });
+    await inDir("pin", "tax");
+    expect((await inDir("sync", other.url))[1]).toBe(
+      "kept tax: it is pinned, but its folder is gone. Unpin it",
+    );
+    await inDir("unpin", "tax");
     expect([await inDir("sync", other.url), await inDir("list")]).toEqual([[0, "added tax"], [
       0,
       `installed tax: from ${other.url}`,
@@ -315,7 +320,17 @@ describe("chat-kit skills", () => {
       1,
       "The server does not serve skills",
     ], false]);
-    for (const argv of [[], ["sink"], ["sync"], ["sync", "example.com"]]) {
+    expect(await run("outdated", "--dir", dir)).toEqual([
+      1,
+      expect.stringContaining("No skills are installed in"),
+    ]);
+    const file = join(folderOf({ file: "" }), "file");
+    for (
+      const argv of [["list", "--dir", file], ["list", "--dir", ""], [], ["sink"], ["sync"], [
+        "sync",
+        "example.com",
+      ]]
+    ) {
       expect((await run(...argv))[0]).toBe(2);
     }
   });
@@ -357,7 +372,7 @@ describe("chat-kit skills", () => {
         expect([await pack(join(source, "skills"), out), filesIn(out)])
           .toEqual([[1, expect.stringContaining(`pack did not write its ${path}.`)], before]);
       }
-      for (const flags of [["--name", "My Guides"], ["--version", "1.0"]]) {
+      for (const flags of [["--out", join(source, "out")], ["--name", "My Guides"], ["--version", "1.0"]]) {
         expect(await pack(source, linked, ...flags)).toEqual([
           2,
           expect.stringContaining(`${flags[0]} must be`),

@@ -14,6 +14,8 @@ describe("skills from a folder", () => {
       "refunds/SKILL.md": NOTEPAD,
       "refunds/forms/100% é#?.md": "Name:",
       "refunds/.DS_Store": "",
+      "refunds/SKILL.md~": "",
+      "refunds/__pycache__/a.pyc": "",
       "Our team/tax/SKILL.md": markdown("tax"),
       "README.md": "Our skills",
     });
@@ -31,12 +33,20 @@ describe("skills from a folder", () => {
       { "bad/SKILL.md": "---\nname: bad\ndescription: Use it: often\n---\n" },
       /bad\/SKILL.md: .*line 3: .*quote the value$/,
     ],
-    [{ "bad/SKILL.md": "# No front matter" }, /bad\/SKILL.md: .*must begin with a "---" line$/],
+    [
+      { "bad/SKILL.md": "# No front matter" },
+      /bad\/SKILL.md: .*must begin with a "---" line, with nothing before it or after it$/,
+    ],
     [{ "bad/SKILL.md": markdown("other") }, /bad\/SKILL.md: .*"other" must match .*"bad"$/],
     [
       { "bad/SKILL.md": Uint8Array.from([0xff, 0xfe, 0x2d, 0]) },
       /bad\/SKILL.md: SKILL.md is not valid UTF-8$/,
     ],
+    [
+      { "bad/SKILL.md": markdown("bad").replace("About", "[a] [b]") },
+      /bad\/SKILL.md: .*put a value in quotes/,
+    ],
+    [{ "SKILL.md": markdown("bad") }, /name the folder that holds it$/],
     [{ "bad/skill.md": markdown("bad") }, /bad\/skill.md: did you mean SKILL.md/],
     [{ "good/inner/SKILL.md": "broken" }, /good\/inner\/SKILL.md: /],
     [

@@ -85,10 +85,10 @@ describe("the chat example", needs(CHROMIUM), () => {
     await chat.sees("Nothing was done.");
 
     await chat.say("pay e4");
-    await question.waitFor();
+    await question.nth(1).waitFor();
     await chat.say("never mind");
     await chat.sees("I only know");
-    expect(await chat.button("Approve").isDisabled()).toBe(true);
+    expect(await chat.button("Approve").last().isDisabled()).toBe(true);
     expect(await chat.stateOf("e4")).toBe("approved");
 
     await chat.say("Please PAY e4");

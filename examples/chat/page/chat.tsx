@@ -35,6 +35,8 @@ export function Chat(): ReactNode {
         return (
           <Approval key={key} {...part.approval} onAnswer={isLatest ? addToolApprovalResponse : undefined} />
         );
+      case "output-denied":
+        return <Approval key={key} {...part.approval} />;
       case "output-available":
         return (
           <Card

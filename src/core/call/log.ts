@@ -15,6 +15,9 @@ export type Log = Record<LogLevel, (message: string, fields?: object) => void>;
 /** The levels, lowest first. */
 export const LOG_LEVELS: readonly LogLevel[] = ["debug", "info", "warn", "error"];
 
+/** An error may be its own cause. */
+const MAX_CAUSES = 5;
+
 /** The `log` of one call. `onFailure` hears what the logger throws. */
 export function createLog(
   logger: Logger | undefined,
@@ -37,8 +40,11 @@ function writeToStderr(level: LogLevel, fields: Record<string, unknown>, msg: st
 }
 
 /** One field that JSON can't hold must not cost the whole line. */
-function loggable(value: unknown): unknown {
-  if (value instanceof Error) return { type: value.name, message: value.message, stack: value.stack };
+function loggable(value: unknown, depth = 0): unknown {
+  if (value instanceof Error) {
+    const { name: type, message, stack, cause } = value;
+    return { type, message, stack, cause: depth < MAX_CAUSES ? loggable(cause, depth + 1) : undefined };
+  }
   try {
     return toJson(value);
   } catch {

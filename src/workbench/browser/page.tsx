@@ -35,7 +35,9 @@ export function Page(): Content {
             <h2>
               Cannot load <code>{module}</code>
             </h2>
-            <small>It is loaded again when you save.</small>
+            <small>
+              It is loaded again when you save. After adding a missing file, save the one that imports it.
+            </small>
           </header>
           <pre tabIndex={0} role="group" aria-label="Mistake">{mistake}</pre>
         </div>
