@@ -38,7 +38,7 @@ export interface NodeResponse {
   /** A header that the app has set. */
   getHeader(name: string): unknown;
   /** Sets a header. */
-  setHeader(name: string, value: string): unknown;
+  setHeader(name: string, value: string | string[]): unknown;
   /** Sends the status and the headers. */
   writeHead(status: number, headers: Record<string, string>): unknown;
   /** Sends part of the body. */
@@ -81,6 +81,10 @@ export class NodeIncoming implements Incoming {
   get verified(): AuthInfo | undefined {
     const { auth } = this.platform as { auth?: AuthInfo };
     return typeof auth?.token === "string" && Array.isArray(auth.scopes) ? auth : undefined;
+  }
+
+  get isParsed(): boolean {
+    return this.platform.readableEnded;
   }
 
   header(name: string): string | null {
@@ -137,7 +141,7 @@ export class NodeIncoming implements Incoming {
 
 /** Sends a reply. A stream goes at the pace of its reader, and is cancelled if they leave. */
 export async function send(
-  { status, headers, body }: Reply,
+  { status, headers, cookies, body }: Reply,
   request: NodeRequest,
   response: NodeResponse,
 ): Promise<void> {
@@ -145,6 +149,9 @@ export async function send(
   if (!request.readableEnded) request.resume();
   const varied = headers.vary && response.getHeader("vary");
   if (varied) headers.vary = `${varied}, ${headers.vary}`;
+  if (cookies?.length) {
+    response.setHeader("set-cookie", [response.getHeader("set-cookie") ?? [], cookies].flat() as string[]);
+  }
   if (Array.isArray(body)) {
     writeHead(response, status, headers);
     for (const chunk of body) response.write(chunk, () => {});

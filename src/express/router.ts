@@ -2,8 +2,9 @@ import { fieldsOf } from "../base/objects.ts";
 import type { ChatKitError } from "../core/contract/error.ts";
 import type { Kit } from "../core/contract/kit.ts";
 import { compressed, compressionOf, notJson, tooLarge, wrongType } from "../host/body.ts";
-import { type Endpoint, isWellKnown } from "../host/endpoint.ts";
+import type { Endpoint } from "../host/endpoint.ts";
 import type { Reply } from "../host/exchange.ts";
+import { isWellKnown } from "../host/provider-routes.ts";
 import { basePathOf, createApiEndpoint, type HttpOptions } from "../http/api.ts";
 import { createMcpEndpoint, type McpHttpOptions } from "../mcp/http.ts";
 import { NodeIncoming, type NodeRequest, type NodeResponse, send } from "./node.ts";
@@ -28,7 +29,7 @@ export type KitRouter =
     close(): Promise<void>;
   };
 
-/** Serves MCP at `/mcp` and the HTTP API under `/api/kit`, and leaves every other request alone. */
+/** Serves MCP at `/mcp` and the HTTP API under `/api/kit`, and the auth provider's paths. It leaves every other request alone. */
 export function kitRouter(kit: Kit, options: ExpressOptions): KitRouter {
   const mcpPath = basePathOf({ basePath: options.mcpPath ?? "/mcp" });
   const apiPrefix = `${basePathOf(options)}/`;
@@ -58,9 +59,8 @@ export function kitRouter(kit: Kit, options: ExpressOptions): KitRouter {
   const middleware: [KitRouter[0], KitRouter[1]] = [
     (request, response, next) => {
       const incoming = new NodeIncoming(request, response);
-      const replying = isWellKnown(incoming.path)
-        ? mcp.wellKnown(incoming)
-        : endpointOf(incoming.path)?.handle(incoming);
+      const endpoint = isWellKnown(incoming.path) ? undefined : endpointOf(incoming.path);
+      const replying = endpoint ? endpoint.handle(incoming) : mcp.routes?.(incoming);
       if (replying) answer(replying, request, response, next);
       else next();
     },

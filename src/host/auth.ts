@@ -15,7 +15,7 @@ export interface AuthProvider {
   authenticate: Authenticate;
   /** The `WWW-Authenticate` header for a caller who is not signed in, or is short of a scope. */
   challenge?(request: Request, error: ChatKitError): Awaitable<string | undefined>;
-  /** Answers a request under `/.well-known/`, such as for metadata. Undefined leaves it to others. */
+  /** Answers a request for a path of its own, such as for metadata or a token. Undefined leaves it to others. */
   routes?(request: Request): Awaitable<Response | undefined>;
 }
 

@@ -4,8 +4,9 @@ import type { AuthInfo, CallOptions } from "../core/contract/kit.ts";
 import { type Authenticate, authOf, type AuthProvider } from "./auth.ts";
 import { bearerChallenge, needsChallenge } from "./challenge.ts";
 import { createDrain, type Drain, type ShutdownOptions } from "./drain.ts";
-import { idempotencyKeyOf, type Incoming, jsonReply, type Reply, replyOf } from "./exchange.ts";
+import { idempotencyKeyOf, type Incoming, jsonReply, type Reply } from "./exchange.ts";
 import { createOriginGuard, type OriginOptions } from "./origins.ts";
+import { type ProviderRoutes, providerRoutes } from "./provider-routes.ts";
 import { statusOf } from "./status.ts";
 
 /** What every server on HTTP takes. */
@@ -43,8 +44,8 @@ export interface Service {
 export interface Endpoint {
   /** Answers a request, with `refusal` if the adapter has already found one. Never rejects. */
   handle(incoming: Incoming, refusal?: ChatKitError): Promise<Reply>;
-  /** The auth provider's answer to a request under `/.well-known/`, if it has one. Never rejects. */
-  wellKnown(incoming: Incoming): Promise<Reply | undefined>;
+  /** The auth provider's answer to a request, if it has one. Never rejects. Absent if it serves no paths. */
+  routes: ProviderRoutes | undefined;
   /** Resolves once the calls that are running now have ended. */
   settled(): Promise<unknown>;
   /** Refuses new requests, and waits for running calls. */
@@ -58,6 +59,7 @@ export function createEndpoint(
 ): Endpoint {
   const provider = typeof options.auth === "function" ? { authenticate: options.auth } : options.auth;
   const origins = createOriginGuard(options);
+  const routes = providerRoutes(provider);
   const drain = createDrain(options);
   const service = createService({
     authenticate: (incoming) => authOf(incoming, provider),
@@ -116,14 +118,8 @@ export function createEndpoint(
   return {
     handle: (incoming, refusal) => drain.track(handle(incoming, refusal)),
     settled: drain.settled,
-    async wellKnown(incoming): Promise<Reply | undefined> {
-      try {
-        const response = await provider?.routes?.(incoming.request());
-        return response && await replyOf(response);
-      } catch (thrown) {
-        return await refuse(incoming, toChatKitError(thrown));
-      }
-    },
+    routes: routes &&
+      ((incoming) => routes(incoming).catch((thrown) => refuse(incoming, toChatKitError(thrown)))),
     async close(): Promise<void> {
       await drain.close();
       // The last call has ended, but its result needs a turn to get into its stream.
@@ -138,9 +134,4 @@ function withoutBody({ status, headers, body }: Reply): Reply {
   const bytes = typeof body === "string" ? new TextEncoder().encode(body) : body;
   if (bytes instanceof Uint8Array) headers["content-length"] = String(bytes.length);
   return { status, headers, body: null };
-}
-
-/** Whether a request may be for the auth provider. */
-export function isWellKnown(path: string): boolean {
-  return path.startsWith("/.well-known/");
 }

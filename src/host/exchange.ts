@@ -16,6 +16,8 @@ export interface Incoming {
   header(name: string): string | null;
   /** The body's bytes, or what a parser that ran earlier made of them. Rejects with `tooLarge()` past the limit. */
   body(): Promise<Uint8Array | string | { parsed: unknown }>;
+  /** Whether a parser that ran earlier has read the body. */
+  readonly isParsed?: boolean;
   /** The request as an author's hooks get it. Node has to build one, so this is asked only for them. */
   request(): Request;
   /** Keeps a Worker running until the work has ended. */
@@ -26,6 +28,8 @@ export interface Incoming {
 export interface Reply {
   status: number;
   headers: Record<string, string>;
+  /** The `Set-Cookie` headers, which can't be joined into one. */
+  cookies?: string[];
   /** A list of chunks is sent in order, which saves copying a large chunk that many replies share. */
   body: string | Uint8Array<ArrayBuffer> | Uint8Array[] | ReadableStream<Uint8Array> | null;
 }
@@ -49,10 +53,11 @@ function jsonHeaders(): Reply["headers"] {
 
 /** Converts a Response to a reply. */
 export async function replyOf(response: Response): Promise<Reply> {
-  const headers = Object.fromEntries(response.headers);
+  const { "set-cookie": _, ...headers } = Object.fromEntries(response.headers);
   // Bun adds a charset to the type of `Response.json`.
   const isJson = mediaType(headers["content-type"] ?? "") === "application/json";
-  return { status: response.status, headers, body: isJson ? await response.text() : response.body };
+  const body = isJson && response.body ? await response.text() : response.body;
+  return { status: response.status, headers, cookies: response.headers.getSetCookie(), body };
 }
 
 /** A target's path and query, without the `?`. */

@@ -1,7 +1,8 @@
 import { ChatKitError } from "../core/contract/error.ts";
 import { MAX_BODY_BYTES, tooLarge } from "./body.ts";
-import { type Endpoint, isWellKnown } from "./endpoint.ts";
+import type { Endpoint } from "./endpoint.ts";
 import { type Incoming, type Reply, splitTarget } from "./exchange.ts";
+import { isWellKnown } from "./provider-routes.ts";
 
 /** A whole server for `Deno.serve`, `Bun.serve`, Workers, Hono or Next.js. */
 export interface FetchHandler {
@@ -11,18 +12,22 @@ export interface FetchHandler {
   close(): Promise<void>;
 }
 
-/** An endpoint as a fetch handler. */
-export function toFetchHandler(endpoint: Endpoint): FetchHandler {
-  // Clients probe these paths before they sign in, and a 401 there would mislead them.
-  async function wellKnown(incoming: Incoming): Promise<Reply> {
-    return await endpoint.wellKnown(incoming) ??
-      endpoint.handle(incoming, new ChatKitError("NOT_FOUND", "There is no such document"));
+/** An endpoint as a fetch handler. The auth provider is offered every path but those that `isOwnPath` knows. */
+export function toFetchHandler(endpoint: Endpoint, isOwnPath: (path: string) => boolean): FetchHandler {
+  async function answerOtherPath(incoming: Incoming): Promise<Reply> {
+    // Clients probe these paths before they sign in, and a 401 there would mislead them.
+    const missing = isWellKnown(incoming.path)
+      ? new ChatKitError("NOT_FOUND", "There is no such document")
+      : undefined;
+    return await endpoint.routes?.(incoming) ?? endpoint.handle(incoming, missing);
   }
 
   function handler(request: Request, platform?: unknown, context?: unknown): Promise<Response> {
     liftIdleLimit(request, platform);
     const incoming = new FetchIncoming(request, platform, context as WorkerContext);
-    const reply = isWellKnown(incoming.path) ? wellKnown(incoming) : endpoint.handle(incoming);
+    const reply = isOwnPath(incoming.path) && !isWellKnown(incoming.path)
+      ? endpoint.handle(incoming)
+      : answerOtherPath(incoming);
     // Without this, a Worker is stopped as soon as its caller leaves, even in the middle of a write.
     (context as WorkerContext)?.waitUntil?.(
       reply.then(({ body }) => body instanceof ReadableStream && endpoint.settled()),
@@ -32,8 +37,10 @@ export function toFetchHandler(endpoint: Endpoint): FetchHandler {
   return Object.assign(handler, { close: endpoint.close });
 }
 
-function toResponse({ status, headers, body }: Reply): Response {
-  return new Response(Array.isArray(body) ? streamOf(body) : body, { status, headers });
+function toResponse({ status, headers, cookies = [], body }: Reply): Response {
+  const response = new Response(Array.isArray(body) ? streamOf(body) : body, { status, headers });
+  for (const cookie of cookies) response.headers.append("set-cookie", cookie);
+  return response;
 }
 
 function streamOf(chunks: Uint8Array[]): ReadableStream<Uint8Array> {
@@ -62,6 +69,7 @@ class FetchIncoming implements Incoming {
   readonly platform: unknown;
   readonly #request: Request;
   readonly #context: WorkerContext;
+  #body: Promise<Uint8Array> | undefined;
 
   constructor(request: Request, platform: unknown, context: WorkerContext) {
     const { url } = request;
@@ -89,7 +97,12 @@ class FetchIncoming implements Incoming {
     this.#context?.waitUntil?.(work);
   }
 
+  /** The auth provider may have read it first. */
   body(): Promise<Uint8Array> {
+    return this.#body ??= this.#read();
+  }
+
+  #read(): Promise<Uint8Array> {
     if (this.#request.bodyUsed) {
       throw new ChatKitError(
         "INTERNAL",

@@ -46,7 +46,8 @@ export interface HttpOptions extends HostOptions {
 /** Serves `{base}/{capability}`, declared routes, `{base}/manifest` and `{base}/openapi.json`. */
 export function createHttpFetchHandler(kit: Kit, options: HttpOptions = {}): FetchHandler {
   printLint(kit, options, false);
-  return toFetchHandler(createApiEndpoint(kit, options));
+  const prefix = `${basePathOf(options)}/`;
+  return toFetchHandler(createApiEndpoint(kit, options), (path) => path.startsWith(prefix));
 }
 
 /** The HTTP API, for any adapter. */

@@ -20,9 +20,9 @@ import { prepareServer, type ServerSetup } from "./server.ts";
 /** How a kit is served as MCP over HTTP. */
 export interface McpHttpOptions extends McpServerOptions, HostOptions {}
 
-/** A whole MCP server over stateless HTTP, for both eras of the protocol. It answers on any path. */
+/** A whole MCP server over stateless HTTP, for both eras of the protocol. It answers on any path but the auth provider's. */
 export function createMcpFetchHandler(kit: Kit, options: McpHttpOptions): FetchHandler {
-  return toFetchHandler(createMcpEndpoint(kit, options));
+  return toFetchHandler(createMcpEndpoint(kit, options), (path) => /\/mcp\/?$/.test(path));
 }
 
 /** MCP over HTTP, for any adapter. */
