@@ -24,6 +24,7 @@ export interface LintFinding {
     | "missing-prefill"
     | "invalid-example"
     | "unconfirmed-destructive"
+    | "operation-left-out"
   >;
   /** The capability or resource, or `kit`. */
   subject: string;

@@ -4,7 +4,7 @@ import type { Attachment } from "../contract/wire.ts";
 import type { AttachmentInput } from "../declare/declarations.ts";
 
 /** The most that one result may attach. As base64 it still fits the 10 MiB that stdio clients read. */
-const MAX_ATTACHMENT_BYTES = 5 * 1024 * 1024;
+export const MAX_ATTACHMENT_BYTES: number = 5 * 1024 * 1024;
 
 /** The files that `execute` returned, as they go on the wire. */
 export async function encodeAttachments(files: readonly AttachmentInput[]): Promise<Attachment[]> {
