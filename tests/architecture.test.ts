@@ -58,6 +58,8 @@ const INWARDS: Record<string, string[]> = {
   "src/workbench/": ["src/"],
   "src/skills/": ["src/base/", "src/core/", "src/mcp/skills.ts"],
   "src/skills-cli/": ["src/base/", "src/core/contract/", "src/cli/", "src/mcp-cli/", "src/skills/"],
+  "src/trpc/": [...KIT, "src/host/status.ts", "src/core/declare/api.ts"],
+  "src/openapi/": ["src/base/", "src/schema/", "src/core/"],
   "src/sql/": [...KIT, ...PORTS, "src/core/once/digest.ts"],
   "src/testing/": ["src/base/", "src/schema/", "src/core/", "src/mcp/"],
 };
@@ -75,6 +77,8 @@ const PACKAGES: Record<string, string[]> = {
   "./sql": [],
   "./mcp": [SERVER],
   "./skills": [SERVER, "node:"],
+  "./trpc": [],
+  "./openapi": ["@cfworker/json-schema", "@scalar/openapi-upgrader"],
   "./auth": ["jose"],
   "./agent": ["zod"],
   "./express": [SERVER, "express", "node:"],
@@ -147,7 +151,7 @@ describe("the architecture", () => {
 
   // JSR has no peers. It takes their ranges from the development dependencies.
   it("asks on JSR for versions that its peer ranges allow", () => {
-    const parts = (range: string) => /^\^([1-9]\d*)\.(\d+)\.(\d+)$/.exec(range)!.slice(1).map(Number);
+    const parts = (range: string) => /^\^(\d+)\.(\d+)\.(\d+)$/.exec(range)!.slice(1).map(Number);
     for (const [name, ranges] of Object.entries<string>(npm.peerDependencies)) {
       const [major, minor, patch] = parts(npm.devDependencies[name]);
       const allowed = ranges.split(" || ").map(parts)

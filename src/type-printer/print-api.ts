@@ -47,11 +47,16 @@ export async function printApi(
     const get = capabilities.find(({ kind, resource }) => kind === "get" && resource === info.resource);
     const args = await argumentsType(info, declarations).catch(unknown("input"));
     const data = await dataType(info, get, declarations).catch(unknown("data"));
+    const { $defs, ...chunkSchema } = info.chunk_schema ?? {};
+    const chunk = info.read_only && info.chunk_schema &&
+      await declarations.add(`${info.name} chunk`, chunkSchema, $defs).catch(unknown("chunk"));
     calls.push(
       `  /** ${commentText(info.description).replaceAll("\n", "\n    ")} */`,
       `  ${JSON.stringify(info.name)}: {`,
       `    args: ${args};`,
       `    result: kit.${envelopeOf(info)}<${data}, ${stateType(info, get)}>;`,
+      ...info.read_only ? ["    reads: true;"] : [],
+      ...chunk ? [`    chunk: ${chunk};`] : [],
       "  };",
     );
   }

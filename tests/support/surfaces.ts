@@ -5,6 +5,7 @@ import { createHttpHandler } from "@afford/chat-kit/http";
 import { connectKit, createRemoteKit } from "@afford/chat-kit/remote";
 import { type Era, ERAS, httpClient } from "./clients.ts";
 import { bearer, post, serveKit } from "./servers.ts";
+import { serveTrpc } from "./trpc.ts";
 
 export interface Surface {
   /** The envelope or the error body, and a success's text. */
@@ -95,6 +96,20 @@ export const SURFACES: Record<string, (kit: Kit) => Surface | Promise<Surface>> 
         return body as never;
       },
     }));
+  },
+  async "tRPC, in batches"(kit) {
+    const { clientFor, close } = await serveTrpc(kit);
+    return {
+      call(name, args, token) {
+        const procedure = clientFor(token)[name.replace(/_(.)/g, (_, letter) => letter.toUpperCase())];
+        return (kit.get(name)!.read_only ? procedure.query(args) : procedure.mutate(args)).then(
+          // tRPC carries no text, since no model reads it.
+          (body) => ({ body, text: kit.describe(name, body) }),
+          ({ data }) => ({ body: { error: data.kit } }),
+        );
+      },
+      close,
+    };
   },
   "agent tools"(kit) {
     const tools = toAgentTools<string>(kit, { auth: (token) => ({ token }) });

@@ -24,7 +24,7 @@ export interface CallOptions {
   /** Hears each report of progress. `execute` waits for a promise that it returns. */
   onProgress?(progress: Progress): unknown;
   /** Where the call came from, for `onCall`. */
-  surface?: OpenSet<"direct" | "mcp" | "http" | "agent" | "cli" | "timer">;
+  surface?: OpenSet<"direct" | "mcp" | "http" | "agent" | "cli" | "trpc" | "timer">;
   /** The W3C trace context, for `onCall`. */
   traceparent?: string;
   /** Is given work that goes on after the answer, such as storing it in a ledger that is down. Stop after it. */

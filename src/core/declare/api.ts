@@ -54,13 +54,19 @@ export type Arguments<Input, Own> = Input extends Schema
   ? InputOf<Input> extends Record<string, never> ? Own : (InputOf<Input> | JsonOf<InputOf<Input>>) & Own
   : Own;
 
+/** What marks a call as a read, with the `data` of its progress where it declares a `chunk`. */
+export type Read<Chunk = unknown> = [Chunk] extends [never] ? { reads: true }
+  : [Chunk] extends [Schema] ? { reads: true; chunk: JsonOf<OutputOf<Chunk>> }
+  : { reads: true };
+
 /** One call, where its declaration's input and title show that there is one. */
-export type CallIf<Declared, Name extends string, Own, Result> = Declared extends [unknown, never] ? unknown
-  : Record<Name, { args: Arguments<At<Declared, "0">, Own>; result: Result }>;
+export type CallIf<Declared, Name extends string, Own, Result, Marks = unknown> = Declared extends
+  [unknown, never] ? unknown
+  : Record<Name, { args: Arguments<At<Declared, "0">, Own>; result: Result } & Marks>;
 
 /** One read of a record, where `Declared` holds anything else than false. */
 export type CallWhere<Declared, Name extends string, Input, Result> = [Declared] extends [false] ? unknown
-  : Record<Name, { args: { id: string } & Input; result: Result }>;
+  : Record<Name, { args: { id: string } & Input; result: Result } & Read>;
 
 /** What a query's `data` is made from: its own view where it declares one. */
 export type DataOf<View, Own> = Own extends Schema ? OutputOf<Own> : View;
@@ -80,6 +86,8 @@ export type ResourceApi<
   QueryViews,
   HasHistory,
   CanWait,
+  QueryChunks,
+  ListChunk,
 > = string extends Name ? UntypedApi
   :
     & {
@@ -95,7 +103,7 @@ export type ResourceApi<
           JsonOf<DataOf<View, Key extends keyof QueryViews ? QueryViews[Key] : unknown>>,
           State
         >;
-      };
+      } & Read<At<QueryChunks, Key>>;
     }
     & {
       [Key in keyof Bulk & string as Bulk[Key] extends true | object ? `${Name}_${Key}_many` : never]: {
@@ -106,11 +114,16 @@ export type ResourceApi<
     & CallWhere<HasHistory, `${Name}_history`, { cursor?: string }, Envelope<HistoryPage, State>>
     & CallWhere<CanWait, `${Name}_wait`, { since?: string }, Envelope<JsonOf<View>, State>>
     & CallIf<Create, `${Name}_create`, WriteArguments, Envelope<JsonOf<View>, State>>
-    & CallIf<List, `${Name}_list`, object, ListEnvelope<JsonOf<View>, State>>;
+    & CallIf<List, `${Name}_list`, object, ListEnvelope<JsonOf<View>, State>, Read<ListChunk>>;
 
 /** The call of a stateless capability, by name. */
-export type CapabilityApi<View, Name extends string, Input> = string extends Name ? UntypedApi
-  : Record<Name, { args: Arguments<Input, WriteArguments>; result: Envelope<JsonOf<View>, "-"> }>;
+export type CapabilityApi<View, Name extends string, Input, Chunk, ReadOnly> = string extends Name
+  ? UntypedApi
+  : Record<
+    Name,
+    & { args: Arguments<Input, WriteArguments>; result: Envelope<JsonOf<View>, "-"> }
+    & ([ReadOnly] extends [true] ? Read<Chunk> : unknown)
+  >;
 
 /** The calls of every definition in a union. */
 export type ApiOf<Definitions> = (

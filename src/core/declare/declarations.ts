@@ -393,14 +393,22 @@ export interface ResourceDeclaration<
 }
 
 /** The declaration of a capability that belongs to no record. */
-export interface CapabilityDeclaration<Ctx, Principal, View, Name, ViewSchema, Input, Chunk = unknown>
-  extends
-    CommonDeclaration,
-    WriteDeclaration,
-    WithInput<Input>,
-    WithChunk<Chunk>,
-    WithGuard<NoInfer<Input>, CallContext<Ctx, Principal>>,
-    WithLocks<NoInfer<Input>, CallContext<Ctx, Principal>, Principal> {
+export interface CapabilityDeclaration<
+  Ctx,
+  Principal,
+  View,
+  Name,
+  ViewSchema,
+  Input,
+  Chunk = unknown,
+  ReadOnly = boolean,
+> extends
+  CommonDeclaration,
+  WriteDeclaration,
+  WithInput<Input>,
+  WithChunk<Chunk>,
+  WithGuard<NoInfer<Input>, CallContext<Ctx, Principal>>,
+  WithLocks<NoInfer<Input>, CallContext<Ctx, Principal>, Principal> {
   /** In snake_case. */
   name: Name;
   /** The schema of what callers see. Undeclared fields never leave. */
@@ -410,7 +418,7 @@ export interface CapabilityDeclaration<Ctx, Principal, View, Name, ViewSchema, I
   /** What the schemas can't say about the fields of the view and the input. */
   fields?: FieldHints;
   /** Whether it changes nothing. */
-  readOnly?: boolean;
+  readOnly?: ReadOnly;
   /** The grouped tool that it belongs to. */
   group?: string;
   /** The question that a person must agree to first. */

@@ -73,7 +73,9 @@ export function defineResource<
     Bulk,
     QueryViews,
     HasHistory,
-    IsLive | Working
+    IsLive | Working,
+    QueryChunks,
+    ListChunk
   >
 > {
   // The type parameters have done their work on the author's side; the pipeline takes any values.
@@ -89,9 +91,10 @@ export function defineCapability<
   ViewSchema = Schema<unknown, View>,
   Input = string extends Name ? AnnotatedInput : unknown,
   Chunk = unknown,
+  ReadOnly extends boolean = boolean,
 >(
-  declaration: CapabilityDeclaration<Ctx, Principal, View, Name, ViewSchema, Input, Chunk>,
-): Capability<Ctx, Principal, CapabilityApi<View, Name, Input>> {
+  declaration: CapabilityDeclaration<Ctx, Principal, View, Name, ViewSchema, Input, Chunk, ReadOnly>,
+): Capability<Ctx, Principal, CapabilityApi<View, Name, Input, Chunk, ReadOnly>> {
   return compileCapability(declaration as never);
 }
 
@@ -162,14 +165,23 @@ export interface Definers<Ctx, Principal> {
       Bulk,
       QueryViews,
       HasHistory,
-      IsLive | Working
+      IsLive | Working,
+      QueryChunks,
+      ListChunk
     >
   >;
 
   /** Declares a capability that belongs to no record. Throws on a mistake in the declaration. */
-  defineCapability<View, Name extends string, ViewSchema, Input, Chunk = unknown>(
-    declaration: CapabilityDeclaration<Ctx, Principal, View, Name, ViewSchema, Input, Chunk>,
-  ): Capability<Ctx, Principal, CapabilityApi<View, Name, Input>>;
+  defineCapability<
+    View,
+    Name extends string,
+    ViewSchema,
+    Input,
+    Chunk = unknown,
+    ReadOnly extends boolean = false,
+  >(
+    declaration: CapabilityDeclaration<Ctx, Principal, View, Name, ViewSchema, Input, Chunk, ReadOnly>,
+  ): Capability<Ctx, Principal, CapabilityApi<View, Name, Input, Chunk, ReadOnly>>;
 }
 
 /** Binds the types of the context and the principal once, so that declarations infer the rest. */

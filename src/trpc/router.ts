@@ -1,0 +1,101 @@
+import type { Awaitable } from "../base/awaitable.ts";
+import { invalidInput } from "../core/contract/arguments.ts";
+import type { AuthInfo, CallOptions, Kit } from "../core/contract/kit.ts";
+import type { CallResult } from "../core/contract/wire.ts";
+import { formatRefusal, toTrpcError } from "./errors.ts";
+import type { ContextOf, TrpcRoot, TrpcRouter, TrpcStreamEvent } from "./types.ts";
+
+/** How a kit joins a tRPC server. */
+export interface TrpcOptions<Context> {
+  /** The caller, from your own context. */
+  auth(ctx: Context): Awaitable<AuthInfo | undefined>;
+}
+
+/** What tRPC gives a procedure. */
+interface Resolving {
+  ctx: unknown;
+  input: unknown;
+  signal?: AbortSignal;
+}
+
+/** What is used of tRPC's procedure builder. */
+type Builder =
+  & Record<"query" | "mutation" | "subscription", (resolve: (request: Resolving) => unknown) => unknown>
+  & { errors?(format: typeof formatRefusal): Builder; input(parse: (input: unknown) => unknown): Builder };
+
+/**
+ * Creates a router with a procedure for each of a kit's capabilities: a query for a read, and otherwise a
+ * mutation. It needs tRPC 11.23 or later.
+ *
+ * @example
+ * ```ts ignore
+ * const router = toTrpcRouter(kit, t, { auth: (ctx) => ({ token: ctx.token }) });
+ * ```
+ */
+export function toTrpcRouter<Served extends Kit, Root extends TrpcRoot>(
+  kit: Served,
+  t: Root,
+  options: TrpcOptions<ContextOf<Root>>,
+): TrpcRouter<Served, Root> {
+  // The types of the router come from the kit's, and not from what tRPC infers here.
+  const { procedure, router } = t as unknown as { procedure?: Builder; router(procedures: object): never };
+  if (!procedure?.errors) {
+    throw cannotCreate("it needs what initTRPC.create() returns, in tRPC 11.23 or later");
+  }
+  if (typeof options?.auth !== "function") {
+    throw cannotCreate("it needs `auth`, a function from your context to the caller");
+  }
+  const builder = procedure.errors(formatRefusal).input((input) => input);
+
+  async function call(
+    name: string,
+    { ctx, input, signal }: Resolving,
+    onProgress?: CallOptions["onProgress"],
+  ): Promise<CallResult> {
+    try {
+      // tRPC takes a form, which a page of another site can send with the visitor's cookies.
+      if (input instanceof FormData || input instanceof ReadableStream) {
+        throw invalidInput([{ path: "", message: "expected the arguments as one JSON object" }]);
+      }
+      return await kit.call(name, input, await options.auth(ctx), { surface: "trpc", signal, onProgress });
+    } catch (thrown) {
+      throw toTrpcError(thrown);
+    }
+  }
+
+  const procedures = new Map<string, unknown>();
+  function add(name: string, built: unknown): void {
+    if (procedures.has(name)) {
+      throw cannotCreate(`two procedures would be named "${name}"; rename a capability`);
+    }
+    procedures.set(name, built);
+  }
+  for (const { name, read_only, chunk_schema } of kit.list()) {
+    const camelCase = name.replace(/_(.)/g, (_, letter) => letter.toUpperCase());
+    add(camelCase, builder[read_only ? "query" : "mutation"]((request) => call(name, request)));
+    // A client repeats a subscription when its connection drops, so a write has none.
+    if (!read_only || !chunk_schema) continue;
+    add(
+      `${camelCase}Stream`,
+      builder.subscription((request) => eventsOf((onProgress) => call(name, request, onProgress))),
+    );
+  }
+  return router(Object.fromEntries(procedures));
+}
+
+/** A call's progress and then its result. The call waits for each report to be taken. */
+async function* eventsOf(
+  run: (onProgress: CallOptions["onProgress"]) => Promise<CallResult>,
+): AsyncIterable<TrpcStreamEvent> {
+  const { readable, writable } = new TransformStream<TrpcStreamEvent, TrpcStreamEvent>();
+  const writer = writable.getWriter();
+  const result = run((progress) => writer.write({ progress }));
+  // `close` fails if the subscriber has left, and the call's own failure is thrown below.
+  result.finally(() => writer.close()).catch(() => {});
+  yield* readable;
+  yield { result: await result };
+}
+
+function cannotCreate(reason: string): TypeError {
+  return new TypeError(`Cannot create the tRPC router: ${reason}`);
+}
