@@ -20,6 +20,9 @@ const KEPT: Record<string, string[]> = {
   ],
 };
 
+/** A larger recursive schema, such as one for rich text, takes any value where it would recur. */
+const MAX_PARTS_WITH_RECURSION = 20;
+
 const TYPES: unknown[] = ["string", "number", "integer", "boolean", "object", "array", "null"];
 
 /** The schema of arguments that have these fields. Throws on a `$ref` that leads nowhere. */
@@ -29,14 +32,16 @@ export function inputSchema(
 ): Schema<unknown, Record<string, unknown>> {
   const $defs: Record<string, JsonSchema> = {};
   const keys = new Map<string, string>();
+  /** The references that lead back into a schema that holds them. */
+  const recursions: JsonSchema[] = [];
 
-  function refTo(ref: string): string {
-    if (!keys.has(ref)) {
-      const key = `s${keys.size}`;
-      keys.set(ref, key);
-      $defs[key] = copy(document.target(ref));
-    }
-    return `#/$defs/${keys.get(ref)}`;
+  function refer(schema: JsonSchema, ref: string): void {
+    const isNew = !keys.has(ref);
+    if (isNew) keys.set(ref, `s${keys.size}`);
+    const key = keys.get(ref)!;
+    schema.$ref = `#/$defs/${key}`;
+    if (isNew) $defs[key] = copy(document.target(ref));
+    else if (!$defs[key]) recursions.push(schema);
   }
 
   function copy(node: unknown): JsonSchema {
@@ -47,7 +52,7 @@ export function inputSchema(
       for (const keyword of keywords) if (typeof node[keyword] === type) schema[keyword] = node[keyword];
     }
     if (isPattern(node.pattern)) schema.pattern = node.pattern;
-    if (typeof node.$ref === "string") schema.$ref = refTo(node.$ref);
+    if (typeof node.$ref === "string") refer(schema, node.$ref);
     if (isObject(node.items)) schema.items = copy(node.items);
     if (isObject(node.properties)) {
       const writable = Object.entries(node.properties).filter(([, field]) =>
@@ -75,6 +80,7 @@ export function inputSchema(
     ...!fields.length && { additionalProperties: false },
     $defs,
   };
+  if (keys.size > MAX_PARTS_WITH_RECURSION) { for (const schema of recursions) delete schema.$ref; }
   return withJsonSchema(validatorOf(json), json);
 }
 
@@ -114,24 +120,32 @@ function validatorOf(json: JsonSchema): Schema<unknown, Record<string, unknown>>
 const OUTER = ["$ref", "allOf", "properties", "additionalProperties", "items"];
 
 function issuesOf(errors: OutputUnit[]): LibraryIssue[] {
-  const issues = errors.filter(({ keyword }) => !OUTER.includes(keyword)).map(
-    ({ keyword, instanceLocation, error }) => {
-      const path = instanceLocation.split("/").slice(1)
-        .map((step) => decodeURIComponent(step).replaceAll("~1", "/").replaceAll("~0", "~"));
-      const missing = keyword === "required" ? /"(.*)"/s.exec(error)?.slice(1) : undefined;
-      // The library's words for this one are wrong where the value equals the bound.
-      const message = keyword === "exclusiveMinimum"
-        ? error.replace("is less than", "is not greater than")
-        : error;
-      return { message, path: [...path, ...missing ?? []], isUnion: keyword === "anyOf" };
-    },
-  );
-  // What is wrong by each alternative of a union would mislead. The kit looks inside a union by itself.
-  const unions = issues.filter(({ isUnion }) => isUnion);
-  const isInUnion = (issue: typeof issues[number]): boolean =>
-    unions.some((union) =>
-      issues.indexOf(union) < issues.indexOf(issue) &&
-      union.path.every((step, depth) => issue.path[depth] === step)
-    );
-  return issues.slice(0, 100).filter((issue) => !isInUnion(issue));
+  const issues: { message: string; path: string[] }[] = [];
+  let union: { at: string; issue: typeof issues[number] } | undefined;
+  for (const error of errors.filter(({ keyword }) => !OUTER.includes(keyword))) {
+    const issue = issueOf(error);
+    // The faults by each alternative follow their union's. They are one issue, since any alternative would do.
+    if (union && `${error.instanceLocation}/`.startsWith(`${union.at}/`)) {
+      const cause = ` ${[...issue.path.slice(union.issue.path.length), issue.message].join(": ")}`;
+      if (union.issue.message.length < 200 && !union.issue.message.includes(cause)) {
+        union.issue.message += cause;
+      }
+      continue;
+    }
+    if (error.keyword === "anyOf") union = { at: error.instanceLocation, issue };
+    issues.push(issue);
+  }
+  return issues;
+}
+
+function issueOf({ keyword, instanceLocation, error }: OutputUnit): { message: string; path: string[] } {
+  const path = instanceLocation.split("/").slice(1)
+    .map((step) => decodeURIComponent(step).replaceAll("~1", "/").replaceAll("~0", "~"));
+  if (keyword === "required") return { message: "required.", path: [...path, /"(.*)"/s.exec(error)![1]] };
+  if (keyword === "anyOf") return { message: "fits none of its alternatives.", path };
+  // The library's words for this one are wrong where the value equals the bound.
+  if (keyword === "exclusiveMinimum") {
+    return { message: error.replace("is less than", "is not greater than"), path };
+  }
+  return { message: error, path };
 }

@@ -9,6 +9,9 @@ export const NOTES = ["title", "description", "default", "examples", "deprecated
 /** An unknown value in one side of an intersection. All of it is kept, whatever the other side declares. */
 const KEEPS_ALL: JsonSchema = { additionalProperties: true, items: true };
 
+/** Intersections of recursive unions multiply, and working them all out could take hours. */
+const MAX_COMBINATIONS = 20_000;
+
 /** Reads the nodes of one JSON Schema document. */
 export class Expander {
   readonly #root: JsonSchema;
@@ -159,6 +162,9 @@ export class Expander {
     for (const part of parts) if (!this.#ids.has(part)) this.#ids.set(part, this.#ids.size);
     const name = keyword + parts.map((part) => this.#ids.get(part)).sort().join();
     if (!this.#combined.has(name)) {
+      if (this.#combined.size >= MAX_COMBINATIONS) {
+        throw new TypeError(`its unions and intersections have more than ${MAX_COMBINATIONS} combinations`);
+      }
       const node = { [keyword]: parts };
       this.#combined.set(name, node);
       if (keyword === "allOf") this.#parts.set(node, parts);

@@ -35,6 +35,9 @@ const CIRCLE = {
   properties: { a: { $ref: "#/$defs/b" } },
   $defs: { b: { $ref: "#/properties/a" } },
 };
+const wideUnion = () => ({
+  anyOf: Array.from({ length: 150 }, () => ({ properties: { a: { type: "string" } } })),
+});
 const kitOf = (options: object) => createKit({ ctx: {}, principal: () => "me", ...options });
 
 const lifecycle = defineLifecycle({
@@ -65,6 +68,10 @@ describe("a mistake in a declaration", () => {
     ],
     [() => bill({}, { positional: "note" }), "`positional` must be a list"],
     [() => bill({}, { input: withJsonSchema(z.object({}), CIRCLE) }), "leads only back to itself"],
+    [
+      () => bill({}, { input: withJsonSchema(z.object({}), { allOf: [wideUnion(), wideUnion()] }) }),
+      "more than 20000 combinations",
+    ],
     [() => bill({}, { from: [] }), '"bill_pay": `from` and `to` need a state each'],
     [() => bill(onLifecycle), '"bill_pay": the lifecycle has no move from "open" to "paid"; add it there'],
     [() => bill(onLifecycle, { from: "paid", to: "open" }), '"bill_pay": state "paid" is terminal'],

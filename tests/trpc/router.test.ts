@@ -122,6 +122,15 @@ describe("a kit's tRPC router", () => {
     });
   });
 
+  it("runs your own middleware first", async () => {
+    const t = initTRPC.create();
+    const procedure = t.procedure.use(() =>
+      Promise.reject(new TRPCError({ code: "FORBIDDEN", message: "Mine" }))
+    );
+    const router = toTrpcRouter(invoices().kit, { ...t, procedure }, { auth: () => ({ token: "ada" }) });
+    await expect(router.createCaller({}).invoiceList()).rejects.toThrow("Mine");
+  });
+
   it("has no subscription for a write, and throws on names that collide or a missing option", () => {
     const t = initTRPC.create();
     const auth = () => undefined;
