@@ -1,0 +1,13 @@
+import { randomBytes } from "node:crypto";
+import type { AuthorizationServer } from "./authorization-server.ts";
+
+const EMAIL = "local@example.com";
+
+/** Creates the one account that has a password, unless it exists. Nobody can sign up for another. */
+export async function createLocalAccount(server: AuthorizationServer, chosen?: string): Promise<void> {
+  const { internalAdapter } = await server.$context;
+  if (await internalAdapter.findUserByEmail(EMAIL)) return;
+  const password = chosen ?? randomBytes(12).toString("base64url");
+  await server.api.signUpEmail({ body: { name: "Local account", email: EMAIL, password } });
+  console.log(`Created the account ${EMAIL}${chosen ? "" : `. Its password is shown only now: ${password}`}`);
+}
