@@ -7,8 +7,7 @@ import { afterAll, beforeAll, describe, expect, it } from "../support/bdd.ts";
 import { useFolders } from "../support/folders.ts";
 import { startServer } from "../support/processes.ts";
 import { bearer, post, serve } from "../support/servers.ts";
-import { launchBrowser } from "./support/card-host.ts";
-import { clientMetadata, startChatApp, startFront, startUpstream } from "./support/sign-in.ts";
+import { clientMetadata, launchBrowser, startChatApp, startFront, startUpstream } from "./support/sign-in.ts";
 
 const PASSWORD = crypto.randomUUID();
 /** Never looked up: the example is given a fetcher that reads the document from loopback. */

@@ -8,8 +8,17 @@ import {
 } from "@modelcontextprotocol/client";
 import { exportJWK, generateKeyPair } from "jose";
 import Provider from "oidc-provider";
+import { chromium } from "playwright-core";
 import { expect } from "../../support/bdd.ts";
 import { INFO, serve } from "../../support/servers.ts";
+import { CHROMIUM } from "./card-host.ts";
+
+/** Chromium resolves no names, so it can't ask its maker's servers about the password form. */
+export const launchBrowser = () =>
+  chromium.launch({
+    executablePath: CHROMIUM,
+    args: ["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+  });
 
 /** An OpenID provider whose sign-in page, unlike oidc-provider's own, loads no font from the internet. */
 export async function startUpstream(redirectUri: string) {
