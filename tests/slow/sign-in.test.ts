@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { UnauthorizedError } from "@modelcontextprotocol/client";
 import type { Browser, Page } from "playwright-core";
 import { createApp } from "../../examples/sign-in/app.ts";
+import { settingsFrom } from "../../examples/sign-in/settings.ts";
 import { afterAll, beforeAll, describe, expect, it } from "../support/bdd.ts";
 import { useFolders } from "../support/folders.ts";
 import { startServer } from "../support/processes.ts";
@@ -35,7 +36,10 @@ describe("the sign-in example", () => {
     });
     callback = `${site.url}/callback`;
     const file = join(newFolder(), "sign-in.db");
-    const settings = { origin: front.url, file, password: PASSWORD, upstream: upstream.settings };
+    const settings = settingsFrom(
+      { SIGN_IN_DB: file, SIGN_IN_PASSWORD: PASSWORD, ...upstream.env },
+      front.url,
+    );
     front.use(await createApp(settings, (url) => fetch(site.url + new URL(String(url)).pathname)));
   });
   afterAll(() => Promise.all([browser.close(), front.close(), upstream.close(), site.close()]));

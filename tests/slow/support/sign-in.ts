@@ -55,7 +55,12 @@ export async function startUpstream(redirectUri: string) {
       claims: () => ({ sub, name: sub, email: `${sub}@example.com`, email_verified: true }),
     }),
   });
-  return { ...server, visits, settings: { issuer: server.url, ...client } };
+  const env = {
+    UPSTREAM_ISSUER: server.url,
+    UPSTREAM_CLIENT_ID: client.clientId,
+    UPSTREAM_CLIENT_SECRET: client.clientSecret,
+  };
+  return { ...server, visits, env };
 }
 
 /** One public address, in front of whichever instance the test chooses. */
