@@ -60,6 +60,7 @@ const INWARDS: Record<string, string[]> = {
   "src/skills-cli/": ["src/base/", "src/core/contract/", "src/cli/", "src/mcp-cli/", "src/skills/"],
   "src/trpc/": [...KIT, "src/host/status.ts", "src/core/declare/api.ts"],
   "src/openapi/": ["src/base/", "src/schema/", "src/core/"],
+  "src/nest/": ["src/base/", "src/schema/", "src/core/", "src/openapi/"],
   "src/sql/": [...KIT, ...PORTS, "src/core/once/digest.ts"],
   "src/testing/": ["src/base/", "src/schema/", "src/core/", "src/mcp/"],
 };
@@ -79,6 +80,7 @@ const PACKAGES: Record<string, string[]> = {
   "./skills": [SERVER, "node:"],
   "./trpc": [],
   "./openapi": ["@cfworker/json-schema", "@scalar/openapi-upgrader"],
+  "./nest": ["@cfworker/json-schema", "@scalar/openapi-upgrader", "node:"],
   "./auth": ["jose"],
   "./agent": ["zod"],
   "./express": [SERVER, "express", "node:"],
