@@ -10,7 +10,7 @@ import {
   UseGuards,
   UseInterceptors,
 } from "@nestjs/common";
-import { ApiProperty } from "@nestjs/swagger";
+import { ApiParam, ApiProperty } from "@nestjs/swagger";
 import { IsEmail, IsInt, Min } from "class-validator";
 import { HideNotesInterceptor } from "./hide-notes.interceptor.ts";
 import { SignInGuard } from "./sign-in.guard.ts";
@@ -20,7 +20,7 @@ export class NewInvoice {
   @IsEmail()
   customer!: string;
 
-  @ApiProperty({ type: "integer" })
+  @ApiProperty({ type: "integer", description: "The amount in cents" })
   @IsInt()
   @Min(1)
   cents!: number;
@@ -46,6 +46,7 @@ export class InvoicesController {
 
   @Capability({ title: "Get invoice", description: "Reads one invoice by its id." })
   @Get(":id")
+  @ApiParam({ name: "id", description: "The invoice's id" })
   get(@Param("id") id: string): Invoice {
     const invoice = this.#invoices.get(id);
     if (!invoice) throw new NotFoundException("There is no such invoice");
@@ -66,6 +67,7 @@ export class InvoicesController {
     confirm: ({ id }) => `Pay ${id}?`,
   })
   @Post(":id/pay")
+  @ApiParam({ name: "id", description: "The invoice's id" })
   pay(@Param("id") id: string): Invoice {
     const invoice = this.get(id);
     if (invoice.paid) throw new ConflictException("It has been paid already");
