@@ -52,10 +52,17 @@ export async function capabilitiesFromNest<Principal = unknown>(
     include: ({ name }) => byOperation.has(name),
     fetch: (url, init) => inject(running.getStore()!, url, init),
     lint: false,
-  }, (declaration, { name }) => {
-    const mark = byOperation.get(name)!;
+  }, (operation, declare) => {
+    const mark = byOperation.get(operation.name)!;
+    // A search is often a POST, so the mark has the last word on whether it reads.
+    const declaration = declare({ ...operation, reads: mark.readOnly ?? operation.reads });
     const execute = declaration.execute as (...args: unknown[]) => unknown;
-    return { ...amended(declaration, mark), execute: (...args) => running.run(mark.name, execute, ...args) };
+    return {
+      ...declaration,
+      ...mark,
+      annotations: { ...declaration.annotations, ...mark.annotations },
+      execute: (...args) => running.run(mark.name, execute, ...args),
+    } as Declaration;
   });
   for (const { subject, message } of capabilities.findings) {
     const mark = byOperation.get(subject);
@@ -80,18 +87,6 @@ function routeOf({ name }: Mark, operations: Operation[], api: ApiDocument): Ope
     throw mistake(name, "the document shows no fields in its body; add @ApiProperty to those of its DTO");
   }
   return routes[0];
-}
-
-function amended(declaration: Declaration, mark: Mark): Declaration {
-  // A search is often a POST, so the mark's `readOnly` decides what a write's defaults apply to.
-  const reads = mark.readOnly ?? declaration.readOnly;
-  return {
-    ...declaration,
-    idempotencyKey: reads ? undefined : "optional",
-    transaction: reads ? undefined : false,
-    ...mark,
-    annotations: { ...declaration.annotations, ...mark.annotations },
-  } as Declaration;
 }
 
 function cannotUse(reason: string): TypeError {

@@ -11,7 +11,7 @@ import { ApiDocument, type Operation, textOf } from "./document.ts";
 import { inputSchema } from "./input-schema.ts";
 import type { OpenApiSourceOptions } from "./options.ts";
 import { checkPath, requestFor } from "./request.ts";
-import { isRead, send } from "./send.ts";
+import { send } from "./send.ts";
 
 /** The capabilities of an API, for `createKit`. */
 export type OpenApiCapabilities<Principal = unknown> = Capability<unknown, Principal, UntypedApi>[] & {
@@ -46,14 +46,18 @@ export function capabilitiesFromOpenApi<Principal = unknown>(
   document: unknown,
   options: OpenApiSourceOptions<Principal>,
 ): OpenApiCapabilities<Principal> {
-  return capabilitiesOf(document, options as OpenApiSourceOptions, (declaration) => declaration);
+  return capabilitiesOf(
+    document,
+    options as OpenApiSourceOptions,
+    (operation, declare) => declare(operation),
+  );
 }
 
-/** As `capabilitiesFromOpenApi`, but `amend` may change each declaration first. */
+/** As `capabilitiesFromOpenApi`, but `amend` may change each operation and its declaration. */
 export function capabilitiesOf(
   given: unknown,
   options: OpenApiSourceOptions,
-  amend: (declaration: Declaration, operation: Operation) => Declaration,
+  amend: (operation: Operation, declare: (operation: Operation) => Declaration) => Declaration,
 ): OpenApiCapabilities {
   const checked = checkOptions(options);
   const document = new ApiDocument(given);
@@ -65,7 +69,7 @@ export function capabilitiesOf(
 
   const capabilities = included(document.operations(leaveOut), options).flatMap((operation) => {
     try {
-      return compileCapability(amend(declarationOf(document, operation, checked), operation));
+      return compileCapability(amend(operation, (amended) => declarationOf(document, amended, checked)));
     } catch (fault) {
       leaveOut(operation.name, fault);
       return [];
@@ -80,7 +84,7 @@ function declarationOf(
   operation: Operation,
   options: Parameters<typeof send>[0],
 ): Declaration {
-  const { name, method, path, node, tags } = operation;
+  const { name, method, path, node, tags, reads } = operation;
   checkPath(path);
   const { headers = {} } = options;
   const ownHeaders = [...document.keyHeaders(), ...Object.keys(headers).map((key) => key.toLowerCase())];
@@ -92,15 +96,15 @@ function declarationOf(
     title: clip(summary?.replace(/\s+/g, " ") ?? `${method} ${path}`, 100),
     description: clip(description.filter(Boolean).join(" "), MAX_DESCRIPTION_LENGTH),
     tags,
-    readOnly: isRead(method),
-    idempotencyKey: isRead(method) ? undefined : "optional",
+    readOnly: reads,
+    idempotencyKey: reads ? undefined : "optional",
     // A call mostly waits on the API, so it must not hold a connection of the kit's database.
-    transaction: isRead(method) ? undefined : false,
+    transaction: reads ? undefined : false,
     annotations: method === "PUT" || method === "DELETE" ? { idempotentHint: true } : undefined,
     input: inputSchema(document, inputs.arguments),
     view: ANY_DATA,
     execute: (args: Record<string, unknown>, context: ExecuteContext<unknown, unknown>) =>
-      send(options, method, requestFor(path, inputs, args), context),
+      send(options, operation, requestFor(path, inputs, args), context),
   };
 }
 

@@ -9,6 +9,8 @@ export type Node = Record<string, unknown>;
 
 /** An operation, with its part of the document. */
 export interface Operation extends OpenApiOperation {
+  /** Whether it changes nothing. */
+  reads: boolean;
   node: Node;
   /** The parameters of its path, which its own may replace. */
   sharedParameters: unknown[];
@@ -68,6 +70,7 @@ export class ApiDocument {
           method: method.toUpperCase(),
           path,
           tags: listOf(node.tags).map(String),
+          reads: method === "get" || method === "head",
           node,
           sharedParameters: listOf(item.parameters),
         };

@@ -1,26 +1,21 @@
 import { timerDelay } from "../base/timers.ts";
 import { ChatKitError } from "../core/contract/error.ts";
 import type { ExecuteContext } from "../core/declare/contexts.ts";
+import type { Operation } from "./document.ts";
 import type { OpenApiSourceOptions } from "./options.ts";
 import type { ApiRequest } from "./request.ts";
 import { type Answer, answerOf, bytesOf, refusalOf } from "./response.ts";
 
 const DEFAULT_TIMEOUT_MS = 30_000;
 
-/** Whether a method changes nothing. */
-export function isRead(method: string): boolean {
-  return method === "GET" || method === "HEAD";
-}
-
 /** Sends one request to the API. It never retries, and never follows a redirect. */
 export async function send(
   options: OpenApiSourceOptions & { baseUrl: string },
-  method: string,
+  { method, reads }: Pick<Operation, "method" | "reads">,
   { target, headers, body }: ApiRequest,
   context: ExecuteContext<unknown, unknown>,
 ): Promise<Answer> {
   const { baseUrl, fetch = globalThis.fetch, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
-  const reads = isRead(method);
   const own = new Headers(
     typeof options.headers === "function" ? await options.headers(context.principal) : options.headers,
   );
