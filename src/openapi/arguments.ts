@@ -17,6 +17,8 @@ export interface Argument {
   /** How a list or an object is written, by OpenAPI's names. `json` is a parameter that has a `content`. */
   style?: string;
   explode?: boolean;
+  /** Whether it is a 64-bit integer, which may come as its digits. */
+  isInt64?: boolean;
 }
 
 /** The body of an operation's request. */
@@ -35,6 +37,9 @@ export interface Inputs {
 /** The headers that an argument must never set: those that say where a request goes, who sends it and what it is. */
 const GUARDED_HEADERS =
   /^(host|forwarded|(x-)?(forwarded|original|rewrite|real|proxy|http-method|method)-.*|x-host|authorization|cookie|accept|accept-encoding|content-.*|transfer-encoding|connection|upgrade|expect|te|idempotency-key)$/;
+
+/** How a result gives an integer that a number would round, and so how a caller sends it back. */
+const LONG_DIGITS = { type: "string", pattern: "^(0|-?[1-9]\\d{0,19})$" };
 
 const STYLES: Record<string, string[]> = {
   path: ["simple"],
@@ -66,12 +71,27 @@ export function inputsOf(
   const named = [...parameters, ...fields].map((argument) => {
     const name = argumentName(argument.key);
     const place = argument.place === "field" ? "body" : argument.place;
-    return { ...argument, name: claim(isFree(name) ? name : `${place}_${name}`, taken) };
+    return {
+      ...described(document, argument, name),
+      name: claim(isFree(name) ? name : `${place}_${name}`, taken),
+    };
   });
   return { arguments: named, body };
 }
 
 type Unnamed = Omit<Argument, "name">;
+
+/** Says in an argument's schema what its name and type can't. */
+function described(document: ApiDocument, argument: Unnamed, name: string): Unnamed {
+  const { type, format, description } = document.resolve(argument.schema);
+  const isInt64 = format === "int64" && [type].flat().includes("integer");
+  const schema = isInt64 ? { description, anyOf: [argument.schema, LONG_DIGITS] } : fieldsOf(argument.schema);
+  return {
+    ...argument,
+    isInt64,
+    schema: name === argument.key ? schema : { title: argument.key, ...schema },
+  };
+}
 
 function parametersOf(document: ApiDocument, { node, sharedParameters, path }: Operation): Unnamed[] {
   const inPath = [...path.matchAll(/\{([^}]*)\}/g)].map(([, name]) => name);
@@ -121,8 +141,12 @@ function bodyOf(
 ): { body: Body; fields: Unnamed[] } | undefined {
   const { content, required: given, description } = document.resolve(node.requestBody);
   const types = Object.keys(fieldsOf(content));
-  if (!types.length || method === "GET" || method === "HEAD") return undefined;
+  if (!types.length) return undefined;
   const required = given === true;
+  if (method === "GET" || method === "HEAD") {
+    if (required) throw new Error(`it needs a body, which a ${method} can't have`);
+    return undefined;
+  }
 
   for (const [format, pattern, fallback] of FORMATS) {
     const type = types.find((one) => pattern.test(one));

@@ -87,7 +87,9 @@ export function inputSchema(
 /** A node's `type` and `enum`. Few documents list null in the `enum` of a field that is nullable. */
 function choicesOf(node: Record<string, unknown>): JsonSchema {
   const types = [node.type].flat().filter((type) => TYPES.includes(type));
-  const values = listOf(node.enum);
+  const isText = types.includes("string") && types.every((type) => type === "string" || type === "null");
+  // YAML reads an unquoted 1 or true among the choices of a string as a number or a boolean.
+  const values = listOf(node.enum).map((value) => isText && value !== null ? String(value) : value);
   return {
     ...types.length && { type: types.length > 1 ? types : types[0] },
     ...values.length && { enum: [...new Set([...values, ...types.includes("null") ? [null] : []])] },
@@ -103,13 +105,24 @@ function isPattern(pattern: unknown): boolean {
   }
 }
 
+/** A larger integer has been rounded on its way here, and as an id it would name another record. */
+function withSafeIntegers(_key: string, node: unknown): unknown {
+  if (!isObject(node) || ![node.type].flat().includes("integer")) return node;
+  const { MIN_SAFE_INTEGER: least, MAX_SAFE_INTEGER: most } = Number;
+  return {
+    ...node,
+    minimum: Math.max(Number(node.minimum ?? least), least),
+    maximum: Math.min(Number(node.maximum ?? most), most),
+  };
+}
+
 function validatorOf(json: JsonSchema): Schema<unknown, Record<string, unknown>> {
   let validator: Validator | undefined;
   function validate(
     value: unknown,
   ): ReturnType<Schema<unknown, Record<string, unknown>>["~standard"]["validate"]> {
     // A large API has many operations that are never called.
-    validator ??= new Validator(structuredClone(json) as object, "2020-12", false);
+    validator ??= new Validator(JSON.parse(JSON.stringify(json), withSafeIntegers), "2020-12", false);
     const { valid, errors } = validator.validate(value);
     return valid ? { value: fieldsOf(value) } : { issues: issuesOf(errors) };
   }

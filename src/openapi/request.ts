@@ -1,7 +1,7 @@
 // Writes arguments into a request, as OpenAPI's styles say.
 import { fieldsOf, isObject } from "../base/objects.ts";
 import { invalidInput } from "../core/contract/arguments.ts";
-import type { Argument, Inputs } from "./arguments.ts";
+import type { Argument, Body, Inputs } from "./arguments.ts";
 
 /** A request, without its base URL or the author's headers. */
 export interface ApiRequest {
@@ -50,15 +50,19 @@ export function requestFor(template: string, inputs: Inputs, args: Record<string
   }
 
   const [whole] = given("body");
-  const fields = given("field").map(({ key, name }) => [key, args[name]]);
+  const fields = given("field");
   const { body } = inputs;
   const hasBody = body && (whole || fields.length || body.required);
   if (hasBody) headers.set("content-type", body.mediaType);
-  const value = whole ? args[whole.name] : Object.fromEntries(fields);
+  const value = whole
+    ? args[whole.name]
+    : Object.fromEntries(fields.map(({ key, name }) => [key, args[name]]));
+  const bodyText = ({ format }: Body): string =>
+    format === "json" && !whole ? jsonOf(fields, args) : BODY_TEXT[format](value);
   return {
     target: filled + (query && `?${query}`),
     headers,
-    body: hasBody ? BODY_TEXT[body.format](value) : undefined,
+    body: hasBody ? bodyText(body) : undefined,
   };
 }
 
@@ -68,6 +72,16 @@ const BODY_TEXT = {
   form: (value: unknown): string =>
     joined(Object.entries(fieldsOf(value)).flatMap(([key, field]) => deepPairs(key, field))),
 };
+
+/** The fields as a JSON object. A 64-bit integer that came as digits is written as the number that it is. */
+function jsonOf(fields: Argument[], args: Record<string, unknown>): string {
+  const members = fields.map(({ key, name, isInt64 }) =>
+    `${JSON.stringify(key)}:${
+      isInt64 && /^(0|-?[1-9]\d*)$/.test(scalar(args[name])) ? scalar(args[name]) : JSON.stringify(args[name])
+    }`
+  );
+  return `{${members.join(",")}}`;
+}
 
 function climbs(path: string): boolean {
   return path.split(/[/\\]/).some((segment) => /^\.\.?(;|$)/.test(segment));

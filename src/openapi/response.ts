@@ -43,7 +43,7 @@ export async function bytesOf(response: Response): Promise<Uint8Array | undefine
 
 /** The result for a successful response. */
 export function answerOf({ headers }: Response, bytes: Uint8Array): Answer {
-  if (!bytes.length) return { data: null };
+  if (!bytes.length) return { data: headers.has("location") ? { location: headers.get("location") } : null };
   const [mimeType = "application/octet-stream"] =
     /^[\w.+-]+\/[\w.+-]+/.exec(headers.get("content-type") ?? "") ?? [];
   const isJson = /[/+]json$/i.test(mimeType);

@@ -61,10 +61,8 @@ export type InputOf<Call> = Record<never, never> extends At<Call, "args"> ? At<C
 /** The name of a call's procedure, unless it stands for the calls that are not typed. */
 export type NameOf<Name> = string extends Name ? never : CamelCase<Name & string>;
 
-/** The procedures for a kit's calls. Of those that are not typed, nothing says which read. */
+/** The procedures for a kit's calls. Those that are not typed are left out, since nothing says which read. */
 export type ProceduresOf<Root extends TrpcRoot, Api> =
-  & (string extends keyof Api ? Record<string, TrpcProcedure<Root, "query" | "mutation", unknown, CallResult>>
-    : unknown)
   & {
     [Name in keyof Api as NameOf<Name>]: TrpcProcedure<
       Root,

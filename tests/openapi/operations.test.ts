@@ -218,6 +218,34 @@ describe("capabilities from an OpenAPI document", () => {
     );
   });
 
+  it("send a 64-bit id exactly, and refuse a number that has been rounded", async () => {
+    const long = { ...integer, format: "int64" };
+    const { kit, sent } = await oneOperation({
+      parameters: [param("query", "id", long)],
+      ...body({ properties: { owner: long, count: integer } }),
+    });
+    const big = "9007199254740993";
+    expect(await sent("a", { id: big, owner: big })).toMatchObject({
+      line: `POST /v1/a?id=${big}`,
+      body: `{"owner":${big}}`,
+    });
+    expect(await sent("a", { id: "7", owner: "7" })).toMatchObject({
+      line: "POST /v1/a?id=7",
+      body: '{"owner":7}',
+    });
+    for (const args of [{ id: Number(big) }, { count: Number(big) }, { owner: `${big},"admin":1` }]) {
+      expect((await refusal(kit.call("a", args))).code).toBe("INVALID_INPUT");
+    }
+  });
+
+  it("show the own name of a field that is renamed, and take a string's unquoted choices", async () => {
+    const { kit, sent } = await oneOperation(
+      body({ properties: { "名前": string, size: { ...string, enum: [1, 2] } } }),
+    );
+    expect(kit.get("a").input_schema.properties.value.title).toBe("名前");
+    expect((await sent("a", { value: "z", size: 1 })).body).toBe('{"名前":"z","size":"1"}');
+  });
+
   it("send a form, text, and a body that is no plain object", async () => {
     const form = { properties: { amount: integer, tags: { type: "array" }, card: { type: "object" } } };
     const union = { oneOf: [{ properties: { a: string } }, { properties: { b: string } }] };
@@ -282,6 +310,7 @@ describe("capabilities from an OpenAPI document", () => {
       "/outside": { post: body({ properties: { a: { $ref: "other.yaml#/A" } } }) },
       "/circle": { get: { parameters: [param("query", "a", ref("A"))] } },
       "/{a}": { get: { parameters: [param("path", "a", string, { style: "matrix" })] } },
+      "/search": { get: body(string) },
       "/../admin": { get: {} },
       "@other.example/": { get: {} },
       "/broken": { $ref: "#/nothing" },
@@ -294,6 +323,7 @@ describe("capabilities from an OpenAPI document", () => {
       /^post_outside: .*"other.yaml#\/A" names nothing in the document itself/,
       /^get_circle: .*leads only back to itself/,
       /^get_by_a: .*style matrix/,
+      /^get_search: .*needs a body, which a GET can't have/,
       /^get_admin: .*no dot segment/,
       /^get_other_example: .*must start with a slash/,
     ].map((pattern) => expect.stringMatching(pattern)));
@@ -312,7 +342,7 @@ describe("capabilities from an OpenAPI document", () => {
       [200, "application/json", "not JSON", "not JSON"],
       [200, "application/json", "[]", []],
       [201, "text/csv; charset=utf-8", "é,1", "é,1"],
-      [204, "application/json", "", null],
+      [201, "application/json", "", { location: "/elsewhere" }],
       [303, "text/html", "", { location: "/elsewhere" }],
     ];
     for (const [status, type, text, data] of replies) {
@@ -320,6 +350,8 @@ describe("capabilities from an OpenAPI document", () => {
         response.writeHead(status, { "content-type": type, location: "/elsewhere" }).end(text);
       expect((await client.call("get_pet", { id: "1" })).structuredContent.data).toEqual(data);
     }
+    api.answer = (response) => response.writeHead(204).end();
+    expect((await client.call("get_pet", { id: "1" })).structuredContent.data).toBe(null);
     api.answer = (response) => response.setHeader("content-type", "image/png").end(Uint8Array.from([255, 0]));
     expect((await kit.call("get_pet", { id: "1" })).attachments).toEqual([{
       mime_type: "image/png",

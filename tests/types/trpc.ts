@@ -72,3 +72,8 @@ streams.readLogStream.subscribe(undefined, {
 is<number>((await streams.writeLog.mutate()).data);
 // @ts-expect-error: a write is no query
 await streams.writeLog.query();
+
+const ping = defineCapability({ ...common, name: "ping", readOnly: true });
+const small = createKit({ capabilities: [ping], ctx: {}, principal: () => ({ id: "", manages: true }) });
+const inline = t.router({ kit: toTrpcRouter(small, t, { auth: () => undefined }) });
+is<number>((await createTRPCClient<typeof inline>({ links: [] }).kit.ping.query()).data);
