@@ -32,6 +32,8 @@ const surfaceOf = (name: string) =>
     ? "mcp"
     : name.endsWith("tools")
     ? "agent"
+    : name.startsWith("tRPC")
+    ? "trpc"
     : "http";
 
 describe("onCall hears of each call once, and an error's id leads to its cause", () => {

@@ -29,8 +29,8 @@ describe("what visible hides is in no next action or suggestion, and refuses cal
         "whoami",
         {},
       ]] as const;
-      // Agent tools have no tool of an unknown name to call.
-      const misspelt = name.endsWith("tools") ? [] : [["note_shrad", N1] as const];
+      // Agent tools and tRPC have nothing of an unknown name to call.
+      const misspelt = /tools$|^tRPC/.test(name) ? [] : [["note_shrad", N1] as const];
       try {
         for (const [capability, args] of [...calls, ...misspelt]) {
           expect(secretsIn(await surface.call(capability, args, "admin"))).not.toEqual([]);

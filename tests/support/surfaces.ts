@@ -102,10 +102,11 @@ export const SURFACES: Record<string, (kit: Kit) => Surface | Promise<Surface>> 
     return {
       call(name, args, token) {
         const procedure = clientFor(token)[name.replace(/_(.)/g, (_, letter) => letter.toUpperCase())];
-        return (kit.get(name)!.read_only ? procedure.query(args) : procedure.mutate(args)).then(
+        return (kit.get(name)?.read_only ? procedure.query(args) : procedure.mutate(args)).then(
           // tRPC carries no text, since no model reads it.
           (body) => ({ body, text: kit.describe(name, body) }),
-          ({ data }) => ({ body: { error: data.kit } }),
+          // tRPC itself refuses a name that it has no procedure for.
+          ({ data }) => ({ body: { error: data.kit ?? { code: data.code } } }),
         );
       },
       close,
