@@ -76,7 +76,7 @@ function bridge(fetch: (request: Request) => Promise<Response>): RequestListener
     const reply = await fetch(
       new Request(`http://127.0.0.1${url}`, { method, headers, body, duplex: "half", signal: caller.signal }),
     );
-    response.writeHead(reply.status, Object.fromEntries(reply.headers));
+    response.writeHead(reply.status, [...reply.headers].flat());
     if (!reply.body) return void response.end();
     const stream = Readable.fromWeb(reply.body);
     stream.pipe(response.on("close", () => stream.destroy()));
