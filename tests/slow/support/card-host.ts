@@ -11,8 +11,12 @@ import axe from "axe-core";
 import { type Browser, chromium, type Frame, type Page } from "playwright-core";
 import { INFO, serve } from "../../support/servers.ts";
 
-export const CHROMIUM = process.env.CHROMIUM ??
-  process.env.PATH!.split(delimiter).map((folder) => join(folder, "chromium")).find(existsSync) ?? "chromium";
+const onPath = (name: string) =>
+  process.env.PATH!.split(delimiter).map((folder) => join(folder, name)).find(existsSync);
+
+// The headless shell is the same engine, and opens a page much faster, since it draws no window around it.
+export const CHROMIUM = process.env.CHROMIUM ?? onPath("chromium-headless-shell") ?? onPath("chromium") ??
+  "chromium";
 
 export const launchBrowser = () =>
   chromium.launch({
