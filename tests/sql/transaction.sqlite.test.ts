@@ -42,6 +42,7 @@ async function counters(leaseMs?: number) {
   });
   const entries = () => db.prepare("SELECT holder, answer FROM chat_kit_ledger").all();
   return {
+    db,
     kit,
     world,
     entries,
@@ -62,18 +63,23 @@ describe("sqliteTransaction", () => {
     expect([(await read).data, entries()]).toEqual([{ n: 0 }, []]);
   });
 
-  it("lets writes take turns, also for longer than a lease, and commits each answer with its row", async () => {
-    const { world, entries, add } = await counters(100);
-    world.during = () => sleep(10);
-    const { won, replayed } = await race(60, (n) => add(n % 2 ? "a" : "b", `k${n % 30}`));
-    expect([won.length, replayed.length, Math.max(...won.map(({ data }) => data.n)), world.errors]).toEqual([
-      30,
-      30,
-      15,
-      [],
-    ]);
-    expect(entries().map(({ holder }) => holder)).toEqual(Array(30).fill(null));
-  });
+  it("lets writes take turns, also for longer than a lease, and commits each answer with its row", () =>
+    inVirtualTime(async () => {
+      const { db, world, entries, add } = await counters(100);
+      // Leases end by SQLite's clock, so it must follow the virtual one.
+      db.function("julianday", (_now) => Date.now() / 86400000 + 2440587.5);
+      world.during = () => sleep(10);
+      const { won, replayed } = await race(60, (n) => add(n % 2 ? "a" : "b", `k${n % 30}`));
+      expect([won.length, replayed.length, Math.max(...won.map(({ data }) => data.n)), world.errors]).toEqual(
+        [
+          30,
+          30,
+          15,
+          [],
+        ],
+      );
+      expect(entries().map(({ holder }) => holder)).toEqual(Array(30).fill(null));
+    }));
 
   it("ends a kit.call inside execute in CONFLICT, where it would wait for ever", () =>
     inVirtualTime(async () => {
