@@ -2,7 +2,6 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import process from "node:process";
-import { text } from "node:stream/consumers";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
 import { createMcpHandler } from "@modelcontextprotocol/server";
 import { afterAll, beforeAll, describe, expect, it } from "#testing";
@@ -11,7 +10,7 @@ import { createLegacyServer, createModernServer, question } from "../fixtures/pl
 import { CONTROL, createShop, NASTY } from "../fixtures/shop.ts";
 import { pressCtrlC } from "../support/cli-session.ts";
 import { commandLine, serveByHand, useMcpCli } from "../support/mcp-cli.ts";
-import { serve, serveKit } from "../support/servers.ts";
+import { serve, serveFetch, serveKit } from "../support/servers.ts";
 
 /** A server that lives as long as the tests around it. */
 function useServer<Server extends { close(): Promise<void> }>(open: () => Promise<Server>) {
@@ -37,14 +36,7 @@ const PLAIN = {
       }
       await transport.handleRequest(request, response);
     }),
-  modern() {
-    const handler = createMcpHandler(createModernServer, { legacy: "reject" });
-    return serve(async (request, response) => {
-      const init = { method: "POST", headers: request.headers as HeadersInit, body: await text(request) };
-      const answer = await handler.fetch(new Request("http://127.0.0.1/", init));
-      response.writeHead(answer.status, Object.fromEntries(answer.headers)).end(await answer.text());
-    });
-  },
+  modern: async () => await serveFetch(createMcpHandler(createModernServer, { legacy: "reject" }).fetch),
 };
 
 const object = (properties: object, more = {}) => ({ type: "object", properties, ...more });

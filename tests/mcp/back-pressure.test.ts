@@ -3,8 +3,7 @@ import { connect } from "node:net";
 import { describe, expect, it } from "#testing";
 import type { Kit } from "@afford/chat-kit";
 import { fetchHost } from "../fixtures/desk-fetch-host.ts";
-import { serveFetch } from "../support/mounts.ts";
-import { serveKit } from "../support/servers.ts";
+import { serveFetch, serveKit } from "../support/servers.ts";
 import { createJobs } from "../fixtures/jobs.ts";
 
 const COUNT = 600; // 37 MiB, several times what a socket buffers

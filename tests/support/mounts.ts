@@ -1,8 +1,6 @@
-import type { RequestListener } from "node:http";
-import { Readable } from "node:stream";
 import { type ExpressOptions, kitRouter } from "@afford/chat-kit/express";
 import express from "express";
-import { INFO, serve } from "./servers.ts";
+import { INFO, serve, serveFetch } from "./servers.ts";
 import { createDesk, type Desk } from "../fixtures/desk.ts";
 import { fetchHost } from "../fixtures/desk-fetch-host.ts";
 
@@ -50,35 +48,3 @@ export async function using(mounting: Promise<Mounted>, test: (host: Mounted) =>
 }
 
 const paths = (base: string) => ({ mcp: `${base}/mcp`, api: `${base}/api/kit` });
-
-/** Serves a fetch handler on this runtime's own server. */
-export function serveFetch(fetch: (request: Request) => Promise<Response>) {
-  const { Deno, Bun } = globalThis;
-  const address = { hostname: "127.0.0.1", port: 0 };
-  if (Deno) {
-    const server = Deno.serve({ ...address, onListen() {} }, fetch);
-    return { url: `http://127.0.0.1:${server.addr.port}`, close: () => server.shutdown() };
-  }
-  if (Bun) {
-    const server = Bun.serve({ ...address, fetch });
-    return { url: `http://127.0.0.1:${server.port}`, close: async () => void await server.stop(true) };
-  }
-  return serve(bridge(fetch));
-}
-
-/** Node has no server for a fetch handler. */
-function bridge(fetch: (request: Request) => Promise<Response>): RequestListener {
-  return async (request, response) => {
-    const { method, headers, url } = request;
-    const caller = new AbortController();
-    response.on("close", () => caller.abort());
-    const body = method === "GET" ? null : ReadableStream.from(request);
-    const reply = await fetch(
-      new Request(`http://127.0.0.1${url}`, { method, headers, body, duplex: "half", signal: caller.signal }),
-    );
-    response.writeHead(reply.status, [...reply.headers].flat());
-    if (!reply.body) return void response.end();
-    const stream = Readable.fromWeb(reply.body);
-    stream.pipe(response.on("close", () => stream.destroy()));
-  };
-}
