@@ -1,5 +1,5 @@
 /**
- * A kit on Express: MCP and the HTTP API from one mount.
+ * Serves a kit from Express. One router provides both MCP and the HTTP API.
  *
  * @module
  */

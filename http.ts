@@ -1,5 +1,5 @@
 /**
- * A kit as an HTTP API, with REST routes and OpenAPI.
+ * Serves a kit as an HTTP API, with REST routes and OpenAPI.
  *
  * @module
  */
@@ -7,6 +7,6 @@
 export { createHttpFetchHandler, type HttpOptions } from "./src/http/api.ts";
 export { createHttpHandler, type HttpAnswer, type HttpCall, wantsWrap } from "./src/http/call-handler.ts";
 export { type OpenApiDocument, openApiOf, type OpenApiOptions } from "./src/http/openapi.ts";
-export { STATUS_BY_CODE } from "./src/host/status.ts";
-export type { AuthProvider } from "./src/host/auth.ts";
-export type { FetchHandler } from "./src/host/fetch.ts";
+export { STATUS_BY_CODE } from "./src/server/status.ts";
+export type { AuthProvider } from "./src/server/auth.ts";
+export type { FetchHandler } from "./src/server/fetch.ts";

@@ -1,5 +1,6 @@
 /**
- * The core: declare resources, put them behind one pipeline, and call them.
+ * The core: declare resources, create a kit from them, and call it. Start with {@linkcode initKit} and
+ * {@linkcode createKit}.
  *
  * @module
  */
@@ -24,9 +25,9 @@ export type {
 export type { Acquisition, JoinedLedger, Ledger } from "./src/core/once/ledger.ts";
 export { memoryLedger, type MemoryLedgerOptions } from "./src/core/once/memory-ledger.ts";
 export type { HistoryEntry, HistoryPage, HistoryStore, RecordKey } from "./src/core/history/history-store.ts";
-export { memoryHistory, type MemoryHistoryOptions } from "./src/core/history/memory-history.ts";
-export { startWorker, type TimerWorker, type WorkerOptions } from "./src/core/timers/worker.ts";
-export { wake, type WakeTarget } from "./src/core/timers/wake.ts";
+export { memoryHistory } from "./src/core/history/memory-history.ts";
+export { startWorker, type TimerWorker } from "./src/core/timers/worker.ts";
+export { wake } from "./src/core/timers/wake.ts";
 export type { Scheduler, StoredTimer, TimerNote } from "./src/core/timers/scheduler.ts";
 export { memoryScheduler } from "./src/core/timers/memory-scheduler.ts";
 

@@ -1,5 +1,5 @@
 /**
- * A kit that stands for one in another process: an edge, or a typed client. It runs in a browser too.
+ * Calls a kit that runs in another process. Use it for an edge or a typed client. It also runs in a browser.
  *
  * @module
  */

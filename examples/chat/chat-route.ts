@@ -15,7 +15,7 @@ import type { RequestHandler } from "express";
 const INSTRUCTIONS = "You help a person with their company's expenses. They see a card for each tool " +
   "result, so don't repeat what it shows. Where a tool needs their approval, the page asks them for it.";
 
-/** It signs each approval, so that a page can't make one up. Several servers must share one secret. */
+/** The AI SDK signs each approval request with this, so that a page can't make one up. Several servers must share one secret. */
 const APPROVAL_SECRET = crypto.randomUUID();
 
 /** The route that `useChat` posts to. It keeps nothing between requests. */

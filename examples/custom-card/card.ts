@@ -11,7 +11,7 @@ function button(title: string, onclick: () => void, disabled: boolean): HTMLElem
   return Object.assign(document.createElement("button"), { textContent: title, onclick, disabled });
 }
 
-// The store polls, refreshes a stale card and tells the model what happened. All that is left is to draw.
+// The store polls, refreshes a stale card and tells the model what happened, so this code only has to draw.
 createFragment<Envelope<Scan>>({
   name: "scan",
   version: "1.0.0",

@@ -18,7 +18,7 @@ const html = `<!doctype html>
 <main><h1>Waiting</h1><progress max="100" aria-label="Progress"></progress><p role="alert"></p><footer></footer></main>
 <script type="module">${readFileSync(new URL("dist/card.js", import.meta.url), "utf8")}</script>`;
 
-// Hosts cache a card by its URI, so that changes with the page.
+// Chat apps cache a card by its URI, so the URI must change whenever the page does.
 const uri = `ui://scans/card-${createHash("sha256").update(html).digest("hex").slice(0, 12)}.html`;
 
 const scans: Scans = new Map();

@@ -7,8 +7,8 @@ import type { User } from "./users.ts";
 const MONTHLY_CENTS = 100_000;
 
 /**
- * Each user may submit $1,000 a month, and a rejected expense does not count. `assert` reserves, so that
- * parallel submissions can't overspend.
+ * Each user may submit $1,000 a month, and a rejected expense does not count. `assert` reserves the amount,
+ * so that parallel submissions can't overspend.
  */
 export function monthlyAllowance(db: DatabaseSync): Entitlement<{ store: Store }, User> {
   db.exec(`CREATE TABLE IF NOT EXISTS spending (call TEXT PRIMARY KEY, user TEXT, month TEXT, cents INTEGER);

@@ -4,32 +4,32 @@ import type { Envelope, ErrorBody } from "@afford/chat-kit";
 import { createMcpFetchHandler } from "@afford/chat-kit/mcp";
 import { createExpensesKit, SERVER } from "./kit.ts";
 
-type Answer = Partial<Envelope & ErrorBody>;
-type Call = (tool: string, args: Record<string, unknown>) => Promise<Answer>;
+type Result = Partial<Envelope & ErrorBody>;
+type Call = (tool: string, args: Record<string, unknown>) => Promise<Result>;
 
-const host = createMcpFetchHandler(createExpensesKit(), SERVER);
+const handler = createMcpFetchHandler(createExpensesKit(), SERVER);
 
 async function signIn(user: string): Promise<Call> {
   const client = new Client({ name: "demo", version: "1.0.0" });
   await client.connect(
     new StreamableHTTPClientTransport(new URL("http://localhost/mcp"), {
       requestInit: { headers: { authorization: `Bearer ${user}` } },
-      fetch: (url, init) => host(new Request(url, init)),
+      fetch: (url, init) => handler(new Request(url, init)),
     }),
   );
-  return async (name, args) => (await client.callTool({ name, arguments: args })).structuredContent as Answer;
+  return async (name, args) => (await client.callTool({ name, arguments: args })).structuredContent as Result;
 }
 
 const users = { engineer: await signIn("engineer"), manager: await signIn("manager") };
 
-async function step(user: keyof typeof users, tool: string, args: Record<string, unknown>): Promise<Answer> {
-  const answer = await users[user](tool, args);
-  const { error, id, state } = answer;
-  const next = (error ?? answer).allowed_next_actions?.map((action) => action.capability).join(", ");
+async function step(user: keyof typeof users, tool: string, args: Record<string, unknown>): Promise<Result> {
+  const result = await users[user](tool, args);
+  const { error, id, state } = result;
+  const next = (error ?? result).allowed_next_actions?.map((action) => action.capability).join(", ");
   console.log(`${user} calls ${tool} ${JSON.stringify(args)}`);
   console.log(error ? `  ✗ ${error.code}: ${error.message}` : `  ✓ ${id} is ${state}`);
   console.log(`    may call next: ${next || "nothing"}\n`);
-  return answer;
+  return result;
 }
 
 const { id } = await step("engineer", "expense_create", { title: "Taxi", cents: 1250, category: "travel" });
@@ -39,10 +39,10 @@ await step("manager", "expense_pay", { id });
 await step("manager", "expense_approve", { id, note: "Fine" });
 const asked = await step("manager", "expense_pay", { id });
 
-console.log("The person agrees, and a confused host sends the confirmed expense_pay 50 times at once");
+console.log("The person agrees, and a confused chat app sends the confirmed expense_pay 50 times at once");
 const [{ capability, args }] = asked.error!.allowed_next_actions!;
-const answers = await Promise.all(Array.from({ length: 50 }, () => users.manager(capability, args)));
-const paid = answers.filter(({ state }) => state === "paid");
-const refused = answers.filter(({ error }) => error?.code === "ILLEGAL_TRANSITION");
+const results = await Promise.all(Array.from({ length: 50 }, () => users.manager(capability, args)));
+const paid = results.filter(({ state }) => state === "paid");
+const refused = results.filter(({ error }) => error?.code === "ILLEGAL_TRANSITION");
 console.log(`  ✓ ${paid.length} paid ${id}`);
 console.log(`  ✗ ${refused.length} got ILLEGAL_TRANSITION: ${refused[0].error!.message}`);

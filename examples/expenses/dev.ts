@@ -1,4 +1,5 @@
-// The expenses product in the workbench: `npm run workbench`. EXPENSES_DB names a SQLite file that outlasts a reload.
+// The expenses product in the workbench: `npm run workbench`. To keep the data across reloads, set
+// EXPENSES_DB to a SQLite file.
 import process from "node:process";
 import { openExpensesKit } from "./kit.ts";
 import { USERS } from "./users.ts";

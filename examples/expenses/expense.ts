@@ -72,7 +72,7 @@ export const expense = defineResource({
       title: "Submit",
       description: "Send a draft for review. It counts against the monthly allowance.",
       intent: "primary",
-      execute: (_, { ctx, id, current }) => ctx.store.move(id, current, "submitted"),
+      execute: (_, { ctx, id, current }) => ctx.store.setState(id, current, "submitted"),
     },
     edit: {
       from: "draft",
@@ -98,7 +98,7 @@ export const expense = defineResource({
       intent: "primary",
       input: z.object({ note: z.string().optional().meta({ title: "Note", description: "For the owner" }) }),
       summary: ({ note }) => note,
-      execute: ({ note }, { ctx, id, current }) => ctx.store.move(id, current, "approved", note),
+      execute: ({ note }, { ctx, id, current }) => ctx.store.setState(id, current, "approved", note),
     },
     reject: {
       from: "submitted",
@@ -109,7 +109,7 @@ export const expense = defineResource({
       input: z.object({ reason: z.string().min(1).meta({ title: "Reason", description: "For the owner" }) }),
       confirm: "Reject this expense? It can't be submitted again.",
       summary: ({ reason }) => reason,
-      execute: ({ reason }, { ctx, id, current }) => ctx.store.move(id, current, "rejected", reason),
+      execute: ({ reason }, { ctx, id, current }) => ctx.store.setState(id, current, "rejected", reason),
     },
     pay: {
       from: "approved",
@@ -122,7 +122,7 @@ export const expense = defineResource({
       route: { method: "POST", path: "/expenses/:id/pay" },
       execute: async (_, { ctx, id, current, effectKey }) => {
         await ctx.bank.send(current.view.owner, current.view.cents, effectKey);
-        return ctx.store.move(id, current, "paid");
+        return ctx.store.setState(id, current, "paid");
       },
     },
   },

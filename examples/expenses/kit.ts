@@ -49,7 +49,7 @@ function signIn(store: Store, token: string | undefined): User | undefined {
   try {
     return token ? store.findUser(token) : undefined;
   } catch (cause) {
-    // Any other throw is a 401, which would make chat apps start their sign-in again.
+    // Any other error would return 401, which makes chat apps ask the person to sign in again.
     throw new ChatKitError("UNAVAILABLE", "Cannot look up users. Try again shortly.", { cause });
   }
 }

@@ -26,7 +26,7 @@ const router = kitRouter(kit, {
   ...SERVER,
   card: defaultCard(),
   skills: expensesSkills(kit),
-  // EXPENSES_USER stands in for callers who can't send a token.
+  // EXPENSES_USER is the caller of a request that has no token.
   auth: (request) => ({
     token: request.headers.get("authorization")?.replace(/^Bearer /i, "") ?? EXPENSES_USER,
   }),

@@ -81,7 +81,7 @@ export class Store {
     return { items, next_cursor: found.length > PAGE_SIZE ? String(numberOf(items.at(-1)!.id)) : null };
   }
 
-  /** How many expenses all the pages have. */
+  /** How many expenses match, over all pages. */
   count(user: User, filters: Filters): number {
     const sql = `SELECT count(*) AS total FROM expenses WHERE ${MATCHING}`;
     return Number(this.#db.prepare(sql).get(...matchingValues(user, filters))!.total);
@@ -92,7 +92,7 @@ export class Store {
     return this.#query(`${sql} RETURNING *`, state, owner, title, cents, category, Date.now())[0];
   }
 
-  move<S extends State>(id: string, from: Loaded, state: S, note?: string): StoredExpense<S> {
+  setState<S extends State>(id: string, from: Loaded, state: S, note?: string): StoredExpense<S> {
     return { ...this.#update(id, from, "state = ?, note = coalesce(?, note)", state, note), state };
   }
 
@@ -106,12 +106,15 @@ export class Store {
     return { ...this.#update(id, from, changes, title, cents, category), state: from.state };
   }
 
-  /** Hides an expense for good. Its row stays, or SQLite would give its id to the next expense. */
+  /**
+   * Hides an expense permanently. Its row stays, because SQLite would otherwise give its id to the next
+   * expense.
+   */
   remove<S extends State>(id: string, from: Loaded<S>): StoredExpense<S> {
     return { ...this.#update(id, from, "state = 'deleted'"), state: from.state };
   }
 
-  /** Compares versions too, since the kit's lock knows nothing of other writers. */
+  /** Also compares the version, because the kit's lock does not stop writers that bypass the kit. */
   #update(
     id: string,
     from: Loaded,

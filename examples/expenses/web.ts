@@ -4,8 +4,8 @@ import type { RequestHandler } from "express";
 import { type User, USERS } from "./users.ts";
 
 /**
- * The product as a web page. Anyone may be any seeded user; a real product signs people in. `/?user=designer`
- * keeps the choice in a cookie, so that the addresses which people send each other name no user.
+ * The product as a web page. Anyone may act as any seeded user; a real product signs people in.
+ * `/?user=designer` stores the choice in a cookie, so that the links which people share don't name a user.
  */
 export function webPage(defaultUser?: string): RequestHandler {
   return (request, response) => {

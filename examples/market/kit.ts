@@ -13,7 +13,10 @@ import { type Shop, systemOf, USERS } from "./users.ts";
 
 export type Market = ReturnType<typeof createMarket>;
 
-/** The back office of two shops. Orders expire, receipts go out and reports run only while a worker does. */
+/**
+ * The back office of two shops. Orders expire, receipts are sent and reports advance only while a worker is
+ * running.
+ */
 export function createMarket(
   { db, ledger, transaction, history, scheduler }: Database,
   { provider = new Provider(), mailer = new Mailer(), payWithinMs = 15 * 60_000 }: Partial<Omit<Ctx, "db">> =
@@ -24,7 +27,7 @@ export function createMarket(
     ctx: { db, provider, mailer, payWithinMs },
     principal: (auth) => USERS.find(({ id }) => id === auth?.token),
     callerId: (user) => `${user.shop}/${user.id}`,
-    // A timer keeps its record's `idScope` as the tenant.
+    // A timer stores its record's `idScope` as the tenant.
     system: ({ tenant }) => systemOf(tenant as Shop),
     ledger,
     transaction,

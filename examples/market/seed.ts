@@ -8,7 +8,7 @@ export async function seed(market: Market, shop: Shop): Promise<void> {
   const provider = actingAs(market, providerOf(shop));
   if ((await manager.call("product_list", {})).total) return;
 
-  // With keys, servers that start together make each record once.
+  // With idempotency keys, servers that start at the same time create each record only once.
   const once = (idempotencyKey: string) => ({ idempotencyKey });
   const mug = await manager.call("product_create", { name: "Mug", price: 12_50, stock: 40 }, once("mug"));
   const kettle = await manager.call(

@@ -20,8 +20,8 @@ export const USERS: User[] = [
   { id: "ben", shop: "birch", role: "clerk" },
 ];
 
-/** Who the payment provider's webhook acts as. Nobody can sign in as this user. */
+/** The user that the payment provider's webhook acts as. Nobody can sign in as this user. */
 export const providerOf = (shop: Shop): User => ({ id: "provider", shop, role: "provider" });
 
-/** Who makes the moves that are `due`. Nobody can sign in as this user either. */
+/** The user that runs the transitions that are `due`. Nobody can sign in as this user. */
 export const systemOf = (shop: Shop): User => ({ id: "system", shop, role: "system" });

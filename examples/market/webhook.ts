@@ -18,7 +18,7 @@ const Event = z.object({
   payment_id: Id,
 });
 
-/** Takes the provider's events. `x-signature` is the body's HMAC-SHA256, in hex. */
+/** Handles the provider's events. `x-signature` is the body's HMAC-SHA256, in hex. */
 export function webhook(market: Market, secret: string): RequestHandler[] {
   return [express.raw({ type: () => true }), async (request, response) => {
     const body = request.body ?? Buffer.alloc(0);
@@ -35,7 +35,8 @@ export function webhook(market: Market, secret: string): RequestHandler[] {
       response.json({ state });
     } catch (error) {
       if (!ChatKitError.is(error)) throw error;
-      // The payment has moved on, as when a failure arrives after the capture. Sending it again would not help.
+      // The payment is already in a later state, as when a failure arrives after the capture. A retry would
+      // not help.
       if (error.code === "ILLEGAL_TRANSITION") response.json({ ignored: error.message });
       else response.status(STATUS_BY_CODE[error.code] ?? 500).json({ error: error.message });
     }

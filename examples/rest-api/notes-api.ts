@@ -30,7 +30,7 @@ export const DOCUMENT = {
   },
 };
 
-/** The API, which answers only to its key. */
+/** The API, which refuses a request that does not have its key. */
 export function notesApi(key: string): Express {
   const notes: { id: number; text: string }[] = [];
   return express()

@@ -1,4 +1,5 @@
-// valibot, the explicit typing, moves that only a worker makes, and two ways to follow them.
+// A resource with valibot schemas and explicit type arguments. Only a worker runs its internal transitions,
+// and a caller follows them with `scan_wait` or by polling `scan_status`.
 import { defineLifecycle, defineResource } from "@afford/chat-kit";
 import * as v from "valibot";
 

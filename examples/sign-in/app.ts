@@ -11,7 +11,7 @@ import { signInRoutes } from "./routes.ts";
 import type { Settings } from "./settings.ts";
 import { resourceOf, tenantOf } from "./tenants.ts";
 
-/** Puts the kit and its authorization server on one host. */
+/** Serves the kit and its authorization server from one origin. */
 export async function createApp(settings: Settings, fetchMetadata: FetchMetadata): Promise<RequestListener> {
   const { origin } = settings;
   const database = openDatabase(settings.file);

@@ -66,7 +66,7 @@ export async function answerConsent(
   }
 }
 
-/** The client that is asking. Undefined unless the query's signature holds. */
+/** The client that is asking. Undefined unless the query's signature is valid. */
 async function clientOf(query: URLSearchParams, server: AuthorizationServer) {
   try {
     const body = { client_id: query.get("client_id") ?? "", oauth_query: query.toString() };
@@ -77,7 +77,7 @@ async function clientOf(query: URLSearchParams, server: AuthorizationServer) {
   }
 }
 
-/** better-auth takes a denial only from someone who has signed in. */
+/** better-auth accepts a denial only from someone who has signed in. */
 function denialUrl(query: URLSearchParams, issuer: string): string {
   const url = new URL(query.get("redirect_uri")!);
   url.searchParams.set("error", "access_denied");

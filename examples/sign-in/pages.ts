@@ -9,7 +9,7 @@ export interface Consent {
   redirectUri: string;
   /** Who is signed in, if anyone is. */
   account?: string;
-  /** The host of the upstream provider, if there is one. */
+  /** The host name of the upstream provider, if there is one. */
   upstream?: string;
 }
 
@@ -19,7 +19,7 @@ export function consentPage(consent: Consent): Response {
     200,
     `
     <h1>Allow <bdi>${escape(consent.clientName)}</bdi> to use your notes?</h1>
-    <p>The app chose this name itself. Go on only if you started this, and you know the address below.</p>
+    <p>The app chose this name itself. Continue only if you started this sign-in, and you recognise the address below.</p>
     <dl>
       <dt>Access is sent to</dt><dd>${escape(new URL(consent.redirectUri).href)}</dd>
       <dt>The app's id</dt><dd>${escape(consent.clientId)}</dd>

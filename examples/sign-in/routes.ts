@@ -17,7 +17,7 @@ const PUBLIC_PATHS = new Set([
   "/auth/callback/upstream",
 ]);
 
-/** Answers the requests that belong to signing in, and leaves the rest to others. */
+/** Serves the requests that belong to signing in, and returns undefined for all others. */
 export function signInRoutes(server: AuthorizationServer, settings: Settings) {
   return async (request: Request): Promise<Response | undefined> => {
     const { pathname, searchParams } = new URL(request.url);

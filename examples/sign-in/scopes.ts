@@ -1,4 +1,4 @@
-/** Each scope that a client can ask for, with what the consent page says of it. */
+/** Each scope that a client can ask for, with its description for the consent page. */
 export const SCOPES: Record<string, string> = {
   "notes:read": "Read your notes",
   "notes:write": "Add notes",

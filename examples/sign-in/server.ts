@@ -1,4 +1,4 @@
-// A remote MCP server that signs people in by itself. docs/sign-in.md lists the environment variables.
+// A remote MCP server that signs people in by itself. docs/guides/sign-in.md lists the environment variables.
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";

@@ -3,19 +3,31 @@ import { descriptionOf, type Kit } from "../core/contract/kit.ts";
 import { withOpenObjects } from "./open-objects.ts";
 import { type AgentOptions, type AgentResult, runTool } from "./run-tool.ts";
 
-/** A tool in the shape that apogee-agent takes. */
+/** A tool in the shape that the agent runtime apogee-agent accepts. */
 export interface AgentTool<Ctx = unknown> {
   /** The capability's name. */
   name: string;
-  /** What it does. */
+  /** What the tool does, for the model. */
   description: string;
-  /** Converts to the capability's JSON Schema and lets any object through, so only the pipeline validates. */
+  /** Converts to the capability's JSON Schema. It accepts any object, because the kit validates the input. */
   input: z.ZodType<Record<string, unknown>>;
-  /** Runs it. Never rejects. */
+  /** Calls the capability. It never rejects. */
   execute(input: unknown, use: { ctx: Ctx; toolUseId: string; signal?: AbortSignal }): Promise<AgentResult>;
 }
 
-/** A tool for each capability, for a runtime that takes zod schemas. */
+/**
+ * Creates a tool for each capability, for an agent runtime that accepts zod schemas.
+ *
+ * @example
+ * ```ts
+ * import type { Kit } from "@afford/chat-kit";
+ * import { toAgentTools } from "@afford/chat-kit/agent";
+ *
+ * declare const kit: Kit;
+ *
+ * const tools = toAgentTools(kit, { auth: (ctx: { token: string }) => ({ token: ctx.token }) });
+ * ```
+ */
 export function toAgentTools<Ctx = unknown>(kit: Kit, options: AgentOptions<Ctx> = {}): AgentTool<Ctx>[] {
   return (options.capabilities ?? kit.list()).map((info) => ({
     name: info.name,

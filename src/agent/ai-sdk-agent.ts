@@ -11,7 +11,7 @@ import { askKit, callWithApproval } from "./approved-call.ts";
 import { withOpenObjects } from "./open-objects.ts";
 import { type AgentResult, resultOf } from "./run-tool.ts";
 
-/** Whose agent it is, and what it offers. */
+/** The options of `toAiSdkAgent`. */
 export interface AiSdkAgentOptions {
   /** The person whom the agent works for. */
   auth: AuthInfo | undefined;
@@ -34,7 +34,7 @@ export interface AiSdkAgent {
       ): Promise<AgentResult>;
     }
   >;
-  /** For each tool that confirms, a function that decides whether the person must be asked. */
+  /** For each tool that has `confirm`, a function that decides whether the person must be asked. */
   toolApproval: Record<
     string,
     (
@@ -45,12 +45,19 @@ export interface AiSdkAgent {
 }
 
 /**
- * Creates one caller's tools for the AI SDK. A write that confirms is put to the person, with the kit's
- * question, and runs only once they approve. Rejects if the caller is not signed in.
+ * Creates one caller's tools for the AI SDK. A write that has `confirm` runs only after the person has approved
+ * the kit's question. Rejects if the caller is not signed in.
  *
  * @example
- * ```ts ignore
- * const result = streamText({ model, messages, ...await toAiSdkAgent(kit, { auth: { token } }) });
+ * ```ts
+ * import type { Kit } from "@afford/chat-kit";
+ * import { toAiSdkAgent } from "@afford/chat-kit/agent";
+ * import { type LanguageModel, type ModelMessage, streamText } from "ai";
+ *
+ * declare const kit: Kit, model: LanguageModel, messages: ModelMessage[], token: string;
+ *
+ * const { tools, toolApproval } = await toAiSdkAgent(kit, { auth: { token } });
+ * const result = streamText({ model, messages, tools, toolApproval });
  * ```
  */
 export async function toAiSdkAgent(kit: Kit, options: AiSdkAgentOptions): Promise<AiSdkAgent> {
@@ -61,7 +68,7 @@ export async function toAiSdkAgent(kit: Kit, options: AiSdkAgentOptions): Promis
     agent.tools[name] = toolFor(kit, info, options);
     if (!info.confirms) continue;
     agent.toolApproval[name] = async (input, { toolCallId, messages }) => {
-      // The AI SDK comes here again with the person's answer, and the question has been put already.
+      // The AI SDK calls this again after the person has approved, and they must not be asked twice.
       const reason = !approvalOf(toolCallId, messages) && await askKit(kit, { name, input, auth });
       return reason ? { type: "user-approval", reason } : undefined;
     };

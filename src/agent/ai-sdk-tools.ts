@@ -5,31 +5,47 @@ import { type AgentOptions, type AgentResult, runTool } from "./run-tool.ts";
 
 /** What the AI SDK passes to a tool. */
 export interface AiSdkCallOptions {
-  /** The id of this use of the tool. */
+  /** The id of this tool call. */
   toolCallId: string;
-  /** Aborts when the generation does. */
+  /** Aborts when the generation is aborted. */
   abortSignal?: AbortSignal;
-  /** The tool's entry in `toolsContext`, which `auth` is given on `ai` 7. */
+  /** The tool's entry in `toolsContext`, which is passed to `auth` on `ai` 7. */
   context?: unknown;
-  /** The generation's context, which `auth` is given on `ai` 6. */
+  /** The generation's context, which is passed to `auth` on `ai` 6. */
   experimental_context?: unknown;
 }
 
-/** A tool in the shape that the AI SDK takes. */
+/** A tool in the shape that the AI SDK accepts. */
 export interface AiSdkTool<Ctx = unknown> {
-  /** What it does. */
+  /** What the tool does, for the model. */
   description: string;
-  /** Gives the capability's JSON Schema and lets anything through, so only the pipeline validates. */
+  /** Holds the capability's JSON Schema. It accepts any value, because the kit validates the input. */
   inputSchema: DescribedSchema;
-  /** Carries the type of `auth`'s context to `toolsContext`. It has no value. */
+  /** Carries the type of `auth`'s context to `toolsContext`. It is never set at run time. */
   readonly contextSchema?: DescribedSchema<unknown, Ctx>;
-  /** Runs it. Never rejects. */
+  /** Calls the capability. It never rejects. */
   execute(input: unknown, options: AiSdkCallOptions): Promise<AgentResult>;
   /** What the model reads: the result's text, within its budget and without attachments' bytes. */
   toModelOutput(call: { output: AgentResult }): { type: "text" | "error-text"; value: string };
 }
 
-/** A tool for each capability, by name, for the `tools` of `generateText` or `streamText`. */
+/**
+ * Creates a tool for each capability, by name, for the `tools` of `generateText` or `streamText`. These tools
+ * never ask a person for approval. Use `toAiSdkAgent` for that.
+ *
+ * @example
+ * ```ts
+ * import type { Kit } from "@afford/chat-kit";
+ * import { toAiSdkTools, toolsContextFor } from "@afford/chat-kit/agent";
+ * import { generateText, type LanguageModel } from "ai";
+ *
+ * declare const kit: Kit, model: LanguageModel, token: string;
+ *
+ * const tools = toAiSdkTools(kit, { auth: (ctx: { token: string }) => ({ token: ctx.token }) });
+ * const toolsContext = toolsContextFor(tools, { token });
+ * const { text } = await generateText({ model, prompt: "List my expenses", tools, toolsContext });
+ * ```
+ */
 export function toAiSdkTools<Ctx = unknown>(
   kit: Kit,
   options: AgentOptions<Ctx> = {},
@@ -57,13 +73,13 @@ export function toModelOutput({ output }: { output: AgentResult }): ReturnType<A
 }
 
 /**
- * The `toolsContext` that gives every tool the same context. `ai` 7 passes a tool only the entry under the
- * tool's own name, and never `runtimeContext`.
+ * Creates a `toolsContext` that gives every tool the same context. `ai` 7 passes a tool only the entry under
+ * the tool's own name, and never passes `runtimeContext`.
  */
 export function toolsContextFor<Name extends string, Ctx>(
   tools: Record<Name, unknown>,
   ctx: Ctx,
 ): Record<Name, Ctx> {
-  // `Object.keys` forgets the names' type.
+  // `Object.keys` types the names as plain strings.
   return Object.fromEntries(Object.keys(tools).map((name) => [name, ctx])) as Record<Name, Ctx>;
 }

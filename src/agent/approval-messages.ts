@@ -2,7 +2,7 @@
 // comes back from `useChat` and that the model never reads, so the token is its last line.
 import { fieldsOf } from "../base/objects.ts";
 
-/** A message of a conversation, as far as approvals need to know it. */
+/** The fields of an AI SDK message that are needed to find an approval. */
 export interface AiSdkMessage {
   /** Who it is from. */
   role: string;
@@ -24,7 +24,7 @@ export function reasonFor(question: string, token: string): string {
 
 /**
  * The approval that lets a tool call run now. Only the last message counts, as in the AI SDK, because some
- * providers use a call's id again and again.
+ * providers reuse the ids of tool calls.
  */
 export function approvalOf(toolCallId: string, messages: readonly AiSdkMessage[]): Approval | undefined {
   const last = partsOf(messages.slice(-1), "tool");

@@ -6,7 +6,7 @@ import type { CallResult } from "../core/contract/wire.ts";
 import { digest } from "../core/once/digest.ts";
 import { type Approval, reasonFor } from "./approval-messages.ts";
 
-/** What a model has called, and for whom. */
+/** A model's tool call, and the person whom it is made for. */
 export interface ModelCall {
   name: string;
   input: unknown;
@@ -27,7 +27,7 @@ export async function askKit(kit: Kit, { name, input, auth }: ModelCall): Promis
   }
 }
 
-/** Makes a model's call. Only an approval gives it a token, and its refusal never holds one. */
+/** Makes a model's call. The confirmation token comes only from the approval, and no error reveals a token. */
 export async function callWithApproval(
   kit: Kit,
   { name, input, auth, signal }: ModelCall,
@@ -36,7 +36,7 @@ export async function callWithApproval(
   const { confirm_token: _, [AUTO_KEY]: __, ...args } = requireArguments(input);
   const idempotencyKey = hasOwnKey(args) ? undefined : approval?.id;
   if (approval) args.confirm_token = approval.token ?? ASK_TOKEN;
-  // A caller with no name can't own a key, so the kit then uses this one.
+  // A caller with no name can't own an idempotency key, so the kit falls back to this automatic key.
   if (idempotencyKey) args[AUTO_KEY] = digest("approval", approval).slice(0, 32);
   try {
     return await kit.call(name, args, auth, { surface: "agent", signal, idempotencyKey });
@@ -60,6 +60,6 @@ function changed(): ChatKitError {
 function notApproved(): ChatKitError {
   const message =
     "Nothing was done, because this call needs the person's approval, and none arrived with it. " +
-    "If another call has just changed the record, repeat this one, and the person will be asked.";
+    "If another call has just changed the record, repeat this call, and the person will be asked.";
   return new ChatKitError("FORBIDDEN", message, { kind: "not_approved" });
 }

@@ -1,5 +1,5 @@
 /**
- * A kit as tools for an agent runtime, with no MCP between them.
+ * Turns a kit into tools for an agent that runs in your own process, without MCP.
  *
  * @module
  */

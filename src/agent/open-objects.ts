@@ -2,8 +2,8 @@ import { isObject } from "../base/objects.ts";
 import type { JsonSchema } from "../schema/json-schema.ts";
 
 /**
- * A copy of an input schema in which each open object says `additionalProperties: {}`. That means the same as
- * `true`, or as no fields at all, and the AI SDK rewrites those two to `false`.
+ * A copy of an input schema in which each open object says `additionalProperties: {}`. The AI SDK rewrites
+ * `true`, or a missing keyword, to `false`. It leaves `{}` alone, which means the same as `true`.
  */
 export function withOpenObjects(schema: JsonSchema): JsonSchema {
   const { type, properties, items, anyOf, additionalProperties: others } = schema;

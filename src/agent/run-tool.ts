@@ -4,7 +4,7 @@ import { type ErrorBody, type ErrorCode, toChatKitError } from "../core/contract
 import type { AuthInfo, CapabilityInfo, Kit } from "../core/contract/kit.ts";
 import type { CallResult } from "../core/contract/wire.ts";
 
-/** How a kit's tools know their caller. */
+/** The options of `toAiSdkTools` and `toAgentTools`. */
 export interface AgentOptions<Ctx> {
   /** The caller: fixed, or from the context that the runtime passes to each tool. */
   auth?: AuthInfo | ((ctx: Ctx) => Awaitable<AuthInfo | undefined>);
@@ -12,7 +12,7 @@ export interface AgentOptions<Ctx> {
   capabilities?: readonly CapabilityInfo[];
 }
 
-/** What a tool returns. A refusal is a result that the model reads, never a throw. */
+/** What a tool returns. A refusal is returned for the model to read, and is never thrown. */
 export type AgentResult =
   | {
     success: true;
@@ -22,7 +22,7 @@ export type AgentResult =
   }
   | { success: false; error: ErrorCode; message: string; data: ErrorBody };
 
-/** One use of a tool. Its id is no idempotency key: some providers count from zero in each conversation. */
+/** One tool call. Its id can't be an idempotency key, since some providers count from zero in each conversation. */
 export interface ToolUse<Ctx> {
   name: string;
   input: unknown;

@@ -6,46 +6,46 @@ import { watchVisibility } from "./frame.ts";
 import type { Outcome } from "./outcome.ts";
 import type { CardCommands, HostContext, Transport } from "./state.ts";
 
-/** What a host tells a store. */
-export interface HostEvents {
-  /** The context, or what is known of the capabilities, has changed. */
+/** The events that a chat app sends to a store. */
+export interface ChatAppEvents {
+  /** The chat app's context, or the list of known capabilities, has changed. */
   changed(host: HostContext): void;
   /** The call that the card was shown for has ended. */
   ended(outcome: Outcome, call: Action): void;
-  /** The card has been reloaded, and this read shows what it showed before. */
+  /** The card has been reloaded. `read` fetches what it showed before. */
   resumed(read: Action): void;
-  /** No result has come yet. The call may still be running, or the host may never send one. */
+  /** No result has come yet. The call may still be running, or the chat app may never send its result. */
   late(call: Action, mayBeRunning: boolean): void;
-  /** No call runs for this long. */
+  /** The result is so late that the call can't still be running. */
   gaveUp(): void;
   closed(): void;
 }
 
-/** What a store needs of the place where it runs, beside calls. */
+/** What a store needs from the chat app or the web page that it runs in, apart from making calls. */
 export interface Environment extends Pick<CardCommands, "ask" | "openLink" | "download"> {
-  listen?(events: HostEvents): void;
+  listen?(events: ChatAppEvents): void;
   /** Reports whether the person can see the card, whenever that may have changed. Returns a function that stops. */
   watchView(report: (isInView: boolean) => void): () => void;
   /** Whether the server has said that its tools are grouped. */
   isGrouped?(): boolean;
-  /** Tells the model what the card shows, and keeps the read that would show it again. */
+  /** Tells the model what the card shows, and saves the read that restores the card after a reload. */
   report?(text: string, read: Action | undefined): void;
 }
 
 /** Where `hostTransport` keeps its environment, which is not part of the public contract. */
 export const ENVIRONMENT: unique symbol = Symbol();
 
-/** The environment of a transport: its chat app, or else an ordinary web page. */
+/** Returns the environment of a transport: its chat app, or else an ordinary web page. */
 export function environmentOf(transport: Transport): Environment {
   return (transport as { [ENVIRONMENT]?: Environment })[ENVIRONMENT] ?? WEB_PAGE;
 }
 
-/** The tool whose call the card is shown for, as far as the host says. */
+/** Returns the tool whose call the card is shown for, if the chat app has named it. */
 export function toolOf(host: HostContext): { name?: string; outputSchema?: JsonSchema } {
   return fieldsOf(fieldsOf(host.toolInfo).tool);
 }
 
-/** Whether text is, from end to end, an http or https address. */
+/** Whether the whole text is an http or https URL. */
 export function isWebLink(text: string): boolean {
   return /^https?:\/\/[^\s/]\S*$/i.test(text);
 }
@@ -59,7 +59,7 @@ const WEB_PAGE: Environment = {
     return Promise.resolve(true);
   },
   download({ base64, name }): Promise<boolean> {
-    // With its own type, a user's HTML could be opened as a page of this origin.
+    // If the blob kept its real type, a user's HTML file could be opened as a page of this origin.
     const href = URL.createObjectURL(new Blob([fromBase64(base64)], { type: "application/octet-stream" }));
     Object.assign(document.createElement("a"), { href, download: name ?? "download" }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);

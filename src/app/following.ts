@@ -1,18 +1,23 @@
 import { sleep, stopwatch } from "../base/timers.ts";
 import type { Action } from "../core/contract/wire.ts";
 
-/** The least time between two waits, so that a record that changes all the time costs a few calls a second. */
-const LEAST_GAP_MS = 300;
+/**
+ * The shortest time between two waits, so that a record that changes all the time costs a few calls a second.
+ */
+const SHORTEST_GAP_MS = 300;
 
-/** The pause after a wait that was answered at once with no news, and the longest after failures. */
+/**
+ * The time between waits that return at once with no change, and the longest time after repeated failures.
+ */
 const [IDLE_GAP_MS, LONGEST_GAP_MS] = [1000, 15_000];
 
-/** Makes one wait, and says whether it was answered. */
+/** Calls a record's `wait` once, and returns whether the call succeeded. */
 export type Wait = (action: Action, signal: AbortSignal) => Promise<boolean>;
 
 /**
- * Returns a function to call with the wait for what is shown, or with nothing. It repeats that wait until it is
- * given another. The old one is then aborted, since a browser holds only six connections to a server.
+ * Returns a function that accepts the `wait` action of the shown record, or undefined. The action is repeated
+ * until the function is given a different one. The old call is then aborted, because a browser opens only six
+ * connections to a server.
  */
 export function createFollower(wait: Wait): (action: Action | undefined) => void {
   let followed: string | undefined;
@@ -20,13 +25,13 @@ export function createFollower(wait: Wait): (action: Action | undefined) => void
   let sinceLast = (): number => Infinity;
 
   async function follow(action: Action, signal: AbortSignal): Promise<void> {
-    let gap = LEAST_GAP_MS;
+    let gap = SHORTEST_GAP_MS;
     while (true) {
       await sleep(Math.max(gap - sinceLast(), 0), signal);
       if (signal.aborted) return;
       sinceLast = stopwatch();
-      const isAnswered = await wait(action, signal);
-      gap = isAnswered ? IDLE_GAP_MS : Math.min(Math.max(gap * 2, IDLE_GAP_MS), LONGEST_GAP_MS);
+      const succeeded = await wait(action, signal);
+      gap = succeeded ? IDLE_GAP_MS : Math.min(Math.max(gap * 2, IDLE_GAP_MS), LONGEST_GAP_MS);
     }
   }
 

@@ -3,13 +3,29 @@ import { type AppInfo, hostTransport } from "./host-transport.ts";
 import type { CardCommands, CardState, EnvelopeStore } from "./state.ts";
 import { createEnvelopeStore } from "./store.ts";
 
-/** A card of your own. */
+/** The options of `createFragment`. */
 export interface FragmentOptions<Result = CallResult> extends AppInfo {
   /** Draws the card. It is called at once, and after each change. */
   render(card: CardState<Result> & CardCommands): void;
 }
 
-/** Connects this page to the MCP Apps host that frames it, and draws it on each change. */
+/**
+ * Connects a card of your own to the chat app that shows it, and calls `render` after each change.
+ *
+ * @example
+ * ```ts
+ * import type { Envelope } from "@afford/chat-kit";
+ * import { createFragment } from "@afford/chat-kit/app";
+ *
+ * createFragment<Envelope<{ subject: string }>>({
+ *   name: "ticket",
+ *   version: "1.0.0",
+ *   render({ envelope, error }) {
+ *     document.body.textContent = error?.message ?? envelope?.data.subject ?? "Loading";
+ *   },
+ * });
+ * ```
+ */
 export function createFragment<Result extends CallResult = CallResult>(
   options: FragmentOptions<Result>,
 ): EnvelopeStore<Result> {
@@ -18,7 +34,7 @@ export function createFragment<Result extends CallResult = CallResult>(
     try {
       options.render({ ...store, ...store.getSnapshot() });
     } catch (error) {
-      reportError(error); // a fault in drawing must not leave an action in flight for ever
+      reportError(error); // an error in `render` must not leave an action pending for ever
     }
   }
   store.subscribe(draw);

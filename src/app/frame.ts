@@ -5,10 +5,10 @@ const MAX_RESIZE_LOOPS = 3;
 
 let applied: string[] = [];
 
-/** Gives the page the host's colour scheme and CSS variables. */
+/** Gives the page the chat app's colour scheme and CSS variables. */
 export function applyTheme({ theme, styles }: HostContext): void {
   const { style, dataset } = document.documentElement;
-  // With a scheme, even a page with no CSS has light text on a dark host.
+  // With `color-scheme`, even a page with no CSS has light text in a dark chat app.
   if (theme) style.colorScheme = dataset.theme = theme;
   for (const name of applied) style.removeProperty(name);
   const variables = fieldsOf(fieldsOf(styles).variables);
@@ -37,7 +37,7 @@ export function watchHeight(report: (height: number) => void): void {
   const observer = new ResizeObserver(measure);
   for (const element of [root, document.body]) if (element) observer.observe(element);
   addEventListener("resize", measure);
-  // A frame that is hidden until it has a size gets no call from the observer.
+  // The observer is never called in a frame that stays hidden until it has a size.
   measure();
 }
 

@@ -7,15 +7,15 @@ import {
 } from "../core/contract/card-manifest.ts";
 import type { CapabilityInfo } from "../core/contract/kit.ts";
 import type { Action } from "../core/contract/wire.ts";
-import { ENVIRONMENT, type Environment, type HostEvents, toolOf } from "./environment.ts";
+import { type ChatAppEvents, ENVIRONMENT, type Environment, toolOf } from "./environment.ts";
 import { applyTheme, watchHeight, watchVisibility } from "./frame.ts";
-import { hostRefusal } from "./host-refusal.ts";
-import { type Outcome, thrownAs } from "./outcome.ts";
+import { chatAppRefusal } from "./chat-app-refusal.ts";
+import { type Outcome, toError } from "./outcome.ts";
 import { connectParent } from "./rpc.ts";
 import type { HostContext, Transport } from "./state.ts";
 import { readToolResult, type ToolResult } from "./tool-result.ts";
 
-/** How a card introduces itself to its host. */
+/** The name and version that a card reports to the chat app. */
 export interface AppInfo {
   /** The card's name. */
   name: string;
@@ -28,22 +28,29 @@ interface InitializeResult {
   hostCapabilities?: { viewState?: { readOnly?: boolean } };
 }
 
-/** How long a card waits for what a host may never send. */
-const HOST_TIMEOUT_MS = 1500;
+/** How long a card waits for a message that the chat app may never send. */
+const CHAT_APP_TIMEOUT_MS = 1500;
 
-/** How long a call may still be running. Chat apps give up on one sooner. */
+/** How long the card assumes that a call may still be running. Chat apps time out sooner than this. */
 const LONGEST_CALL_MS = 120_000;
 
 const CANCELLED = { code: "UNAVAILABLE", message: "The call was cancelled.", kind: "aborted" };
 
 /**
- * The MCP Apps host that frames this page, for one store. Once that store is made, the page follows the
- * host's theme and reports its own height.
+ * Creates a transport that calls tools through the chat app that shows this page. Give it to one store only.
+ * Once that store is created, the page follows the chat app's theme and reports its own height.
+ *
+ * @example
+ * ```ts
+ * import { createEnvelopeStore, hostTransport } from "@afford/chat-kit/app";
+ *
+ * const store = createEnvelopeStore(hostTransport({ name: "ticket", version: "1.0.0" }));
+ * ```
  */
 export function hostTransport({ name, version }: AppInfo): Transport {
   const known = new Map<string, CapabilityInfo>();
   const firstCall: Action = { capability: "", title: "", args: {} };
-  let events: HostEvents;
+  let events: ChatAppEvents;
   let context: HostContext = {};
   let schemasRead: Promise<unknown> | undefined;
   let resultTimer: ReturnType<typeof setTimeout> | undefined;
@@ -70,7 +77,8 @@ export function hostTransport({ name, version }: AppInfo): Transport {
   function addManifest(manifest: unknown): void {
     const { capabilities = [], tools }: Partial<CardManifest> = fieldsOf(manifest);
     grouped ||= tools === "grouped";
-    // The entries that come with a result leave out the output schemas that it has no need of.
+    // The entries that come with a result omit unneeded output schemas, so they must not replace complete
+    // entries.
     for (const info of capabilities) {
       if (info.output_schema.type || !known.has(info.name)) known.set(info.name, info);
     }
@@ -81,19 +89,22 @@ export function hostTransport({ name, version }: AppInfo): Transport {
     return readToolResult(result, call, (action) => resolveAction((name) => known.get(name), action));
   }
 
-  /** After a reload some hosts send the input and never the result, which looks the same as a slow call. */
+  /**
+   * After a reload, some chat apps send the input and never the result, which looks the same as a slow call.
+   */
   function awaitResult(mayBeRunning: boolean): void {
     clearTimeout(resultTimer);
     resultTimer = setTimeout(() => {
       events.late(firstCall, mayBeRunning);
       resultTimer = setTimeout(events.gaveUp, LONGEST_CALL_MS);
-    }, HOST_TIMEOUT_MS);
+    }, CHAT_APP_TIMEOUT_MS);
   }
 
   async function end(outcome: () => Outcome, schemas?: unknown): Promise<void> {
     clearTimeout(resultTimer);
     hasEnded = true;
-    // After a reload a host sends the first result again, which the person's actions have outdated.
+    // After a reload, a chat app sends the first result again, but the person's actions have made it out of
+    // date.
     if (resumed) return void (resumed = false);
     if (!schemas) await schemasRead;
     events.ended(outcome(), firstCall);
@@ -114,11 +125,12 @@ export function hostTransport({ name, version }: AppInfo): Transport {
     update(hostContext);
     watchHeight((height) => rpc.notify("ui/notifications/size-changed", { height }));
 
-    // AppBridge passes this on whatever capabilities its host declares, so it is always worth a try.
+    // AppBridge forwards this request whatever capabilities the chat app declares, so it is always worth a
+    // try.
     const reading = rpc.request<{ contents: { text: string }[] }>("resources/read", { uri: MANIFEST_URI })
       .then(({ contents }) => (addManifest(JSON.parse(contents[0].text)), update({}))).catch(() => {});
-    schemasRead = Promise.race([reading, new Promise((resolve) => setTimeout(resolve, HOST_TIMEOUT_MS))]);
-    // The host gives back what `report` stored.
+    schemasRead = Promise.race([reading, new Promise((resolve) => setTimeout(resolve, CHAT_APP_TIMEOUT_MS))]);
+    // The chat app returns the view state that `report` saved.
     const saved = fieldsOf(hostContext.viewState).read as Action | undefined;
     resumed = !!saved;
     if (saved) schemasRead.then(() => events.resumed(saved));
@@ -152,9 +164,9 @@ export function hostTransport({ name, version }: AppInfo): Transport {
       .request<ToolResult>("tools/call", { name: capability, arguments: args }, options?.signal)
       .then(
         (sent) => read(sent, { capability, title: "", args }),
-        (thrown): Outcome => ({ error: hostRefusal(thrown) }),
+        (thrown): Outcome => ({ error: chatAppRefusal(thrown) }),
       );
-    if (error) throw thrownAs(error);
+    if (error) throw toError(error);
     return result;
   };
 

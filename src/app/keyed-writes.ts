@@ -3,11 +3,11 @@ import type { Action, CallResult } from "../core/contract/wire.ts";
 import { issuesOf, type Outcome, outcomeOf } from "./outcome.ts";
 import type { Transport } from "./state.ts";
 
-/** Makes a card's writes, each with an idempotency key. */
+/** Sends a card's writes, each with an idempotency key. */
 export interface KeyedWrites {
-  /** Makes a write. One that has not succeeded keeps its key when it is tried again. */
+  /** Sends a write. A write that has not succeeded keeps its key when it is tried again. */
   send(call: Action, info?: CapabilityInfo): Promise<Outcome>;
-  /** Is called with each result that the card shows. */
+  /** Must be called with each result that the card shows. */
   shown(result: CallResult | undefined): void;
 }
 
@@ -15,16 +15,18 @@ export interface KeyedWrites {
 interface PendingWrite {
   key: string;
   call: Action;
-  /** Whether its record has stopped offering it since. */
+  /** Whether the record has stopped offering this action since it was tried. */
   withdrawn?: boolean;
 }
 
-/** Keeps one idempotency key for each write until it succeeds, so that a retry after a lost answer is safe. */
+/**
+ * Keeps one idempotency key for each write until it succeeds, so that a retry after a lost response is safe.
+ */
 export function keyedWrites(transport: Transport): KeyedWrites {
   const pending = new Map<string, PendingWrite>();
 
   function keyFor(call: Action): string {
-    // The version is left out, since the card reads the record again after a lost answer.
+    // The version is left out, because the card reads the record again after a lost response.
     const { confirm_token: _token, if_version: _version, ...args } = call.args;
     const name = JSON.stringify([call.capability, Object.entries(args).sort()]);
     if (!pending.has(name)) pending.set(name, { key: randomKey(), call });
@@ -41,7 +43,8 @@ export function keyedWrites(transport: Transport): KeyedWrites {
         args: { ...call.args, [AUTO_KEY]: key, ...!!advertised && { idempotency_key: key } },
       });
 
-    // A kit from before `AUTO_KEY` drops it, and takes only the key that it advertises or asks for.
+    // A version 0.1 kit ignores `AUTO_KEY`. It accepts only `idempotency_key`, if it advertises or requires
+    // that.
     let outcome =
       await (given ? outcomeOf(transport, call) : withKey(info?.input_schema.properties?.idempotency_key));
     if (!info && !given && issuesOf(outcome.error).some(({ path }) => path === "idempotency_key")) {

@@ -1,8 +1,4 @@
-/**
- * For the browser: the state of a card of your own, over an MCP Apps host or a remote kit.
- *
- * @module
- */
+/** Browser code for a card of your own. It manages the card's state, in a chat app or over a remote kit. */
 
 export { createFragment, type FragmentOptions } from "./fragment.ts";
 export { type AppInfo, hostTransport } from "./host-transport.ts";

@@ -11,20 +11,22 @@ export type Refusal = ErrorBody["error"];
 /** How a call ended. */
 export type Outcome = { result: CallResult; error?: undefined } | { result?: undefined; error: Refusal };
 
-/** The error of a call that got no answer from the kit. */
-export const NO_ANSWER: Refusal = {
+/** The error for a call that got no response from the kit. */
+export const NO_RESPONSE: Refusal = {
   code: "INTERNAL",
   kind: "no_answer",
-  message: "No answer came back.",
+  message: "There was no response.",
   details: { outcome: "unknown" },
 };
 
-/** The fields of a record or of a page, for code that takes either, or no result at all. */
+/**
+ * The fields of a record or a list, all optional, for code that accepts either of them or no result at all.
+ */
 export function resultFields(result: CallResult | undefined): Partial<Envelope & ListEnvelope> {
   return result ?? {};
 }
 
-/** Waits for a call. Never rejects. */
+/** Makes a call, and returns its result or its refusal. Never rejects. */
 export async function outcomeOf(
   transport: Transport,
   { capability, args }: Action,
@@ -37,19 +39,24 @@ export async function outcomeOf(
   }
 }
 
-/** A refusal in the shape of a ChatKitError, for a transport to throw, so that cards need not bundle the class. */
-export function thrownAs(error: Refusal): Error {
+/**
+ * Makes an error in the shape of a ChatKitError, for a transport to throw, so that cards need not bundle the
+ * class.
+ */
+export function toError(error: Refusal): Error {
   return Object.assign(new Error(), error, { toJSON: () => ({ error }) });
 }
 
-/** The refusal in what a transport threw. */
+/** Extracts the refusal from what a transport threw. */
 export function refusalOf(thrown: unknown): Refusal {
   const { toJSON } = fieldsOf(thrown);
   const body = typeof toJSON === "function" && toJSON.call(thrown);
-  return isErrorBody(body) ? body.error : NO_ANSWER;
+  return isErrorBody(body) ? body.error : NO_RESPONSE;
 }
 
-/** The same for a read, which changes nothing however it ends. */
+/**
+ * Like `outcomeOf`, for a read. A read changes nothing, so its error never says that the outcome is unknown.
+ */
 export async function readOutcomeOf(
   transport: Transport,
   read: Action,
@@ -66,7 +73,7 @@ export function isTemporary({ code }: Refusal): boolean {
   return ["INTERNAL", "UNAVAILABLE", "RATE_LIMITED"].includes(code);
 }
 
-/** Whether a call did not find a record that is shown, by itself or in a list. */
+/** Whether a call failed with NOT_FOUND for a record that the card shows, alone or in a list. */
 export function missesShownRecord({ code }: Refusal, call: Action, shown: CallResult | undefined): boolean {
   const { items = [], id } = resultFields(shown);
   return code === "NOT_FOUND" && !!call.args.id &&
@@ -79,7 +86,7 @@ export function isStale({ code, details, allowed_next_actions }: Refusal): boole
     code === "FORBIDDEN" && !!allowed_next_actions;
 }
 
-/** What is wrong with each argument, where a refusal says. */
+/** The problems with each argument, if the refusal lists them. */
 export function issuesOf(error: Refusal | undefined): Issue[] {
   const issues = error?.code === "INVALID_INPUT" && error.details?.issues;
   return Array.isArray(issues)

@@ -5,7 +5,10 @@ import { resultFields } from "./outcome.ts";
 const FIRST_MS = 1000;
 const LONGEST_MS = 15_000;
 
-/** The query that a result asks to have repeated. A wait has the same intent, and is followed without pauses. */
+/**
+ * Returns the query that a result asks the card to repeat. A `wait` also has the intent `poll`, but is
+ * handled in following.ts.
+ */
 export function pollOf(result: CallResult | undefined): Action | undefined {
   return result?.allowed_next_actions.find((action) => action.intent === "poll" && !isWait(action, result));
 }

@@ -2,36 +2,39 @@ import { resolveAction } from "../core/contract/card-manifest.ts";
 import type { CapabilityInfo } from "../core/contract/kit.ts";
 import { type Action, type CallResult, STATELESS } from "../core/contract/wire.ts";
 import { environmentOf } from "./environment.ts";
-import type { HistoryEntry } from "./history.ts";
+import type { StackEntry } from "./back-stack.ts";
 import { isNamed, nameOf } from "./names.ts";
 import { resultFields } from "./outcome.ts";
 import type { Transport } from "./state.ts";
 import { dataSchemaOf, usualOutputOf } from "./views.ts";
 
-/** Finds the calls that show something again. None of them is ever a write. */
+/** Builds the calls that read a record or a list again. None of these calls is ever a write. */
 export interface Reads {
   capabilityOf(action: Action): CapabilityInfo | undefined;
-  /** Whether an action may change something. Where that is unknown, it may. */
+  /** Whether an action may change something. True for an unknown action. */
   isWrite(action: Action): boolean;
   /** Whether an action reads a record's history. */
   isHistory(action: Action): boolean;
-  /** Whether an action's data is not the resource's view, as for a history. False where that is unknown. */
+  /** Whether an action's data is not the resource's view, as with a history. False for an unknown action. */
   hasOwnView(action: Action): boolean;
-  /** Whether an entry shows a record or a list as a read of it would. */
-  showsRecords(entry: HistoryEntry): boolean;
-  /** A read of a resource, such as its `list`, named as the actions of the shown result are. */
+  /** Whether an entry shows the usual view of a record or a list, which `get` or `list` can refresh. */
+  showsRecords(entry: StackEntry): boolean;
+  /** Builds a read such as a resource's `list`. It uses a grouped tool if the shown result's actions do. */
   named(resource: string, action: string, args: Action["args"], shown: CallResult | undefined): Action;
-  /** The wait for an entry's next change, where its resource has one. */
-  waitFor(entry: HistoryEntry): Action | undefined;
+  /** Returns the action that waits for the entry's next change, if its resource has a `wait`. */
+  waitFor(entry: StackEntry): Action | undefined;
   /** Whether a write may still be running, given its record as it is now. */
   mayStillRun(call: Action, record: CallResult): boolean;
-  /** The read of a result, which `source` gave. */
+  /** Returns the read that fetches a result again. `source` is the call that returned the result. */
   of(result: CallResult, source: Action | undefined): Action | undefined;
-  /** The read of whatever a call was about. */
+  /** Returns the read of the record or the list that a call was about. */
   about(call: Action): Action | undefined;
 }
 
-/** The reads of a transport. With no manifest they go by the names that every kit gives. */
+/**
+ * Creates the reads for a transport. Without a manifest, they rely on the standard names, such as
+ * `order_get`.
+ */
 export function createReads(transport: Transport): Reads {
   const capabilityOf = (action: Action): CapabilityInfo | undefined =>
     resolveAction((name) => transport.list().find((info) => info.name === name), action);
@@ -87,7 +90,7 @@ export function createReads(transport: Transport): Reads {
     of(result, source): Action | undefined {
       const seen = [source, ...result.allowed_next_actions];
       if ("items" in result) {
-        // No read gives a bulk call's answer again.
+        // A bulk call's result can't be read again.
         return result.refused ? undefined : read(result.resource, "list", source?.args ?? {}, seen);
       }
       if (result.removed) return undefined;
@@ -97,7 +100,8 @@ export function createReads(transport: Transport): Reads {
     about(call): Action | undefined {
       const { id } = call.args;
       const gets = transport.list().filter(({ kind }) => kind === "get");
-      // Not every host names the tool, but a kit with one resource leaves no doubt.
+      // Some chat apps don't name the tool. If the kit has only one resource, the call must be about that
+      // resource.
       const info = call.capability ? capabilityOf(call) : gets.length === 1 ? gets[0] : undefined;
       if (info?.kind === "list") return call;
       const loads = /^(get|transition|query|history|wait)$/.test(info?.kind ?? "");

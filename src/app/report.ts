@@ -15,7 +15,10 @@ export function summarizeWrite({ title, args }: Action, { result, error }: Outco
   return { action: title, id, state, removed, refused: error?.code, ...bulk };
 }
 
-/** What a model is told of a card. A host keeps only the latest report, so each one repeats the last writes. */
+/**
+ * Builds the text that tells the model about the card. A chat app keeps only the latest report, so each
+ * report repeats the last writes.
+ */
 export function reportOf(writeLog: object[], shown: CallResult | undefined): string {
   const { resource, id, state, version, data, items, allowed_next_actions: next } = resultFields(shown);
   return `The person used the card: ${

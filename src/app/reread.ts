@@ -1,16 +1,19 @@
-import { type HistoryEntry, markGone, nextPageOf, pushResult, withFresh } from "./history.ts";
+import { markGone, nextPageOf, pushResult, type StackEntry, withFresh } from "./back-stack.ts";
 import { readOutcomeOf, type Refusal } from "./outcome.ts";
 import type { Reads } from "./reads.ts";
 import type { Transport } from "./state.ts";
 
-/** An entry as it stands now. After a failure it is the old one, or is marked as gone. */
+/**
+ * The result of reading an entry again. After a failure, `entry` is the old entry, marked as gone if it was
+ * not found.
+ */
 export interface Reread {
-  entry: HistoryEntry;
+  entry: StackEntry;
   error?: Refusal;
 }
 
 /** Reads an entry again. A list gets as many pages as it had. */
-export async function reread(transport: Transport, reads: Reads, entry: HistoryEntry): Promise<Reread> {
+export async function reread(transport: Transport, reads: Reads, entry: StackEntry): Promise<Reread> {
   const read = reads.of(entry.envelope, entry.source);
   if (!read) return { entry };
   const { result, error } = await readOutcomeOf(transport, read);

@@ -1,4 +1,4 @@
-// Text names an action only by its label. This file gives each action its title and arguments again.
+// A result's text names an action only by its label. This file restores each action's title and arguments.
 import type { CapabilityInfo } from "../core/contract/kit.ts";
 import { parseActionLabel } from "../core/contract/outline.ts";
 import { parseErrorText, parseResultText } from "../core/contract/parse-text.ts";

@@ -1,4 +1,4 @@
-/** JSON-RPC with the window that holds this one. */
+/** A JSON-RPC connection to the parent window. */
 export interface Rpc {
   request<Result>(method: string, params: object, signal?: AbortSignal): Promise<Result>;
   notify(method: string, params?: object): void;
@@ -6,15 +6,18 @@ export interface Rpc {
 
 type Handlers = Record<string, (params: never) => void>;
 
-/** Connects to the host. A handler receives a notification or a request, which is then answered with `{}`. */
+/**
+ * Connects to the chat app. A handler receives a notification or a request. The response to a request is
+ * always `{}`.
+ */
 export function connectParent(handlers: Handlers): Rpc {
   const waiting = new Map<unknown, (reply: { result?: unknown; error?: unknown }) => void>();
   let lastId = 0;
-  // A sandboxed page can't know its host's origin.
+  // A sandboxed page can't know the chat app's origin.
   const post = (message: object): void => parent.postMessage({ jsonrpc: "2.0", ...message }, "*");
 
   addEventListener("message", ({ source, data }: MessageEvent) => {
-    // A page that is in no frame is its own parent, and would answer itself.
+    // A page that is not in a frame is its own parent, and would respond to itself.
     if (source !== parent || source === self || data?.jsonrpc !== "2.0") return;
     const { id, method, params } = data;
     if (method === undefined) {

@@ -2,9 +2,14 @@ import type { ErrorBody } from "../core/contract/error.ts";
 import type { CapabilityInfo } from "../core/contract/kit.ts";
 import type { Action, Attachment, CallResult, Envelope, OpenSet } from "../core/contract/wire.ts";
 
-/** How a card reaches a kit. Any `Kit` is one, and so is `hostTransport()`. */
+/**
+ * How a card calls a kit. Any `Kit` is a transport, and `hostTransport()` returns a transport for a chat app.
+ */
 export interface Transport {
-  /** Runs a capability. A refusal is an error whose `toJSON()` is the error body, as `ChatKitError` is. */
+  /**
+   * Runs a capability. For a refusal it throws an error whose `toJSON()` returns the error body, like a
+   * `ChatKitError`.
+   */
   call(
     name: string,
     args: Record<string, unknown>,
@@ -15,33 +20,38 @@ export interface Transport {
   list(): CapabilityInfo[];
 }
 
-/** What an MCP Apps host says of where the card is shown. Outside a host it is empty. */
+/** What the chat app says about where the card is shown. Outside a chat app, this object is empty. */
 export interface HostContext {
-  /** The host's colour scheme. */
+  /** The chat app's colour scheme. */
   theme?: "light" | "dark";
   /** The person's language, such as `en-GB`. */
   locale?: string;
   /** The person's time zone, such as `Europe/Paris`. */
   timeZone?: string;
-  /** Anything else that the host sends. */
+  /** Anything else that the chat app sends. */
   [field: string]: unknown;
 }
 
-/** All that a card draws. It is a new object after each change, and only then. */
+/**
+ * Everything that a card needs in order to draw itself. It is a new object after each change, and only then.
+ */
 export interface CardState<Result = CallResult> {
   /** The latest result. A refusal leaves it in place. */
   envelope: Result | undefined;
-  /** `loading` waits for the first result, and `empty` has none to wait for. `acting` is a call in flight. */
+  /**
+   * `loading` means that the first result has not come yet, and `empty` that no result is expected. `acting`
+   * means that an action is running.
+   */
   status: OpenSet<"loading" | "empty" | "ready" | "acting" | "error">;
-  /** The latest refusal. For CONFIRMATION_REQUIRED, act on its first action to confirm. */
+  /** The latest refusal. For CONFIRMATION_REQUIRED, pass its first action to `act` to confirm. */
   error: ErrorBody["error"] | undefined;
   /** Where the card is shown. */
   host: HostContext;
-  /** The action in flight. */
+  /** The action that is running. */
   pending: Action | undefined;
-  /** The call that gave `envelope`, where that is known. */
+  /** The call that returned `envelope`, if it is known. */
   source: Action | undefined;
-  /** What `back` returns to. */
+  /** The result that `back` returns to. */
   previous: CallResult | undefined;
   /** Why `envelope` could not be kept up to date. NOT_FOUND means that its record is gone. */
   refreshError?: ErrorBody["error"];
@@ -49,11 +59,14 @@ export interface CardState<Result = CallResult> {
   awaited?: Action;
 }
 
-/** All that a card can do. No command rejects or needs a `this`. */
+/** Everything that a card can do. The commands never reject, and they can be destructured. */
 export interface CardCommands {
-  /** Runs an action with the person's input, unless one is in flight. Undefined unless it succeeds. */
+  /**
+   * Runs an action with the person's input. Resolves to undefined if the action fails, or if another is
+   * already running.
+   */
   act(action: Action, input?: Record<string, unknown>): Promise<CallResult | undefined>;
-  /** Shows an item of a list, as it stands now. */
+  /** Reads an item of a list again, and shows it. */
   open(item: Envelope): Promise<void>;
   /** Returns to `previous`. */
   back(): Promise<void>;
@@ -61,22 +74,22 @@ export interface CardCommands {
   refresh(): Promise<void>;
   /** Clears the refusal, or declines the confirmation. */
   dismiss(): void;
-  /** The manifest's entry for an action, with its input schema, where that is known. */
+  /** Returns the manifest's entry for an action, with its input schema, if the card has received it. */
   capabilityOf(action: Action): CapabilityInfo | undefined;
-  /** Says something to the model, as the person. False where the host won't. */
+  /** Sends a message to the model, as the person. Resolves to false if the chat app refuses. */
   ask(text: string): Promise<boolean>;
-  /** Opens an http or https link. False for any other, and where the host won't. */
+  /** Opens an http or https link. Resolves to false for any other link, or if the chat app refuses. */
   openLink(url: string): Promise<boolean>;
-  /** Saves a file for the person. False where the host won't. */
+  /** Saves a file for the person. Resolves to false if the chat app refuses. */
   download(file: Attachment): Promise<boolean>;
 }
 
-/** A card's state, in the shape that React's `useSyncExternalStore` takes. */
+/** A card's state, in the shape that React's `useSyncExternalStore` accepts. */
 export interface EnvelopeStore<Result = CallResult> extends CardCommands {
   /** Calls the listener after each change. Returns a function that unsubscribes. */
   subscribe(listener: () => void): () => void;
-  /** The state. */
+  /** Returns the current state. */
   getSnapshot(): CardState<Result>;
-  /** Stops polling and ignores all later answers. */
+  /** Stops polling and waiting, and ignores all later responses. */
   close(): void;
 }

@@ -1,7 +1,7 @@
 import type { Action, CallResult, Envelope } from "../core/contract/wire.ts";
 import { environmentOf, isWebLink } from "./environment.ts";
 import { createFollower } from "./following.ts";
-import { applyRefusal, type HistoryEntry, previousEntry, pushResult, withFresh } from "./history.ts";
+import { applyRefusal, previousEntry, pushResult, type StackEntry, withFresh } from "./back-stack.ts";
 import { keyedWrites } from "./keyed-writes.ts";
 import {
   isStale,
@@ -12,7 +12,7 @@ import {
   resultFields,
 } from "./outcome.ts";
 import { createPoller, pollOf } from "./polling.ts";
-import { CHANGED, isOutdatedQuestion } from "./questions.ts";
+import { isOutdatedConfirmation, RECORD_CHANGED } from "./confirmations.ts";
 import { createReads } from "./reads.ts";
 import { reportOf, summarizeWrite } from "./report.ts";
 import { reread } from "./reread.ts";
@@ -21,17 +21,30 @@ import type { CardState, EnvelopeStore, Transport } from "./state.ts";
 
 const NEEDS_MORE_INPUT = ["CONFIRMATION_REQUIRED", "INVALID_INPUT"];
 
-/** A store, with what a page needs to keep it in step with the browser's history. */
+/** A store with the extra methods that a web page needs to follow the browser's history. */
 export interface PageStore extends EnvelopeStore {
-  /** What is shown, with the way back from it. */
-  entry(): HistoryEntry | undefined;
-  /** Shows an earlier entry, or else what a read gives. Whatever is in flight no longer changes what is shown. */
-  visit(entry: HistoryEntry | undefined, read?: Action): Promise<void>;
+  /** Returns the entry that is shown, which links to the entries before it. */
+  entry(): StackEntry | undefined;
+  /**
+   * Shows an earlier entry, or else the result of `read`. A call that is still running no longer changes what
+   * is shown.
+   */
+  visit(entry: StackEntry | undefined, read?: Action): Promise<void>;
 }
 
 /**
- * The state of a card, over `hostTransport()` or any kit. It runs one action at a time, reads a stale record
- * again, follows a record's changes, makes idempotency keys, and keeps the host's model up to date.
+ * Creates the state of a card, over `hostTransport()` or any kit. The store runs one action at a time, reads a
+ * stale record again, follows a record's changes, adds idempotency keys, and tells the model what happened.
+ *
+ * @example
+ * ```ts
+ * import { createEnvelopeStore } from "@afford/chat-kit/app";
+ * import { connectKit } from "@afford/chat-kit/remote";
+ *
+ * const store = createEnvelopeStore(await connectKit({ baseUrl: "https://example.com/api/kit" }));
+ * store.subscribe(() => console.log(store.getSnapshot().envelope));
+ * await store.act({ capability: "ticket_list", title: "Tickets", args: {} });
+ * ```
  */
 export function createEnvelopeStore<Result extends CallResult = CallResult>(
   transport: Transport,
@@ -41,7 +54,7 @@ export function createEnvelopeStore<Result extends CallResult = CallResult>(
   return store as EnvelopeStore<Result>;
 }
 
-/** The same store, for the default card's page. */
+/** Creates the store behind `createEnvelopeStore`. The default card uses it directly. */
 export function createPageStore(transport: Transport): PageStore {
   const environment = environmentOf(transport);
   const reads = createReads(transport);
@@ -49,14 +62,15 @@ export function createPageStore(transport: Transport): PageStore {
   const writeLog: object[] = [];
   const [updatePolling, updateFollowing] = [createPoller(poll), createFollower(wait)];
   const listeners = new Set<() => void>();
-  let current: HistoryEntry | undefined;
+  let current: StackEntry | undefined;
   let state = { host: {} } as CardState;
   let waiting = !!environment.listen,
     closed = false,
     pollRefused = false,
     waitRefused = false,
     isInView = true;
-  // Goes up with each action and each result from the host. A read that began before then is dropped.
+  // Increases with each action and each result from the chat app. A read that began in an earlier generation
+  // is dropped.
   let generation = 0;
   let visits = 0;
 
@@ -74,20 +88,22 @@ export function createPageStore(transport: Transport): PageStore {
     for (const listener of [...listeners]) listener();
   }
 
-  /** Starts afresh, after the person or the host has chosen what is shown. */
-  function show(entry: HistoryEntry | undefined, change: Partial<CardState> = {}): void {
+  /**
+   * Shows an entry that the person or the chat app has chosen, and clears the errors of the previous entry.
+   */
+  function show(entry: StackEntry | undefined, change: Partial<CardState> = {}): void {
     generation++;
     [current, pollRefused, waitRefused] = [entry, false, false];
     set({ error: undefined, refreshError: undefined, ...change });
   }
 
   /** Shows what was read in the background. */
-  function update(entry: HistoryEntry, refreshError?: Refusal): void {
+  function update(entry: StackEntry, refreshError?: Refusal): void {
     const [was, is] = [current?.envelope, entry.envelope];
     current = entry;
-    set({ refreshError, ...isOutdatedQuestion(state.error, was, is) && { error: CHANGED } });
-    const hasNews = resultFields(was).state !== resultFields(is).state || pollOf(was) && !pollOf(is);
-    if (hasNews) reportToModel();
+    set({ refreshError, ...isOutdatedConfirmation(state.error, was, is) && { error: RECORD_CHANGED } });
+    const isWorthReporting = resultFields(was).state !== resultFields(is).state || pollOf(was) && !pollOf(is);
+    if (isWorthReporting) reportToModel();
   }
 
   function reportToModel(): void {
@@ -128,7 +144,7 @@ export function createPageStore(transport: Transport): PageStore {
     const needsInput = !!error && NEEDS_MORE_INPUT.includes(error.code);
     waiting = false;
     if (startedIn === visits) show(next, { pending: undefined, error });
-    // The person has gone elsewhere, and must still hear of a write that failed.
+    // The person has gone to another page, but must still be told that a write failed.
     else set({ pending: undefined, ...isWrite && error && !needsInput && { error } });
     if (needsInput) return undefined;
     if (isWrite) writeLog.push(summarizeWrite(call, outcome));
@@ -151,7 +167,8 @@ export function createPageStore(transport: Transport): PageStore {
     if (startedIn !== generation) return;
     if (result) return update(pushResult(current, result, action, { ownView: reads.hasOwnView(action) }));
     if (isTemporary(error)) return set({ refreshError: error });
-    // A poll is refused as illegal once the work is over, so the record is read again and no error is shown.
+    // A poll fails with ILLEGAL_TRANSITION once the work is over, so the record is read again and no error is
+    // shown.
     const fresh = isStale(error) || error.code === "NOT_FOUND"
       ? await reread(transport, reads, current!)
       : undefined;
@@ -169,7 +186,8 @@ export function createPageStore(transport: Transport): PageStore {
       if (!isSame || state.refreshError) update(withFresh(current!, result, current!.source));
     } else if (isTemporary(error)) set({ refreshError: error });
     else {
-      // The record may be gone. If it can still be read, it is only the wait that this caller may not use.
+      // Either the record is gone, or this caller may not use its `wait`. Reading the record shows which is
+      // true.
       waitRefused = true;
       set();
       await refresh();
@@ -177,7 +195,7 @@ export function createPageStore(transport: Transport): PageStore {
     return !error;
   }
 
-  /** Shows what a read gives, unless something newer comes first. */
+  /** Shows the result of a read, unless a newer result comes first. */
   async function showRead(read: Action | undefined, showsRefusal = false): Promise<void> {
     const startedIn = generation;
     const { result, error } = read
@@ -189,7 +207,7 @@ export function createPageStore(transport: Transport): PageStore {
     const { awaited } = state;
     set({
       ...showsRefusal && { error },
-      ...isOutdatedQuestion(state.error, undefined, result) && { error: CHANGED },
+      ...isOutdatedConfirmation(state.error, undefined, result) && { error: RECORD_CHANGED },
       awaited: awaited && result && !reads.mayStillRun(awaited, result) ? undefined : awaited,
     });
   }
@@ -209,7 +227,7 @@ export function createPageStore(transport: Transport): PageStore {
     reportToModel();
   }
 
-  async function visit(entry: HistoryEntry | undefined, read?: Action): Promise<void> {
+  async function visit(entry: StackEntry | undefined, read?: Action): Promise<void> {
     visits++;
     waiting = !!read;
     show(entry);

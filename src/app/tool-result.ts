@@ -3,9 +3,9 @@ import { parseJson } from "../base/json.ts";
 import { isErrorBody } from "../core/contract/error.ts";
 import { ENVELOPE_URI } from "../core/contract/tool-result.ts";
 import { type Action, isCallResult } from "../core/contract/wire.ts";
-import { hostRefusal } from "./host-refusal.ts";
+import { chatAppRefusal } from "./chat-app-refusal.ts";
 import { type Lookup, readErrorText, readResultText } from "./result-text.ts";
-import { NO_ANSWER, type Outcome } from "./outcome.ts";
+import { NO_RESPONSE, type Outcome } from "./outcome.ts";
 
 interface Block {
   type: string;
@@ -14,7 +14,7 @@ interface Block {
   resource?: { uri?: string; text?: string; blob?: string };
 }
 
-/** As much of MCP's result of a tool as a card reads. */
+/** The fields of an MCP tool result that a card reads. */
 export interface ToolResult {
   content?: Block[];
   structuredContent?: unknown;
@@ -22,16 +22,19 @@ export interface ToolResult {
   _meta?: Record<string, unknown>;
 }
 
-/** The envelope or refusal in a tool's result, from its text where the host has stripped the structure. */
+/**
+ * Reads the envelope or the refusal in a tool result. It parses the text if the chat app has removed the
+ * structured content.
+ */
 export function readToolResult(sent: ToolResult, call: Action, lookup: Lookup): Outcome {
   const { content = [], isError } = sent;
   const embedded = content[1]?.resource;
   const body = embedded?.uri === ENVELOPE_URI ? parseJson(embedded.text!) : sent.structuredContent;
   const text = content.find(({ type }) => type === "text")?.text ?? "";
   if (isErrorBody(body)) return body;
-  if (isError) return { error: readErrorText(text, call, lookup) ?? hostRefusal({ message: text }) };
+  if (isError) return { error: readErrorText(text, call, lookup) ?? chatAppRefusal({ message: text }) };
   const result = isCallResult(body) ? body : readResultText(text, call, lookup);
-  if (!result) return { error: NO_ANSWER };
+  if (!result) return { error: NO_RESPONSE };
   if ("items" in result || !result.attachments) return { result };
 
   // The files come last, after any blocks of the author's own.

@@ -1,7 +1,10 @@
 import type { CapabilityInfo } from "../core/contract/kit.ts";
 import type { JsonSchema } from "../schema/json-schema.ts";
 
-/** An output schema that has the resource's own view. A query's may have another. */
+/**
+ * Finds an output schema that has the resource's own view. Queries are skipped, because a query may have a
+ * different view.
+ */
 export function usualOutputOf(resource: string, known: CapabilityInfo[]): JsonSchema | undefined {
   return known.find((info) => info.resource === resource && info.kind !== "query" && info.output_schema.type)
     ?.output_schema;

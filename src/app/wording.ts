@@ -1,4 +1,4 @@
-/** A name from code as words for a person: `created_at` and `createdAt` are "Created at". */
+/** Turns an identifier into words for a person: `created_at` and `createdAt` both become "Created at". */
 export function humanize(name: string): string {
   return name
     .replace(/([a-z\d])([A-Z])(?=[a-z])/g, (_, end, start) => `${end} ${start.toLowerCase()}`)
@@ -8,7 +8,10 @@ export function humanize(name: string): string {
     .replace(/\b(id|url)\b/gi, (word) => word.toUpperCase());
 }
 
-/** Whether a choice has capitals of its own, as mL and ML do, and so must be shown as it is. */
+/**
+ * Whether a choice contains capital letters. Such a choice is shown unchanged, because mL and ML are
+ * different units.
+ */
 export function hasCapitals(choice: string): boolean {
   return choice !== choice.toLowerCase();
 }

@@ -2,7 +2,9 @@ import { quote } from "../base/text.ts";
 
 const LOOPBACK = /^((.+\.)?localhost|127(\.\d+){3}|\[::1\])$/;
 
-/** An address that keys or tokens may be trusted to. Throws a TypeError on any other. */
+/**
+ * Parses a URL that is safe for keys and tokens: https, or http on loopback. Throws a TypeError on any other.
+ */
 export function secureUrl(name: string, value: unknown): URL {
   const text = String(value);
   if (!URL.canParse(text)) throw unusable(name, text, "it must be an absolute URL");
@@ -12,7 +14,10 @@ export function secureUrl(name: string, value: unknown): URL {
   throw unusable(name, text, "it must be https, except on loopback");
 }
 
-/** An address that names an issuer or a resource, and from which that of its metadata is made. */
+/**
+ * Parses the URL of an issuer or a resource. Its metadata's URL is derived from it, so it has no query or
+ * fragment.
+ */
 export function identifierUrl(name: string, value: unknown): URL {
   const url = secureUrl(name, value);
   if (/[?#]/.test(url.href)) throw unusable(name, url.href, "it must have no query or fragment");

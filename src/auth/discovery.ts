@@ -18,7 +18,7 @@ export async function fetchKeys(
   const url = jwksUri ?? await discoverJwksUri(issuer, signal);
   const { status, json } = await get(url, signal);
   if (!Array.isArray(json?.keys)) {
-    throw new Error(`${url} answered with HTTP ${status} and no key set`);
+    throw new Error(`${url} responded with HTTP ${status} and no key set`);
   }
   return createLocalJWKSet(json as unknown as JSONWebKeySet);
 }
@@ -27,10 +27,10 @@ async function discoverJwksUri(issuer: string, signal: AbortSignal): Promise<URL
   const faults: string[] = [];
   for (const url of discoveryUrls(issuer)) {
     const { status, json } = await get(url, signal);
-    // RFC 8414, 3.3: a document that speaks for another issuer must not be used.
+    // RFC 8414, 3.3: a document that names another issuer must not be used.
     if (json?.issuer === issuer && json.jwks_uri) return secureUrl("jwks_uri", json.jwks_uri);
     const fault = !json
-      ? `answered with HTTP ${status} and no document`
+      ? `responded with HTTP ${status} and no document`
       : json.issuer === issuer
       ? "has no jwks_uri"
       : `is for the issuer ${quote(String(json.issuer))}`;
@@ -55,7 +55,7 @@ async function get(
   signal: AbortSignal,
 ): Promise<{ status: number; json?: Record<string, unknown> }> {
   const headers = { accept: "application/json, application/jwk-set+json" };
-  // A redirect could lead off https.
+  // A redirect could lead to a URL that is not https.
   const response = await fetch(url, { headers, signal, redirect: "manual" });
   const json = parseJson(await response.text());
   return { status: response.status, json: response.status === 200 && isObject(json) ? json : undefined };

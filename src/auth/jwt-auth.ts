@@ -1,39 +1,58 @@
 import type { Awaitable } from "../base/awaitable.ts";
 import { ChatKitError } from "../core/contract/error.ts";
 import { type AuthInfo, isScope } from "../core/contract/kit.ts";
-import { type AuthProvider, bearerToken } from "../host/auth.ts";
-import { bearerChallenge } from "../host/challenge.ts";
+import { type AuthProvider, bearerToken } from "../server/auth.ts";
+import { bearerChallenge } from "../server/challenge.ts";
 import { canonical, identifierUrl, secureUrl } from "./addresses.ts";
 import { createKeyCache } from "./key-cache.ts";
 import { metadataResponse, metadataUrl, requestToResource } from "./metadata.ts";
 import { verifyToken } from "./token.ts";
 
-/** Whose tokens a server takes, and for what. */
+/** The options of {@linkcode jwtAuth}. */
 export interface JwtAuthOptions {
   /** The identity provider, spelt exactly as its tokens' `iss` is. */
   issuer: string;
   /**
    * The public URL that MCP clients are given, which by default must be a token's audience on every route.
    *
-   * For one URL a tenant it is a function, which returns nothing where there is no such tenant. A request for
-   * metadata reaches it as a request to the URL that is asked about. The caller chooses a request's host, so
-   * never copy that into the answer.
+   * If each tenant has its own URL, pass a function that returns that URL, or undefined for an unknown
+   * tenant. For a metadata request, the function receives a request to the URL that the metadata describes.
+   * Never copy the request's host name into the result, because the caller chooses it.
    */
   resource: string | URL | ((request: Request) => Awaitable<string | URL | null | undefined>);
   /**
-   * What a token's `aud` must be in place of `resource`, or a list of which it must be one. It is for an issuer
-   * such as Microsoft Entra, whose `aud` is an app's id.
+   * The `aud` that a token must have, or a list of accepted values. The default is `resource`. Set it for an
+   * issuer such as Microsoft Entra, whose `aud` is an app's id.
    */
   audience?: string | readonly string[];
   /** Where the issuer's keys are. The default is the `jwks_uri` of its discovery document. */
   jwksUri?: string | URL;
-  /** The scopes that clients should ask for when they first sign in. Only a capability's own are enforced. */
+  /**
+   * The scopes that clients should ask for when they first sign in. Only a capability's `scopes` are
+   * enforced.
+   */
   scopes?: readonly string[];
 }
 
 /**
- * The `auth` option of a server that takes JWT access tokens, as MCP's authorization spec describes. A token's
- * claims reach `principal` as `auth.extra`. Throws a TypeError on options that are not safe to use.
+ * Creates the `auth` option for a server that accepts JWT access tokens, as MCP's authorization spec
+ * describes. `principal` receives a token's claims as `auth.extra`. Throws a TypeError on options that are
+ * not safe to use.
+ *
+ * @example
+ * ```ts
+ * import type { Kit } from "@afford/chat-kit";
+ * import { jwtAuth } from "@afford/chat-kit/auth";
+ * import { createMcpFetchHandler } from "@afford/chat-kit/mcp";
+ * declare const kit: Kit;
+ *
+ * const handler = createMcpFetchHandler(kit, {
+ *   name: "invoices",
+ *   version: "1.0.0",
+ *   allowedHosts: ["api.example.com"],
+ *   auth: jwtAuth({ issuer: "https://login.example.com", resource: "https://api.example.com/mcp" }),
+ * });
+ * ```
  */
 export function jwtAuth(options: JwtAuthOptions): Required<AuthProvider> {
   const { issuer, jwksUri, scopes = [] } = options;
@@ -74,7 +93,7 @@ export function jwtAuth(options: JwtAuthOptions): Required<AuthProvider> {
     async routes(request): Promise<Response | undefined> {
       const asked = requestToResource(request);
       const resource = asked && await resourceOf(asked);
-      // Any other address may be that of another kit in the same app.
+      // Any other path may belong to another kit in the same app.
       if (!resource || metadataUrl(resource).pathname !== new URL(request.url).pathname) return undefined;
       return metadataResponse(request.method, { resource, issuer, scopes });
     },

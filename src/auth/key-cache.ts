@@ -4,17 +4,17 @@ import { fetchKeys, type KeySource } from "./discovery.ts";
 
 /** Keys are fetched again at this age, so that one that was withdrawn stops working. */
 const FRESH_MS = 10 * 60_000;
-/** While the issuer is down, they serve up to this age. */
+/** While the issuer is down, cached keys are used up to this age. */
 const USABLE_MS = 60 * 60_000;
-/** How long the issuer is left alone after a failure, or after a token has sent us looking for a new key. */
+/** The pause before the next fetch, after a failure or after a fetch for a token with an unknown key. */
 const PAUSE_MS = 5000;
 const TIMEOUT_MS = 5000;
 
-/** An issuer's keys. Both members throw UNAVAILABLE where the issuer is needed and does not answer. */
+/** An issuer's keys. Both methods throw UNAVAILABLE if they need the issuer and can't reach it. */
 export interface KeyCache {
   /** The keys to try first. */
   current(): Promise<JWTVerifyGetKey>;
-  /** The issuer's latest, for a token that fits none of those. */
+  /** The issuer's latest keys, for a token that matches none of the current keys. */
   latest(): Promise<JWTVerifyGetKey>;
 }
 
@@ -22,23 +22,23 @@ export interface KeyCache {
 export function createKeyCache(source: KeySource): KeyCache {
   let keys: JWTVerifyGetKey | undefined;
   let fetchedAt = -Infinity;
-  let answered = false;
+  let lastFetchSucceeded = false;
   let pending: Promise<void> | undefined;
   let notBefore = 0;
   const age = (): number => Date.now() - fetchedAt;
 
   async function load(pauseMs: number): Promise<void> {
-    answered = false;
+    lastFetchSucceeded = false;
     // On Workers a fetch dies with the request that began it, and then nothing below runs.
     notBefore = Date.now() + TIMEOUT_MS + PAUSE_MS;
     try {
       keys = await fetchKeys(source, AbortSignal.timeout(TIMEOUT_MS));
       fetchedAt = Date.now();
-      answered = true;
+      lastFetchSucceeded = true;
     } catch (error) {
       console.error(`chat-kit: Cannot get the keys of the issuer "${source.issuer}":`, error);
     }
-    notBefore = Date.now() + (answered ? pauseMs : PAUSE_MS);
+    notBefore = Date.now() + (lastFetchSucceeded ? pauseMs : PAUSE_MS);
     pending = undefined;
   }
 
@@ -57,13 +57,16 @@ export function createKeyCache(source: KeySource): KeyCache {
     },
     async latest(): Promise<JWTVerifyGetKey> {
       await refresh(PAUSE_MS);
-      if (!answered) throw issuerDown();
+      if (!lastFetchSucceeded) throw issuerDown();
       return keys!;
     },
   };
 }
 
-/** Waits for another request's fetch. That may never end on Workers, so each waiter has a timer of its own. */
+/**
+ * Waits for another request's fetch. On Workers that fetch may never end, so each waiter has a timer of its
+ * own.
+ */
 function join(pending: Promise<void>): Promise<void> {
   return new Promise((resolve) => {
     const timer = setTimeout(resolve, TIMEOUT_MS);

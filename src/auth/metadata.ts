@@ -1,12 +1,15 @@
 const WELL_KNOWN = "/.well-known/oauth-protected-resource";
 
-/** Where a resource's metadata is: RFC 9728 puts the well-known path between the host and its own. */
+/**
+ * Where a resource's metadata is: RFC 9728 puts the well-known path between the host name and the resource's
+ * path.
+ */
 export function metadataUrl(resource: string): URL {
   const { origin, pathname } = new URL(resource);
   return new URL(origin + WELL_KNOWN + (pathname === "/" ? "" : pathname));
 }
 
-/** For a request for metadata, the same request to the resource that it asks about. */
+/** Converts a request for metadata into a request to the resource that the metadata describes. */
 export function requestToResource({ url, method, headers }: Request): Request | undefined {
   const { origin, pathname } = new URL(url);
   const asks = `${pathname}/`.startsWith(`${WELL_KNOWN}/`) && ["GET", "HEAD", "OPTIONS"].includes(method);

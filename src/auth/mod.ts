@@ -5,4 +5,4 @@
  */
 
 export { jwtAuth, type JwtAuthOptions } from "./jwt-auth.ts";
-export type { AuthProvider } from "../host/auth.ts";
+export type { AuthProvider } from "../server/auth.ts";

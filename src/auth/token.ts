@@ -13,7 +13,7 @@ const ALGORITHMS = [
 /** How far the issuer's clock may be ahead, so that a token is good from the moment it is made. */
 const SKEW_SECONDS = 30;
 
-/** What a token is held to. */
+/** What a token is checked against. */
 export interface Expected {
   issuer: string;
   /** In canonical form. */
@@ -35,8 +35,8 @@ export async function verifyToken(token: string, expected: Expected): Promise<Au
   }
   if (claims.exp === undefined) throw invalid("it has no expiry");
   if (claims.exp * 1000 <= Date.now()) throw invalid("it has expired");
-  // Taking a DPoP or mTLS token as a bearer token would undo what protects it from theft.
-  if (claims.cnf !== undefined) throw invalid("it is bound to a key, and only bearer tokens are taken");
+  // Accepting a DPoP or mTLS token as a bearer token would undo what protects it from theft.
+  if (claims.cnf !== undefined) throw invalid("it is bound to a key, and only bearer tokens are accepted");
 
   const scopes = strings(claims.scope ?? claims.scp).flatMap((list) => list.split(" ")).filter(Boolean);
   // Okta writes `cid`, and Entra's version 1 tokens have `appid`.
@@ -46,10 +46,10 @@ export async function verifyToken(token: string, expected: Expected): Promise<Au
 
 async function signedClaims(token: string, keys: KeyCache): Promise<JWTPayload> {
   try {
-    // jose asks for a key only once the header has passed, so rubbish never reaches the issuer.
+    // jose asks for a key only once the header has passed, so a malformed token never causes a fetch.
     return await verifyWith(token, async (...parts) => (await keys.current())(...parts));
   } catch (error) {
-    // The issuer may have a new key, perhaps under the old one's id or under none.
+    // The issuer may have a new key, perhaps with the old key's id or with no id.
     if (!isWrongKey(error)) throw error;
     return await verifyWith(token, await keys.latest());
   }
@@ -76,7 +76,7 @@ function isWrongKey(error: unknown): boolean {
   return error instanceof errors.JWKSNoMatchingKey || error instanceof errors.JWSSignatureVerificationFailed;
 }
 
-/** Words of our own, since jose's may quote the token's header. */
+/** The reason for a refusal. jose's own message is not used, because it may quote the token's header. */
 function reasonFor(error: unknown): string {
   if (error instanceof errors.JWTExpired) return "it has expired";
   if (error instanceof errors.JWTClaimValidationFailed) {
@@ -86,7 +86,7 @@ function reasonFor(error: unknown): string {
   if (error instanceof errors.JWSInvalid || error instanceof errors.JWTInvalid) {
     return "it is not a signed JWT";
   }
-  return "its signature fits none of the issuer's keys";
+  return "its signature matches none of the issuer's keys";
 }
 
 function invalid(reason: string): ChatKitError {

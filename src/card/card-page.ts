@@ -3,11 +3,17 @@ import { escapeHtml, htmlDocument, messagesAttribute } from "./document.ts";
 import { SCRIPT, STYLE } from "./generated/on-page.ts";
 import { themeCss } from "./theme.ts";
 
-/** Where a card's page finds its kit, and what stands above the card. */
-export interface CardPageOptions extends CardOptions {
-  /** The base of the kit's HTTP API, as the browser reaches it: `/api/kit`, or a whole address. */
+/** The options of `cardPage`. */
+export interface CardPageOptions extends Pick<CardOptions, "theme" | "messages"> {
+  /**
+   * The base URL of the kit's HTTP API, as the browser reaches it: a path such as `/api/kit`, or an absolute
+   * URL.
+   */
   baseUrl: string | URL;
-  /** A bearer token, written into the page: serve that to its owner alone. Without one, cookies sign in. */
+  /**
+   * A bearer token. It is written into the HTML, so serve the page only to the token's owner. Without a
+   * token, the page sends cookies.
+   */
   token?: string;
   /** The page's title. */
   title?: string;
@@ -15,7 +21,17 @@ export interface CardPageOptions extends CardOptions {
   links?: readonly { title: string; href: string; current?: boolean }[];
 }
 
-/** The HTML of the default card as a web page. It starts from the lists that the caller may see. */
+/**
+ * Returns the HTML of the default card as a web page. The page opens with the lists that the caller may see.
+ *
+ * @example
+ * ```ts
+ * import { cardPage } from "@afford/chat-kit/card";
+ *
+ * const html = cardPage({ baseUrl: "/api/kit", title: "Expense desk" });
+ * const response = new Response(html, { headers: { "content-type": "text/html; charset=utf-8" } });
+ * ```
+ */
 export function cardPage({ baseUrl, token, title, links = [], theme, messages }: CardPageOptions): string {
   const anchors = links.map(({ title, href, current }) =>
     `<a href="${address("link", href)}"${current ? ' aria-current="page"' : ""}>${escapeHtml(title)}</a>`
@@ -34,7 +50,7 @@ export function cardPage({ baseUrl, token, title, links = [], theme, messages }:
   });
 }
 
-/** A path or a web address, as an attribute's value. */
+/** Checks that a value is a path or an http(s) URL, and escapes it for an attribute. */
 function address(what: string, value: string | URL): string {
   const text = value instanceof URL ? value.href : value;
   const base = "http://localhost";
@@ -44,6 +60,6 @@ function address(what: string, value: string | URL): string {
     return escapeHtml(text);
   }
   throw new TypeError(
-    `Cannot make the page: the ${what} ${JSON.stringify(text)} is no path or http(s) address`,
+    `Cannot make the page: the ${what} ${JSON.stringify(text)} is not a path or an http(s) URL`,
   );
 }

@@ -4,22 +4,43 @@ import { SCRIPT, STYLE } from "./generated/in-host.ts";
 import type { CardMessages } from "./messages.ts";
 import { type CardTheme, themeCss } from "./theme.ts";
 
-/** How the default card looks, and where a chat app runs it. */
+/** The options of `defaultCard`. */
 export interface CardOptions {
   /** Your accent colour, rounding and font. */
   theme?: CardTheme;
-  /** The card's own words in other languages. It follows the chat app's locale, or the browser's. */
+  /** Translations of the card's own texts. The card uses the chat app's locale, or else the browser's. */
   messages?: CardMessages;
-  /** An origin of its own, in the form that the chat app asks for. ChatGPT's review requires one. */
+  /**
+   * A dedicated origin for the card, in the form that the chat app requires. ChatGPT's app review requires
+   * one.
+   */
   domain?: string;
-  /** The origins that it may reach. It needs none, but ChatGPT's review requires the lists, even if empty. */
+  /**
+   * The origins that the card may reach. It needs none, but ChatGPT's app review requires the lists, even if
+   * they are empty.
+   */
   csp?: Fragment["csp"];
 }
 
-// `registerKit` may run for each request, and this with it.
+// The last card is cached, because a server that calls `registerKit` for each request may also call
+// `defaultCard` each time.
 let latest: { key: string; card: Fragment } | undefined;
 
-/** The card that draws any record, list or stateless result. Pass it as an MCP host's `card` option. */
+/**
+ * Creates the card that shows any record, list or stateless result. Pass it as an MCP server's `card` option.
+ *
+ * @example
+ * ```ts
+ * import type { Kit } from "@afford/chat-kit";
+ * import { defaultCard } from "@afford/chat-kit/card";
+ * import { serveKitStdio } from "@afford/chat-kit/mcp";
+ *
+ * declare const kit: Kit;
+ *
+ * const card = defaultCard({ theme: { accent: "#0a7d55" } });
+ * serveKitStdio(kit, { name: "expenses", version: "1.0.0", card });
+ * ```
+ */
 export function defaultCard({ theme, messages, domain, csp }: CardOptions = {}): Fragment {
   const css = themeCss(theme);
   const sandbox = { ...domain && { domain }, ...csp && { csp } };
@@ -28,14 +49,16 @@ export function defaultCard({ theme, messages, domain, csp }: CardOptions = {}):
   const key = css + settings + body;
   if (latest?.key !== key) {
     const html = htmlDocument({ title: "Card", style: STYLE + css, body, script: SCRIPT });
-    // Hosts cache a card, and its sandbox's settings, by its URI.
+    // Chat apps cache a card, and the settings of its sandbox, by its URI.
     const uri = `ui://chat-kit/card-${fingerprint(html + settings)}.html`;
     latest = { key, card: { uri, name: "card", html, prefersBorder: true } };
   }
   return { ...latest.card, ...sandbox };
 }
 
-/** FNV-1a. It only has to tell one edition of the page from another. */
+/**
+ * The FNV-1a hash. It need not be secure, because it only has to tell one version of the page from another.
+ */
 function fingerprint(text: string): string {
   let hash = 0xcbf29ce484222325n;
   for (const byte of new TextEncoder().encode(text)) {

@@ -1,6 +1,6 @@
 import { type CardMessages, messagesJson } from "./messages.ts";
 
-/** What a card's page is made of. All but the title is trusted markup. */
+/** The parts of a card's HTML page. Only the title is escaped; the other parts are trusted markup. */
 export interface DocumentParts {
   title: string;
   /** Directives of the content security policy, beyond those that allow the page's own content. */
@@ -13,17 +13,17 @@ export interface DocumentParts {
 const POLICY =
   "default-src 'none';script-src 'unsafe-inline';style-src 'unsafe-inline';img-src data:;media-src data:";
 
-/** Text as HTML, for an element's content or a quoted attribute. */
+/** Escapes text for an element's content or a quoted attribute. */
 export function escapeHtml(text: string): string {
   return text.replace(/[&<>"']/g, (mark) => `&#${mark.charCodeAt(0)};`);
 }
 
-/** The attribute of `<main>` that the script reads the author's words from. */
+/** Returns the attribute of `<main>` from which the script reads the translations. */
 export function messagesAttribute(messages: CardMessages | undefined): string {
   return messages === undefined ? "" : ` data-messages="${escapeHtml(messagesJson(messages))}"`;
 }
 
-/** One HTML file that needs no other. */
+/** Builds a self-contained HTML page. */
 export function htmlDocument({ title, policy = "", style, body, script }: DocumentParts): string {
   return `<!doctype html><html lang="en"><head><meta charset="utf-8">` +
     `<meta name="viewport" content="width=device-width,initial-scale=1">` +

@@ -1,8 +1,4 @@
-/**
- * A working interface for every capability, with no UI code: a card for MCP hosts, or a web page.
- *
- * @module
- */
+/** A ready-made user interface for every capability: a card for chat apps, or a web page. */
 
 export { type CardOptions, defaultCard } from "./default-card.ts";
 export { cardPage, type CardPageOptions } from "./card-page.ts";

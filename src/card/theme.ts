@@ -1,10 +1,10 @@
-/** Your product's look, as CSS values. Light and dark follow the host. */
+/** Your product's look, as CSS values. The choice of light or dark follows the chat app. */
 export interface CardTheme {
   /** The colour of primary buttons, such as `#0a7d55`. Their text turns black or white to suit it. */
   accent?: string;
   /** The rounding of buttons and fields, such as `4px`. */
   radius?: string;
-  /** Font families that are on the person's device, since a card loads none. */
+  /** Font families that are installed on the person's device. The card loads no fonts. */
   font?: string;
 }
 
@@ -13,7 +13,10 @@ const NAMES = ["accent", "radius", "font"];
 // White on a dark accent and black on a light one, in browsers that can work that out.
 const ON_ACCENT = "oklch(from var(--accent) clamp(0,(.6 - l)*1000,1) 0 0)";
 
-/** A theme as CSS. Throws where it is no theme, or a value would reach outside its own declaration. */
+/**
+ * Converts a theme to CSS. Throws if the theme is malformed, or if a value could break out of its CSS
+ * declaration.
+ */
 export function themeCss(theme: CardTheme = {}): string {
   if (typeof theme !== "object" || theme === null) {
     throw new TypeError(`Cannot use the theme: expected an object with any of ${NAMES.join(", ")}`);
@@ -25,7 +28,7 @@ export function themeCss(theme: CardTheme = {}): string {
       }
       if (typeof value !== "string" || !value.trim() || /[<>{};\\\n]|\/\*|url\(/i.test(value)) {
         throw new TypeError(
-          `Cannot use the theme: ${name} should be one CSS value, and is ${JSON.stringify(value)}`,
+          `Cannot use the theme: ${name} must be a single CSS value, but is ${JSON.stringify(value)}`,
         );
       }
       return `--${name}:${value}`;

@@ -13,7 +13,7 @@ import { EXIT } from "./run-cli.ts";
 /** Runs a command with the words that follow its name, and returns the exit code. */
 type Command = { run(argv: string[]): Promise<number> };
 
-// Each is loaded only when it is used, since some need packages that the others don't.
+// A command is loaded only when it is used, since some commands need optional packages.
 const COMMANDS = new Map<string, () => Promise<Command>>([
   ["init", () => import("../init/command.ts")],
   ["skills", () => import("../skills-cli/command.ts")],

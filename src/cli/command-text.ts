@@ -4,7 +4,7 @@ import type { Action } from "../core/contract/wire.ts";
 import { type Flag, type Grammar, type Syntax, termOf } from "./grammar.ts";
 import { sanitize, sanitizedJson, shellWord } from "./sanitize.ts";
 
-/** The commands that make these calls. An action that is not this program's, such as another tool's, has none. */
+/** The commands that make these calls. An action that is not in the grammar is skipped. */
 export function commandsFor(name: string, grammar: Grammar, actions: readonly Action[] = []): string[] {
   return actions.flatMap(({ capability, args }) => {
     const syntax = grammar.get(capability);
@@ -21,11 +21,11 @@ export function commandText(name: string, syntax: Syntax, args: Record<string, u
   let position = 0;
   for (const flag of new Set([...positional, ...flags])) {
     const { field, long } = flag;
-    // Once one is left out or written as a flag, a later word would be read in its place.
+    // Once a positional argument is left out or written as a flag, a later word would be read in its place.
     const isNextWord = flag === positional[position];
     if (!remaining.has(field)) {
       if (!flag.required) continue;
-      // They go last: a line that ends in `>` is a syntax error, so it can't be run before they are filled in.
+      // Placeholders go last. A line that ends in `>` is a syntax error, so nobody can run it unfilled.
       placeholders.push(isNextWord ? termOf(flag) : placeholderFor(flag));
       if (isNextWord) position++;
       continue;
@@ -54,7 +54,7 @@ function textOf(value: unknown, { field, schema }: Flag): string | undefined {
   if (typeof value === "string" || KIT_ARGUMENTS.includes(field)) {
     return sanitize(value) === String(value) && !takesOnly(schema, "array") ? String(value) : undefined;
   }
-  // Where text is valid as it is, it would stay text. And repair reads no number that may have been rounded.
+  // The pipeline does not convert text if the field accepts text, or if the number may have been rounded.
   const alternatives = alternativesOf(schema);
   const staysText = alternatives.some(({ type }) => !type || type === "string") ||
     typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER;

@@ -4,27 +4,27 @@ import { ChatKitError, toChatKitError } from "../core/contract/error.ts";
 import type { Kit } from "../core/contract/kit.ts";
 import type { Envelope } from "../core/contract/wire.ts";
 import { waitActionOf } from "../core/inspect/jobs.ts";
-import { callOptionsFor, type CallSetting } from "./interactive-call.ts";
+import { callOptionsFor, type CommandContext } from "./interactive-call.ts";
 
-/** The pause after a wait that brought no news, since a busy or closing server answers at once. */
+/** The pause after a wait that saw no change, since a busy or closing server responds at once. */
 const PAUSE_MS = 1000;
 
-/** How long a server may be away, as during a deployment, before the program stops waiting. */
+/** How long a server may be unavailable, as during a deployment, before the program stops waiting. */
 const MAX_OUTAGE_MS = 60_000;
 
-/** The last that is known of a record, and why it was not followed to its end, if it was not. */
+/** The latest envelope of a record, and the error that ended the wait early, if any. */
 export interface Followed {
   record: Envelope;
   failure?: ChatKitError;
 }
 
 /** Waits until a record leaves its working states, and reports each change as progress. Never rejects. */
-export async function follow(kit: Kit, first: Envelope, setting: CallSetting): Promise<Followed> {
-  const { auth, signal } = setting;
-  const options = callOptionsFor(setting);
+export async function follow(kit: Kit, first: Envelope, context: CommandContext): Promise<Followed> {
+  const { auth, signal } = context;
+  const options = callOptionsFor(context);
   let record = first;
-  let sinceAnswer = stopwatch();
-  // These belong to the call that was asked for, and a later read doesn't have them.
+  let sinceResponse = stopwatch();
+  // These fields belong to the original call, and a later read doesn't have them.
   const latest = (): Envelope => ({ ...record, ...pick(first, ["attachments", "ignored", "replayed"]) });
 
   if (waitActionOf(kit, record)) await options.onProgress({ message: statusOf(record, record) });
@@ -32,13 +32,13 @@ export async function follow(kit: Kit, first: Envelope, setting: CallSetting): P
     const before = record;
     try {
       record = await kit.call(wait.capability, wait.args, auth, options) as Envelope;
-      sinceAnswer = stopwatch();
+      sinceResponse = stopwatch();
     } catch (thrown) {
       const failure = toChatKitError(thrown);
       if (signal.aborted) return { record: latest(), failure: stopped() };
       // A server that can't be reached gives an unknown outcome, which is safe to repeat for a read.
       const isOutage = failure.code === "UNAVAILABLE" || failure.details?.outcome === "unknown";
-      if (!isOutage || sinceAnswer() > MAX_OUTAGE_MS) return { record: latest(), failure };
+      if (!isOutage || sinceResponse() > MAX_OUTAGE_MS) return { record: latest(), failure };
     }
     if (record.stamp === before.stamp) await sleep(PAUSE_MS, signal);
     else await options.onProgress({ message: statusOf(record, before) });

@@ -16,7 +16,7 @@ export interface Flag {
   long: string;
   /** The same flag, spelt as the field is. */
   alias?: string;
-  /** A boolean's other flag. Only a boolean has one, and neither takes a value. */
+  /** The `--no-` form, which only a boolean has. Neither form of a boolean's flag is followed by a value. */
   negation?: string;
 }
 
@@ -30,7 +30,7 @@ export interface Syntax {
   flags: Flag[];
   /** The flags whose values may also follow the command as plain words, in this order. */
   positional: Flag[];
-  /** Whether the command goes on until its record has left the working states. Only then has it `--no-wait`. */
+  /** Whether the command waits until its record has left the working states, and so has `--no-wait`. */
   follows: boolean;
 }
 
@@ -38,7 +38,10 @@ export interface Syntax {
 export type Grammar = Map<string, Syntax>;
 
 const OWN_FLAGS = ["--args", "--help", "--json", "--output", "--yes"];
-const KEY = { type: "string", description: "Makes a repeat of this write answer as the first did" };
+const IDEMPOTENCY_KEY = {
+  type: "string",
+  description: "Repeating the command with the same key returns the first result, and writes nothing",
+};
 
 /** Gives each capability and argument a spelling that no other has. */
 export function grammarOf(capabilities: CapabilityInfo[]): Grammar {
@@ -67,18 +70,18 @@ export function grammarOf(capabilities: CapabilityInfo[]): Grammar {
   }));
 }
 
-/** A kit's own names are plain already. Those of a manifest from elsewhere may be anything. */
+/** Makes a name safe as a command. A local kit's names are safe, but a server's manifest may hold any text. */
 function wordOf(name: string): string {
   return name.replace(/^-|^$|[^\w.-]/g, "_");
 }
 
 function inputOf({ input_schema, read_only }: CapabilityInfo): JsonSchema {
   const properties = { ...input_schema.properties };
-  if (!read_only) properties.idempotency_key ??= KEY; // every write takes one, advertised or not
+  if (!read_only) properties.idempotency_key ??= IDEMPOTENCY_KEY; // every write accepts a key
   return { ...input_schema, properties };
 }
 
-/** A flag for each of an object's fields. None is one of the program's own, or `reserved`. */
+/** A flag for each of an object's fields. No flag collides with the program's own flags, or with `reserved`. */
 export function flagsOf(input: JsonSchema, reserved: string[]): Flag[] {
   const taken = new Set([...OWN_FLAGS, ...reserved]);
   function claim(name: string): string {
@@ -92,7 +95,7 @@ export function flagsOf(input: JsonSchema, reserved: string[]): Flag[] {
     const long = claim(kebabCase(field));
     return { field, schema: fieldsOf(schema), required, long };
   });
-  // These come second, so that they never take a field's own flag.
+  // Negations and aliases are claimed second, so that they never take another field's main flag.
   for (const flag of flags) {
     if (takesOnly(flag.schema, "boolean")) flag.negation = claim(`no-${flag.long.slice(2)}`);
     if (/^\w+$/.test(flag.field) && !taken.has(`--${flag.field}`)) flag.alias = claim(flag.field);
@@ -107,7 +110,7 @@ function positionalOf({ input_schema, positional = [] }: CapabilityInfo, flags: 
   const found = fields.flatMap((name) =>
     flags.find(({ field, negation }) => field === name && !negation) ?? []
   );
-  // A list takes all the words that are left. Only a manifest from elsewhere can name more after it.
+  // A list takes all the words that are left. Only a faulty manifest can name an argument after a list.
   const list = found.findIndex(({ schema }) => takesOnly(schema, "array"));
   return list < 0 ? found : found.slice(0, list + 1);
 }

@@ -6,7 +6,7 @@ import { sanitizedJson } from "./sanitize.ts";
 import type { Terminal } from "./terminal.ts";
 
 /** What all the calls of one command share. */
-export interface CallSetting {
+export interface CommandContext {
   auth?: AuthInfo;
   terminal: Terminal;
   signal: AbortSignal;
@@ -15,7 +15,7 @@ export interface CallSetting {
 
 /** The options of a call whose progress goes to stderr. */
 export function callOptionsFor(
-  { terminal, signal, json }: CallSetting,
+  { terminal, signal, json }: CommandContext,
 ): CallOptions & Required<Pick<CallOptions, "onProgress">> {
   return {
     surface: "cli",
@@ -29,10 +29,10 @@ export function callOptionsFor(
 export async function callInteractively(
   kit: Kit,
   { syntax, args, yes }: Invocation,
-  setting: CallSetting,
+  context: CommandContext,
 ): Promise<CallResult> {
-  const { auth, terminal, signal } = setting;
-  const options = callOptionsFor(setting);
+  const { auth, terminal, signal } = context;
+  const options = callOptionsFor(context);
   for (let asked = false;; asked = true) {
     try {
       return await kit.call(syntax.info.name, args, auth, options);
@@ -44,7 +44,7 @@ export async function callInteractively(
       if (!yes && !await terminal.confirm(error.message, signal)) {
         throw new ChatKitError("FORBIDDEN", "Not confirmed, so nothing was changed", { kind: "declined" });
       }
-      // Only the token is taken from the answer: what runs is what was typed.
+      // Only the token is taken from the error, so that a server can't change the arguments that were typed.
       args = { ...args, confirm_token };
     }
   }

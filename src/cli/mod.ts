@@ -1,5 +1,5 @@
 /**
- * A kit as a command line: `expense_pay` is `expense pay <id>`.
+ * Turns a kit into a command line, where the capability `expense_pay` is the command `expense pay <id>`.
  *
  * @module
  */

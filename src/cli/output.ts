@@ -1,6 +1,6 @@
 import type { Awaitable } from "../base/awaitable.ts";
 import type { Attachment } from "../core/contract/wire.ts";
-import type { Settings } from "./parse.ts";
+import type { CommonFlags } from "./parse.ts";
 import { sanitize, sanitizedJson } from "./sanitize.ts";
 import { cannotWrite, save, STDOUT } from "./save.ts";
 import type { Terminal } from "./terminal.ts";
@@ -15,10 +15,10 @@ export interface Output {
   render(saved: boolean): string;
 }
 
-/** Saves a success's files, and prints it. Where some of that fails, it says so and returns false. */
+/** Saves the files of a successful call and prints its result. If either fails, it says so and returns false. */
 export async function writeOutput(
   { result, files, render }: Output,
-  { json, output }: Settings,
+  { json, output }: CommonFlags,
   terminal: Terminal,
 ): Promise<boolean> {
   let failure = "";

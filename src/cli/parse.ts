@@ -6,8 +6,8 @@ import { commandText } from "./command-text.ts";
 import { type Flag, type Grammar, type Syntax, termOf } from "./grammar.ts";
 import { sanitize, sanitizedJson, sanitizeLines } from "./sanitize.ts";
 
-/** The command line's own flags. */
-export interface Settings {
+/** The program's own flags, which are not arguments of a capability. */
+export interface CommonFlags {
   json?: boolean;
   yes?: boolean;
   output?: string;
@@ -16,7 +16,7 @@ export interface Settings {
 }
 
 /** A call to make. */
-export interface Invocation extends Settings {
+export interface Invocation extends CommonFlags {
   syntax: Syntax;
   args: Record<string, unknown>;
 }
@@ -29,14 +29,14 @@ export interface Usage {
 
 /** Reads a command line. It checks the words and flags, and leaves their values to the pipeline. */
 export function parse(name: string, grammar: Grammar, argv: readonly string[]): Invocation | Usage {
-  const settings: Settings = {};
+  const common: CommonFlags = {};
   let invocation: Invocation | undefined;
   let text = "";
   let isError = false;
 
   const program = new Command(name)
     .exitOverride()
-    // Else the program would take `--json` in `--note --json` for its own.
+    // Without this, the `--json` in `--note --json` would be read as the program's flag.
     .enablePositionalOptions()
     .configureHelp({ subcommandTerm: (one) => `${one.name()} ${one.usage().split("[options]")[0]}`.trim() })
     .configureOutput({
@@ -49,15 +49,15 @@ export function parse(name: string, grammar: Grammar, argv: readonly string[]): 
     if (second && !groups.has(first)) groups.set(first, program.command(first));
     const command = second ? addCommand(groups.get(first)!, second) : addCommand(program, first);
     addCapability(command, name, syntax, (args) => {
-      invocation = { ...settings, syntax, args: { ...settings.args, ...args } };
+      invocation = { ...common, syntax, args: { ...common.args, ...args } };
     });
-    addSettings(command, settings);
+    addCommonFlags(command, common);
     if (!syntax.follows) continue;
-    command.option("--no-wait", "Answer at once, while the work goes on")
-      .on("option:no-wait", () => settings.noWait = true);
+    command.option("--no-wait", "Return at once, without waiting for the job to end")
+      .on("option:no-wait", () => common.noWait = true);
   }
   for (const group of groups.values()) group.summary(group.commands.map((one) => one.name()).join(", "));
-  for (const command of [program, ...groups.values()]) addSettings(command, settings);
+  for (const command of [program, ...groups.values()]) addCommonFlags(command, common);
 
   try {
     program.parse([...argv], { from: "user" });
@@ -79,21 +79,21 @@ function addCommand(parent: Command, word: string): Command {
   return command;
 }
 
-function addSettings(command: Command, settings: Settings): void {
+function addCommonFlags(command: Command, common: CommonFlags): void {
   command
     .optionsGroup("Options:")
     .option("--json", "Print the result as JSON")
     .option("-y, --yes", "Agree to one yes-or-no question")
     .option("-o, --output <path>", "Save attachments to this file or folder, or to stdout with -")
-    .option("--args <json>", "Arguments as one JSON object; flags win over it", (json) => {
-      settings.args = argumentsObject(json);
-      if (!settings.args) {
+    .option("--args <json>", "Arguments as one JSON object; flags override it", (json) => {
+      common.args = argumentsObject(json);
+      if (!common.args) {
         throw new InvalidArgumentError("Expected one JSON object, with no integer past 2^53.");
       }
     })
-    .on("option:json", () => settings.json = true)
-    .on("option:yes", () => settings.yes = true)
-    .on("option:output", (path) => settings.output = path);
+    .on("option:json", () => common.json = true)
+    .on("option:yes", () => common.yes = true)
+    .on("option:output", (path) => common.output = path);
 }
 
 function addCapability(
@@ -129,7 +129,7 @@ function addCapability(
     if (negation) add(negation, "", `The opposite of ${long}`, () => given.set(flag, [false]));
   }
   for (const flag of positional) {
-    // To commander each is optional, since its flag and `--args` can give it too.
+    // Commander is told that the argument is optional, since its flag or `--args` can also supply it.
     command.argument(termOf({ ...flag, required: false }), helpOf(flag), (word) => give(flag, word));
   }
   command.usage([...positional.map(termOf), "[options]"].join(" "));

@@ -1,9 +1,11 @@
+import { parseBaseUrl } from "../base/base-url.ts";
 import { fieldsOf } from "../base/objects.ts";
 import { ChatKitError } from "../core/contract/error.ts";
 import type { AuthInfo, Kit } from "../core/contract/kit.ts";
 import { httpKitCall } from "../remote/http-call.ts";
 import { createRemoteKit } from "../remote/remote-kit.ts";
 import { request } from "../remote/request.ts";
+import { rootCause } from "./root-cause.ts";
 import { EXIT, runCli } from "./run-cli.ts";
 import { sanitize, shellWord } from "./sanitize.ts";
 import { Terminal } from "./terminal.ts";
@@ -47,9 +49,9 @@ export async function withRemoteKit(
   token: string | undefined,
   use: (connection: Connection) => Promise<number>,
 ): Promise<number> {
-  const url = URL.canParse(address) ? new URL(address) : undefined;
+  const url = parseBaseUrl(address);
   // The address is not repeated, since it may hold a password.
-  if (!url || !/^https?:$/.test(url.protocol) || url.href !== url.origin + url.pathname) {
+  if (!url) {
     const expected = "an http or https URL with no password or query, such as https://example.com/api/kit";
     return await finish(EXIT.usage, `error: the first argument must be ${expected}\n`);
   }
@@ -60,7 +62,7 @@ export async function withRemoteKit(
   try {
     kit = createRemoteKit({
       manifest: await request({ baseUrl }, { path: "manifest", auth }),
-      // A job may take long, and whoever started it can stop it.
+      // There is no timeout, since a call may be slow and the person can press Ctrl-C.
       call: httpKitCall({ baseUrl, timeoutMs: Infinity }),
     });
   } catch (error) {
@@ -74,9 +76,7 @@ function manifestErrorText(error: unknown, baseUrl: string): string {
   if (error.code === "UNAUTHENTICATED") return `${error.code}: ${error.message} (check CHAT_KIT_TOKEN)`;
   const advice = baseUrl.endsWith("/api/kit") ? "" : " (check the path, which is often /api/kit)";
   if (!error.cause) return `Cannot read the manifest at ${baseUrl}: ${error.code}: ${error.message}${advice}`;
-  // Runtimes put the system's reason at different depths.
-  let cause = fieldsOf(error.cause);
-  while (cause.cause) cause = fieldsOf(cause.cause);
+  const cause = rootCause(error);
   return `Cannot reach ${baseUrl}: ${cause.message || cause.code}`;
 }
 

@@ -14,6 +14,9 @@ import { sanitize, sanitizedJson, sanitizeLines } from "./sanitize.ts";
 
 const CELL_WIDTH = 40;
 
+/** The advice after a write whose outcome is unknown. */
+export const UNKNOWN_OUTCOME = "The change may have been made. Check whether it was before you try again.";
+
 /** Gives the commands that make these calls. */
 export type NextCommands = (actions?: Action[]) => string[];
 
@@ -54,7 +57,7 @@ function recordParagraphs(result: Envelope, commands: NextCommands): string[][] 
   ];
 }
 
-/** A list, or the answer of a bulk call. */
+/** A list, or the result of a bulk call. */
 function pageParagraphs(page: ListEnvelope): string[][] {
   const { resource, items, total, refused } = page;
   if (!refused) {
@@ -63,7 +66,7 @@ function pageParagraphs(page: ListEnvelope): string[][] {
   }
   const refusals = refused.flatMap(({ id, error }) => [
     `${inline(id)}: ${errorLine(error)}`,
-    ...error.details?.outcome ? [indent("The change may have been made. Look before you try again.")] : [],
+    ...error.details?.outcome ? [indent(UNKNOWN_OUTCOME)] : [],
   ]);
   return [
     [`${items.length} done, ${refused.length} refused`],
@@ -96,7 +99,7 @@ function record({ resource, id, state, version, replayed, removed, data }: Envel
   return [sanitize(heading.filter(Boolean).join(" ")), ...outline(data).map(indent)];
 }
 
-/** A value as indented lines. Each line of a long text has a bar before it, so none passes for a command. */
+/** A value as indented lines. Each line of a long text has a bar before it, so that it can't be mistaken for a command. */
 function outline(value: unknown): string[] {
   if (!needsLines(value)) return [inline(value)];
   if (typeof value === "string") return sanitizeLines(value).split("\n").map((line) => `| ${line}`);

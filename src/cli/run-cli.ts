@@ -8,14 +8,14 @@ import { callInteractively } from "./interactive-call.ts";
 import { catchCtrlC } from "./interrupt.ts";
 import { writeOutput } from "./output.ts";
 import { type Invocation, parse } from "./parse.ts";
-import { type NextCommands, renderError, renderResult } from "./render.ts";
+import { type NextCommands, renderError, renderResult, UNKNOWN_OUTCOME } from "./render.ts";
 import { sanitizedJson } from "./sanitize.ts";
 import { cannotWrite, checkOutput } from "./save.ts";
 import { Terminal } from "./terminal.ts";
 
-/** How a kit is run as a command line. */
+/** The options of `runCli`. */
 export interface CliOptions {
-  /** What a person types to start the program. It begins the usage line and each next command, as it is. */
+  /** What a person types to start the program. Usage lines and suggested commands begin with it, unquoted. */
   name: string;
   /** The arguments after the program's name. */
   argv: readonly string[];
@@ -27,9 +27,26 @@ export interface CliOptions {
 export const EXIT = { done: 0, refused: 1, usage: 2, incomplete: 3, interrupted: 130 } as const;
 
 /**
- * Runs one command on this process's streams, and returns the exit code once all output has left: 0 for a
- * success, 1 for a refusal (of any record, in a bulk call), 2 for a mistake in the command line, 3 for a
- * success whose output could not be written or whose end could not be awaited, and 130 after Ctrl-C. It never ends the process.
+ * Runs one command on this process's streams, and returns the exit code once all output is flushed. It never
+ * ends the process.
+ *
+ * - 0: the call succeeded.
+ * - 1: the call was refused or failed. In a bulk call, one refused record is enough.
+ * - 2: the command line has a mistake.
+ * - 3: the call succeeded, but writing its output or waiting for its job failed.
+ * - 130: the call was interrupted by Ctrl-C.
+ *
+ * @example
+ * ```ts
+ * import process from "node:process";
+ * import type { Kit } from "@afford/chat-kit";
+ * import { runCli } from "@afford/chat-kit/cli";
+ *
+ * declare const kit: Kit;
+ *
+ * const auth = { token: process.env.EXPENSES_TOKEN };
+ * process.exitCode = await runCli(kit, { name: "expenses", argv: process.argv.slice(2), auth });
+ * ```
  */
 export async function runCli(kit: Kit, options: CliOptions): Promise<number> {
   const terminal = new Terminal();
@@ -50,13 +67,13 @@ async function run(kit: Kit, { name, argv, auth }: CliOptions, terminal: Termina
   if (typeof parsed === "number") return parsed;
 
   const { signal, release } = catchCtrlC(terminal, parsed.json);
-  const setting = { auth, terminal, signal, json: parsed.json };
+  const context = { auth, terminal, signal, json: parsed.json };
   let result: CallResult;
   let failure: ChatKitError | undefined;
   try {
-    result = await callInteractively(kit, parsed, setting);
+    result = await callInteractively(kit, parsed, context);
     if (parsed.syntax.follows && !parsed.noWait) {
-      ({ record: result, failure } = await follow(kit, result as Envelope, setting));
+      ({ record: result, failure } = await follow(kit, result as Envelope, context));
     }
   } catch (thrown) {
     await terminal.printToStderr(refusalText(toChatKitError(thrown), parsed, next));
@@ -108,17 +125,21 @@ function refusalText(error: ChatKitError, { json, syntax }: Invocation, next: Ne
   const advice = confirmationOf(error)
     ? "Nothing was changed. To agree, add --yes or run the next command."
     : error.details?.outcome === "unknown" && !syntax.info.read_only
-    ? "The change may have been made. Look before you try again."
+    ? UNKNOWN_OUTCOME
     : undefined;
   return renderError(error, advice, next(error.allowed_next_actions));
 }
 
 function stoppedWaitingText(error: ChatKitError, { json }: Invocation): string {
   if (json) return `${sanitizedJson(error.toJSON())}\n`;
-  return renderError(error, "The call succeeded, and only the wait has ended. The work may go on.", []);
+  return renderError(
+    error,
+    "The call succeeded, but the program has stopped waiting. The job may still be running.",
+    [],
+  );
 }
 
-/** Saves a success's attachments, and prints it. */
+/** Saves the attachments of a successful call, prints its result, and returns the exit code. */
 async function outputResult(
   result: CallResult,
   parsed: Invocation,

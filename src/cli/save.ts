@@ -11,10 +11,12 @@ import type { Terminal } from "./terminal.ts";
 /** The `--output` that means stdout. */
 export const STDOUT = "-";
 
-/** Throws where `--output` can't be written. It runs before the call, since a write may give its file only once. */
+/** Throws if `--output` can't be written. It runs before the call, since a write may give its file only once. */
 export async function checkOutput(output: string): Promise<void> {
   if (output === STDOUT) {
-    if (process.stdout.isTTY) throw new Error("stdout is a terminal, which would obey the file's bytes");
+    if (process.stdout.isTTY) {
+      throw new Error("stdout is a terminal, where a file's bytes could act as control codes; redirect it");
+    }
     return;
   }
   if (!output) throw new Error("the path is empty");
@@ -42,7 +44,7 @@ export async function save(files: Attachment[], output: string, terminal: Termin
   return paths;
 }
 
-/** The name is not the user's choice, so it never replaces a file or follows a link: it takes a number. */
+/** The server chose the name, so this never replaces a file or follows a link. It adds a number instead. */
 async function saveInto(folder: string, { name, base64 }: Attachment): Promise<string> {
   const bytes = fromBase64(base64);
   const safe = safeFileName(name);

@@ -41,7 +41,7 @@ export class Terminal {
     if (whole) await this.#write(process.stderr, whole);
   }
 
-  /** Shows a report. Chunks of text run on from each other; on a terminal, each status replaces the last. */
+  /** Shows a report. Chunks of text are joined together. On a terminal, each status replaces the last. */
   progress({ progress, total, message, data }: Progress): Promise<unknown> {
     const count = progress === undefined
       ? ""

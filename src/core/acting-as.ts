@@ -5,9 +5,9 @@ import { runPipeline } from "./pipeline.ts";
 import { runtimeOf } from "./runtime.ts";
 import { isNobody } from "./steps/authenticate.ts";
 
-/** Calls a kit as one principal. It is no `Kit`, so that nobody serves it by mistake. */
+/** Calls a kit as one principal. It is not a `Kit`, so that it cannot be served by mistake. */
 export interface Actor<Api = UntypedApi> {
-  /** Runs a capability, an `internal` one too. Rejects only with a `ChatKitError`. */
+  /** Runs a capability, which may be `internal`. Rejects only with a `ChatKitError`. */
   call<Name extends string>(
     name: string extends Name ? Name : keyof Api & string,
     ...rest: ActorParameters<string extends Name ? unknown : At<At<Api, Name>, "args">>
@@ -19,8 +19,8 @@ export type ActorParameters<Args> = Record<never, never> extends Args ? [args?: 
   : [args: Args, options?: CallOptions];
 
 /**
- * Calls a kit from its own process as a principal that you vouch for: in a webhook, a worker or a script. It skips
- * `principal`, scopes and `visible`, and reaches `internal` capabilities. Every other step applies.
+ * Lets a webhook, a worker or a script call a kit as a principal that you choose. These calls skip `principal`,
+ * scopes and `visible`, and can use `internal` capabilities. Every other step of the pipeline applies.
  *
  * @example
  * ```ts
@@ -40,6 +40,6 @@ export function actingAs<Api = UntypedApi>(
   if (isNobody(principal)) throw new TypeError("Cannot use actingAs: it needs a principal");
   const call = (name: string, args?: unknown, options: CallOptions = {}): Promise<CallResult> =>
     runPipeline(runtime, { name: String(name), args, from: { principal }, options });
-  // The types of `call` were proved on the declarations, as the kit's own were.
+  // The pipeline checks every result against its declaration, which is where these types come from.
   return { call } as Actor<Api>;
 }

@@ -1,9 +1,9 @@
-import { misspells } from "../schema/spelling.ts";
+import { checkSpelling } from "../schema/check-spelling.ts";
 import { LOG_LEVELS } from "./call/log.ts";
 import type { Operation } from "./declare/operation.ts";
 import type { KitHooks } from "./kit-options.ts";
 
-/** The options that would be missing in silence if they were misspelt. */
+/** The options whose absence nothing else would report, so a misspelling of one must throw. */
 const QUIET_OPTIONS = [
   "visible",
   "entitlement",
@@ -16,12 +16,9 @@ const QUIET_OPTIONS = [
   "logger",
 ];
 
-/** Throws where a kit's options are wrong, or don't fit its declarations. */
+/** Throws if a kit's options are wrong, or don't fit its declarations. */
 export function checkOptions(hooks: KitHooks, operations: Operation[]): void {
-  const misspelt = Object.keys(hooks).find((key) =>
-    QUIET_OPTIONS.some((name) => key !== name && misspells(key, name))
-  );
-  if (misspelt) throw cannotCreate(`\`${misspelt}\` is not an option; check its spelling`);
+  checkSpelling("create the kit", hooks, QUIET_OPTIONS);
   if (typeof hooks.principal !== "function") {
     throw cannotCreate("it needs `principal`, a function from the AuthInfo to the caller");
   }
@@ -46,12 +43,12 @@ export function checkOptions(hooks: KitHooks, operations: Operation[]): void {
     throw cannotCreate("`scheduler` is not a Scheduler; await pgBossScheduler() or sqliteScheduler() first");
   }
   if (hooks.logger && !LOG_LEVELS.every((level) => typeof hooks.logger![level] === "function")) {
-    throw cannotCreate("`logger` needs the methods debug, info, warn and error, as pino has them");
+    throw cannotCreate("`logger` needs the methods debug, info, warn and error, like a pino logger");
   }
   const timed = operations.find(({ declared }) => declared.due)?.info.name;
   if (timed && typeof hooks.system !== "function") {
     throw cannotCreate(
-      `"${timed}" has a \`due\`, so set \`system\`, a function that gives the principal who makes it`,
+      `"${timed}" has a \`due\`, so set \`system\`, a function that returns the principal who runs it`,
     );
   }
   if (timed && hooks.ledger && !hooks.scheduler) {

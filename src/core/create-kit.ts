@@ -12,20 +12,34 @@ import { runPipeline } from "./pipeline.ts";
 import { createRuntime, RUNTIME } from "./runtime.ts";
 import { authenticate } from "./steps/authenticate.ts";
 
-/** What a kit is made of. */
+/** The options of `createKit`. */
 export interface KitOptions<
   Ctx,
   Principal,
   Resources = Resource<Ctx, Principal>,
   Capabilities = Capability<Ctx, Principal>,
 > extends KitHooks<Ctx, Principal> {
-  /** The kinds of record. */
+  /** The resources, from `defineResource`. */
   resources?: readonly (Resources & Definition<Ctx, Principal>)[];
-  /** The capabilities that belong to no record. */
+  /** The capabilities that belong to no record, from `defineCapability`. */
   capabilities?: readonly (Capabilities & Definition<Ctx, Principal>)[];
 }
 
-/** Creates a kit from resources and capabilities. Throws if they, or the options, don't fit together. */
+/**
+ * Creates a kit from resources and capabilities. Throws a TypeError if the declarations or the options are wrong.
+ *
+ * @example
+ * ```ts
+ * import { createKit, type Resource } from "@afford/chat-kit";
+ *
+ * declare const db: { userOf(token?: string): Promise<{ id: string } | null> };
+ * declare const invoice: Resource<{ db: typeof db }, { id: string }>;
+ *
+ * const kit = createKit({ resources: [invoice], ctx: { db }, principal: (auth) => db.userOf(auth?.token) });
+ * const envelope = await kit.call("invoice_get", { id: "i1" }, { token: "..." });
+ * console.log(envelope.allowed_next_actions);
+ * ```
+ */
 export function createKit<
   Ctx,
   Principal,
@@ -47,7 +61,7 @@ export function createKit<
       runPipeline(runtime, { name: String(name), args, from: { auth }, options }),
     describe: (name, result) => describe(runtime, name, result),
   };
-  // The types of `call` were proved on the declarations, which the pipeline holds every result to.
+  // The pipeline checks every result against its declaration, which is where these types come from.
   return kit as Kit as TypedKit<ApiOf<Resources | Capabilities>>;
 }
 

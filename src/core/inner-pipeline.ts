@@ -3,7 +3,7 @@ import type { Call, Caller, Loaded, Target } from "./call/call.ts";
 import { stopIfAborted } from "./call/holds.ts";
 import { observe } from "./call/observe.ts";
 import { Trace } from "./call/trace.ts";
-import type { Unit } from "./call/unit.ts";
+import type { UnitOfWork } from "./call/unit-of-work.ts";
 import { ChatKitError } from "./contract/error.ts";
 import type { CallOptions } from "./contract/kit.ts";
 import type { CallResult } from "./contract/wire.ts";
@@ -14,14 +14,14 @@ import { check } from "./steps/check.ts";
 import { effectKeyOf } from "./steps/effect-key.ts";
 import { execute } from "./steps/execute.ts";
 import { guard } from "./steps/guard.ts";
-import { bare, type InnerRequest, type Outer } from "./steps/inner-calls.ts";
+import { type InnerRequest, type Outer, withoutDetails } from "./steps/inner-calls.ts";
 import { parseArguments } from "./steps/input.ts";
 import { load } from "./steps/load.ts";
 import { lockName, otherRecords } from "./steps/record-lock.ts";
 
 /**
- * Runs a call that an `execute` makes, as part of that one. The outer call has signed in, taken the locks, been
- * confirmed and been charged, so those steps are left out.
+ * Runs an inner call, which an `execute` makes through its context's `call`. The outer call has already been
+ * authenticated, locked, confirmed and charged, so those steps are left out.
  */
 export function runInner(outer: Outer, request: InnerRequest): Promise<CallResult> {
   const { call: { runtime, ctx, options: { surface, traceparent }, trace: parent }, unit } = outer;
@@ -53,23 +53,25 @@ export function runInner(outer: Outer, request: InnerRequest): Promise<CallResul
       const effectKey = innerEffectKey(outer, call, record);
       return await trackCreated(call, unit, () => execute(call, { record, effectKey, runInner }));
     } catch (error) {
-      // Anything else than a refusal may have left the transaction broken, or half of a change in it.
+      // Unless a check refused the call, the transaction may be broken or may hold half of a change.
       if (hasExecuted || !ChatKitError.is(error)) {
-        unit.failure ??= { error: ChatKitError.is(error) ? bare(error) : error };
+        unit.failure ??= { error: ChatKitError.is(error) ? withoutDetails(error, request.name) : error };
       }
       throw ChatKitError.is(error) ? error : new ChatKitError("INTERNAL", "Internal error", { cause: error });
     }
   });
 }
 
-function lookUp({ runtime, trace }: Caller, unit: Unit, name: string): Operation {
+function lookUp({ runtime, trace }: Caller, unit: UnitOfWork, name: string): Operation {
   const operation = runtime.operations.get(name);
   const mistake = (reason: string): TypeError =>
     new TypeError(`Cannot call ${quote(name)} from ${unit.capability}: ${reason}`);
   if (!operation) throw mistake("the kit has no such capability; pass its declaration to createKit");
   trace.resource = operation.info.resource;
-  if (operation.kind.run) throw mistake(`call ${operation.standsFor?.info.name} for each record instead`);
-  if (operation.standsFor) throw mistake("it is for callers outside, since it could wait on this very call");
+  if (operation.kind.run) throw mistake(`call ${operation.derivedFrom?.info.name} for each record instead`);
+  if (operation.derivedFrom) {
+    throw mistake("only outside callers may use it, because it could wait for the call that is running");
+  }
   if (!operation.kind.writes || unit.holds) return operation;
   throw mistake(
     runtime.operations.get(unit.capability)?.kind.writes
@@ -78,24 +80,24 @@ function lookUp({ runtime, trace }: Caller, unit: Unit, name: string): Operation
   );
 }
 
-/** Throws unless the outermost call has a record's lock, or has made the record. */
-function requireHeld(unit: Unit, lock: string, record: Target): void {
+/** Throws unless the outermost call has a record's lock, or has created the record. */
+function requireHeld(unit: UnitOfWork, lock: string, record: Target): void {
   if (unit.holds?.locks.has(lock) || unit.created.has(lock)) return;
   if (!unit.creating.includes(record.type.name)) throw notHeld(unit, record);
   unit.presumed.set(lock, record);
 }
 
-function notHeld({ capability }: Unit, { type, id }: Target): TypeError {
+function notHeld({ capability }: UnitOfWork, { type, id }: Target): TypeError {
   const entry = `{ resource: "${type.name}", id: ${quote(id)} }`;
   return new TypeError(
     `${capability} changes a record that it does not hold; return ${entry} from its \`locks\``,
   );
 }
 
-/** Runs a call's `execute`, and notes a record that it creates. Inner calls may change that without a lock. */
+/** Runs a call's `execute`, and notes a record that it creates. Inner calls may change such a record without a lock. */
 export async function trackCreated(
   call: Call,
-  unit: Unit,
+  unit: UnitOfWork,
   run: () => Promise<CallResult>,
 ): Promise<CallResult> {
   const { type, kind } = call.operation;
@@ -111,7 +113,7 @@ export async function trackCreated(
   return result;
 }
 
-/** A move that happens once has its usual key. Any other's is the same on each attempt at the outer call. */
+/** A once-only transition has its usual effect key. Other calls get one that is derived from the outer call's. */
 function innerEffectKey(outer: Outer, call: Call, record: Loaded | undefined): () => string {
   if (call.operation.once) return () => effectKeyOf(call, record, undefined);
   // A record that this attempt has created may get another id in the next.

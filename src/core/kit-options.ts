@@ -23,26 +23,29 @@ export interface EntitlementCall<Ctx = unknown, Principal = unknown> extends Cal
   input: unknown;
 }
 
-/** A grant, whose `view` becomes the envelope's `entitlement`, or a refusal. */
+/** What `assert` returns. The `view` of an allowed call becomes the envelope's `entitlement`. */
 export type EntitlementDecision =
   | { ok: true; view?: unknown }
   | { ok: false; reason: string; details?: Record<string, unknown>; allowed_next_actions?: Action[] };
 
-/** Quotas, credits or plans: whether the caller can afford a call, and what it cost. */
+/** Hooks for quotas, credits or plans. They decide whether the caller can afford a call, and record what it cost. */
 export interface Entitlement<Ctx = unknown, Principal = unknown> {
-  /** Decides, after every other check. Reserve here what parallel calls must not spend twice. */
+  /**
+   * Allows or refuses a call, after every other check. Reserve the cost here, so that parallel calls cannot
+   * overspend.
+   */
   assert(call: EntitlementCall<Ctx, Principal>): Awaitable<EntitlementDecision>;
-  /** Runs once for each grant. `applied` says that a write's `execute` returned, even if the call then failed. */
+  /** Runs once after each allowed call. `applied` is true if a write was made or may have been, even if the call failed. */
   settle?(call: EntitlementCall<Ctx, Principal>, outcome: { success: boolean; applied: boolean }): unknown;
 }
 
-/** What `onCall` hears of each call. */
+/** What `onCall` is given for each call. */
 export interface CallEvent {
   /** Unique to this call. It is the `error_id` of an INTERNAL error. */
   callId: string;
   /** The `callId` of the call that this one is part of: an outer call, or a bulk call. */
   parentId?: string;
-  /** The name that was called, known or not. */
+  /** The name that was called, even if no capability has it. */
   capability: string;
   /** The resource's name, once the capability is found. */
   resource?: string;
@@ -58,7 +61,7 @@ export interface CallEvent {
   durationMs: number;
   /** The caller, as `callerId` names them. */
   caller?: string;
-  /** Whether the answer was a stored one. */
+  /** Whether the result was the stored result of an earlier call with the same idempotency key. */
   replayed: boolean;
   /** The W3C trace context that the call came with. */
   traceparent?: string;
@@ -96,7 +99,7 @@ export interface ErrorSite {
   capability?: string;
   /** The id that the caller sees as `details.error_id`. */
   errorId: string;
-  /** For a timer: its record, and once the move has been attempted, how many attempts are left. */
+  /** The record of a timer. `attemptsLeft` is set once its transition has been attempted. */
   timer?: { resource: string; id: string; tenant?: string; attemptsLeft?: number };
 }
 
@@ -112,31 +115,34 @@ export interface SystemCall<Ctx = unknown> {
   ctx: Ctx;
 }
 
-/** What a kit does around every capability. */
+/** The options of `createKit` that apply to every capability. */
 export interface KitHooks<Ctx = unknown, Principal = unknown> {
-  /** Handed to every `load` and `execute`. */
+  /** Your own dependencies, such as a database. Every `load` and `execute` is given them. */
   ctx: Ctx;
-  /** Who is calling. Null, undefined or a throw refuses them. */
+  /** Finds the user who is calling. If it returns null or undefined, or throws, the call fails with UNAUTHENTICATED. */
   principal: (auth: AuthInfo | undefined) => Awaitable<Principal | null | undefined>;
   /** Quotas, credits or plans. */
   entitlement?: Entitlement<NoInfer<Ctx>, NoInfer<Principal>>;
-  /** Whether this caller may see a capability. A hidden one is in no list, and refuses calls. */
+  /** Whether this caller may see a capability. A hidden capability is left out of lists, and calls to it fail. */
   visible?(capability: CapabilityInfo, principal: NoInfer<Principal>): boolean;
   /** Where locks and idempotency keys are kept. The default is in memory, for one process. */
   ledger?: Ledger;
-  /** Stands around each write, so that all of it commits or none does. See `postgresTransaction` in `/sql`. */
+  /** Runs each write in a database transaction. See `postgresTransaction` in `/sql`. */
   transaction?: Transaction<NoInfer<Ctx>, NoInfer<Principal>>;
-  /** Where the resources that have a `history` keep it. The default is in memory, for one process. */
+  /** Where history entries are stored. The default is in memory, for one process. */
   history?: HistoryStore;
-  /** Where timers wait. The default is in memory, for one process. */
+  /** Where timers are stored. The default is in memory, for one process. */
   scheduler?: Scheduler;
-  /** Who makes the moves that are `due`. It must be a principal who can load the record. */
+  /** Returns the principal who runs the transitions that are `due`. That principal must be able to load the record. */
   system?(record: SystemCall<NoInfer<Ctx>>): Awaitable<NoInfer<Principal> | null | undefined>;
   /** The tenant that is stored with a caller's timers, for `system`. The default is the resource's `idScope`. */
   tenant?(principal: NoInfer<Principal>): string | null | undefined;
-  /** How long a write waits for its record or key. The default is 10,000. */
+  /** How many milliseconds a write waits for its record's lock or its idempotency key. The default is 10,000. */
   lockTimeoutMs?: number;
-  /** Names the caller, across tenants. The default is a string principal itself, or its `id`. */
+  /**
+   * Returns a name for the caller that is unique across tenants. The default is the principal's `id`, or the
+   * principal if it is a string.
+   */
   callerId?(principal: NoInfer<Principal>): string;
   /** False validates JSON arguments exactly as they were sent, for every capability that does not say otherwise. */
   repair?: boolean;
@@ -144,8 +150,8 @@ export interface KitHooks<Ctx = unknown, Principal = unknown> {
   textBudget?: number;
   /** Where `execute`'s `log` writes, such as a pino logger. The default writes JSON lines to stderr. */
   logger?: Logger;
-  /** Hears of every call once it has ended. It is never awaited. */
+  /** Is called after every call has ended. It is never awaited. */
   onCall?(event: CallEvent): unknown;
-  /** Hears of every throw that a caller is not told of. The default writes to stderr. */
+  /** Is called with every error that is hidden from the caller. The default writes to stderr. */
   onError?(error: unknown, where: ErrorSite): unknown;
 }

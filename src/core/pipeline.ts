@@ -23,7 +23,7 @@ import { lockAndLoad } from "./steps/record-lock.ts";
 import { inTransaction } from "./steps/transaction.ts";
 import { beginWrite } from "./steps/write.ts";
 
-/** A call as it arrives: from a surface with credentials, or from the owner's own code with a principal. */
+/** A call as it arrives: from a surface with credentials, or from `actingAs` with a principal. */
 export interface Request {
   name: string;
   args: unknown;
@@ -37,7 +37,7 @@ export function runPipeline(runtime: Runtime, { name, args, from, options }: Req
   return observe(runtime.hooks, trace, options, async () => {
     let caller: Caller | undefined;
     try {
-      // Who is calling, what, and with which arguments.
+      // Find the caller and the capability, and validate the arguments.
       caller = "auth" in from
         ? await authenticate(runtime, trace, from.auth)
         : trust(runtime, trace, from.principal);
@@ -60,32 +60,34 @@ export async function runCall(call: Call): Promise<CallResult> {
   let result: CallResult | undefined;
   let refusal: ChatKitError | undefined;
   try {
-    // A write that has been answered before gets that answer again.
+    // Claim the idempotency key. If the key already has a stored answer, return that answer.
     stopIfAborted(call);
     write = kind.writes ? beginWrite(call) : undefined;
     const stored = write?.key && await claimKey(call, write.holds, write.key, write.firstLock);
     if (stored) return await replay(call, stored);
 
-    // For `get` the load is the work itself, so it is paid for first.
+    // Lock and load the record. For `get` the load is the whole call, so the entitlement is checked first.
     if (entitlement && !declared.execute) grant = await assertEntitlement(call, entitlement, target?.id);
     const record =
       await (write ? lockAndLoad(call, write.holds) : target && (kind.load ?? load)(call, target));
     trace.recordId = record?.id;
     const timerKey = timer && record && await timer.begin(call, record);
 
-    // Whether the record, the caller, the input, the person and the plan all allow it.
+    // Check the state, the policy, the version, the guard, the confirmation and the entitlement.
     check(call, record);
     if (declared.guard) await guard(call, record);
     if (declared.confirm) await confirm(call, record);
     stopIfAborted(call, write?.holds);
     if (entitlement) grant ??= await assertEntitlement(call, entitlement, record?.id);
+
+    // Store what a retry will need if the process dies during `execute`.
     const firstKey = write?.key && write.holds.key && await firstEffectKey(call, record, write.key);
     if (write?.followUp && !write.transaction) await write.followUp.beforeExecute(record);
 
-    // From here on, an abort only tells `execute`: the call runs to its end.
+    // Execute. From here on an abort only reaches `execute`'s signal, and the call runs to its end.
     stopIfAborted(call, write?.holds);
     const effectKey = (): string => firstKey ?? timerKey ?? effectKeyOf(call, record, write?.key);
-    const work = { record, write, allowance: toJson(grant?.view), effectKey, runInner };
+    const work = { record, write, entitlementView: toJson(grant?.view), effectKey, runInner };
     if (!write?.transaction) return result = await execute(call, work);
     return result = await inTransaction(
       call,
@@ -96,7 +98,7 @@ export async function runCall(call: Call): Promise<CallResult> {
   } catch (thrown) {
     throw refusal = refusalFor(trace, thrown, write?.applied);
   } finally {
-    // None of these rejects. The locks go last, so the next write finds this one settled.
+    // Store the outcome. None of these rejects. The locks are released last, so the next write sees all of it.
     if (write?.holds.key) await storeAnswer(call, write, result ?? refusal);
     if (write?.followUp && write.applied) await write.followUp.afterWrite(write.applied);
     if (timer && write) await timer.end(call, write, refusal);

@@ -21,7 +21,7 @@ import { Waiters } from "./waiting/waiters.ts";
 /** The key under which a kit keeps its runtime. It is an ordinary property, so `{ ...kit }` keeps it. */
 export const RUNTIME: unique symbol = Symbol.for("@afford/chat-kit/runtime");
 
-/** Puts declarations and options together. Throws where they don't fit. */
+/** Builds a kit's internal state from its declarations and options. Throws if they are wrong. */
 export function createRuntime(hooks: KitHooks, definitions: readonly Definition[]): Runtime {
   const operations = collect(definitions, hooks);
   const types = new Map<string, RecordType>();

@@ -9,7 +9,7 @@ import { type ExpressOptions, kitRouter } from "./router.ts";
 export interface ListeningServer {
   /** Where it listens. */
   address(): { address: string; port: number } | string | null;
-  /** Stops it taking connections. */
+  /** Stops accepting connections. */
   close(closed?: (error?: Error) => void): unknown;
   /** Drops every connection. */
   closeAllConnections(): void;
@@ -19,9 +19,12 @@ export interface ListeningServer {
   once(event: string, listener: (value: unknown) => void): unknown;
 }
 
-/** An Express app, typed by the little that serving needs. To add routes, mount `kitRouter` on your own. */
+/**
+ * An Express app, with types only for starting and stopping it. To add routes, mount `kitRouter` on your own
+ * app.
+ */
 export interface KitApp {
-  /** Answers a request, as `http.createServer(app)` needs. */
+  /** Handles a request, so that the app can be passed to `http.createServer`. */
   (request: NodeRequest, response: NodeResponse): void;
   /** Starts a server on one address. */
   listen(port: number, host: string, listening?: (error?: Error) => void): ListeningServer;
@@ -31,7 +34,18 @@ export interface KitApp {
   close(): Promise<void>;
 }
 
-/** A whole Express app that serves a kit: MCP at `/mcp` and the HTTP API under `/api/kit`. */
+/**
+ * Creates an Express app that serves a kit, with MCP at `/mcp` and the HTTP API under `/api/kit`.
+ *
+ * @example
+ * ```ts
+ * import type { Kit } from "@afford/chat-kit";
+ * import { createKitApp } from "@afford/chat-kit/express";
+ * declare const kit: Kit;
+ *
+ * createKitApp(kit, { name: "invoices", version: "1.0.0" }).listen(3000, "127.0.0.1");
+ * ```
+ */
 export function createKitApp(kit: Kit, options: ExpressOptions): KitApp {
   const router = kitRouter(kit, options);
   const app = express().disable("x-powered-by").use(router);
@@ -41,7 +55,8 @@ export function createKitApp(kit: Kit, options: ExpressOptions): KitApp {
   async function stop(server: Server): Promise<void> {
     const closed = new Promise((resolve) => server.close(resolve));
     await router.close();
-    // The last replies get a moment to leave. What is still open then is idle, or past its time.
+    // The last replies get a second to be sent. A connection that is still open then is idle, or has timed
+    // out.
     const timer = setTimeout(() => server.closeAllConnections(), 1000);
     await closed;
     clearTimeout(timer);
@@ -49,7 +64,11 @@ export function createKitApp(kit: Kit, options: ExpressOptions): KitApp {
 
   // Express's types want its own request and response, which it makes out of Node's.
   return Object.assign(app as unknown as (request: NodeRequest, response: NodeResponse) => void, {
-    listen: (...args: unknown[]): Server => servers[servers.push(listen(...args)) - 1],
+    listen(...args: unknown[]): Server {
+      const server = listen(...args);
+      servers.push(server);
+      return server;
+    },
     close: async (): Promise<void> => void await Promise.all([...servers.map(stop), router.close()]),
   });
 }

@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
-import { compressionOf, notUtf8 } from "../host/body.ts";
-import type { Incoming } from "../host/exchange.ts";
+import { compressionOf, notUtf8 } from "../server/body.ts";
+import type { Incoming } from "../server/exchange.ts";
 
 const REPLACEMENT_CHARACTER = "\uFFFD";
 
@@ -16,7 +16,7 @@ export function checkEarlierDecoding(incoming: Incoming, body: unknown): void {
   if (text.includes(REPLACEMENT_CHARACTER) && Buffer.byteLength(text) > sentBytes) throw notUtf8();
 }
 
-/** JSON that is no longer than any that parses to this value. */
+/** Writes a value as JSON that can't be longer than the text that it was parsed from. */
 function shortestJson(parsed: unknown): string {
   try {
     // A number may have been sent in a shorter form, such as 1e9.

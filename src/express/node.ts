@@ -1,11 +1,14 @@
 import { Buffer } from "node:buffer";
 import { invalidInput } from "../core/contract/arguments.ts";
 import type { AuthInfo } from "../core/contract/kit.ts";
-import { decodeUtf8, MAX_BODY_BYTES, tooLarge } from "../host/body.ts";
-import { type Incoming, type Reply, splitTarget } from "../host/exchange.ts";
+import { decodeUtf8, MAX_BODY_BYTES, tooLarge } from "../server/body.ts";
+import { type Incoming, type Reply, splitTarget } from "../server/exchange.ts";
 import { checkEarlierDecoding } from "./earlier-decoding.ts";
 
-/** What is read of Node's request. It is structural, so that nobody needs `@types/express`. */
+/**
+ * The parts of Node's request that the kit reads. The type is structural, so that nobody needs
+ * `@types/express`.
+ */
 export interface NodeRequest {
   /** The method. */
   method?: string;
@@ -29,7 +32,7 @@ export interface NodeRequest {
   on(event: "data" | "end" | "error", listener: (chunk: Uint8Array | string) => void): unknown;
 }
 
-/** What is used of Node's response. */
+/** The parts of Node's response that the kit uses. */
 export interface NodeResponse {
   /** Whether the whole response has been sent. */
   writableFinished: boolean;
@@ -77,7 +80,10 @@ export class NodeIncoming implements Incoming {
     return this.#signal = controller.signal;
   }
 
-  /** What the MCP SDK's `requireBearerAuth` leaves. Other middleware keeps other things in `req.auth`. */
+  /**
+   * The `req.auth` that the MCP SDK's `requireBearerAuth` sets. Other middleware sets it too, so its shape is
+   * checked.
+   */
   get verified(): AuthInfo | undefined {
     const { auth } = this.platform as { auth?: AuthInfo };
     return typeof auth?.token === "string" && Array.isArray(auth.scopes) ? auth : undefined;
@@ -94,7 +100,7 @@ export class NodeIncoming implements Incoming {
   request(): Request {
     if (this.#request) return this.#request;
     const { protocol = "http", url = "/", originalUrl = url, headers } = this.platform;
-    // A URL resolves these and Express does not, so a hook would judge another path than the one served.
+    // `URL` resolves dot segments and backslashes and Express does not, so a hook would check the wrong path.
     if (/\\|\/(\.|%2e){1,2}(\/|#|$)/i.test(splitTarget(originalUrl).path)) {
       throw invalidInput([{ path: "", message: "the path has a dot segment or a backslash" }]);
     }
@@ -139,7 +145,7 @@ export class NodeIncoming implements Incoming {
   }
 }
 
-/** Sends a reply. A stream goes at the pace of its reader, and is cancelled if they leave. */
+/** Sends a reply. A stream goes at the pace of its reader, and is cancelled if the client disconnects. */
 export async function send(
   { status, headers, cookies, body }: Reply,
   request: NodeRequest,
@@ -179,7 +185,9 @@ export async function send(
   }
 }
 
-/** Adapters such as serverless-http read the headers back, and Node keeps none that only `writeHead` was given. */
+/**
+ * Adapters such as serverless-http read the headers back, which works only for headers that `setHeader` set.
+ */
 function writeHead(response: NodeResponse, status: number, headers: Reply["headers"]): void {
   for (const name in headers) response.setHeader(name, headers[name]);
   response.writeHead(status, {});

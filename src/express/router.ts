@@ -1,10 +1,10 @@
 import { fieldsOf } from "../base/objects.ts";
 import type { ChatKitError } from "../core/contract/error.ts";
 import type { Kit } from "../core/contract/kit.ts";
-import { compressed, compressionOf, notJson, tooLarge, wrongType } from "../host/body.ts";
-import type { Endpoint } from "../host/endpoint.ts";
-import type { Reply } from "../host/exchange.ts";
-import { isWellKnown } from "../host/provider-routes.ts";
+import { compressed, compressionOf, notJson, tooLarge, wrongType } from "../server/body.ts";
+import type { Endpoint } from "../server/endpoint.ts";
+import type { Reply } from "../server/exchange.ts";
+import { isWellKnown } from "../server/provider-routes.ts";
 import { basePathOf, createApiEndpoint, type HttpOptions } from "../http/api.ts";
 import { createMcpEndpoint, type McpHttpOptions } from "../mcp/http.ts";
 import { NodeIncoming, type NodeRequest, type NodeResponse, send } from "./node.ts";
@@ -18,7 +18,9 @@ export interface ExpressOptions extends McpHttpOptions, Omit<HttpOptions, "name"
 /** Passes a request, or its error, on to the rest of the app. */
 export type Next = (error?: unknown) => void;
 
-/** What `app.use` takes: a middleware, and another for requests that an earlier body parser failed on. */
+/**
+ * Two middleware functions for `app.use`. The second handles the errors of a body parser that ran earlier.
+ */
 export type KitRouter =
   & [
     (request: NodeRequest, response: NodeResponse, next: Next) => void,
@@ -29,7 +31,23 @@ export type KitRouter =
     close(): Promise<void>;
   };
 
-/** Serves MCP at `/mcp` and the HTTP API under `/api/kit`, and the auth provider's paths. It leaves every other request alone. */
+/**
+ * Creates Express middleware that serves MCP at `/mcp`, the HTTP API under `/api/kit`, and the auth
+ * provider's paths. It passes every other request on.
+ *
+ * @example
+ * ```ts
+ * import type { Kit } from "@afford/chat-kit";
+ * import { kitRouter } from "@afford/chat-kit/express";
+ * // @ts-types="@types/express"
+ * import express from "express";
+ * declare const kit: Kit;
+ *
+ * const app = express();
+ * app.use(kitRouter(kit, { name: "invoices", version: "1.0.0" }));
+ * app.listen(3000, "127.0.0.1");
+ * ```
+ */
 export function kitRouter(kit: Kit, options: ExpressOptions): KitRouter {
   const mcpPath = basePathOf({ basePath: options.mcpPath ?? "/mcp" });
   const apiPrefix = `${basePathOf(options)}/`;
@@ -42,7 +60,7 @@ export function kitRouter(kit: Kit, options: ExpressOptions): KitRouter {
     return path.startsWith(apiPrefix) ? api : undefined;
   }
 
-  function answer(
+  function respond(
     replying: Promise<Reply | undefined>,
     request: NodeRequest,
     response: NodeResponse,
@@ -61,15 +79,16 @@ export function kitRouter(kit: Kit, options: ExpressOptions): KitRouter {
       const incoming = new NodeIncoming(request, response);
       const endpoint = isWellKnown(incoming.path) ? undefined : endpointOf(incoming.path);
       const replying = endpoint ? endpoint.handle(incoming) : mcp.routes?.(incoming);
-      if (replying) answer(replying, request, response, next);
+      if (replying) respond(replying, request, response, next);
       else next();
     },
     (error, request, response, next) => {
       const incoming = new NodeIncoming(request, response);
-      // The error has carried the request past the app's own guards, so it may only be refused.
+      // After an error Express skips the app's own middleware, including its access checks, so never run the
+      // call.
       const refusal = parserRefusal(error, compressionOf(incoming));
       const replying = refusal && endpointOf(incoming.path)?.handle(incoming, refusal);
-      if (replying) answer(replying, request, response, next);
+      if (replying) respond(replying, request, response, next);
       else next(error);
     },
   ];
@@ -81,7 +100,7 @@ export function kitRouter(kit: Kit, options: ExpressOptions): KitRouter {
   });
 }
 
-/** The refusal that stands for an error of `express.json()`, which Express would answer in HTML. */
+/** Converts an error of `express.json()` to a refusal. Express would otherwise respond with an HTML page. */
 function parserRefusal(error: unknown, encoding: string | undefined): ChatKitError | undefined {
   const { type, limit, status, errno } = fieldsOf(error);
   // The parser passes zlib's error on with a status and no type. Its `code` differs between runtimes.
@@ -91,6 +110,6 @@ function parserRefusal(error: unknown, encoding: string | undefined): ChatKitErr
   if (type === "charset.unsupported" || type === "encoding.unsupported") return wrongType();
   if (type !== "entity.too.large") return undefined;
   return tooLarge(
-    `the ${limit} bytes that the app's body parser takes: raise its limit, or mount kitRouter before it`,
+    `the ${limit} bytes that the app's body parser accepts: raise its limit, or mount kitRouter before it`,
   );
 }

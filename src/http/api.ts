@@ -6,21 +6,21 @@ import { manifestOf } from "../core/contract/manifest.ts";
 import { typedArguments } from "../core/contract/text-arguments.ts";
 import type { CallResult } from "../core/contract/wire.ts";
 import { printLint } from "../core/inspect/lint.ts";
-import { acceptedTypes, prefersStream } from "../host/accept.ts";
-import { readJson } from "../host/body.ts";
+import { acceptedTypes, prefersStream } from "../server/accept.ts";
+import { readJson } from "../server/body.ts";
+import { checkSpelling } from "../schema/check-spelling.ts";
 import {
   createEndpoint,
   type Endpoint,
   type EndpointContext,
-  type HostOptions,
+  type ServerOptions,
   type Service,
-} from "../host/endpoint.ts";
-import { type Incoming, jsonReply, type Reply } from "../host/exchange.ts";
-import { type FetchHandler, toFetchHandler } from "../host/fetch.ts";
-import { PRECONDITION_FAILED } from "../host/status.ts";
+} from "../server/endpoint.ts";
+import { type Incoming, jsonReply, type Reply } from "../server/exchange.ts";
+import { type FetchHandler, toFetchHandler } from "../server/fetch.ts";
+import { PRECONDITION_FAILED } from "../server/status.ts";
 import { prepareCall } from "./call.ts";
 import { wantsWrap } from "./call-handler.ts";
-import { checkSpelling } from "../host/check-spelling.ts";
 import { checkDocs, docsReply, isDocsPath } from "./docs-page.ts";
 import { download } from "./download.ts";
 import { FRAMES, streamCall } from "./event-stream.ts";
@@ -30,10 +30,10 @@ import { createRouter } from "./router.ts";
 import { etagOf } from "./versions.ts";
 
 /** How a kit is served as an HTTP API. */
-export interface HttpOptions extends HostOptions {
+export interface HttpOptions extends ServerOptions {
   /** The path that everything is under. The default is `/api/kit`. */
   basePath?: string;
-  /** Whether a request is from your own edge, which may have the whole manifest without signing in. */
+  /** Whether a request is from your own edge, which may read the whole manifest without signing in. */
   isEdge?(request: Request): Awaitable<boolean>;
   /** The title of the OpenAPI document. */
   name?: string;
@@ -43,14 +43,27 @@ export interface HttpOptions extends HostOptions {
   docs?: boolean;
 }
 
-/** Serves `{base}/{capability}`, declared routes, `{base}/manifest` and `{base}/openapi.json`. */
+/**
+ * Creates a fetch handler that serves a kit as an HTTP API: `{base}/{capability}`, the declared routes,
+ * `{base}/manifest` and `{base}/openapi.json`.
+ *
+ * @example
+ * ```ts
+ * import type { Kit } from "@afford/chat-kit";
+ * import { createHttpFetchHandler } from "@afford/chat-kit/http";
+ * declare const kit: Kit;
+ *
+ * // POST http://127.0.0.1:3000/api/kit/invoice_pay
+ * Deno.serve({ hostname: "127.0.0.1", port: 3000 }, createHttpFetchHandler(kit));
+ * ```
+ */
 export function createHttpFetchHandler(kit: Kit, options: HttpOptions = {}): FetchHandler {
   printLint(kit, options, false);
   const prefix = `${basePathOf(options)}/`;
   return toFetchHandler(createApiEndpoint(kit, options), (path) => path.startsWith(prefix));
 }
 
-/** The HTTP API, for any adapter. */
+/** Creates the HTTP API's endpoint, which the fetch handler and the Express router share. */
 export function createApiEndpoint(kit: Kit, options: HttpOptions): Endpoint {
   return createEndpoint(options, (context) => createApi(kit, options, context));
 }
@@ -88,11 +101,8 @@ function createApi(
 
   async function manifest(incoming: Incoming): Promise<unknown> {
     const asksAll = new URLSearchParams(incoming.query).get("all") === "1";
-    return manifestOf(
-      asksAll && await options.isEdge?.(incoming.request()) === true
-        ? kit
-        : await kitVisibleToCaller(incoming),
-    );
+    const seesAll = asksAll && await options.isEdge?.(incoming.request()) === true;
+    return manifestOf(seesAll ? kit : await kitVisibleToCaller(incoming));
   }
 
   async function openApi(incoming: Incoming): Promise<unknown> {
@@ -102,7 +112,7 @@ function createApi(
     return openApiOf(await kitVisibleToCaller(incoming), { title, version, baseUrl });
   }
 
-  async function answerCall(incoming: Incoming, path: string): Promise<Reply> {
+  async function serveCall(incoming: Incoming, path: string): Promise<Reply> {
     const auth = await authenticate(incoming);
     const { name, params } = route(methodOf(incoming), path);
     let args = methodOf(incoming) === "GET" ? undefined : await readJson(incoming);
@@ -141,7 +151,7 @@ function createApi(
       const path = incoming.path.slice(base.length);
       if (options.docs && methodOf(incoming) === "GET" && isDocsPath(path)) return docsReply();
       const document = methodOf(incoming) === "GET" && documents.get(path);
-      return document ? document(incoming).then((body) => jsonReply(200, body)) : answerCall(incoming, path);
+      return document ? document(incoming).then((body) => jsonReply(200, body)) : serveCall(incoming, path);
     },
     refusal: (error) => error.toJSON(),
   };

@@ -1,11 +1,11 @@
 import { type ErrorBody, toChatKitError } from "../core/contract/error.ts";
 import type { AuthInfo, CallOptions, Kit } from "../core/contract/kit.ts";
 import type { CallResult } from "../core/contract/wire.ts";
-import { PRECONDITION_FAILED, statusOf } from "../host/status.ts";
+import { PRECONDITION_FAILED, statusOf } from "../server/status.ts";
 import { type ConditionalCall, prepareCall } from "./call.ts";
 import { etagOf } from "./versions.ts";
 
-/** One call, as a web framework's route has it. */
+/** One call, as your route has read it from a request. */
 export interface HttpCall extends Omit<CallOptions, "surface"> {
   /** The name to call. */
   capability: string;
@@ -13,13 +13,13 @@ export interface HttpCall extends Omit<CallOptions, "surface"> {
   args?: unknown;
   /** The caller's credentials. */
   auth?: AuthInfo;
-  /** Whether a success is to be `{ envelope, text }`; see {@linkcode wantsWrap}. */
+  /** Whether the body of a success is `{ envelope, text }`. See {@linkcode wantsWrap}. */
   wrap?: boolean;
   /** The `If-Match` header. A transition on a record with any other version is refused with 412. */
   ifMatch?: string | null;
 }
 
-/** What to send back. */
+/** The response that your route should send. */
 export interface HttpAnswer {
   /** The HTTP status. */
   status: number;
@@ -31,7 +31,22 @@ export interface HttpAnswer {
   etag?: string;
 }
 
-/** A kit as one function that any web framework can call. It never rejects. */
+/**
+ * Creates a function that runs one call and returns its HTTP status and body, for a route in any web
+ * framework. The function never rejects. It sees no request, so the framework must check Host, Origin and the
+ * body.
+ *
+ * @example
+ * ```ts
+ * import type { Kit } from "@afford/chat-kit";
+ * import { createHttpHandler } from "@afford/chat-kit/http";
+ * declare const kit: Kit;
+ * declare const token: string;
+ *
+ * const handle = createHttpHandler(kit);
+ * const { status, body } = await handle({ capability: "invoice_get", args: { id: "i1" }, auth: { token } });
+ * ```
+ */
 export function createHttpHandler(kit: Kit): (call: HttpCall) => Promise<HttpAnswer> {
   return async ({ capability, args, auth, wrap, ifMatch, ...options }) => {
     let call: ConditionalCall | undefined;

@@ -14,7 +14,7 @@ export interface CallRequest {
 /** A call with the condition that its `If-Match` header sets. */
 export interface ConditionalCall {
   run(options: CallOptions): Promise<CallResult>;
-  /** Whether an error means that the header's condition failed, which is a 412. */
+  /** Whether an error means that the header's condition failed, so that the status is 412. */
   failedPrecondition(error: unknown): error is ChatKitError;
 }
 

@@ -1,7 +1,7 @@
 // The reference page: Swagger UI, which the browser loads from a CDN. The page is the same for every kit and caller.
 import { toBase64 } from "../base/base64.ts";
 import type { Kit } from "../core/contract/kit.ts";
-import type { Reply } from "../host/exchange.ts";
+import type { Reply } from "../server/exchange.ts";
 import { DOCS_SCRIPT } from "./docs-script.ts";
 
 // tests/slow/docs-page.test.ts checks the version and the hashes against the npm package.
@@ -42,7 +42,7 @@ export function isDocsPath(path: string): boolean {
   return path === "/docs" || path === "/docs/";
 }
 
-/** Throws where the `docs` option is no boolean, or where the page would hide a capability. */
+/** Throws if the `docs` option is not a boolean, or if the page would hide a capability. */
 export function checkDocs(kit: Kit, docs: unknown): void {
   if (docs === undefined || docs === false) return;
   if (docs !== true) throw new TypeError("Cannot serve over HTTP: docs must be true or false");
@@ -51,7 +51,7 @@ export function checkDocs(kit: Kit, docs: unknown): void {
   );
   if (hidden) {
     throw new TypeError(
-      `Cannot serve the reference page: the capability "${hidden.name}" already answers GET /docs; ` +
+      `Cannot serve the reference page: the capability "${hidden.name}" already uses GET /docs; ` +
         "give it another name or route, or turn the docs option off",
     );
   }

@@ -1,9 +1,9 @@
 import { fromBase64 } from "../base/base64.ts";
 import { safeFileName } from "../base/file-name.ts";
 import type { Attachment, CallResult } from "../core/contract/wire.ts";
-import { mediaType, type Reply } from "../host/exchange.ts";
+import { mediaType, type Reply } from "../server/exchange.ts";
 
-/** An attachment's raw bytes, where the caller wants its type more than JSON. */
+/** Returns an attachment's raw bytes, if the caller prefers the attachment's media type to JSON. */
 export function download(result: CallResult, accepted: string[]): Reply | undefined {
   if ("items" in result || !result.attachments) return undefined;
   for (const wanted of accepted) {
@@ -22,7 +22,7 @@ function headersFor({ mime_type, name }: Attachment): Reply["headers"] {
     (mark) => `%${mark.charCodeAt(0).toString(16)}`,
   );
   return {
-    // Behind an edge the type is another server's word, and a header can't hold everything.
+    // Behind an edge the type comes from another server, and may have characters that a header can't carry.
     "content-type": /^[ -~]+$/.test(mime_type) ? mime_type : "application/octet-stream",
     "content-disposition": `attachment; filename="${
       safe.replace(/[^\w. -]/g, "_")

@@ -1,6 +1,6 @@
 import { toChatKitError } from "../core/contract/error.ts";
 import type { Progress } from "../core/contract/wire.ts";
-import type { Reply } from "../host/exchange.ts";
+import type { Reply } from "../server/exchange.ts";
 
 type Frame = (event: "progress" | "result" | "error", data: unknown) => string;
 

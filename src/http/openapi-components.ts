@@ -1,4 +1,4 @@
-import { PRECONDITION_FAILED, STATUS_BY_CODE } from "../host/status.ts";
+import { PRECONDITION_FAILED, STATUS_BY_CODE } from "../server/status.ts";
 import type { JsonSchema } from "../schema/json-schema.ts";
 
 /** A reference to a component. */
@@ -39,7 +39,10 @@ const allCauses = new Map(causes).set(PRECONDITION_FAILED, "CONFLICT: the versio
 export const COMPONENTS: Record<string, Record<string, JsonSchema>> = {
   securitySchemes: { bearer: { type: "http", scheme: "bearer" } },
   parameters: {
-    IdempotencyKey: header("Idempotency-Key", "Makes a repeat of this write answer as the first did"),
+    IdempotencyKey: header(
+      "Idempotency-Key",
+      "A retry with the same key returns the first result, and does not write again",
+    ),
     IfMatch: header(
       "If-Match",
       "An `ETag` of the record. Refuses the write unless that is still its version",

@@ -5,8 +5,8 @@ import { alternativesOf } from "../core/contract/text-arguments.ts";
 import type { JsonSchema } from "../schema/json-schema.ts";
 import { ERROR_RESPONSES, ref, STALE_RESPONSE } from "./openapi-components.ts";
 
-/** One way to reach a capability. */
-export interface Entrance {
+/** One method and path that calls a capability. */
+export interface OperationRoute {
   operationId: string;
   method: string;
   /** The path as it was declared. */
@@ -15,15 +15,16 @@ export interface Entrance {
   template: string;
 }
 
-/** The operation for one way to reach a capability. */
+/** The OpenAPI operation for one route of a capability. */
 export function operation(
   info: CapabilityInfo,
-  { operationId, method, path, template }: Entrance,
+  { operationId, method, path, template }: OperationRoute,
 ): Record<string, unknown> {
   const inPath = routeParameters(path);
   const fields = info.input_schema.properties ?? {};
   const rest = Object.entries(fields).filter(([name]) => !inPath.includes(name));
-  // A required key may come as the header instead.
+  // A required idempotency key may be sent in the header instead, so the kit's own arguments are optional
+  // here.
   const required = (info.input_schema.required ?? []).filter((name) =>
     !KIT_ARGUMENTS.includes(name) && !inPath.includes(name)
   );
@@ -75,7 +76,8 @@ function parameter(
 ): Record<string, unknown> {
   const schema = forGenerators(field);
   const common = { name, in: place, required, ...field.description && { description: field.description } };
-  // OpenAPI's styles spell one level of a list or an object, and the router reads those only in a query.
+  // OpenAPI's styles encode only one level of a list or an object, and the router reads those only in a
+  // query.
   if (depthOf(field) > (place === "query" ? 1 : 0)) {
     return { ...common, content: { "application/json": { schema } } };
   }
@@ -85,30 +87,27 @@ function parameter(
 
 /** How many levels of lists and objects a value may have. */
 function depthOf(field: JsonSchema): number {
-  return Math.max(
-    0,
-    ...alternativesOf(field).map(({ type, items, properties = {}, additionalProperties }) => {
-      if (type !== "array" && type !== "object") return 0;
-      return 1 +
-        Math.max(
-          ...[items, additionalProperties, ...Object.values(properties)].map((child) =>
-            depthOf(fieldsOf(child))
-          ),
-        );
-    }),
-  );
+  const depths = alternativesOf(field).map(({ type, items, properties = {}, additionalProperties }) => {
+    if (type !== "array" && type !== "object") return 0;
+    const children = [items, additionalProperties, ...Object.values(properties)];
+    return 1 + Math.max(...children.map((child) => depthOf(fieldsOf(child))));
+  });
+  return Math.max(0, ...depths);
 }
 
-/** A schema as type generators need it, in order to take all that the kit takes. */
+/**
+ * Adjusts a schema, so that the types that generators make from it accept every input that the kit accepts.
+ */
 function forGenerators({ default: fallback, ...schema }: JsonSchema): JsonSchema {
-  // They take a field with a default for a required one.
+  // Generators treat a field that has a default as required.
   if (fallback !== undefined) {
     schema.description = `${schema.description ?? ""} (default: ${JSON.stringify(fallback)})`.trim();
   }
   const { type, properties, items, anyOf, additionalProperties: rest } = schema as JsonSchema;
   return {
     ...schema,
-    // They take an object with no fields, as where a recursive input is cut off, for an empty one.
+    // Generators treat an object with no `properties` as empty. A recursive input is cut off with such an
+    // object.
     ...type === "object" && !properties && { additionalProperties: rest ?? true },
     ...isObject(rest) && { additionalProperties: forGenerators(rest) },
     ...properties && {

@@ -3,10 +3,10 @@ import type { CapabilityInfo, Kit } from "../core/contract/kit.ts";
 import { routePattern } from "../core/contract/routes.ts";
 import type { JsonSchema } from "../schema/json-schema.ts";
 import { COMPONENTS, ERROR_RESPONSES, ref } from "./openapi-components.ts";
-import { type Entrance, operation } from "./openapi-operation.ts";
+import { operation, type OperationRoute } from "./openapi-operation.ts";
 import { defaultMethods } from "./router.ts";
 
-/** What an OpenAPI document says of itself. */
+/** The options of {@linkcode openApiOf}. */
 export interface OpenApiOptions {
   /** The API's name. */
   title: string;
@@ -28,7 +28,18 @@ export interface OpenApiDocument {
   [field: string]: unknown;
 }
 
-/** Describes a kit's HTTP API: every route, with its errors and headers. */
+/**
+ * Returns the OpenAPI document of a kit's HTTP API, with every route and its errors and headers.
+ *
+ * @example
+ * ```ts
+ * import type { Kit } from "@afford/chat-kit";
+ * import { openApiOf } from "@afford/chat-kit/http";
+ * declare const kit: Kit;
+ *
+ * console.log(JSON.stringify(openApiOf(kit, { title: "Invoices", version: "1.0.0" })));
+ * ```
+ */
 export function openApiOf(
   kit: Kit,
   { title, version, baseUrl = "/api/kit" }: OpenApiOptions,
@@ -43,7 +54,8 @@ export function openApiOf(
   for (const info of kit.list()) {
     Object.assign(schemas, resultSchemas(info));
     for (const route of routesOf(info)) {
-      // OpenAPI forbids two paths that differ only in the names of their parameters, so the first names both.
+      // OpenAPI forbids two paths that differ only in the names of their parameters, so both use the first's
+      // names.
       const pattern = routePattern(route.path);
       const template = templates.get(pattern) ?? route.path;
       templates.set(pattern, template);
@@ -62,7 +74,7 @@ export function openApiOf(
   };
 }
 
-function routesOf(info: CapabilityInfo): Omit<Entrance, "template">[] {
+function routesOf(info: CapabilityInfo): Omit<OperationRoute, "template">[] {
   const { name, route } = info;
   const routes = defaultMethods(info)
     .map((method) => ({ method, path: `/${name}`, operationId: method === "GET" ? `${name}ByQuery` : name }));

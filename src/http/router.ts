@@ -3,7 +3,7 @@ import { invalidInput } from "../core/contract/arguments.ts";
 import { ChatKitError } from "../core/contract/error.ts";
 import type { CapabilityInfo, Kit } from "../core/contract/kit.ts";
 import { checkRoutes } from "../core/contract/routes.ts";
-import { wrongMethod } from "../host/status.ts";
+import { wrongMethod } from "../server/status.ts";
 
 /** The capability that a request names, and the arguments in its path. */
 export interface Match {
@@ -16,9 +16,11 @@ export function defaultMethods({ name, read_only }: CapabilityInfo): string[] {
   return read_only && name !== "manifest" ? ["GET", "POST"] : ["POST"];
 }
 
-/** Finds the capability for a method and a path under the base. Throws NOT_FOUND, or a 405. */
+/**
+ * Finds the capability for a method and a path under the base. Throws if the path or the method is unknown.
+ */
 export function createRouter(kit: Kit): (method: string, path: string) => Match {
-  checkRoutes(kit.list()); // a remote kit's have not been checked here
+  checkRoutes(kit.list()); // a remote kit's routes have not been checked in this process
   // Where two patterns fit a path, the one whose fixed segment comes first wins.
   const rank = (pattern: string[]): string =>
     pattern.map((segment) => Number(segment.startsWith(":"))).join("");
@@ -44,9 +46,10 @@ export function createRouter(kit: Kit): (method: string, path: string) => Match 
       if (params) allow.push(route.method);
     }
     if (allow.length) throw wrongMethod([...new Set(allow)]);
-    // The pipeline knows the nearest name, and behind an edge the owner may know this one.
+    // An unknown name still goes to the kit: it suggests the nearest name, and an edge's owner may know the
+    // name.
     if (method === "POST" && segments.length === 1) return { name: segments[0] };
-    throw new ChatKitError("NOT_FOUND", `Nothing answers ${method} ${quote(path)}`);
+    throw new ChatKitError("NOT_FOUND", `There is no route for ${method} ${quote(path)}`);
   };
 }
 

@@ -65,7 +65,7 @@ function parseTags(header: string): string[] {
   const tags = [...header.matchAll(new RegExp(TAG, "g"))];
   if (tags.length > MAX_TAGS) throw badHeader(`expected ${MAX_TAGS} tags at most, received ${tags.length}`);
   const versions = tags.map(([, quoted, bare]) => unescapeTag(quoted ?? bare));
-  // The pipeline takes a blank `if_version` for none, which would let the write through unchecked.
+  // The pipeline treats a blank `if_version` as absent, which would let the write through unchecked.
   if (versions.some((version) => !version.trim())) {
     throw badHeader("expected a version, received a blank tag");
   }

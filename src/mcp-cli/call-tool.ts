@@ -4,11 +4,12 @@ import { callOptionsFor } from "../cli/interactive-call.ts";
 import { catchCtrlC } from "../cli/interrupt.ts";
 import { writeOutput } from "../cli/output.ts";
 import type { Invocation } from "../cli/parse.ts";
+import { UNKNOWN_OUTCOME } from "../cli/render.ts";
 import { EXIT } from "../cli/run-cli.ts";
 import { sanitize, sanitizedJson } from "../cli/sanitize.ts";
 import type { Terminal } from "../cli/terminal.ts";
 import type { Connection } from "./connect.ts";
-import { HUNG_UP } from "./http-transport.ts";
+import { CONNECTION_CLOSED } from "./http-transport.ts";
 import { Questions } from "./questions.ts";
 import { toolOutput } from "./tool-output.ts";
 
@@ -28,8 +29,8 @@ export async function callTool(
     result = await request(connection, invocation, { terminal, questions, signal });
   } catch (error) {
     const reason = signal.aborted ? "It was cancelled" : connection.explain(error);
-    const isUnsure = !syntax.info.read_only && !isRefusal(error) && !questions.declined;
-    const advice = isUnsure ? ". The change may have been made. Look before you try again." : "";
+    const mayHaveWritten = !syntax.info.read_only && !isRefusal(error) && !questions.declined;
+    const advice = mayHaveWritten ? `. ${UNKNOWN_OUTCOME}` : "";
     await report(`The call failed: ${reason}${advice}`);
     if (questions.declined) await report(questions.declined);
     return signal.aborted ? EXIT.interrupted : EXIT.refused;
@@ -38,7 +39,7 @@ export async function callTool(
   }
 
   const output = toolOutput(result, connection);
-  // A server may call it a success that it did nothing, and a script must not take that for one.
+  // After a declined question a server may report success although it did nothing, which would mislead a script.
   if (!result.isError && !questions.declined) {
     return await writeOutput(output, invocation, terminal) ? EXIT.done : EXIT.incomplete;
   }
@@ -68,9 +69,9 @@ function request(
   const { name } = info;
   return client.callTool({ name, arguments: args, _meta: { progressToken: "call" } }, {
     signal,
-    // A job may take long, and whoever started it can stop it.
+    // There is no timeout, since a call may be slow and the person can press Ctrl-C.
     timeout: timerDelay(Infinity),
-    // With no output schema, the SDK never withholds the result of a call that has been made.
+    // The output schema is left out, or the SDK would throw away a result that does not match it.
     toolDefinition: { name, inputSchema: info.input_schema as Tool["inputSchema"] },
   });
 }
@@ -78,5 +79,5 @@ function request(
 /** Whether the server turned the request down. After any other failure the tool may have run. */
 function isRefusal(error: unknown): boolean {
   if (error instanceof SdkHttpError) return error.status < 500;
-  return error instanceof ProtocolError && error.code !== HUNG_UP.code;
+  return error instanceof ProtocolError && error.code !== CONNECTION_CLOSED.code;
 }

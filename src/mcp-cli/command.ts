@@ -10,7 +10,7 @@ import { toolGrammar } from "./tool-grammar.ts";
 const USAGE = `Usage: chat-kit mcp <url> [tool] [options]
        chat-kit mcp --stdio "<command>" [tool] [options]
 
-Calls a tool of any MCP server. With no tool it lists them, and each has its own --help.
+Calls a tool of any MCP server. With no tool name, it lists the tools. Each tool has its own --help.
 
   --stdio "<command>"      Starts a local server with this shell command
   --header "Name: value"   Sends this header to the URL; repeat it for more
@@ -19,9 +19,8 @@ A bearer token for the URL goes in CHAT_KIT_TOKEN.
 `;
 
 const CLIENT = {
-  // It offers neither sampling nor roots.
   capabilities: { elicitation: { form: {}, url: {} } },
-  // The SDK's own limit is 64, which a large server with small pages passes.
+  // The SDK's own limit is 64, which a large server with small pages exceeds.
   listMaxPages: 10_000,
 };
 
@@ -46,7 +45,7 @@ export async function run(argv: string[]): Promise<number> {
   }
 }
 
-/** The server comes first. `--header` may stand anywhere, since it is needed before the other flags are known. */
+/** The server comes first. `--header` may be anywhere, since it is needed before the other flags are known. */
 function splitOffServer(argv: string[]): { server: Server; words: string[] } {
   const rest = [...argv];
   const headers: string[] = [];

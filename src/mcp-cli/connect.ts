@@ -13,7 +13,7 @@ export interface Server {
   stdio?: string;
   /** Each `--header`, as `Name: value`. */
   headers?: string[];
-  /** The value of CHAT_KIT_TOKEN. An `Authorization` header wins over it. */
+  /** The value of CHAT_KIT_TOKEN. An `Authorization` header overrides it. */
   token?: string;
 }
 
@@ -37,7 +37,7 @@ export class ConnectError extends Error {
 }
 
 /**
- * Connects to a server of either era. A local server's stderr and the SDK's warnings go to the terminal, as
+ * Connects to a server of either protocol era. A local server's stderr and the SDK's warnings go to the terminal, as
  * text. Rejects only with a ConnectError, and leaves nothing running when it does.
  */
 export function connect(server: Server, terminal: Terminal, options?: ClientOptions): Promise<Connection> {
@@ -61,13 +61,11 @@ async function overHttp(
   // The address is not repeated, since it may hold a password.
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
     throw new ConnectError(
-      "error: name the server by an http or https URL with no password, such as https://example.com/mcp",
+      "error: the server's address must be an http or https URL with no password, such as https://example.com/mcp",
     );
   }
   const headers = headersOf(lines, token?.trim());
-  const secrets = [...headers.values(), ...url.searchParams.values()].flatMap((value) =>
-    value.split(/[\s,;]+/)
-  );
+  const secrets = [...headers.values(), ...url.searchParams.values()];
   const transport = new HttpTransport(url, { requestInit: { headers } });
   const explain = (error: unknown): string => reasonOf(error, secrets);
   try {
@@ -91,9 +89,12 @@ function headersOf(lines: string[], token: string | undefined): Headers {
       throw new ConnectError(`error: ${mistake}`);
     }
   }
-  for (const line of lines) append(line, '--header takes "Name: value", on one line of plain characters');
+  for (const line of lines) append(line, '--header must be "Name: value", on one line of plain characters');
   if (token && !headers.has("authorization")) {
-    append(`authorization: Bearer ${token}`, "CHAT_KIT_TOKEN has a character that no header can carry");
+    append(
+      `authorization: Bearer ${token}`,
+      "CHAT_KIT_TOKEN has a character that is not allowed in a header",
+    );
   }
   return headers;
 }
@@ -105,21 +106,21 @@ async function overStdio(
 ): Promise<Connection> {
   if (!stdio.trim()) throw new ConnectError("error: --stdio needs the command that starts the server");
   if (url !== undefined || headers?.length) {
-    throw new ConnectError("error: --stdio takes no URL and no --header");
+    throw new ConnectError("error: --stdio can't be combined with a URL or with --header");
   }
-  // The older era is tried first: some of its servers die of the newer one's greeting, or never answer it.
+  // The older protocol era is tried first, since some older servers crash or hang on the newer handshake.
   for (let mode: "auto" | "legacy" = "legacy";; mode = "auto") {
     const client = newClient(mode);
     const child = new ServerProcess(stdio, onStderr);
     const explain = (error: unknown): string =>
-      child.ending && !(error instanceof ProtocolError)
-        ? `The server has stopped: ${child.ending}`
+      child.exitReason && !(error instanceof ProtocolError)
+        ? `The server has stopped: ${child.exitReason}`
         : reasonOf(error, []);
     try {
       await client.connect(child);
       return { client, explain, close: () => child.close() };
     } catch (error) {
-      const reason = child.ending ?? reasonOf(error, []);
+      const reason = child.exitReason ?? reasonOf(error, []);
       await child.close();
       if (mode === "legacy" && error instanceof ProtocolError) continue;
       // The command is not repeated, since it may hold a key.

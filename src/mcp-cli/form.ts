@@ -24,7 +24,7 @@ export async function fillIn(
       const value = line.trim() ? valueOf(line.trim(), field) : field.default;
       const mistake = value === undefined
         ? isRequired && "it needs an answer"
-        : await mistakeIn(value, schema);
+        : await validationError(value, schema);
       if (!mistake) {
         if (value !== undefined) answers.set(name, value);
         break;
@@ -52,7 +52,7 @@ function promptFor(
   return notes.length ? `${label} (${notes.join("; ")}):` : `${label}:`;
 }
 
-/** Text that is not of the field's type stays text, and is then refused. */
+/** Converts text to the field's type. Text that can't be converted is kept, and then fails validation. */
 function valueOf(text: string, field: JsonSchema): unknown {
   if (takesOnly(field, "array")) return text.split(",").map((item) => item.trim());
   if (takesOnly(field, "number") || takesOnly(field, "integer")) return numberIn(text) ?? text;
@@ -60,7 +60,7 @@ function valueOf(text: string, field: JsonSchema): unknown {
   return isYesOrNo ? /^[yt]/i.test(text) : text;
 }
 
-async function mistakeIn(value: unknown, schema: JsonSchema): Promise<string | undefined> {
+async function validationError(value: unknown, schema: JsonSchema): Promise<string | undefined> {
   const { issues } = await fromJsonSchema(schema as JsonSchemaType)["~standard"].validate(value);
   return issues?.[0].message.split(", data")[0].replace(/^data\S*/, "it");
 }

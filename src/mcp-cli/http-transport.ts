@@ -1,18 +1,21 @@
 import { isJSONRPCRequest, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { sleep } from "../base/timers.ts";
 
-/** The error of a request whose answer never came. Its code is one that neither JSON-RPC nor MCP uses. */
-export const HUNG_UP = { code: -1000, message: "The server hung up before it answered" };
-const GOODBYE_MS = 2000;
+/** The error of a request that got no response. Neither JSON-RPC nor MCP uses this code. */
+export const CONNECTION_CLOSED = {
+  code: -1000,
+  message: "The server closed the connection before it responded",
+};
+const END_SESSION_TIMEOUT_MS = 2000;
 
-/** The SDK's HTTP transport, for a program that waits with no deadline and then leaves. */
+/** The SDK's HTTP transport, for a program that makes one call with no timeout and then exits. */
 export class HttpTransport extends StreamableHTTPClientTransport {
-  /** Fails a request whose stream ends with no answer. The SDK would wait for its timeout. */
+  /** Fails a request whose stream ends with no response. The SDK would wait for its timeout. */
   override send(...[message, options]: Parameters<StreamableHTTPClientTransport["send"]>): Promise<void> {
     if (!isJSONRPCRequest(message)) return super.send(message, options);
-    // The client ignores this where the request has had its answer.
+    // The client ignores this if the request already has its response.
     const onRequestStreamEnd = (): void =>
-      this.onmessage?.({ jsonrpc: "2.0", id: message.id, error: HUNG_UP });
+      this.onmessage?.({ jsonrpc: "2.0", id: message.id, error: CONNECTION_CLOSED });
     return super.send(message, { onRequestStreamEnd, ...options });
   }
 
@@ -20,7 +23,7 @@ export class HttpTransport extends StreamableHTTPClientTransport {
   override async close(): Promise<void> {
     const ended = new AbortController();
     this.terminateSession().catch(() => {}).finally(() => ended.abort());
-    await sleep(GOODBYE_MS, ended.signal);
+    await sleep(END_SESSION_TIMEOUT_MS, ended.signal);
     await super.close();
   }
 }

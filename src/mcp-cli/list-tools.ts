@@ -1,12 +1,12 @@
 import { type Client, isJSONRPCResultResponse } from "@modelcontextprotocol/client";
 import { fieldsOf } from "../base/objects.ts";
 
-/** A tool as the server lists it. Nothing is known of it but that it has a name. */
+/** A tool as the server lists it. Only its name has been checked. */
 export type ListedTool = { name: string } & Record<string, unknown>;
 
 /**
- * Every page of the server's tools. The SDK refuses a whole list for one tool that is not to the letter of the
- * protocol, such as one whose schema has no `type`. So the tools are read here, and it is shown their names.
+ * Lists the server's tools, from every page. The SDK rejects the whole list if one tool breaks the protocol, as
+ * a schema with no `type` does. So this reads the tools from the transport, and gives the SDK only their names.
  */
 export async function listTools(client: Client): Promise<ListedTool[]> {
   const tools = new Map<string, ListedTool>();

@@ -28,7 +28,7 @@ export class Questions {
   async #answer(question: Question, signal: AbortSignal): Promise<ElicitResult> {
     if (this.declined) return { action: "decline" };
     const agreement = agreementTo(question);
-    // `--yes` answers once, as it does for a kit, which asks again when the record has changed.
+    // `--yes` answers only once, since a second question may mean that the record has changed.
     if (agreement && this.#yes === "unused") {
       this.#yes = "used";
       return agreement;
@@ -55,10 +55,10 @@ export class Questions {
     await terminal.printToStderr(`${sanitizeLines(question.message)}\n`);
     if (question.mode === "url") {
       await terminal.printToStderr(`Open this address, if you trust it: ${sanitize(question.url)}\n`);
-      return await terminal.confirm("Go on?", signal) ? { action: "accept" } : undefined;
+      return await terminal.confirm("Continue?", signal) ? { action: "accept" } : undefined;
     }
     if (!Object.keys(question.requestedSchema.properties).length) {
-      return await terminal.confirm("Go on?", signal) ? agreementTo(question) : undefined;
+      return await terminal.confirm("Continue?", signal) ? agreementTo(question) : undefined;
     }
     await terminal.printToStderr("Press Ctrl-D to decline.\n");
     const content = await fillIn(question.requestedSchema, terminal, signal);
@@ -66,7 +66,7 @@ export class Questions {
   }
 }
 
-/** What a plain yes answers, where the question has no field, or only one that is a yes or no. */
+/** The answer that means yes, if the question has no fields or has only one boolean field. */
 function agreementTo(question: Question): ElicitResult | undefined {
   if (question.mode === "url") return undefined;
   const fields = Object.entries(question.requestedSchema.properties);

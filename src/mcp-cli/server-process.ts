@@ -13,7 +13,7 @@ import { fieldsOf } from "../base/objects.ts";
 import { sleep } from "../base/timers.ts";
 
 const FATAL_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
-const HAS_GROUPS = process.platform !== "win32";
+const HAS_PROCESS_GROUPS = process.platform !== "win32";
 const MAX_MESSAGE_BYTES = 256 * 2 ** 20;
 /** How long a server has to end, after the end of its input and again after SIGTERM. */
 const GRACE_MS = 1000;
@@ -26,23 +26,23 @@ export class ServerProcess implements Transport {
   onclose?: () => void;
   onerror?: (error: Error) => void;
   onmessage?: (message: JSONRPCMessage) => void;
-  /** Why the server has gone, once it has. */
-  ending?: string;
+  /** Why the server stopped. Undefined while it runs. */
+  exitReason?: string;
   readonly #child: ChildProcessWithoutNullStreams;
   readonly #buffer = new ReadBuffer({ maxBufferSize: MAX_MESSAGE_BYTES });
   readonly #closed = new AbortController();
   #closing?: Promise<void>;
 
   constructor(command: string, onStderr: (line: string) => void) {
-    // The token is for a server at a URL, and is no business of this one.
+    // The token is for a server at a URL, and must not leak to a local server.
     const { CHAT_KIT_TOKEN: _, ...env } = process.env;
     for (const signal of FATAL_SIGNALS) process.prependListener(signal, this.#onSignal);
-    this.#child = spawn(command, { shell: true, detached: HAS_GROUPS, env });
+    this.#child = spawn(command, { shell: true, detached: HAS_PROCESS_GROUPS, env });
     createInterface({ input: this.#child.stderr }).on("line", onStderr);
     this.#child.stdin.on("error", () => {}); // its exit code says more than a broken pipe
     this.#child.stdout.on("data", (chunk) => this.#read(chunk));
     this.#child.on("exit", (code, signal) => {
-      this.ending ??= signal ? `it was ended by ${signal}` : `it exited with code ${code}`;
+      this.exitReason ??= signal ? `it was ended by ${signal}` : `it exited with code ${code}`;
       this.close(); // what it started may still hold its pipes
     });
     this.#child.on("close", () => this.#closed.abort());
@@ -72,7 +72,7 @@ export class ServerProcess implements Transport {
   async #kill(): Promise<void> {
     for (const signal of ["SIGTERM", "SIGKILL"] as const) {
       try {
-        process.kill(HAS_GROUPS ? -this.#child.pid! : this.#child.pid!, signal);
+        process.kill(HAS_PROCESS_GROUPS ? -this.#child.pid! : this.#child.pid!, signal);
       } catch {
         return; // nothing is left of it
       }
@@ -93,7 +93,7 @@ export class ServerProcess implements Transport {
     try {
       this.#buffer.append(chunk);
     } catch (error) {
-      this.ending ??= `its message is too large (${fieldsOf(error).message})`;
+      this.exitReason ??= `its message is too large (${fieldsOf(error).message})`;
       this.close();
     }
     while (true) {
@@ -102,7 +102,7 @@ export class ServerProcess implements Transport {
         if (!message) return;
         this.onmessage?.(message);
       } catch (error) {
-        this.onerror?.(error as Error); // a line of JSON that is no message, such as a log's
+        this.onerror?.(error as Error); // a line of JSON that is not JSON-RPC, such as a log line
       }
     }
   }

@@ -7,7 +7,7 @@ import { lineOf, toolInputOf } from "./tool-input.ts";
 
 const SUMMARY_LENGTH = 100;
 
-/** A command for each tool. Only one that `argv` names has its schema read, so no other's can do it harm. */
+/** A command for each tool. Only the schema of the tool in `argv` is read, so a broken one affects no other tool. */
 export function toolGrammar(tools: ListedTool[], argv: string[]): Grammar {
   const taken = new Set(tools.map(({ name }) => name));
   return new Map(tools.map((tool) => {
@@ -18,7 +18,7 @@ export function toolGrammar(tools: ListedTool[], argv: string[]): Grammar {
   }));
 }
 
-/** The name as it is, unless it can't be a command. Commander would run one named `*` for every misspelt one. */
+/** A tool's name as a command. Commander would run a command named `*` in place of every unknown command. */
 function wordOf(name: string): string {
   return sanitize(name).replace(/^(?=-|\*?$)/, "_");
 }

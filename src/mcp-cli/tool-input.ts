@@ -6,7 +6,7 @@ import { itemsOf, mergeObjects, type Shape, shapeOf, type Variant } from "../sch
 export interface ToolInput {
   /** The schema that converts its values, without any part that can't be read. */
   schema: JsonSchema;
-  /** Its fields, with references and unions worked out, as flags and their help are made from. */
+  /** Its fields, with references and unions resolved. Flags and their help are made from these. */
   flat: JsonSchema;
 }
 

@@ -31,7 +31,7 @@ function textsIn(block: ContentBlock, saved: boolean): string[] {
 }
 
 function filesIn(block: ContentBlock): Attachment[] {
-  // A kit's large envelope is no file. Else `--output` would change its meaning when a result grows.
+  // A kit embeds a large envelope as a resource. It is not saved, or `--output` would change as a result grows.
   if (block.type === "resource") return block.resource.uri === ENVELOPE_URI ? [] : [fileOf(block.resource)];
   if (block.type !== "image" && block.type !== "audio") return [];
   const extension = /\/(?:x-)?([a-z\d]+)/i.exec(block.mimeType)?.[1] ?? "bin";

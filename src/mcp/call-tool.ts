@@ -4,24 +4,24 @@ import { type ChatKitError, toChatKitError } from "../core/contract/error.ts";
 import type { AuthInfo, CallOptions } from "../core/contract/kit.ts";
 import { failureResult, type ToolResult } from "../core/contract/tool-result.ts";
 import type { CallResult } from "../core/contract/wire.ts";
-import { bearerChallenge, needsChallenge } from "../host/challenge.ts";
+import { bearerChallenge, needsChallenge } from "../server/challenge.ts";
 import { challengeMeta } from "./challenge.ts";
 import { canElicit, mayDrawCards } from "./client.ts";
 import { type PersonsAnswer, questionFor, withPersonsAnswer } from "./elicit.ts";
 import type { ServedKit } from "./served-kit.ts";
 
-/** One `tools/call`, whether the SDK or the plain path read it. */
+/** One `tools/call`, whether the SDK or `readPlainRequest` parsed it. */
 export interface ToolCall {
   name: string;
   args: unknown;
   /** Finds the caller. If it throws, the call is refused. */
   auth(): Awaitable<AuthInfo | undefined>;
-  /** What the client says it can do. It is not known on stateless legacy HTTP. */
+  /** The client's capabilities. They are unknown for a legacy client on stateless HTTP. */
   client: ClientCapabilities | undefined;
   options: CallOptions;
   /** The person's answer, if this call is repeated after a question. */
   answer?: PersonsAnswer;
-  /** Gives a task in place of a success that has started a long job. */
+  /** Returns a task to send instead of the result, if the call has started a long job. */
   asTask?(result: CallResult): Promise<CallToolResult> | undefined;
   /** The challenge for a refusal that signing in could fix. The default is a plain bearer challenge. */
   challenge?(error: ChatKitError): Awaitable<string | undefined>;

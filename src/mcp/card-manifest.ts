@@ -5,11 +5,11 @@ import type { AuthInfo, Kit } from "../core/contract/kit.ts";
 import { type ToolResult, withCardSchemas } from "../core/contract/tool-result.ts";
 import type { ToolOptions } from "./options.ts";
 
-/** What a server tells its cards of a kit's capabilities: never more than the caller may see. */
+/** Gives cards the schemas of a kit's capabilities. It includes only what the caller may see. */
 export interface CardSchemas {
   /** The caller's whole manifest. */
   manifest(auth: AuthInfo | undefined): Promise<CardManifest>;
-  /** A result with the schemas that its card needs, if it has a card. */
+  /** Adds to a result the schemas that its card needs, if it has a card. */
   attach(result: ToolResult, tool: string, args: unknown): ToolResult;
 }
 

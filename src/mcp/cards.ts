@@ -2,6 +2,7 @@ import type { ReadResourceResult, ResourceMetadata } from "@modelcontextprotocol
 import { pick } from "../base/objects.ts";
 import { CARD_TYPE, type Fragment } from "../core/contract/fragment.ts";
 import { hideThrownMessage } from "./messages.ts";
+import { APPS_EXTENSION_ID } from "./client.ts";
 import type { ToolOptions } from "./options.ts";
 
 /** A card as an MCP resource. */
@@ -15,14 +16,14 @@ export interface CardResource {
 }
 
 /** What a server that has cards adds to its capabilities. */
-export const APPS_CAPABILITY = { extensions: { "io.modelcontextprotocol/ui": { mimeTypes: [CARD_TYPE] } } };
+export const APPS_CAPABILITY = { extensions: { [APPS_EXTENSION_ID]: { mimeTypes: [CARD_TYPE] } } };
 
 /** The cards that a kit is served with. Throws on a URI that no chat app would accept. */
 export function cardResources({ fragments = [], card }: ToolOptions): CardResource[] {
   const cards = [...new Set(card ? [...fragments, card] : fragments)];
   for (const [index, { uri }] of cards.entries()) {
     if (!uri.startsWith("ui://") || cards.findIndex((other) => other.uri === uri) < index) {
-      throw new TypeError(`Cannot serve the fragment "${uri}": each needs a ui:// URI of its own`);
+      throw new TypeError(`Cannot serve the fragment "${uri}": each fragment needs a ui:// URI of its own`);
     }
   }
   return cards.map((fragment) => cardResource(fragment, fragment === card));

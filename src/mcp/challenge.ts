@@ -1,7 +1,7 @@
 // A refusal that signing in could fix reaches a client as an HTTP status, or else in a tool result's `_meta`.
 import type { ChatKitError } from "../core/contract/error.ts";
-import type { EndpointContext } from "../host/endpoint.ts";
-import type { Incoming } from "../host/exchange.ts";
+import type { EndpointContext } from "../server/endpoint.ts";
+import type { Incoming } from "../server/exchange.ts";
 
 /** The `_meta` that carries a challenge in a tool result. ChatGPT needs an `error_description` in it. */
 export function challengeMeta(challenge: string, { code }: ChatKitError): Record<string, unknown> {
@@ -15,13 +15,16 @@ export function challengeMeta(challenge: string, { code }: ChatKitError): Record
 
 /** Chooses between the status and the tool result, for one HTTP request. */
 export interface ChallengeRouter {
-  /** Keeps the refusal for the status if it can go there. Otherwise gives the challenge for the result. */
+  /**
+   * Saves the refusal to be sent as an HTTP status, if it still can be. Otherwise returns the result's
+   * challenge.
+   */
   challenge(error: ChatKitError): Promise<string | undefined> | undefined;
   /** Marks the status as decided. Returns the refusal that must replace the reply, if there is one. */
   decideStatus(): ChatKitError | undefined;
 }
 
-/** Most clients start to sign in only on a 401 or a 403, so the status is used whenever it is still open. */
+/** Most clients start to sign in only on a 401 or a 403, so the status is used unless it is already sent. */
 export function createChallengeRouter(incoming: Incoming, context: EndpointContext): ChallengeRouter {
   let isStatusOpen = true;
   let refusal: ChatKitError | undefined;
@@ -37,7 +40,10 @@ export function createChallengeRouter(incoming: Incoming, context: EndpointConte
   };
 }
 
-/** ChatGPT looks for a missing scope only in the result. Only the User-Agent names it on every request. */
+/**
+ * ChatGPT looks for a missing scope only in the result. Only the User-Agent identifies ChatGPT on every
+ * request.
+ */
 function wantsChallengeInResult(incoming: Incoming, error: ChatKitError): boolean {
   return error.code === "FORBIDDEN" && /^openai-mcp\b/i.test(incoming.header("user-agent") ?? "");
 }

@@ -23,10 +23,12 @@ export function personsAnswerOf({ mcpReq }: ServerContext): PersonsAnswer | unde
 }
 
 /**
- * The arguments with the person's token in place of any that the model sent. Throws if the person said no.
+ * Replaces any `confirm_token` that the model sent with the token of the person's answer. Throws if the
+ * person said no.
  *
- * The token travels as the request's state. It is a digest of the question, so an answer that comes
- * without it, or with that of another question, confirms nothing, and no instance needs a key to check it.
+ * The token travels as the request's state. It is a digest of the question, so an answer with no token, or
+ * with the token of another question, confirms nothing. Any instance can check the token without a shared
+ * secret.
  */
 export function withPersonsAnswer(sent: unknown, answer: PersonsAnswer | undefined): unknown {
   const args = argumentsObject(sent);

@@ -1,5 +1,6 @@
 import { requireArguments, unknownAction } from "../core/contract/arguments.ts";
-import { actionLabel, relabel } from "../core/contract/describe.ts";
+import { relabel } from "../core/contract/describe.ts";
+import { actionLabel } from "../core/contract/outline.ts";
 import { ChatKitError, mapErrorActions, unknownCapability } from "../core/contract/error.ts";
 import { type AuthInfo, type CapabilityInfo, type Kit, localName } from "../core/contract/kit.ts";
 import { type Action, mapActions, STATELESS } from "../core/contract/wire.ts";
@@ -28,7 +29,7 @@ export function groupedToolSet(kit: Kit): ToolSet {
     return capability ? { ...action, capability, args: { ...action.args, action: localName(info) } } : action;
   }
 
-  /** The answer to `help`, or to an unknown action. It names only what this caller may see. */
+  /** Returns the help, or throws for an unknown action. Both name only what this caller may see. */
   async function help(name: string, action: unknown, auth: AuthInfo | undefined): Promise<ToolOutput> {
     const visible = await kit.listFor(auth);
     const group = groupsOf(visible).get(name);

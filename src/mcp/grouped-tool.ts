@@ -6,13 +6,13 @@ import { union } from "../schema/structure.ts";
 // The members' own output schemas would undo most of what grouping saves.
 const ENVELOPE = { type: "object", required: ["resource", "allowed_next_actions"] };
 
-/** A group's capability. */
+/** Describes a grouped tool in the same form as a single capability. */
 export interface GroupInfo extends CapabilityInfo {
-  /** Every scope that some member needs. They are not its `scopes`, since no one call needs them all. */
+  /** Every scope that some member needs. These are not in `scopes`, because no single call needs them all. */
   member_scopes?: string[];
 }
 
-/** One capability that stands for a group: a flat object of every member's fields, and an `action`. */
+/** Describes a group as one tool, whose input is a flat object with an `action` and every member's fields. */
 export function groupInfo(name: string, group: Group): GroupInfo {
   const members = [...group.values()];
   const title = name.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
@@ -45,14 +45,11 @@ function signature({ input_schema: { properties = {}, required = [] } }: Capabil
     .join(", ");
 }
 
-/** Every member's fields. Where two mean different things by one name, the field takes either. */
+/** Every member's fields. If two members give one field different schemas, the field accepts either. */
 function mergedFields(members: CapabilityInfo[]): Record<string, JsonSchema> {
   const uses = new Map<string, Map<string, JsonSchema>>();
-  for (
-    const [field, schema] of members.flatMap(({ input_schema }) =>
-      Object.entries(input_schema.properties ?? {})
-    )
-  ) {
+  const fields = members.flatMap(({ input_schema }) => Object.entries(input_schema.properties ?? {}));
+  for (const [field, schema] of fields) {
     if (field !== "action") {
       uses.set(field, (uses.get(field) ?? new Map()).set(JSON.stringify(schema), schema));
     }

@@ -1,15 +1,15 @@
 import type { Kit } from "../core/contract/kit.ts";
-import { notJson, readJson } from "../host/body.ts";
+import { notJson, readJson } from "../server/body.ts";
 import {
   createEndpoint,
   type Endpoint,
   type EndpointContext,
-  type HostOptions,
+  type ServerOptions,
   type Service,
-} from "../host/endpoint.ts";
-import type { Incoming, Reply } from "../host/exchange.ts";
-import { type FetchHandler, toFetchHandler } from "../host/fetch.ts";
-import { wrongMethod } from "../host/status.ts";
+} from "../server/endpoint.ts";
+import type { Incoming, Reply } from "../server/exchange.ts";
+import { type FetchHandler, toFetchHandler } from "../server/fetch.ts";
+import { wrongMethod } from "../server/status.ts";
 import { normalizeArguments, requestIdOf, rpcRefusal } from "./messages.ts";
 import type { McpServerOptions } from "./options.ts";
 import { createPlainPath } from "./plain-path.ts";
@@ -18,21 +18,35 @@ import { createSdkPath } from "./sdk-path.ts";
 import { prepareServer, type ServerSetup } from "./server.ts";
 
 /** How a kit is served as MCP over HTTP. */
-export interface McpHttpOptions extends McpServerOptions, HostOptions {}
+export interface McpHttpOptions extends McpServerOptions, ServerOptions {}
 
-/** A whole MCP server over stateless HTTP, for both eras of the protocol. It answers on any path but the auth provider's. */
+/**
+ * Creates a fetch handler that serves a kit as MCP over stateless HTTP. It serves every path except those
+ * under `/.well-known/` and those that the auth provider handles.
+ *
+ * @example
+ * ```ts
+ * import type { Kit } from "@afford/chat-kit";
+ * import { createMcpFetchHandler } from "@afford/chat-kit/mcp";
+ * declare const kit: Kit;
+ *
+ * const handler = createMcpFetchHandler(kit, { name: "invoices", version: "1.0.0" });
+ * Deno.serve({ hostname: "127.0.0.1", port: 3000 }, handler);
+ * ```
+ */
 export function createMcpFetchHandler(kit: Kit, options: McpHttpOptions): FetchHandler {
   return toFetchHandler(createMcpEndpoint(kit, options), (path) => /\/mcp\/?$/.test(path));
 }
 
-/** MCP over HTTP, for any adapter. */
+/** Creates the MCP endpoint that the fetch handler and the Express router share. */
 export function createMcpEndpoint(kit: Kit, options: McpHttpOptions): Endpoint {
   return createEndpoint(options, (context) => createService(prepareServer(kit, options), context));
 }
 
 function createService(setup: ServerSetup, context: EndpointContext): Service {
-  const answerPlain = createPlainPath(setup, context);
+  const servePlain = createPlainPath(setup, context);
   const sdk = createSdkPath(setup, context);
+  // A JSON-RPC error must repeat the request's id, and only `serve` has read the body.
   const refusedIds = new WeakMap<Incoming, unknown>();
 
   async function serve(incoming: Incoming): Promise<Reply> {
@@ -43,7 +57,7 @@ function createService(setup: ServerSetup, context: EndpointContext): Service {
     try {
       (Array.isArray(body) ? body : [body]).forEach(normalizeArguments);
       const plain = readPlainRequest(incoming, body, setup);
-      return await (plain ? answerPlain(incoming, plain, auth) : sdk.answer(incoming, body, auth));
+      return await (plain ? servePlain(incoming, plain, auth) : sdk.serve(incoming, body, auth));
     } catch (error) {
       refusedIds.set(incoming, requestIdOf(body));
       throw error;

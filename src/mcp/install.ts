@@ -11,7 +11,7 @@ import {
 import type { Awaitable } from "../base/awaitable.ts";
 import { type CardManifest, MANIFEST_URI } from "../core/contract/card-manifest.ts";
 import type { AuthInfo, CallOptions } from "../core/contract/kit.ts";
-import type { Drain } from "../host/drain.ts";
+import type { Drain } from "../server/drain.ts";
 import { callTool, type ToolCall } from "./call-tool.ts";
 import { manifestContents } from "./card-manifest.ts";
 import { APPS_CAPABILITY } from "./cards.ts";
@@ -20,7 +20,7 @@ import { hideThrownMessage, traceparentOf } from "./messages.ts";
 import { progressNotifier } from "./progress.ts";
 import type { ServedKit } from "./served-kit.ts";
 
-/** Who a server is for, and what its transport adds to each call. */
+/** Identifies a server's caller, and holds what the transport adds to each call. */
 export interface Connection {
   auth(context: ServerContext): Awaitable<AuthInfo | undefined>;
   /** Completes the options that were read from the message. */
@@ -35,7 +35,7 @@ export interface OwnConnection extends Connection {
   auth(): AuthInfo | undefined;
 }
 
-/** Answers a `tools/call` that the SDK has checked. */
+/** Handles a `tools/call` that the SDK has validated. */
 export type ToolHandler = (
   name: string,
   args: unknown,

@@ -1,4 +1,4 @@
-import { MAX_BODY_BYTES } from "../host/body.ts";
+import { MAX_BODY_BYTES } from "../server/body.ts";
 
 /** How many bytes at each end of a refused line are searched for its id. */
 export const END_BYTES = 200;
@@ -11,7 +11,7 @@ export interface Line {
   oversize: boolean;
 }
 
-/** Collects the bytes of one line, in memory that the limit on a message bounds. */
+/** Collects the bytes of one line. Once the line is too large, it keeps only the two ends. */
 export class LineBuffer {
   #bytes = EMPTY;
   #length = 0;

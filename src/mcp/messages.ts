@@ -2,10 +2,13 @@ import { INVALID_REQUEST, PARSE_ERROR, ProtocolError, ProtocolErrorCode } from "
 import { fieldsOf, isObject } from "../base/objects.ts";
 import { argumentsObject } from "../core/contract/arguments.ts";
 import { describeError } from "../core/contract/describe.ts";
-import { type ChatKitError, toChatKitError } from "../core/contract/error.ts";
+import { ChatKitError, toChatKitError } from "../core/contract/error.ts";
 
-/** The version of the protocol that began its modern era. */
+/** The first "modern" version of the protocol. The SDK calls all earlier versions "legacy". */
 export const MODERN_VERSION = "2026-07-28";
+
+/** The first of the codes that JSON-RPC leaves for a server's own errors. */
+const SERVER_ERROR = -32000;
 
 /** Whether a message that has not been validated yet says that it is a `tools/call`. */
 export function isToolCall(message: unknown): message is { params: Record<string, unknown> } {
@@ -39,12 +42,20 @@ export async function hideThrownMessage<T>(work: () => T | Promise<T>): Promise<
   }
 }
 
+/**
+ * The refusal for whatever was thrown while a message was read. The SDK's parser throws errors of its own.
+ */
+export function unreadableMessage(thrown: unknown): ChatKitError {
+  return ChatKitError.is(thrown) ? thrown : new ChatKitError("INVALID_INPUT", "The message is not JSON-RPC");
+}
+
 /** The JSON-RPC error for a message that was refused before any server saw it. */
 export function rpcRefusal(error: ChatKitError, id: unknown = null): unknown {
-  const code = error.kind === "body_not_json"
-    ? PARSE_ERROR
-    : error.code === "INVALID_INPUT"
-    ? INVALID_REQUEST
-    : -32000;
+  const code = rpcCodeOf(error);
   return { jsonrpc: "2.0", id, error: { code, message: error.message, data: error.toJSON().error } };
+}
+
+function rpcCodeOf({ code, kind }: ChatKitError): number {
+  if (kind === "body_not_json") return PARSE_ERROR;
+  return code === "INVALID_INPUT" ? INVALID_REQUEST : SERVER_ERROR;
 }

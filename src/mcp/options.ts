@@ -6,35 +6,41 @@ import type { CallResult } from "../core/contract/wire.ts";
 
 /** How a kit appears to an MCP client. */
 export interface ToolOptions {
-  /** A tool for each capability, which is the default, or one for each resource with an `action` argument. */
+  /** `flat`, the default, serves a tool for each capability. `grouped` serves a tool for each resource. */
   tools?: "flat" | "grouped";
   /** The cards that declarations name in their `ui`. */
   fragments?: readonly Fragment[];
   /** The card for every capability that has no `ui` of its own, such as `defaultCard()`. */
   card?: Fragment;
-  /** Agent Skills, from `/skills`. */
+  /** The Agent Skills to serve. Create them with `@afford/chat-kit/skills`. */
   skills?: readonly Skill[];
-  /** False leaves out `skill_list` and `skill_get`, which are for clients that lack the skills extension. */
+  /**
+   * Set to false to omit `skill_list` and `skill_get`, the tools for clients without the skills extension.
+   */
   skillTools?: boolean;
   /**
-   * What a result holds beside its text. `structured`, the default, adds the envelope. `text` adds nothing.
-   * `smart` adds the envelope, but as an embedded resource where the text had to be cut short.
+   * What a result holds besides its text. `structured`, the default, adds the envelope as
+   * `structuredContent`. `text` adds nothing. `smart` is like `structured`, but if the text was truncated it
+   * sends the envelope as an embedded resource instead.
    */
   results?: "structured" | "text" | "smart";
-  /** Gives content blocks in place of a success's text, or nothing to keep it. `name` is the capability's. */
+  /**
+   * Returns content blocks that replace a successful result's text, or undefined. `name` is the capability's
+   * name.
+   */
   toolResult?(name: string, envelope: CallResult): Awaitable<readonly ContentBlock[] | undefined>;
-  /** False keeps lint's findings off stderr. */
+  /** Set to false to stop lint warnings from being printed to stderr at start-up. */
   lint?: boolean;
 }
 
-/** What a whole MCP server takes. */
+/** The options of the MCP servers that the kit creates itself. */
 export interface McpServerOptions extends ToolOptions {
   /** The server's name. */
   name: string;
   /** The server's version. */
   version: string;
-  /** What a model should know of the server as a whole. */
+  /** What a model should know about the server as a whole. */
   instructions?: string;
-  /** Refuses clients of the protocol's older era. */
+  /** Refuses clients that use an earlier version of the protocol. */
   minProtocol?: "2026-07-28";
 }

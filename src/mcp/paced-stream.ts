@@ -7,11 +7,11 @@ type OnProgress = (progress: Progress) => unknown;
  * queues every notification at once, however little the client reads, so the waiting has to be done here.
  */
 export interface PacedStream {
-  /** Resolves, once `source` has sent something or ended, to the stream that the client is to be given. */
+  /** Waits until `source` has sent something or has ended, and then returns the stream for the client. */
   carry(source: ReadableStream<Uint8Array>): Promise<ReadableStream<Uint8Array>>;
   /** Makes each report of progress wait until the client has read what is queued, or the stream is over. */
   pace(notify: OnProgress): OnProgress;
-  /** Ends all waiting, as when the reply turns out not to be a stream. */
+  /** Ends all waiting, for example when the reply turns out not to be a stream. */
   release(): void;
 }
 

@@ -1,13 +1,13 @@
 import { SERVER_INFO_META_KEY } from "@modelcontextprotocol/server";
 import type { AuthInfo, CapabilityInfo } from "../core/contract/kit.ts";
-import type { EndpointContext } from "../host/endpoint.ts";
-import { encodedJsonReply, type Incoming, jsonReply, type Reply } from "../host/exchange.ts";
+import type { EndpointContext } from "../server/endpoint.ts";
+import { encodedJsonReply, type Incoming, jsonReply, type Reply } from "../server/exchange.ts";
 import { callTool } from "./call-tool.ts";
 import { createChallengeRouter } from "./challenge.ts";
 import type { PlainRequest } from "./plain-request.ts";
 import type { ServerSetup } from "./server.ts";
 
-/** Answers a plain request, as the SDK would. */
+/** Serves a plain request with the same response that the SDK would send. */
 export type PlainPath = (incoming: Incoming, request: PlainRequest, auth?: AuthInfo) => Promise<Reply>;
 
 interface EncodedList {
@@ -23,7 +23,10 @@ const MAX_CACHED_LISTS = 8;
 const encoder = new TextEncoder();
 const CLOSING_BRACE = encoder.encode("}");
 
-/** Creates the path that answers without an SDK server, which costs several times as much as a call. */
+/**
+ * Creates the fast path. It avoids creating an SDK server, which costs several times as much as the call
+ * itself.
+ */
 export function createPlainPath({ kit, info }: ServerSetup, context: EndpointContext): PlainPath {
   const serverMeta = { [SERVER_INFO_META_KEY]: info };
   const cachedLists: EncodedList[] = [];

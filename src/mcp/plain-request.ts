@@ -1,5 +1,5 @@
-// Decides which requests the kit answers without the SDK. It refuses nothing: whatever it does not recognise
-// goes to the SDK. A differential test checks that the two give the same answer to all that it accepts.
+// Decides which requests take the fast path, without the SDK. This file refuses nothing: a request that it
+// does not recognise goes to the SDK. A differential test checks that both paths send the same response.
 import {
   CLIENT_CAPABILITIES_META_KEY,
   CLIENT_INFO_META_KEY,
@@ -10,8 +10,8 @@ import {
 } from "@modelcontextprotocol/server";
 import { isObject } from "../base/objects.ts";
 import type { CapabilityInfo } from "../core/contract/kit.ts";
-import type { Incoming } from "../host/exchange.ts";
-import { canElicit, takesTasks } from "./client.ts";
+import type { Incoming } from "../server/exchange.ts";
+import { canElicit, supportsTasks } from "./client.ts";
 import { MODERN_VERSION, traceparentOf } from "./messages.ts";
 import type { ServedKit } from "./served-kit.ts";
 import type { ServerSetup } from "./server.ts";
@@ -33,7 +33,7 @@ const MODERN_META_KEYS: string[] = [
   CLIENT_CAPABILITIES_META_KEY,
 ];
 
-/** Reads a request that the kit can answer by itself. Returns undefined for any other. */
+/** Reads a request that the kit can serve without the SDK. Returns undefined for any other. */
 export function readPlainRequest(
   incoming: Incoming,
   body: unknown,
@@ -66,7 +66,7 @@ function needsSdk(
   capability: CapabilityInfo,
   client: ClientCapabilities | undefined,
 ): boolean {
-  return !!capability.confirms && canElicit(client) || takesTasks(client) && !!jobs?.mayStart(capability);
+  return !!capability.confirms && canElicit(client) || supportsTasks(client) && !!jobs?.mayStart(capability);
 }
 
 /** The era of a request, if its version header and its `_meta` are valid and agree. */

@@ -8,15 +8,29 @@ import type { ToolOptions } from "./options.ts";
 import { prepareKit } from "./served-kit.ts";
 import { skillsExtension } from "./skills.ts";
 
-/** How a kit joins a server of your own. */
+/** The options of {@linkcode registerKit}. */
 export interface RegisterOptions extends ToolOptions {
-  /** The caller, fixed or from each request. The default is the `authInfo` that the transport was given. */
+  /**
+   * The caller's credentials, or a function that finds them. The default is the `authInfo` that the transport
+   * was given.
+   */
   auth?: AuthInfo | ((context: ServerContext) => Awaitable<AuthInfo | undefined>);
 }
 
 /**
- * Adds a kit's tools and cards to your own server, beside what it has. Its list of tools is the same for
- * every caller, so `visible` guards only the calls.
+ * Adds a kit's tools and cards to your own `McpServer`, next to the tools that it already has. That server
+ * lists the same tools to every caller, so `visible` refuses calls but does not hide tools.
+ *
+ * @example
+ * ```ts
+ * import type { Kit } from "@afford/chat-kit";
+ * import { registerKit } from "@afford/chat-kit/mcp";
+ * import { McpServer } from "@modelcontextprotocol/server";
+ * declare const kit: Kit;
+ *
+ * const server = new McpServer({ name: "invoices", version: "1.0.0" });
+ * registerKit(server, kit);
+ * ```
  */
 export function registerKit(server: McpServer, source: Kit, options: RegisterOptions = {}): void {
   const kit = prepareKit(source, options);
@@ -29,6 +43,7 @@ export function registerKit(server: McpServer, source: Kit, options: RegisterOpt
   // Each tool is registered by name, because the server's `tools/*` handlers also serve its other tools.
   for (const info of kit.tools.list()) {
     const { name, inputSchema, outputSchema, ...tool } = kit.definitionOf(info);
+    // The SDK checks scopes against the transport's `authInfo`, which is not the caller if `auth` is set.
     const [scope, ...scopes] = options.auth ? [] : info.scopes ?? [];
     const config = {
       ...tool,

@@ -1,4 +1,4 @@
-// The options `results` and `toolResult`: what a tool's result holds beside, or in place of, the usual.
+// Implements the options `results` and `toolResult`, which change what a tool's result holds.
 import { isSpecType } from "@modelcontextprotocol/server";
 import { toJson } from "../base/json.ts";
 import { withNoteOnRest } from "../core/contract/describe.ts";
@@ -15,9 +15,9 @@ import type { ToolOutput } from "./tool-set.ts";
 export interface ResultFormat {
   /** Whether every result has `structuredContent`. Only then may a tool have an output schema. */
   isAlwaysStructured: boolean;
-  /** A success with its structure, and with the author's blocks if there are any. */
+  /** Builds a successful result, with `structuredContent` and with any blocks from `toolResult`. */
   success(output: ToolOutput): ToolResult | Promise<ToolResult>;
-  /** The result as it is sent. This comes last, since it may take the structure away. */
+  /** Returns the result as it is sent. Call this last, because it may remove `structuredContent`. */
   finish(result: ToolResult): ToolResult;
 }
 
@@ -40,10 +40,10 @@ const FINISH: Record<NonNullable<ToolOptions["results"]>, ResultFormat["finish"]
   },
 };
 
-/** Throws on options that name no format. */
+/** Throws a TypeError if `results` or `toolResult` is not valid. */
 export function resultFormatOf({ results = "structured", toolResult }: ToolOptions): ResultFormat {
   if (!Object.hasOwn(FINISH, results)) {
-    throw new TypeError('Cannot serve MCP: `results` is "structured", "text" or "smart"');
+    throw new TypeError('Cannot serve MCP: `results` must be "structured", "text" or "smart"');
   }
   if (toolResult !== undefined && typeof toolResult !== "function") {
     throw new TypeError("Cannot serve MCP: `toolResult` must be a function");
@@ -75,12 +75,14 @@ async function withAuthorsBlocks(
     }
     return { ...usual, content: [...blocks as ContentBlock[], ...usual.content.slice(1)] };
   } catch (error) {
-    console.error(`chat-kit: \`toolResult\` failed for ${capability}, so the usual text was sent`, error);
+    console.error(`chat-kit: \`toolResult\` failed for ${capability}, so the default text was sent`, error);
     return usual;
   }
 }
 
-/** If the text was cut to its budget, the content with another note on where the rest is. */
+/**
+ * Replaces the note that says where the rest of a truncated text is. Undefined if the text was not truncated.
+ */
 function noteInCutText([first, ...others]: ContentBlock[], note: string): ContentBlock[] | undefined {
   const text = first?.type === "text" && withNoteOnRest(first.text, note);
   return text ? [{ type: "text", text }, ...others] : undefined;

@@ -6,9 +6,9 @@ import {
 } from "@modelcontextprotocol/server";
 import { fieldsOf } from "../base/objects.ts";
 import type { AuthInfo } from "../core/contract/kit.ts";
-import { prefersStream } from "../host/accept.ts";
-import type { EndpointContext } from "../host/endpoint.ts";
-import { type Incoming, jsonReply, type Reply, replyOf } from "../host/exchange.ts";
+import { prefersStream } from "../server/accept.ts";
+import type { EndpointContext } from "../server/endpoint.ts";
+import { type Incoming, jsonReply, type Reply, replyOf } from "../server/exchange.ts";
 import { createChallengeRouter } from "./challenge.ts";
 import type { OwnConnection } from "./install.ts";
 import { isToolCall } from "./messages.ts";
@@ -17,8 +17,8 @@ import { createServer, type ServerSetup } from "./server.ts";
 
 /** The SDK's HTTP handler, behind the kit's rules for sign-in and streams. */
 export interface SdkPath {
-  /** Answers any body, valid or not. */
-  answer(incoming: Incoming, body: unknown, auth: AuthInfo | undefined): Promise<Reply>;
+  /** Responds to any body, valid or not. */
+  serve(incoming: Incoming, body: unknown, auth: AuthInfo | undefined): Promise<Reply>;
   /** Ends the streams that are still open. */
   close(): Promise<void>;
 }
@@ -35,10 +35,11 @@ export function createSdkPath(setup: ServerSetup, context: EndpointContext): Sdk
     keepAliveMs: 5000, // within Bun's idle limit, however the handler is mounted
   });
 
-  async function answer(incoming: Incoming, body: unknown, auth: AuthInfo | undefined): Promise<Reply> {
+  async function serve(incoming: Incoming, body: unknown, auth: AuthInfo | undefined): Promise<Reply> {
     const isCall = isToolCall(body);
     const isBatch = Array.isArray(body);
-    // A call runs `principal` itself. For other requests, listing runs it, and throws if it refuses the caller.
+    // A tool call runs `principal` itself. For other requests `listFor` runs it, and throws if the caller is
+    // refused.
     const needsPrincipal = !isCall && (isBatch || fieldsOf(body).id !== undefined);
     const visibleTools = needsPrincipal ? await setup.kit.tools.listFor(auth) : undefined;
 
@@ -63,10 +64,14 @@ export function createSdkPath(setup: ServerSetup, context: EndpointContext): Sdk
     serverFactories.set(request, () => createServer(setup, connection, visibleTools));
     let reply = await replyOf(await handler.fetch(request, { parsedBody: body }));
 
-    if (!(reply.body instanceof ReadableStream)) progressStream?.release();
-    // This waits for the first event, so that a call that is refused at once can still get its status.
-    else if (progressStream) reply.body = await progressStream.carry(reply.body);
-    else if (!wantsStream && await isLegacyRequest(request, body)) reply = await asJson(reply.body, isBatch);
+    if (!(reply.body instanceof ReadableStream)) {
+      progressStream?.release();
+    } else if (progressStream) {
+      // This waits for the first event, so that a call that is refused at once can still get its status.
+      reply.body = await progressStream.carry(reply.body);
+    } else if (!wantsStream && await isLegacyRequest(request, body)) {
+      reply = await asJson(reply.body, isBatch);
+    }
 
     const refusal = decideStatus();
     if (!refusal) return reply;
@@ -74,7 +79,7 @@ export function createSdkPath(setup: ServerSetup, context: EndpointContext): Sdk
     throw refusal;
   }
 
-  return { answer, close: handler.close };
+  return { serve, close: handler.close };
 }
 
 /** The body is parsed already, and the kit chooses the reply's type, so the SDK is told that both are fine. */
@@ -90,7 +95,9 @@ function requestForSdk(incoming: Incoming): Request {
   return new Request("http://localhost/mcp", { method: "POST", headers, signal: incoming.signal });
 }
 
-/** The SDK answers every legacy request with an event stream. This gives the stream's responses as JSON. */
+/**
+ * The SDK responds to every legacy request with an event stream. This converts that stream to a JSON reply.
+ */
 async function asJson(stream: ReadableStream<Uint8Array>, isBatch: boolean): Promise<Reply> {
   const messages: JSONRPCMessage[] = (await new Response(stream).text()).split("\n")
     .filter((line) => line.startsWith("data: {"))

@@ -2,7 +2,7 @@ import type { Tool } from "@modelcontextprotocol/server";
 import type { CapabilityInfo, Kit } from "../core/contract/kit.ts";
 import { type Jobs, jobsOf } from "../core/inspect/jobs.ts";
 import { printLint } from "../core/inspect/lint.ts";
-import { checkSpelling } from "../host/check-spelling.ts";
+import { checkSpelling } from "../schema/check-spelling.ts";
 import { type CardSchemas, cardSchemas } from "./card-manifest.ts";
 import { type CardResource, cardResources } from "./cards.ts";
 import { groupedToolSet } from "./grouped-tool-set.ts";
@@ -12,7 +12,10 @@ import { prepareSkills, type ServedSkills, withSkillTools } from "./skills.ts";
 import { toolOf } from "./tool.ts";
 import { flatToolSet, type ToolSet } from "./tool-set.ts";
 
-/** What MCP serves of a kit. It is prepared once, and shared by all callers. */
+/**
+ * A kit's tools, cards, skills and jobs, as MCP serves them. They are prepared once, and shared by all
+ * callers.
+ */
 export interface ServedKit {
   source: Kit;
   tools: ToolSet;
@@ -35,7 +38,7 @@ const groupedToolSets = new WeakMap<Kit, ToolSet>();
 export function prepareKit(kit: Kit, options: ToolOptions): ServedKit {
   const { tools = "flat", card } = options;
   if (tools !== "flat" && tools !== "grouped") {
-    throw new TypeError('Cannot serve MCP: `tools` is "flat" or "grouped"');
+    throw new TypeError('Cannot serve MCP: `tools` must be "flat" or "grouped"');
   }
   if (card && !card.uri) {
     throw new TypeError("Cannot serve MCP: `card` needs a fragment, such as defaultCard()");

@@ -12,16 +12,16 @@ export interface ServerSetup {
   kit: ServedKit;
   info: Implementation;
   instructions: string | undefined;
-  /** Whether clients of the protocol's older era are served. */
+  /** Whether clients of the protocol versions before `MODERN_VERSION` are served. */
   servesLegacy: boolean;
 }
 
-/** Does at start-up the work that does not depend on a caller. */
+/** Does all the work that does not depend on a caller, once, at start-up. */
 export function prepareServer(kit: Kit, options: McpServerOptions): ServerSetup {
   const { name, version, instructions, minProtocol } = options;
   if (!name || !version) throw new TypeError("Cannot serve MCP: the options need a `name` and a `version`");
   if (minProtocol !== undefined && minProtocol !== MODERN_VERSION) {
-    throw new TypeError(`Cannot serve MCP: \`minProtocol\` is "${MODERN_VERSION}", or is left out`);
+    throw new TypeError(`Cannot serve MCP: \`minProtocol\` must be "${MODERN_VERSION}", or be left out`);
   }
   return { kit: prepareKit(kit, options), info: { name, version }, instructions, servesLegacy: !minProtocol };
 }
@@ -44,10 +44,10 @@ export function createServer(
       kit.skills ? skillsExtension(kit.skills, kit.source, connection) : [],
     ].flat(),
   });
-  const answerTool = installKit(mcp, kit, connection);
-  const handleTool = tasks?.around(answerTool) ?? answerTool;
+  const runTool = installKit(mcp, kit, connection);
+  const handleTool = tasks?.around(runTool) ?? runTool;
 
-  // If the constructor were given this capability, `McpServer` would answer from its own registry of tools.
+  // If the constructor were given this capability, `McpServer` would use its own registry of tools.
   const { server } = mcp;
   server.registerCapabilities({ tools: {} });
   server.setRequestHandler(

@@ -9,7 +9,7 @@ import { hideThrownMessage } from "./messages.ts";
 import type { ToolOptions } from "./options.ts";
 import { flatToolSet, type ToolSet } from "./tool-set.ts";
 
-/** The key under which a skill keeps its `ServeSkills`. It holds across copies of the library. */
+/** The key under which a skill keeps its `ServeSkills`. It is the same in every copy of the library. */
 export const SERVE: unique symbol = Symbol.for("@afford/chat-kit/serve-skills");
 
 /** Prepares skills for the callers of a kit. */
@@ -27,11 +27,11 @@ export interface ServedSkills {
 
 /** Prepares the option `skills`. Undefined if there are none. */
 export function prepareSkills(kit: Kit, { skills = [], tools }: ToolOptions): ServedSkills | undefined {
-  // `[await loadSkills(folder), another]` is an easy slip, and has only one meaning.
+  // `[await loadSkills(folder), another]` is an easy mistake with only one meaning, so it is accepted.
   const all = [skills].flat(2) as (Skill & { [SERVE]: ServeSkills })[];
   if (!all.every((skill) => SERVE in fieldsOf(skill))) {
     throw new TypeError(
-      "Cannot serve MCP: `skills` takes what skillOf, await defineSkill and await loadSkills give",
+      "Cannot serve MCP: `skills` must hold the results of skillOf(), await defineSkill() or await loadSkills()",
     );
   }
   return all[0]?.[SERVE](all, kit, tools === "grouped");
@@ -53,7 +53,7 @@ export function withSkillTools(tools: ToolSet, skillTools: Kit): ToolSet {
   const taken = tools.list().find(({ name }) => skillTools.get(name));
   if (taken) {
     throw new TypeError(
-      `Cannot serve skills: the kit has its own "${taken.name}"; set \`skillTools: false\``,
+      `Cannot serve skills: the kit already has a tool named "${taken.name}"; rename it, or set \`skillTools: false\``,
     );
   }
   const added = flatToolSet(skillTools);

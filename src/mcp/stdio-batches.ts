@@ -1,7 +1,7 @@
 import { type JSONRPCMessage, parseJSONRPCMessage } from "@modelcontextprotocol/server";
 import { fieldsOf } from "../base/objects.ts";
 import { ChatKitError } from "../core/contract/error.ts";
-import { normalizeArguments, requestIdOf, rpcRefusal } from "./messages.ts";
+import { normalizeArguments, requestIdOf, rpcRefusal, unreadableMessage } from "./messages.ts";
 
 /** The one version of MCP that has batches. */
 const BATCH_VERSION = "2025-03-26";
@@ -11,7 +11,10 @@ const MAX_BATCH_SIZE = 100;
 export interface Batches {
   /** The messages that a line's JSON holds. Throws if it is neither a message nor a batch that is allowed. */
   split(json: unknown): JSONRPCMessage[];
-  /** Takes a response that belongs to a batch, and resolves once that batch is written. Otherwise undefined. */
+  /**
+   * Adds a response to its batch, and resolves once the batch is written. Undefined if it belongs to no
+   * batch.
+   */
   collect(message: JSONRPCMessage): Promise<void> | undefined;
 }
 
@@ -57,14 +60,13 @@ export function createBatches(write: (line: string) => Promise<void>): Batches {
       if (fieldsOf(json).method === "initialize") throw invalid("Send initialize alone, not in a batch");
       const message = parse(json);
       if ("method" in message && "id" in message) {
-        if (batchById.has(message.id)) throw invalid("Another request that is running has this id");
+        if (batchById.has(message.id)) throw invalid("A running request already has this id: use a new id");
         batchById.set(message.id, batch);
         batch.running++;
       }
       return [message];
     } catch (thrown) {
-      const error = ChatKitError.is(thrown) ? thrown : invalid("The message is not JSON-RPC");
-      batch.responses.push(rpcRefusal(error, requestIdOf(json)));
+      batch.responses.push(rpcRefusal(unreadableMessage(thrown), requestIdOf(json)));
       return [];
     }
   }
@@ -72,13 +74,14 @@ export function createBatches(write: (line: string) => Promise<void>): Batches {
   return {
     split(json): JSONRPCMessage[] {
       if (!Array.isArray(json)) return [parse(json)];
-      if (!allowed) throw invalid(`Only protocol ${BATCH_VERSION} has batches: send one message on a line`);
+      if (!allowed) throw invalid(`Only protocol ${BATCH_VERSION} has batches: send one message per line`);
       if (json.length === 0 || json.length > MAX_BATCH_SIZE) {
-        throw invalid(`A batch holds from 1 to ${MAX_BATCH_SIZE} messages`);
+        throw invalid(`A batch must hold from 1 to ${MAX_BATCH_SIZE} messages`);
       }
       let markWritten!: () => void;
       const written = new Promise<void>((resolve) => markWritten = resolve);
-      // Reading it counts as a request, so that a cancellation inside it can't complete it early.
+      // `running` starts at 1, so that a cancellation inside the batch can't complete it while it is being
+      // read.
       const batch: Batch = { responses: [], running: 1, written, markWritten };
       const messages = json.flatMap((item) => join(batch, item));
       batch.running--;

@@ -1,10 +1,9 @@
 import type { JSONRPCMessage, RequestId, Transport } from "@modelcontextprotocol/server";
-import { ChatKitError } from "../core/contract/error.ts";
-import { decodeUtf8, parseMessage, tooLarge } from "../host/body.ts";
-import type { Drain } from "../host/drain.ts";
 import { parseJson } from "../base/json.ts";
+import { decodeUtf8, parseMessage, tooLarge } from "../server/body.ts";
+import type { Drain } from "../server/drain.ts";
 import { END_BYTES, type Line, LineBuffer } from "./line-buffer.ts";
-import { rpcRefusal } from "./messages.ts";
+import { rpcRefusal, unreadableMessage } from "./messages.ts";
 import { createBatches } from "./stdio-batches.ts";
 
 /** A transport that is fed bytes. */
@@ -18,9 +17,10 @@ export interface LineTransport extends Transport {
 const NEWLINE = 10;
 
 /**
- * JSON-RPC, a message to a line. The SDK's stdio transport skips a broken line in silence, closes on an
- * oversize one and drops running calls at the end of input; this one answers, goes on, and counts each
- * request in `drain` until its response is written.
+ * A JSON-RPC transport with one message per line. It replaces the SDK's stdio transport, which silently skips
+ * a broken line, closes on an oversize line and drops running calls at the end of input. This transport
+ * responds to a bad line with an error and continues. It tracks each request in `drain` until the response is
+ * written.
  */
 export function createLineTransport(write: (line: string) => Promise<void>, drain: Drain): LineTransport {
   const unanswered = new Map<RequestId, () => void>();
@@ -40,9 +40,7 @@ export function createLineTransport(write: (line: string) => Promise<void>, drai
       if (json === undefined) return;
       messages = batches.split(json);
     } catch (thrown) {
-      const error = ChatKitError.is(thrown)
-        ? thrown
-        : new ChatKitError("INVALID_INPUT", "The message is not JSON-RPC");
+      const error = unreadableMessage(thrown);
       transport.onerror?.(error);
       return void drain.track(write(`${JSON.stringify(rpcRefusal(error, idOf(bytes)))}\n`));
     }
@@ -51,7 +49,7 @@ export function createLineTransport(write: (line: string) => Promise<void>, drai
 
   function dispatch(message: JSONRPCMessage): void {
     if ("method" in message) {
-      // A subscription is never answered.
+      // A subscription never gets a response, so a shutdown must not wait for one.
       if ("id" in message && message.method !== "subscriptions/listen") {
         const { id } = message;
         settle(id);
@@ -88,7 +86,10 @@ const PLAIN_FIELDS = String.raw`[\s,]*(?:"(?:jsonrpc|method)"\s*:\s*"[^"\\]*"[\s
 const ID_AT_START = new RegExp(String.raw`^\s*\{${PLAIN_FIELDS}${ID}`);
 const ID_AT_END = new RegExp(String.raw`${ID}${PLAIN_FIELDS}\}\s*$`);
 
-/** The id of a message that can't be parsed, if it is before or after `params`. Without it the client would wait. */
+/**
+ * Finds the id of a message that can't be parsed, if the id comes before or after `params`. A client can't
+ * match an error that has no id to its request, and would keep waiting.
+ */
 function idOf(bytes: Uint8Array): unknown {
   // Not a strict decoder: the line may have been refused for its encoding, and a cut may split a character.
   const decoder = new TextDecoder();

@@ -1,7 +1,7 @@
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { stdoutUse } from "../base/stdout.ts";
 import type { AuthInfo, Kit } from "../core/contract/kit.ts";
-import { createDrain, type ShutdownOptions } from "../host/drain.ts";
+import { createDrain, type ShutdownOptions } from "../server/drain.ts";
 import type { OwnConnection } from "./install.ts";
 import type { McpServerOptions } from "./options.ts";
 import { createServer, prepareServer } from "./server.ts";
@@ -9,14 +9,22 @@ import { createLineTransport } from "./stdio-transport.ts";
 
 /** How a kit is served as MCP over stdio. */
 export interface McpStdioOptions extends McpServerOptions, ShutdownOptions {
-  /** The one caller that this process serves. */
+  /** The credentials of the one caller that this process serves. */
   auth?: AuthInfo;
 }
 
 /**
- * A whole MCP server on this process's stdin and stdout, for both eras of the protocol. From now on, all else
- * that is written to stdout goes to stderr. When stdin ends, or on SIGTERM or SIGINT, running calls finish
- * and the process exits with 0.
+ * Serves a kit as MCP on this process's stdin and stdout. After this call, other output to stdout is sent to
+ * stderr. When stdin ends, or on SIGTERM or SIGINT, running calls finish and the process exits with code 0.
+ *
+ * @example
+ * ```ts
+ * import type { Kit } from "@afford/chat-kit";
+ * import { serveKitStdio } from "@afford/chat-kit/mcp";
+ * declare const kit: Kit;
+ *
+ * serveKitStdio(kit, { name: "invoices", version: "1.0.0", auth: { token: "owner" } });
+ * ```
  */
 export function serveKitStdio(source: Kit, options: McpStdioOptions): void {
   const setup = prepareServer(source, options);
@@ -46,13 +54,17 @@ export function serveKitStdio(source: Kit, options: McpStdioOptions): void {
   process.on("SIGTERM", stop).on("SIGINT", stop);
 }
 
-/** Keeps stdout for the protocol, since one stray byte there loses a response. Returns the way to write to it. */
+/**
+ * Reserves stdout for the protocol, because one stray byte corrupts a response. Returns a function that
+ * writes to it.
+ */
 function takeStdout(): (line: string) => Promise<void> {
   const { stdout, stderr } = process;
   const write = stdout.write.bind(stdout);
   stdoutUse.isReserved = true;
   stdout.write = stderr.write.bind(stderr);
-  // Deno's and Bun's consoles don't write through `process.stdout`. Workers load this file, so no import.
+  // Deno's and Bun's consoles don't write through `process.stdout`, so the console is redirected too.
+  // `node:console` is not imported, because Workers load this file and may not have that module.
   const { Console } = process.getBuiltinModule("node:console");
   const diverted = new Console(stderr) as unknown as Record<string, unknown>;
   for (const method of CONSOLE_METHODS) Object.assign(console, { [method]: diverted[method] });

@@ -3,7 +3,7 @@ import type { CallResult } from "../core/contract/wire.ts";
 
 /** A successful call's result, with the text that the model reads. */
 export interface ToolOutput {
-  /** The capability that ran. A grouped tool's help is none. */
+  /** The capability that ran. Undefined for a grouped tool's help. */
   capability?: string;
   result: CallResult;
   text: string;

@@ -12,12 +12,13 @@ const ERROR_BODY = {
 };
 
 /** A capability as an MCP tool. */
-export function toolOf(info: GroupInfo, card: Fragment | undefined, hasOutputSchema = true): Tool {
+export function toolOf(info: GroupInfo, card: Fragment | undefined, hasOutputSchema: boolean): Tool {
   const { name, title, annotations } = info;
   const { $defs, ...envelope } = info.output_schema;
   const resourceUri = info.ui?.resource_uri ?? card?.uri;
   const scopes = info.scopes ?? info.member_scopes;
-  // ChatGPT asks for more scopes only for a tool that has this. The copy in `_meta` survives SDKs that drop it.
+  // ChatGPT asks for more scopes only if a tool has `securitySchemes`. Some SDKs drop it, so `_meta` has a
+  // copy.
   const security = scopes?.length ? { securitySchemes: [{ type: "oauth2", scopes }] } : undefined;
   // Older chat apps read the flat key.
   const ui = resourceUri ? { ui: { resourceUri }, "ui/resourceUri": resourceUri } : undefined;
@@ -34,7 +35,7 @@ export function toolOf(info: GroupInfo, card: Fragment | undefined, hasOutputSch
         ...!!$defs && { $defs },
       } as Tool["outputSchema"],
     },
-    // Behind an edge, an older owner leaves out hints that ChatGPT requires.
+    // Behind an edge, an owner on version 0.1 leaves out hints that ChatGPT requires.
     annotations: {
       readOnlyHint: false,
       destructiveHint: !annotations?.readOnlyHint,

@@ -1,8 +1,8 @@
-// What is read of a Nest app.
+// Reads the marked routes of a Nest app.
 import { mistake } from "../core/declare/mistakes.ts";
 import { type Mark, markOf, sendsEvents } from "./decorator.ts";
 
-/** What `NestFactory.create` gives, on Express or on Fastify. */
+/** What `NestFactory.create` resolves to, on Express or on Fastify. */
 export interface NestApp {
   /** Node's server, which need not listen. */
   getHttpServer(): { emit(event: "request", request: unknown, response: unknown): unknown };
@@ -44,7 +44,12 @@ export function marksIn(app: NestApp): Map<string, Mark> {
       if (marks.has(mark.name)) {
         throw mistake(mark.name, `a second method, in ${type?.name}, has that name; give each its own`);
       }
-      if (sendsEvents(method)) throw mistake(mark.name, "an @Sse route has no single answer to give");
+      if (sendsEvents(method)) {
+        throw mistake(
+          mark.name,
+          "an @Sse route sends a stream of events, and a capability needs a single response",
+        );
+      }
       marks.set(mark.name, mark);
     }
   }

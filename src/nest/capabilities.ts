@@ -15,15 +15,19 @@ export type NestOptions<Principal = unknown> = Pick<OpenApiSourceOptions<Princip
 const OPTIONS = ["headers", "timeoutMs"];
 
 /**
- * Makes a capability of each route that has `@Capability`. Calls go through the app in this process, so its
+ * Creates a capability for each route that has `@Capability`. Calls go through the app in this process, so its
  * middleware, guards, pipes, interceptors and filters run. Call it before the app starts. It rejects if a marked
  * route can't be served.
  *
  * @example
- * ```ts ignore
- * const document = SwaggerModule.createDocument(app, new DocumentBuilder().build());
- * const capabilities = await capabilitiesFromNest(app, document, {
- *   headers: (user: User) => ({ authorization: `Bearer ${user.token}` }),
+ * ```ts
+ * import { capabilitiesFromNest } from "@afford/chat-kit/nest";
+ *
+ * declare const app: Parameters<typeof capabilitiesFromNest>[0]; // from NestFactory.create()
+ * declare const openApiDocument: unknown; // from SwaggerModule.createDocument()
+ *
+ * const capabilities = await capabilitiesFromNest(app, openApiDocument, {
+ *   headers: (user: { token: string }) => ({ authorization: `Bearer ${user.token}` }),
  * });
  * ```
  */
@@ -35,8 +39,10 @@ export async function capabilitiesFromNest<Principal = unknown>(
 ): Promise<Capability<unknown, Principal, UntypedApi>[]> {
   if (!isNestApp(app)) throw cannotUse("pass what NestFactory.create() resolves to");
   if (hasStarted(app)) throw cannotUse("call capabilitiesFromNest before app.listen() or app.init()");
-  const stray = Object.keys(options).find((key) => !OPTIONS.includes(key));
-  if (stray) throw cannotUse(`\`${stray}\` is not an option; it takes ${OPTIONS.join(", ")}`);
+  const unknownName = Object.keys(options).find((key) => !OPTIONS.includes(key));
+  if (unknownName) {
+    throw cannotUse(`\`${unknownName}\` is not an option; the options are ${OPTIONS.join(", ")}`);
+  }
   const marks = marksIn(app);
   if (!marks.size) throw cannotUse("none of its routes has @Capability");
 
@@ -54,7 +60,7 @@ export async function capabilitiesFromNest<Principal = unknown>(
     lint: false,
   }, (operation, declare) => {
     const mark = byOperation.get(operation.name)!;
-    // A search is often a POST, so the mark has the last word on whether it reads.
+    // A search is often a POST, so the mark's `readOnly` overrides the HTTP method.
     const declaration = declare({ ...operation, reads: mark.readOnly ?? operation.reads });
     const execute = declaration.execute as (...args: unknown[]) => unknown;
     return {
@@ -71,7 +77,7 @@ export async function capabilitiesFromNest<Principal = unknown>(
   return [...capabilities];
 }
 
-/** The one operation that a mark stands for. */
+/** Finds the operation of a marked method. Throws unless there is exactly one, and it can be called. */
 function routeOf({ name }: Mark, operations: Operation[], api: ApiDocument): Operation {
   const routes = operations.filter(({ node }) => node[EXTENSION] === name);
   if (!routes.length) {
@@ -84,7 +90,10 @@ function routeOf({ name }: Mark, operations: Operation[], api: ApiDocument): Ope
   const body = valueAt(api.resolve(routes[0].node.requestBody), ["content", "application/json", "schema"]);
   const { properties, additionalProperties } = api.resolve(body);
   if (isObject(properties) && !Object.keys(properties).length && !additionalProperties) {
-    throw mistake(name, "the document shows no fields in its body; add @ApiProperty to those of its DTO");
+    throw mistake(
+      name,
+      "the document shows no fields in its body; add @ApiProperty to the fields of its DTO",
+    );
   }
   return routes[0];
 }

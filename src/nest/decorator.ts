@@ -58,11 +58,14 @@ const metadata = Reflect as unknown as {
 
 /**
  * Marks a controller's route for `capabilitiesFromNest`. The default name of `InvoicesController.pay` is
- * `invoices_pay`.
+ * `invoices_pay`. The sample needs Nest and TypeScript's `experimentalDecorators`.
  *
  * @example
  * ```ts ignore
- * class InvoicesController {
+ * import { Capability } from "@afford/chat-kit/nest";
+ * import { Controller, Post } from "@nestjs/common";
+ *
+ * @Controller("invoices") class InvoicesController {
  *   @Capability({ title: "Pay invoice", confirm: "Pay this invoice?" }) @Post(":id/pay") pay() {}
  * }
  * ```

@@ -4,7 +4,7 @@ import { type Duplex, duplexPair, Readable } from "node:stream";
 import { hasStarted, type NestApp } from "./app.ts";
 import { markOf } from "./decorator.ts";
 
-/** What is used of Nest's `ExecutionContext`. */
+/** The part of Nest's `ExecutionContext` that is used here. */
 interface GuardContext {
   getHandler(): unknown;
   getArgByIndex(index: 0): { socket: object } | undefined;
@@ -17,29 +17,29 @@ const BODILESS = [204, 205, 304];
 
 /** Prepares an app that has not started for injected requests. */
 export function injectorFor(app: NestApp): Inject {
-  const calls = new WeakMap<object, { name: string; hasStrayed: boolean }>();
-  // An argument can spell another route's path, as the id "export" does for /invoices/export.
+  const calls = new WeakMap<object, { name: string; isWrongRoute: boolean }>();
+  // An argument can make the path match another route, as the id "export" does for /invoices/export.
   app.useGlobalGuards({
     canActivate(context: GuardContext): boolean {
       const call = calls.get(context.getArgByIndex(0)?.socket as object);
       if (!call) return true;
-      call.hasStrayed = markOf(context.getHandler())?.name !== call.name;
-      return !call.hasStrayed;
+      call.isWrongRoute = markOf(context.getHandler())?.name !== call.name;
+      return !call.isWrongRoute;
     },
   });
-  // It never listens. It only reads plain HTTP, which the app's own server would not if it has TLS.
+  // This server never listens. It parses plain HTTP, which the app's own server can't do if it uses TLS.
   const server = createServer((request, response) => app.getHttpServer().emit("request", request, response));
 
   return async (name, url, init) => {
     if (!hasStarted(app)) throw new Error("The Nest app has not started: await app.listen() or app.init()");
     await app.getHttpAdapter().getInstance().ready?.();
     const [clientSide, serverSide] = connection();
-    const call = { name, hasStrayed: false };
+    const call = { name, isWrongRoute: false };
     calls.set(serverSide, call);
     server.emit("connection", serverSide);
-    const answer = await exchange(clientSide, url, init);
-    if (!call.hasStrayed) return toResponse(answer);
-    answer.resume();
+    const incoming = await exchange(clientSide, url, init);
+    if (!call.isWrongRoute) return toResponse(incoming);
+    incoming.resume();
     return Response.json({ message: "Not Found" }, { status: 404 });
   };
 }
@@ -72,12 +72,14 @@ function exchange(socket: Duplex, url: string, init: RequestInit): Promise<Incom
   });
 }
 
-function toResponse(answer: IncomingMessage): Response {
-  const status = answer.statusCode!;
-  const headers = Object.entries(answer.headers).map(([name, value]): [string, string] => [name, `${value}`]);
+function toResponse(incoming: IncomingMessage): Response {
+  const status = incoming.statusCode!;
+  const headers = Object.entries(incoming.headers).map((
+    [name, value],
+  ): [string, string] => [name, `${value}`]);
   if (!BODILESS.includes(status)) {
-    return new Response(Readable.toWeb(answer) as ReadableStream, { status, headers });
+    return new Response(Readable.toWeb(incoming) as ReadableStream, { status, headers });
   }
-  answer.resume();
+  incoming.resume();
   return new Response(null, { status, headers });
 }

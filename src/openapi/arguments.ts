@@ -17,7 +17,7 @@ export interface Argument {
   /** How a list or an object is written, by OpenAPI's names. `json` is a parameter that has a `content`. */
   style?: string;
   explode?: boolean;
-  /** Whether it is a 64-bit integer, which may come as its digits. */
+  /** Whether it is a 64-bit integer, which a caller may send as text. */
   isInt64?: boolean;
 }
 
@@ -28,18 +28,18 @@ export interface Body {
   required: boolean;
 }
 
-/** What an operation takes. */
+/** The arguments and the body of an operation. */
 export interface Inputs {
   arguments: Argument[];
   body: Body | undefined;
 }
 
 /** The headers that an argument must never set: those that say where a request goes, who sends it and what it is. */
-const GUARDED_HEADERS =
+const RESERVED_HEADERS =
   /^(host|forwarded|(x-)?(forwarded|original|rewrite|real|proxy|http-method|method)-.*|x-host|authorization|cookie|accept|accept-encoding|content-.*|transfer-encoding|connection|upgrade|expect|te|idempotency-key)$/;
 
-/** How a result gives an integer that a number would round, and so how a caller sends it back. */
-const LONG_DIGITS = { type: "string", pattern: "^(0|-?[1-9]\\d{0,19})$" };
+/** A result holds an integer past 2^53 as text, so a caller must be able to send it back as text. */
+const INT64_AS_TEXT = { type: "string", pattern: "^(0|-?[1-9]\\d{0,19})$" };
 
 const STYLES: Record<string, string[]> = {
   path: ["simple"],
@@ -60,7 +60,7 @@ export function inputsOf(
   const parameters = parametersOf(document, operation).flatMap((parameter) => {
     const isHeader = parameter.place === "header";
     const key = parameter.key.toLowerCase();
-    if (isHeader && (GUARDED_HEADERS.test(key) || ownHeaders.includes(key))) return [];
+    if (isHeader && (RESERVED_HEADERS.test(key) || ownHeaders.includes(key))) return [];
     return { ...parameter, required: parameter.required && !(isHeader && mayHaveHeaders) };
   });
   const { body, fields = [] } = bodyOf(document, operation) ?? {};
@@ -72,7 +72,7 @@ export function inputsOf(
     const name = argumentName(argument.key);
     const place = argument.place === "field" ? "body" : argument.place;
     return {
-      ...described(document, argument, name),
+      ...withHints(document, argument, name),
       name: claim(isFree(name) ? name : `${place}_${name}`, taken),
     };
   });
@@ -81,11 +81,13 @@ export function inputsOf(
 
 type Unnamed = Omit<Argument, "name">;
 
-/** Says in an argument's schema what its name and type can't. */
-function described(document: ApiDocument, argument: Unnamed, name: string): Unnamed {
+/** Lets a 64-bit integer be text, and keeps the original name of a renamed argument as its `title`. */
+function withHints(document: ApiDocument, argument: Unnamed, name: string): Unnamed {
   const { type, format, description } = document.resolve(argument.schema);
   const isInt64 = format === "int64" && [type].flat().includes("integer");
-  const schema = isInt64 ? { description, anyOf: [argument.schema, LONG_DIGITS] } : fieldsOf(argument.schema);
+  const schema = isInt64
+    ? { description, anyOf: [argument.schema, INT64_AS_TEXT] }
+    : fieldsOf(argument.schema);
   return {
     ...argument,
     isInt64,
@@ -104,7 +106,7 @@ function parametersOf(document: ApiDocument, { node, sharedParameters, path }: O
 
   return [...latest.values()].flatMap((parameter): Unnamed | [] => {
     const [key, place] = [String(parameter.name), String(parameter.in)];
-    // A cookie, like a key, is for the `headers` option to send.
+    // Only the `headers` option may send a cookie.
     if (place === "cookie" || place === "path" && !inPath.includes(key)) return [];
     const styles = Object.hasOwn(STYLES, place) ? STYLES[place] : [];
     const style = String(parameter.style ?? styles[0]);

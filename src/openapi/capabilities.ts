@@ -1,3 +1,4 @@
+import { parseBaseUrl } from "../base/base-url.ts";
 import { fieldsOf } from "../base/objects.ts";
 import { clip } from "../base/text.ts";
 import type { Capability, UntypedApi } from "../core/declare/api.ts";
@@ -11,7 +12,7 @@ import { ApiDocument, type Operation, textOf } from "./document.ts";
 import { inputSchema } from "./input-schema.ts";
 import type { OpenApiSourceOptions } from "./options.ts";
 import { checkPath, requestFor } from "./request.ts";
-import { send } from "./send.ts";
+import { send, type SendOptions } from "./send.ts";
 
 /** The capabilities of an API, for `createKit`. */
 export type OpenApiCapabilities<Principal = unknown> = Capability<unknown, Principal, UntypedApi>[] & {
@@ -24,22 +25,28 @@ export type Declaration = Parameters<typeof compileCapability>[0];
 
 const OPTIONS = ["baseUrl", "include", "headers", "fetch", "timeoutMs", "lint"];
 const MAX_DESCRIPTION_LENGTH = 1000;
-const MOST_PRINTED = 10;
+const MAX_PRINTED_FINDINGS = 10;
 
-/** An API's answers often differ from its document. Clients check a result, so no schema is promised for it. */
+/** Responses often differ from the document, and clients validate results, so the output schema allows anything. */
 const ANY_DATA = /* @__PURE__ */ advertised({});
 
 /**
- * Makes a stateless capability of each operation in an OpenAPI document. An operation that can't be served is
- * left out, and is in `findings`.
+ * Creates a stateless capability for each operation in an OpenAPI document. An operation that can't be served
+ * is left out, and is listed in the result's `findings`.
  *
  * @example
- * ```ts ignore
- * const capabilities = capabilitiesFromOpenApi(document, {
+ * ```ts
+ * import { createKit } from "@afford/chat-kit";
+ * import { capabilitiesFromOpenApi } from "@afford/chat-kit/openapi";
+ *
+ * declare const openApiDocument: unknown, key: string;
+ *
+ * const capabilities = capabilitiesFromOpenApi(openApiDocument, {
  *   baseUrl: "https://api.example.com",
  *   include: ["listPets", "createPet"],
  *   headers: { authorization: `Bearer ${key}` },
  * });
+ * const kit = createKit({ capabilities, ctx: {}, principal: () => "me" });
  * ```
  */
 export function capabilitiesFromOpenApi<Principal = unknown>(
@@ -48,30 +55,32 @@ export function capabilitiesFromOpenApi<Principal = unknown>(
 ): OpenApiCapabilities<Principal> {
   return capabilitiesOf(
     document,
-    options as OpenApiSourceOptions,
+    options as OpenApiSourceOptions, // the principal is only passed back to `headers`
     (operation, declare) => declare(operation),
   );
 }
 
-/** As `capabilitiesFromOpenApi`, but `amend` may change each operation and its declaration. */
+/** As `capabilitiesFromOpenApi`, but `customize` may change each operation and its declaration. */
 export function capabilitiesOf(
   given: unknown,
   options: OpenApiSourceOptions,
-  amend: (operation: Operation, declare: (operation: Operation) => Declaration) => Declaration,
+  customize: (operation: Operation, declare: (operation: Operation) => Declaration) => Declaration,
 ): OpenApiCapabilities {
   const checked = checkOptions(options);
   const document = new ApiDocument(given);
   const findings: LintFinding[] = [];
-  function leaveOut(subject: string, fault: unknown): void {
-    const reason = String(fieldsOf(fault).message).replace(/^Cannot define "\w+": /, "");
+  function leaveOut(subject: string, error: unknown): void {
+    const reason = String(fieldsOf(error).message).replace(/^Cannot define "\w+": /, "");
     findings.push({ rule: "operation-left-out", subject, message: `it is left out, because ${reason}` });
   }
 
   const capabilities = included(document.operations(leaveOut), options).flatMap((operation) => {
     try {
-      return compileCapability(amend(operation, (amended) => declarationOf(document, amended, checked)));
-    } catch (fault) {
-      leaveOut(operation.name, fault);
+      return compileCapability(
+        customize(operation, (customized) => declarationOf(document, customized, checked)),
+      );
+    } catch (error) {
+      leaveOut(operation.name, error);
       return [];
     }
   });
@@ -82,7 +91,7 @@ export function capabilitiesOf(
 function declarationOf(
   document: ApiDocument,
   operation: Operation,
-  options: Parameters<typeof send>[0],
+  options: SendOptions,
 ): Declaration {
   const { name, method, path, node, tags, reads } = operation;
   checkPath(path);
@@ -113,29 +122,31 @@ function included(operations: Operation[], { include }: OpenApiSourceOptions): O
   if (typeof include === "function") return operations.filter((operation) => include(operation));
   const isNamed = (name: string, operation: Operation): boolean =>
     name === operation.name || name === operation.operationId;
-  const stray = include.find((name) => !operations.some((operation) => isNamed(name, operation)));
-  if (stray !== undefined) {
-    const meant = nearest(stray, operations.map(({ name }) => name));
+  const unknownName = include.find((name) => !operations.some((operation) => isNamed(name, operation)));
+  if (unknownName !== undefined) {
+    const meant = nearest(unknownName, operations.map(({ name }) => name));
     throw mistake(
-      `\`include\` names "${stray}", which is not in it${meant ? `; did you mean "${meant}"?` : ""}`,
+      `\`include\` names "${unknownName}", which is not one of its operations${
+        meant ? `; did you mean "${meant}"?` : ""
+      }`,
     );
   }
   return operations.filter((operation) => include.some((name) => isNamed(name, operation)));
 }
 
-function checkOptions(options: OpenApiSourceOptions): Parameters<typeof send>[0] {
+function checkOptions(options: OpenApiSourceOptions): SendOptions {
   // A misspelt `include` would serve the whole API.
-  const stray = Object.keys(options ?? {}).find((key) => !OPTIONS.includes(key));
-  if (stray) {
-    const meant = OPTIONS.find((name) => misspells(stray, name));
+  const unknownName = Object.keys(options ?? {}).find((key) => !OPTIONS.includes(key));
+  if (unknownName) {
+    const meant = OPTIONS.find((name) => misspells(unknownName, name));
     throw mistake(
-      `\`${stray}\` is not an option; ${
-        meant ? `did you mean \`${meant}\`?` : `it takes ${OPTIONS.join(", ")}`
+      `\`${unknownName}\` is not an option; ${
+        meant ? `did you mean \`${meant}\`?` : `the options are ${OPTIONS.join(", ")}`
       }`,
     );
   }
-  const url = URL.canParse(options?.baseUrl) ? new URL(options.baseUrl) : undefined;
-  if (!url || !/^https?:$/.test(url.protocol) || url.href !== url.origin + url.pathname) {
+  const url = parseBaseUrl(options?.baseUrl);
+  if (!url) {
     throw mistake("`baseUrl` must be an http or https URL with no password or query");
   }
   const { include = [], timeoutMs = 1 } = options;
@@ -147,13 +158,13 @@ function checkOptions(options: OpenApiSourceOptions): Parameters<typeof send>[0]
 }
 
 function print(findings: LintFinding[]): void {
-  const lines = findings.slice(0, MOST_PRINTED).map(({ subject, message }) =>
+  const lines = findings.slice(0, MAX_PRINTED_FINDINGS).map(({ subject, message }) =>
     `chat-kit lint: ${subject}: ${message}`
   );
   if (findings.length > lines.length) {
     lines.push(`chat-kit lint: and ${findings.length - lines.length} more, in \`findings\``);
   }
-  // A document's text must not act on the terminal.
+  // Control characters from the document must not reach the terminal.
   if (lines.length) console.error(lines.map((line) => line.replace(/\p{Cc}/gu, " ")).join("\n"));
 }
 

@@ -1,7 +1,7 @@
 import { upgrade } from "@scalar/openapi-upgrader";
 import { fieldsOf, isObject, valueAt } from "../base/objects.ts";
 import { quote } from "../base/text.ts";
-import { namer } from "./names.ts";
+import { createNamer } from "./names.ts";
 import type { OpenApiOperation } from "./options.ts";
 
 /** An object of the document, which may hold anything. */
@@ -9,10 +9,10 @@ export type Node = Record<string, unknown>;
 
 /** An operation, with its part of the document. */
 export interface Operation extends OpenApiOperation {
-  /** Whether it changes nothing. */
+  /** Whether the operation is read-only. */
   reads: boolean;
   node: Node;
-  /** The parameters of its path, which its own may replace. */
+  /** The parameters of its path, which the operation's own parameters may override. */
   sharedParameters: unknown[];
 }
 
@@ -22,7 +22,7 @@ const METHODS = ["get", "head", "post", "put", "patch", "delete"];
 export class ApiDocument {
   readonly #root: Node;
 
-  /** Throws if it is no OpenAPI document. The given object is not changed. */
+  /** Throws if it is not an OpenAPI document. The given object is not changed. */
   constructor(given: unknown) {
     const { openapi, swagger } = fieldsOf(given);
     if (!isObject(given) || !/^[23]\./.test(String(openapi ?? swagger))) {
@@ -50,15 +50,15 @@ export class ApiDocument {
     return { ...this.resolve(this.target($ref), [...seen, $ref]), ...own };
   }
 
-  /** Every operation, with a name that no other has. `onFault` hears of a path that can't be read. */
-  operations(onFault: (path: string, fault: unknown) => void): Operation[] {
-    const nameOf = namer();
+  /** Every operation, with a name that no other has. `onError` is called for a path that can't be read. */
+  operations(onError: (path: string, error: unknown) => void): Operation[] {
+    const nameOf = createNamer();
     return Object.entries(fieldsOf(this.#root.paths)).flatMap(([path, given]) => {
       let item: Node;
       try {
         item = path.startsWith("x-") ? {} : this.resolve(given);
-      } catch (fault) {
-        onFault(path, fault);
+      } catch (error) {
+        onError(path, error);
         return [];
       }
       return Object.keys(item).filter((key) => METHODS.includes(key)).map((method): Operation => {

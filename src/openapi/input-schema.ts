@@ -5,7 +5,7 @@ import type { JsonSchema } from "../schema/json-schema.ts";
 import { type LibraryIssue, type Schema, withJsonSchema } from "../schema/standard-schema.ts";
 import { type ApiDocument, listOf } from "./document.ts";
 
-/** The keywords that are copied. The API has the last word, so leaving a rarer rule out refuses nothing valid. */
+/** The keywords that are copied. The API validates the request too, so it is safe to leave rarer ones out. */
 const KEPT: Record<string, string[]> = {
   string: ["title", "description", "format"],
   number: [
@@ -20,7 +20,7 @@ const KEPT: Record<string, string[]> = {
   ],
 };
 
-/** A larger recursive schema, such as one for rich text, takes any value where it would recur. */
+/** A larger recursive schema, such as one for rich text, accepts any value where it would recur. */
 const MAX_PARTS_WITH_RECURSION = 20;
 
 const TYPES: unknown[] = ["string", "number", "integer", "boolean", "object", "array", "null"];
@@ -76,7 +76,7 @@ export function inputSchema(
     type: "object",
     properties: Object.fromEntries(fields.map(({ name, schema }) => [name, copy(schema)])),
     required: fields.filter(({ required }) => required).map(({ name }) => name),
-    // An object that lists no fields would otherwise take any.
+    // An object that lists no fields would otherwise accept any field.
     ...!fields.length && { additionalProperties: false },
     $defs,
   };
@@ -105,7 +105,7 @@ function isPattern(pattern: unknown): boolean {
   }
 }
 
-/** A larger integer has been rounded on its way here, and as an id it would name another record. */
+/** Limits integers to 2^53. A larger one has already been rounded, so as an id it would name another record. */
 function withSafeIntegers(_key: string, node: unknown): unknown {
   if (!isObject(node) || ![node.type].flat().includes("integer")) return node;
   const { MIN_SAFE_INTEGER: least, MAX_SAFE_INTEGER: most } = Number;
@@ -137,7 +137,7 @@ function issuesOf(errors: OutputUnit[]): LibraryIssue[] {
   let union: { at: string; issue: typeof issues[number] } | undefined;
   for (const error of errors.filter(({ keyword }) => !OUTER.includes(keyword))) {
     const issue = issueOf(error);
-    // The faults by each alternative follow their union's. They are one issue, since any alternative would do.
+    // The errors of a union's alternatives follow the union's own error. They are merged into one issue.
     if (union && `${error.instanceLocation}/`.startsWith(`${union.at}/`)) {
       const cause = ` ${[...issue.path.slice(union.issue.path.length), issue.message].join(": ")}`;
       if (union.issue.message.length < 200 && !union.issue.message.includes(cause)) {
@@ -156,7 +156,7 @@ function issueOf({ keyword, instanceLocation, error }: OutputUnit): { message: s
     .map((step) => decodeURIComponent(step).replaceAll("~1", "/").replaceAll("~0", "~"));
   if (keyword === "required") return { message: "required.", path: [...path, /"(.*)"/s.exec(error)![1]] };
   if (keyword === "anyOf") return { message: "fits none of its alternatives.", path };
-  // The library's words for this one are wrong where the value equals the bound.
+  // The library's message is wrong when the value equals the bound.
   if (keyword === "exclusiveMinimum") {
     return { message: error.replace("is less than", "is not greater than"), path };
   }

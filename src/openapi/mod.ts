@@ -1,5 +1,5 @@
 /**
- * The operations of an existing REST API as capabilities, from its OpenAPI document.
+ * Turns the operations of an existing REST API into capabilities, using its OpenAPI document.
  *
  * @module
  */

@@ -9,8 +9,8 @@ export function snakeCase(text: string): string {
   return spaced.toLowerCase().match(/[a-z\d]+/g)?.join("_") ?? "";
 }
 
-/** Gives a function that names each operation of one document. */
-export function namer(): (operationId: string | undefined, method: string, path: string) => string {
+/** Returns a function that names each operation of one document. */
+export function createNamer(): (operationId: string | undefined, method: string, path: string) => string {
   const taken = new Set<string>();
   return (operationId = "", method, path) => {
     const words = snakeCase(operationId) || snakeCase(`${method} ${path.replaceAll("{", " by ")}`);
@@ -34,7 +34,7 @@ export function claim(wanted: string, taken: Set<string>): string {
   return name;
 }
 
-/** A parameter's or a field's name, in the characters that every model's API takes: `page[size]` is `page_size`. */
+/** A parameter's or a field's name, in the characters that every model's API accepts: `page[size]` is `page_size`. */
 export function argumentName(name: string): string {
   return name.match(/[\w.-]+/g)?.join("_").replace(/^__proto__$/, "proto") ?? "value";
 }

@@ -16,7 +16,7 @@ export interface OpenApiOperation {
 
 /** Where a REST API is, and how it is called. */
 export interface OpenApiSourceOptions<Principal = unknown> {
-  /** What the document's paths are added to. The document's own `servers` are never used. */
+  /** The URL that the document's paths are added to. The document's own `servers` are never used. */
   baseUrl: string | URL;
   /** The operations to serve, by name or `operationId`, or a function that chooses. The default is all. */
   include?: readonly string[] | ((operation: OpenApiOperation) => boolean);
@@ -24,8 +24,8 @@ export interface OpenApiSourceOptions<Principal = unknown> {
   headers?: Record<string, string> | ((principal: Principal) => Awaitable<Record<string, string>>);
   /** The function that sends each request. The default is the global `fetch`. */
   fetch?(url: string, init: RequestInit): Promise<Response>;
-  /** How long a request may take, its body included. The default is 30,000. */
+  /** How many milliseconds a request may take, including its response body. The default is 30,000. */
   timeoutMs?: number;
-  /** False keeps the operations that are left out off stderr. */
+  /** Set it to false to stop the warnings on stderr about operations that are left out. */
   lint?: boolean;
 }

@@ -17,8 +17,8 @@ const DELIMITERS: Record<string, string | undefined> = { spaceDelimited: "%20", 
 
 /** Throws unless a path of the document stays under the base URL. Some end in a query or a fragment of their own. */
 export function checkPath(path: string): void {
-  if (!path.startsWith("/") || climbs(path.replace(/%2e/gi, "."))) {
-    throw new Error("its path must start with a slash, and have no dot segment");
+  if (!path.startsWith("/") || hasDotSegment(path.replace(/%2e/gi, "."))) {
+    throw new Error("its path must start with a slash, and have no . or .. as a segment");
   }
 }
 
@@ -32,8 +32,8 @@ export function requestFor(template: string, inputs: Inputs, args: Record<string
     const argument = given("path").find((one) => one.key === key)!;
     const text = simple(args[argument.name], argument);
     // A server or a proxy may decode a slash before it resolves the dots.
-    if (!text || climbs(text)) {
-      throw refusal(argument, "expected a value that is not empty, and is no dot segment");
+    if (!text || hasDotSegment(text)) {
+      throw refusal(argument, "expected a value that is not empty, and has no . or .. as a path segment");
     }
     return encode(text);
   });
@@ -83,7 +83,7 @@ function jsonOf(fields: Argument[], args: Record<string, unknown>): string {
   return `{${members.join(",")}}`;
 }
 
-function climbs(path: string): boolean {
+function hasDotSegment(path: string): boolean {
   return path.split(/[/\\]/).some((segment) => /^\.\.?(;|$)/.test(segment));
 }
 
@@ -92,7 +92,7 @@ function refusal({ name }: Argument, message: string): Error {
 }
 
 function encode(text: string): string {
-  // Half of a character can't be encoded, and would throw.
+  // `encodeURIComponent` throws on a lone surrogate.
   return encodeURIComponent(text.replace(/\p{Cs}/gu, "\ufffd"));
 }
 

@@ -1,18 +1,19 @@
-// Reads an API's answer as a capability's result, or as its refusal.
+// Reads an API's response as a capability's result, or as its refusal.
 import { parseJson } from "../base/json.ts";
 import { fieldsOf, valueAt } from "../base/objects.ts";
+import { redact, redactJson } from "../base/redact.ts";
 import { clip } from "../base/text.ts";
 import { ChatKitError, type ErrorCode } from "../core/contract/error.ts";
 import type { AttachmentInput } from "../core/declare/declarations.ts";
 import { MAX_ATTACHMENT_BYTES } from "../core/results/attachments.ts";
 
 /** What `execute` returns. */
-export interface Answer {
+export interface ApiResult {
   data: unknown;
   attachments?: AttachmentInput[];
 }
 
-/** The statuses by which an API says that it has done nothing. Any other 4xx is INVALID_INPUT. */
+/** The statuses by which an API says that it has done nothing. Any other 4xx becomes INVALID_INPUT. */
 const CODES = new Map<number, ErrorCode>([
   [401, "UNAUTHENTICATED"],
   [402, "ENTITLEMENT"],
@@ -27,8 +28,6 @@ const CODES = new Map<number, ErrorCode>([
 ]);
 
 const MAX_ERROR_LENGTH = 4000;
-/** A shorter word of a header is no secret, and hiding it would garble the message. */
-const SHORTEST_SECRET = 8;
 
 /** A body of at most 5 MiB. Undefined for a larger one, whose rest is not read. */
 export async function bytesOf(response: Response): Promise<Uint8Array | undefined> {
@@ -42,7 +41,7 @@ export async function bytesOf(response: Response): Promise<Uint8Array | undefine
 }
 
 /** The result for a successful response. */
-export function answerOf({ headers }: Response, bytes: Uint8Array): Answer {
+export function resultOf({ headers }: Response, bytes: Uint8Array): ApiResult {
   if (!bytes.length) return { data: headers.has("location") ? { location: headers.get("location") } : null };
   const [mimeType = "application/octet-stream"] =
     /^[\w.+-]+\/[\w.+-]+/.exec(headers.get("content-type") ?? "") ?? [];
@@ -75,26 +74,21 @@ function parseExactly(text: string): unknown {
   }));
 }
 
-/** The refusal for a 4xx, in the API's own words. An API may repeat the `secrets` that it was sent. */
+/** The refusal for a 4xx, with the API's own message. An API may repeat the `secrets` that it was sent. */
 export function refusalOf(
   response: Response,
   bytes: Uint8Array | undefined,
   secrets: string[],
 ): ChatKitError {
   const { status, headers } = response;
-  const text = secrets.flatMap((value) => value.split(/[\s,;=]+/)).filter(({ length }) =>
-    length >= SHORTEST_SECRET
-  )
-    .reduce((all, secret) => all.replaceAll(secret, "***"), new TextDecoder().decode(bytes));
-  // An answer to a wrong key may quote part of it.
-  const body = status === 401 ? undefined : parseExactly(text);
-  const words =
-    body === undefined && status !== 401 && /^text\/plain/i.test(headers.get("content-type") ?? "")
-      ? text.trim()
-      : wordsIn(body);
+  // The response to a wrong key may quote part of the key, which `redact` would not find.
+  const text = status === 401 ? "" : new TextDecoder().decode(bytes);
+  const body = redactJson(parseExactly(text), secrets);
+  const isPlainText = body === undefined && /^text\/plain/i.test(headers.get("content-type") ?? "");
+  const message = isPlainText ? redact(text, secrets).trim() : messageIn(body);
   const code = CODES.get(status) ?? "INVALID_INPUT";
   const retry_after = headers.get("retry-after");
-  return new ChatKitError(code, `The API answered ${status}${words ? `: ${clip(words, 1000)}` : ""}`, {
+  return new ChatKitError(code, `The API returned ${status}${message && `: ${clip(message, 1000)}`}`, {
     details: {
       status,
       ...code === "INVALID_INPUT" && { issues: [] },
@@ -105,13 +99,11 @@ export function refusalOf(
 }
 
 /** Where APIs put the cause of an error. */
-const MESSAGE_PATHS = [["message"], ["detail"], ["error", "message"], ["error_description"], ["title"], [
-  "error",
-], ["errors"]];
+const MESSAGE_PATHS = ["message", "detail", "error.message", "error_description", "title", "error", "errors"];
 
-/** Many chat apps show a model only the message, so the fields that an API blames are part of it. */
-function wordsIn(body: unknown): string {
+/** Many chat apps show a model only the message, so it includes the API's list of `errors`. */
+function messageIn(body: unknown): string {
   const asText = (value: unknown): string => typeof value === "string" ? value : JSON.stringify(value);
-  const [first] = MESSAGE_PATHS.map((path) => valueAt(body, path)).filter(Boolean);
+  const [first] = MESSAGE_PATHS.map((path) => valueAt(body, path.split("."))).filter(Boolean);
   return [...new Set([first ?? body, fieldsOf(body).errors])].flat().filter(Boolean).map(asText).join("; ");
 }

@@ -9,8 +9,22 @@ export type ClientOf<Owner> = "~api" extends keyof Owner ? TypedKit<NonNullable<
   : Kit;
 
 /**
- * Fetches a kit's manifest and returns a kit that stands for it, typed by `connectKit<typeof kit>`. The
- * manifest is the whole one where the owner's `isEdge` says so, and otherwise that of the caller in `headers`.
+ * Fetches the manifest from a kit's HTTP API, and returns a remote kit that forwards calls to that API. For
+ * typed calls, write `connectKit<typeof kit>`.
+ *
+ * If the owner's `isEdge` accepts the request, the remote kit has every capability. Otherwise it has those
+ * that the caller in `headers` may see.
+ *
+ * @example
+ * ```ts
+ * import { connectKit } from "@afford/chat-kit/remote";
+ *
+ * const client = await connectKit({
+ *   baseUrl: "https://api.example.com/api/kit",
+ *   headers: { authorization: "Bearer ..." },
+ * });
+ * const invoice = await client.call("invoice_get", { id: "i1" });
+ * ```
  */
 export async function connectKit<Owner extends Kit = Kit>(
   options: HttpClientOptions,
@@ -27,7 +41,7 @@ export async function connectKit<Owner extends Kit = Kit>(
 
 function withAdvice(error: ChatKitError): never {
   if (error.code === "UNAUTHENTICATED") {
-    error.message += " (`headers` must sign in, or pass the owner's `isEdge`)";
+    error.message += " (`headers` must hold a caller's credentials, or pass the owner's `isEdge` check)";
   }
   if (error.code === "NOT_FOUND") {
     error.message += " (`baseUrl` must end in the API's path, such as /api/kit)";

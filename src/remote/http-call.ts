@@ -10,7 +10,18 @@ import { type HttpClientOptions, request } from "./request.ts";
 
 const NDJSON = "application/x-ndjson";
 
-/** The transport to a kit's HTTP API. It never retries, and never follows a redirect. */
+/**
+ * Creates a transport for {@linkcode createRemoteKit} that calls a kit's HTTP API. It never retries, and
+ * never follows a redirect.
+ *
+ * @example
+ * ```ts
+ * import { createRemoteKit, httpKitCall } from "@afford/chat-kit/remote";
+ * declare const manifest: unknown; // saved at build time, so that start-up needs no request
+ *
+ * const kit = createRemoteKit({ manifest, call: httpKitCall({ baseUrl: "https://api.example.com/api/kit" }) });
+ * ```
+ */
 export function httpKitCall(client: HttpClientOptions): RemoteCall {
   return async ({ capability, args, auth, signal, idempotencyKey, traceparent = "", onProgress }) => {
     // In a URL, an empty name or a name of dots would point at the base or above it.
@@ -21,6 +32,7 @@ export function httpKitCall(client: HttpClientOptions): RemoteCall {
       "x-kit-wrap": "1",
     };
     if (TRACEPARENT.test(traceparent)) headers.traceparent = traceparent;
+    // A key that a header can't carry unchanged is sent as an argument.
     if (/^[!#-~]+$/.test(idempotencyKey ?? "")) headers["idempotency-key"] = idempotencyKey!;
     else if (idempotencyKey) args = { idempotency_key: idempotencyKey, ...requireArguments(args) };
 
@@ -41,7 +53,9 @@ function serialize(args: unknown): string {
   }
 }
 
-/** Hands on each line of progress, and returns the last line. */
+/**
+ * Passes each line of progress to `onProgress`, and returns the last line, which is the result or the error.
+ */
 async function readEvents(response: Response, onProgress: CallOptions["onProgress"]): Promise<unknown> {
   if (!response.headers.get("content-type")?.startsWith(NDJSON)) return parseJson(await response.text());
   const reader = response.body!.pipeThrough(new TextDecoderStream()).getReader();

@@ -6,13 +6,16 @@ export function outcomeUnknown(message: string, cause?: unknown, details?: objec
   return new ChatKitError("INTERNAL", message, { details: { ...details, outcome: "unknown" }, cause });
 }
 
-/** Whether an error is about the way to the owner, and is not the owner's answer. Its message is for developers. */
+/**
+ * Whether an error came from the connection, and not from the owner. Such a message is written for
+ * developers.
+ */
 export function isConnectionError({ message }: { message: string }): boolean {
   return message.startsWith("Remote kit ");
 }
 
-/** What the owner answered, if that is an envelope. */
-export function requireEnvelope(answer: unknown): CallResult {
-  if (isCallResult(answer)) return answer;
-  throw outcomeUnknown("Remote kit answered with something that is no envelope");
+/** Returns the owner's response if it is an envelope, and throws otherwise. */
+export function requireEnvelope(response: unknown): CallResult {
+  if (isCallResult(response)) return response;
+  throw outcomeUnknown("Remote kit received a response that is not an envelope");
 }

@@ -3,7 +3,10 @@ import { describeEnvelope } from "../core/contract/describe.ts";
 import { outlineOf, replaceOutline } from "../core/contract/outline.ts";
 import type { CallResult } from "../core/contract/wire.ts";
 
-/** How many characters are kept for copies of results. The latest text is kept whatever its size. */
+/**
+ * How many characters are cached, so that a copy of a result finds its text. The latest text is kept whatever
+ * its size.
+ */
 const MAX_CHARACTERS = 4_000_000;
 
 /** The texts that an owner sent with its results. */

@@ -16,16 +16,16 @@ export interface RemoteRequest extends CallOptions {
   auth?: AuthInfo;
 }
 
-/** Carries a call to the owner. Throws a ChatKitError where the owner refuses it. */
+/** Sends a call to the owner. Throws a ChatKitError if the owner refuses it. */
 export type RemoteCall = (request: RemoteRequest) => Promise<{ envelope: CallResult; text?: string }>;
 
-/** What a remote kit is made of. */
+/** The options of {@linkcode createRemoteKit}. */
 export interface RemoteKitOptions {
   /** The owner's manifest, as it was received. */
   manifest: unknown;
   /** The transport. */
   call: RemoteCall;
-  /** Asks the owner what a caller may see. Without it, every caller is listed the whole manifest. */
+  /** Asks the owner what a caller may see. Without it, every caller sees every capability in the manifest. */
   listFor?(auth: AuthInfo | undefined): Promise<CapabilityInfo[]>;
 }
 
@@ -38,12 +38,24 @@ export function readManifest(manifest: unknown): KitManifest {
   return manifest as KitManifest;
 }
 
-/** Creates a proxy for another kit. It has that kit's schemas, envelopes, text and errors, and adds no rules. */
+/**
+ * Creates a proxy for another kit, over any transport. It has that kit's schemas, envelopes, text and errors,
+ * and adds no rules. For a kit's HTTP API, `connectKit` is simpler.
+ *
+ * @example
+ * ```ts
+ * import { createRemoteKit, type RemoteCall } from "@afford/chat-kit/remote";
+ * declare const manifest: unknown; // manifestOf(kit), from the owner
+ * declare const sendOverQueue: RemoteCall;
+ *
+ * const kit = createRemoteKit({ manifest, call: sendOverQueue });
+ * ```
+ */
 export function createRemoteKit({ manifest, call, listFor }: RemoteKitOptions): Kit {
   const { capabilities, version: _, ...extras } = readManifest(manifest);
   const byName = new Map(capabilities.map((info) => [info.name, info]));
   if (byName.size < capabilities.length) {
-    throw new TypeError("Cannot read the manifest: a name is there twice");
+    throw new TypeError("Cannot read the manifest: two capabilities have the same name");
   }
   const texts = createOwnerTexts();
 
@@ -71,5 +83,5 @@ export function createRemoteKit({ manifest, call, listFor }: RemoteKitOptions): 
         throw outcomeUnknown(message, thrown, details);
       }
     },
-  } as Kit;
+  } as Kit; // `Kit` does not declare the symbol key
 }

@@ -7,14 +7,14 @@ import { outcomeUnknown } from "./outcome.ts";
 
 /** How to reach a kit's HTTP API. */
 export interface HttpClientOptions {
-  /** Its base, such as `https://example.com/api/kit`. */
+  /** The API's base URL, such as `https://example.com/api/kit`. */
   baseUrl: string | URL;
   /**
-   * Headers for every request. A caller's token replaces an `Authorization` here, and a caller with no token
-   * is sent with it: so an edge proves itself with another header.
+   * Headers for every request. A call's own token replaces an `Authorization` header here, but a call with no
+   * token is sent with this one. So an edge must identify itself with a different header.
    */
   headers?: Record<string, string> | Headers | (() => Awaitable<Record<string, string> | Headers>);
-  /** How long a request may take, its body and any progress included. The default is 30,000. */
+  /** How many milliseconds a request may take, including its body and any progress. The default is 30,000. */
   timeoutMs?: number;
   /** The `fetch` to use. */
   fetch?: (url: string, init: RequestInit) => Promise<Response>;
@@ -40,7 +40,10 @@ const CODE_BY_STATUS = new Map([
   [404, "NOT_FOUND"],
 ]);
 
-/** Sends a request, once, and returns a 2xx's JSON. Throws a ChatKitError, with no text of another server's. */
+/**
+ * Sends a request once, and returns the JSON of a 2xx response. Its errors never quote a body that is not a
+ * kit's.
+ */
 export async function request(client: HttpClientOptions, outgoing: Outgoing): Promise<unknown> {
   const { timeoutMs = 30_000 } = client;
   const { signal } = outgoing;
@@ -49,7 +52,7 @@ export async function request(client: HttpClientOptions, outgoing: Outgoing): Pr
   const controller = new AbortController();
   // The request races with this promise, since a custom `fetch` may ignore its signal.
   const ended = new Promise<never>((_, reject) => {
-    controller.signal.onabort = () => reject(controller.signal.reason);
+    controller.signal.addEventListener("abort", () => reject(controller.signal.reason));
   });
   const cancel = (): void => controller.abort(outcomeUnknown("Remote kit call was cancelled"));
   const expire = (): void =>
@@ -61,7 +64,7 @@ export async function request(client: HttpClientOptions, outgoing: Outgoing): Pr
   } catch (error) {
     throw ChatKitError.is(error)
       ? error
-      : outcomeUnknown("Remote kit could not be reached, or hung up", error);
+      : outcomeUnknown("Remote kit could not be reached, or closed the connection", error);
   } finally {
     clearTimeout(timer);
     signal?.removeEventListener("abort", cancel);
@@ -78,7 +81,7 @@ async function exchange(
   for (const [name, value] of Object.entries(outgoing.headers ?? {})) headers.set(name, value);
   if (auth?.token) {
     if (!/^[!-~]+$/.test(auth.token)) {
-      throw new ChatKitError("UNAUTHENTICATED", "The token can't be sent in a header");
+      throw new ChatKitError("UNAUTHENTICATED", "The token has characters that a header can't carry");
     }
     headers.set("authorization", `Bearer ${auth.token}`);
   }
@@ -93,10 +96,10 @@ async function exchange(
   const json = ok && read ? await read(response) : parseJson(await response.text());
   if (isErrorBody(json)) throw ChatKitError.from(json);
   if (ok) return json;
-  const message = `Remote kit answered with HTTP ${status}`;
+  const message = `Remote kit responded with HTTP ${status}`;
   if (status >= 500) throw outcomeUnknown(message);
   throw new ChatKitError(
     CODE_BY_STATUS.get(status) ?? "INTERNAL",
-    status < 400 ? `${message}, a redirect` : message,
+    status < 400 ? `${message}, a redirect, which is not followed` : message,
   );
 }

@@ -1,4 +1,4 @@
-// A schema that coerces takes nearly anything: `Number("")` is 0, `Boolean("false")` is true and `String(null)`
+// A schema that coerces accepts nearly anything: `Number("")` is 0, `Boolean("false")` is true and `String(null)`
 // is "null". So a value reaches such a schema only if the conversion gives what the caller meant.
 import { toNative } from "./native.ts";
 import { matches, numberIn } from "./repair.ts";
@@ -7,7 +7,7 @@ import type { Shape, Variant } from "./shape.ts";
 /** What `coerceExactly` returns for a value that the schema would misread. */
 export const LOSSY: unique symbol = Symbol("lossy");
 
-/** A smaller number is more likely seconds, or a year, than milliseconds before March 1973. */
+/** March 1973. A smaller number is more likely to be a count of seconds, or a year, than a date before then. */
 const LEAST_MILLISECONDS = 1e11;
 
 const BOOLEANS = new Map<unknown, boolean>([
@@ -15,7 +15,7 @@ const BOOLEANS = new Map<unknown, boolean>([
   ...[false, "false", 0, "0"].map((word) => [word, false] as const),
 ]);
 
-/** What a checkbox or a switch sends. These count only where the author has checked the text. */
+/** What a checkbox or a switch sends. These words are accepted only where the author's schema checks the text. */
 const SWITCHES = new Map<unknown, boolean>([["on", true], ["yes", true], ["", false]]);
 
 const ISO_DAY = /^[1-9]\d{3}-\d\d-\d\d(?=[T ])/i;
@@ -24,7 +24,7 @@ const TIME_AND_ZONE =
   /^[T ]\d\d?:\d\d(:\d\d(\.\d+)?)?( [AP]M)? ?(Z|UTC?|GMT|(UTC|GMT)?[+-]\d\d(:?\d\d)?)( \([^()]*\))?$/i;
 
 interface Coercion {
-  /** What the validator does. It gives NaN, or throws, where the validator would refuse. */
+  /** What the validator does. It returns NaN, or throws, where the validator would refuse. */
   convert(value: unknown): unknown;
   /** What the caller meant, or undefined if that is not clear. Text has been trimmed. */
   meant(value: unknown, variant: Variant): unknown;
@@ -38,7 +38,7 @@ const COERCIONS: Record<string, Coercion> = {
       // Zero may be all that is left of a blank, or of a tiny number.
       const isWhole = Number.isSafeInteger(Number(value)) &&
         (Number(value) !== 0 || /^0[box.]0*$/i.test(value));
-      return isChecked(variant) && isWhole
+      return checksText(variant) && isWhole
         ? Number(value)
         : numberIn(value.replace(/^([+-]?)0+(?=\d)/, "$1"));
     },
@@ -46,8 +46,8 @@ const COERCIONS: Record<string, Coercion> = {
   bigint: {
     convert: (value) => BigInt(value as string),
     meant(value, variant): bigint | undefined {
-      const keepsValue = Number.isSafeInteger(value) || isChecked(variant) && value !== "";
-      const exact = keepsValue ? attempt(COERCIONS.bigint, value) : toNative(value, "bigint");
+      const keepsValue = Number.isSafeInteger(value) || checksText(variant) && value !== "";
+      const exact = keepsValue ? convertOrNaN(COERCIONS.bigint, value) : toNative(value, "bigint");
       return typeof exact === "bigint" ? exact : undefined;
     },
   },
@@ -55,7 +55,7 @@ const COERCIONS: Record<string, Coercion> = {
     convert: Boolean,
     meant(value, variant): boolean | undefined {
       const word = typeof value === "string" ? value.toLowerCase() : value;
-      return BOOLEANS.get(word) ?? (isChecked(variant) ? SWITCHES.get(word) : undefined);
+      return BOOLEANS.get(word) ?? (checksText(variant) ? SWITCHES.get(word) : undefined);
     },
   },
   string: {
@@ -72,7 +72,7 @@ const COERCIONS: Record<string, Coercion> = {
       if (typeof value === "number") {
         return Math.abs(value) >= LEAST_MILLISECONDS ? Math.trunc(value) : undefined;
       }
-      const isClear = typeof value === "string" && (isChecked(variant) || namesOneInstant(value));
+      const isClear = typeof value === "string" && (checksText(variant) || namesOneInstant(value));
       const date = isClear ? new Date(value) : toNative(value, "date");
       return date instanceof Date && !Number.isNaN(date.getTime()) ? date.getTime() : undefined;
     },
@@ -84,10 +84,10 @@ export function coerces({ variants }: Shape): boolean {
   return variants.some(({ keywords }) => keywords.coerces);
 }
 
-/** The value to give a schema that coerces, so that it reads what was meant. Otherwise `LOSSY`. */
+/** Returns the value to give a coercing schema so that it reads what the caller meant, or `LOSSY` if there is none. */
 export function coerceExactly(value: unknown, { variants }: Shape): unknown {
   if (value === null && variants.some(({ keywords }) => keywords.triedFirst)) return value;
-  // A union takes the first alternative that accepts, so one that coerces hides those after it.
+  // A union uses the first alternative that accepts the value, so a coercing alternative hides the later ones.
   for (const variant of variants) {
     const { coerces: type = "", native } = variant.keywords;
     const coercion = COERCIONS[type];
@@ -102,21 +102,21 @@ export function coerceExactly(value: unknown, { variants }: Shape): unknown {
     const text = typeof value === "string" ? value.trim() : value;
     const meant = coercion.meant(text, variant);
     if (meant !== undefined && isDirect) return typeof value === "string" && !native ? meant : text;
-    const converted = attempt(coercion, value);
+    const converted = convertOrNaN(coercion, value);
     if (converted === meant) return value;
     if (!Number.isNaN(converted)) return LOSSY;
   }
   return value;
 }
 
-/** An author who checks the text before it is converted has said which spellings they take. */
-function isChecked(
+/** An author who checks the text before it is converted has said which spellings are acceptable. */
+function checksText(
   { type, keywords: { native, formatIsHint, format, pattern, enum: values } }: Variant,
 ): boolean {
   return type === "string" && !native && !formatIsHint && !!(format || pattern || values);
 }
 
-/** Whether text has a day that exists, with a month that can't be taken for the day, a time and a zone. */
+/** Whether text has a real date, a time and a zone, and its month can't be mistaken for its day. */
 function namesOneInstant(text: string): boolean {
   const [day, named] = ISO_DAY.exec(text) ?? NAMED_DAY.exec(text) ?? [];
   if (!day || !TIME_AND_ZONE.test(text.slice(day.length))) return false;
@@ -125,7 +125,7 @@ function namesOneInstant(text: string): boolean {
     : toNative(day, "date") instanceof Date;
 }
 
-function attempt({ convert }: Coercion, value: unknown): unknown {
+function convertOrNaN({ convert }: Coercion, value: unknown): unknown {
   try {
     return convert(value);
   } catch {

@@ -1,12 +1,12 @@
 // Chooses the constraints that an input advertises. Each must compile in a client's validator, and must not
-// refuse a value that the author's schema takes. The server enforces the others all the same.
+// refuse a value that the author's schema accepts. The server still enforces the constraints that are left out.
 import { pick } from "../base/objects.ts";
 import type { JsonSchema } from "./json-schema.ts";
 import type { Variant } from "./shape.ts";
 
 const FOR_NUMBERS = ["format", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"];
 
-/** The constraints of each type. A strict validator throws on one that stands beside another type, or none. */
+/** The constraints of each type. A strict validator throws on a constraint whose `type` is different or missing. */
 const KEYWORDS: Record<string, string[] | undefined> = {
   string: ["format", "pattern", "minLength", "maxLength"],
   number: FOR_NUMBERS,
@@ -14,7 +14,7 @@ const KEYWORDS: Record<string, string[] | undefined> = {
   array: ["minItems", "maxItems", "uniqueItems"],
 };
 
-/** The formats that cards draw. Each says more than its pattern, in less room. */
+/** The formats that cards draw. Their patterns are left out, since the format is shorter and clearer. */
 export const DISPLAYED_FORMATS: unknown[] = ["date", "date-time", "uri", "email"];
 
 /** The formats of JSON Schema and OpenAPI. A strict validator throws on a library's own, such as `starts_with`. */
@@ -29,12 +29,12 @@ const NOT_PORTABLE = /\(\?[^:]|\\[1-9k]|\\[pPu]\{/;
 
 const TIMES = ["09:30:00", "09:30", "09:30:00.000", "09:30:00.000000", "09:30:00.000000000"];
 
-/** The keywords of a variant that are advertised. What a model should know of the others is put in words. */
+/** The keywords to advertise for a variant. Other constraints that a model needs go in the description. */
 export function constraintsOf({ type = "", keywords }: Variant): JsonSchema {
   const kept: JsonSchema = pick(keywords, ["title", "description", "enum", ...KEYWORDS[type] ?? []]);
-  const inWords: string[] = [];
-  function moveToWords(keyword: string, words: (value: unknown) => string): void {
-    if (kept[keyword] !== undefined) inWords.push(words(kept[keyword]));
+  const sentences: string[] = [];
+  function moveToDescription(keyword: string, words: (value: unknown) => string): void {
+    if (kept[keyword] !== undefined) sentences.push(words(kept[keyword]));
     delete kept[keyword];
   }
 
@@ -46,30 +46,30 @@ export function constraintsOf({ type = "", keywords }: Variant): JsonSchema {
   const time = type === "string" ? timeExample(keywords) : undefined;
   if (time?.utcOnly) {
     if (!keywords.rewritten) kept.pattern = "Z$";
-    inWords.push(`In UTC, such as ${time.example}.`);
+    sentences.push(`In UTC, such as ${time.example}.`);
   }
   if (keywords.rewritten) {
-    moveToWords("maxLength", (most) => `At most ${most} characters.`);
-    moveToWords("maxItems", (most) => `At most ${most} items.`);
+    moveToDescription("maxLength", (most) => `At most ${most} characters.`);
+    moveToDescription("maxItems", (most) => `At most ${most} items.`);
   }
   // Validators divide in floating point, where 0.07 is no multiple of 0.01.
-  if (!Number.isInteger(kept.multipleOf)) moveToWords("multipleOf", (step) => `A multiple of ${step}.`);
+  if (!Number.isInteger(kept.multipleOf)) moveToDescription("multipleOf", (step) => `A multiple of ${step}.`);
   if (kept.minimum === Number.MIN_SAFE_INTEGER) delete kept.minimum;
   if (kept.maximum === Number.MAX_SAFE_INTEGER) delete kept.maximum;
 
-  if (inWords.length) {
-    kept.description = [kept.description?.replace(/(?<![.!?])$/, "."), ...inWords].join(" ").trim();
+  if (sentences.length) {
+    kept.description = [kept.description?.replace(/(?<![.!?])$/, "."), ...sentences].join(" ").trim();
   }
   return kept;
 }
 
-/** For a date and time with a pattern: a text that the pattern takes, and whether it refuses an offset. */
+/** For a date and time with a pattern: an example that matches, and whether the pattern refuses an offset. */
 export function timeExample(
   { format, pattern }: JsonSchema,
 ): { example: string; utcOnly: boolean } | undefined {
-  const takes = format === "date-time" ? compiled(pattern) : undefined;
-  const time = takes && TIMES.map((time) => `2026-03-04T${time}`).find((time) => takes.test(`${time}Z`));
-  return time ? { example: `${time}Z`, utcOnly: !takes.test(`${time}+02:00`) } : undefined;
+  const regex = format === "date-time" ? compiled(pattern) : undefined;
+  const time = regex && TIMES.map((time) => `2026-03-04T${time}`).find((time) => regex.test(`${time}Z`));
+  return time ? { example: `${time}Z`, utcOnly: !regex.test(`${time}+02:00`) } : undefined;
 }
 
 /** A pattern as JSON Schema reads it, which is in Unicode mode. */

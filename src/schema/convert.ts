@@ -32,7 +32,7 @@ export function convert(schema: Schema, side: Side): Converted {
   else if (!jsonSchema) {
     throw new TypeError("its library gives no JSON Schema; wrap it in withJsonSchema(schema, json)");
   } else {
-    // Without code of the author's, nothing in a zod schema can be async, and its quicker path is safe.
+    // Only the author's own code can make a zod schema async. A schema with none keeps zod's faster `validate`.
     const libraryOptions = vendor === "zod"
       ? zodOptions(side, () => validate = (value) => validateOnce(schema, value))
       : vendor === "arktype"
@@ -48,7 +48,7 @@ export function convert(schema: Schema, side: Side): Converted {
   return { shape, strips, validate };
 }
 
-/** What an input becomes need not have a JSON form. */
+/** The shape of what an input schema produces, or undefined if that has no JSON form, which is allowed. */
 function outputShape(schema: Schema): Shape | undefined {
   try {
     return convert(schema, "output").shape;

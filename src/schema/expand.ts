@@ -4,7 +4,7 @@ import { fieldsOf, isObject, valueAt } from "../base/objects.ts";
 import type { JsonSchema } from "./json-schema.ts";
 
 /** The keywords that describe a value, and don't constrain it. */
-export const NOTES = ["title", "description", "default", "examples", "deprecated"];
+export const ANNOTATIONS = ["title", "description", "default", "examples", "deprecated"];
 
 /** An unknown value in one side of an intersection. All of it is kept, whatever the other side declares. */
 const KEEPS_ALL: JsonSchema = { additionalProperties: true, items: true };
@@ -16,7 +16,7 @@ const MAX_COMBINATIONS = 20_000;
 export class Expander {
   readonly #root: JsonSchema;
   readonly #ids = new Map<unknown, number>();
-  /** Nodes that were made here, by their parts. Reusing them ends the recursion of cycles. */
+  /** Nodes that were made here, by their parts. Reusing a node stops the recursion when a schema has a cycle. */
   readonly #combined = new Map<string, JsonSchema>();
   readonly #parts = new Map<unknown, unknown[]>();
 
@@ -52,8 +52,8 @@ export class Expander {
     const choices: JsonSchema[][] = ((allOf ?? []) as JsonSchema[]).map(inner);
     if ($ref) choices.push(inner(this.resolve($ref)));
     for (const union of [anyOf, oneOf]) if (union) choices.push((union as JsonSchema[]).flatMap(inner));
-    // A union's notes are about the whole, so each alternative keeps its own.
-    if (anyOf || oneOf) { for (const note of NOTES) delete own[note]; }
+    // A union's annotations describe the whole union, so its alternatives don't inherit them.
+    if (anyOf || oneOf) { for (const keyword of ANNOTATIONS) delete own[keyword]; }
 
     const merge = (merged: JsonSchema[], choice: JsonSchema[]): JsonSchema[] =>
       merged.flatMap((a) => choice.flatMap((b) => this.#intersect(b, a)));
@@ -71,7 +71,7 @@ export class Expander {
     if (node.type !== "object") return node;
 
     const { properties: own = {}, additionalProperties, unevaluatedProperties } = node;
-    // Other keys need no adding where they are all kept, or all refused.
+    // If `additionalProperties` is set, it already decides what happens to every other key.
     const takesMore = additionalProperties === undefined &&
       (Object.keys(own).length > 0 || unevaluatedProperties !== undefined);
     const keys = takesMore ? [node, ...branches].flatMap(keysNamedBy) : Object.keys(own);
@@ -119,7 +119,7 @@ export class Expander {
     return { ...object, properties, additionalProperties: false };
   }
 
-  /** What both of two alternatives take, as a list that is empty if they rule each other out. */
+  /** The intersection of two alternatives, as a list of one. The list is empty if no value matches both. */
   #intersect(a: JsonSchema, b: JsonSchema): JsonSchema[] {
     const both = { ...a, ...b };
     if (a.type && b.type && a.type !== b.type) {
@@ -156,14 +156,16 @@ export class Expander {
     return this.#combine("allOf", all);
   }
 
-  /** The one node that lists these parts under a keyword. */
+  /** The node that lists these parts under a keyword. The same parts always give the same node. */
   #combine(keyword: "allOf" | "anyOf" | "branches", all: unknown[]): JsonSchema {
     const parts = [...new Set(all)];
     for (const part of parts) if (!this.#ids.has(part)) this.#ids.set(part, this.#ids.size);
     const name = keyword + parts.map((part) => this.#ids.get(part)).sort().join();
     if (!this.#combined.has(name)) {
       if (this.#combined.size >= MAX_COMBINATIONS) {
-        throw new TypeError(`its unions and intersections have more than ${MAX_COMBINATIONS} combinations`);
+        throw new TypeError(
+          `its unions and intersections have more than ${MAX_COMBINATIONS} combinations; use fewer intersections of unions`,
+        );
       }
       const node = { [keyword]: parts };
       this.#combined.set(name, node);
@@ -198,7 +200,7 @@ function describesKeys({ properties, additionalProperties }: JsonSchema): boolea
 }
 
 function isUnknown(node: unknown): boolean {
-  return !isObject(node) || Object.keys(node).every((keyword) => NOTES.includes(keyword));
+  return !isObject(node) || Object.keys(node).every((keyword) => ANNOTATIONS.includes(keyword));
 }
 
 function splitByType(node: JsonSchema): JsonSchema[] {

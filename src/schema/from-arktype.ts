@@ -48,6 +48,6 @@ export function markParsers(
 }
 
 function isNumeric(pattern: unknown): boolean {
-  const takes = compiled(pattern);
-  return !!takes && takes.test("-1.5") && !takes.test("-1.5x");
+  const regex = compiled(pattern);
+  return !!regex && regex.test("-1.5") && !regex.test("-1.5x");
 }

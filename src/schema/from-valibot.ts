@@ -56,7 +56,7 @@ function markSchema(node: Node, converted: JsonSchema, side: Side): JsonSchema {
   if ("fallback" in node) json.lenient = true;
   if (node.entries) dropRequired(json, (key) => node.entries![key]?.fallback !== undefined);
   if (/^null(able|ish)$/.test(node.type) && json.anyOf) json.anyOf.at(-1)!.triedFirst = true;
-  // The converter shows a hook no pipe, and stops before a coercion. So each schema looks at its children's.
+  // The converter does not pass a pipe to its hooks, and stops before a coercion. So the parent marks each pipe.
   for (const [child, childJson] of childrenOf(node, json)) markPipe(child, childJson);
   return json;
 }
@@ -87,7 +87,7 @@ function markPipe(node: Node | undefined, json: unknown): void {
 
 function markAction({ kind, type, requirement }: Node, json: JsonSchema, side: Side): JsonSchema | undefined {
   const pattern = requirement instanceof RegExp ? requirement : undefined;
-  // These take no offset, and the formats that the converter gives them need one.
+  // These actions refuse an offset, but the formats that the converter gives them require an offset.
   if (/^iso_(date_)?time(_second)?$/.test(type)) {
     return { ...json, format: undefined, pattern: pattern!.source };
   }

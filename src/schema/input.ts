@@ -8,10 +8,10 @@ import { repairRefused } from "./repair-refused.ts";
 import { type Rules, screen, type Screened } from "./screen.ts";
 import { contains, type Shape } from "./shape.ts";
 import type { LibraryIssue, Schema, Validation } from "./standard-schema.ts";
-import { droppedByUnions, hasRivals } from "./union-drops.ts";
+import { droppedByUnions, hasAmbiguousUnion } from "./union-drops.ts";
 import { type Path, type Visitor, walk } from "./walk.ts";
 
-/** Arguments that passed, or why they did not. */
+/** Valid arguments, or the issues that make them invalid. */
 export type ParsedInput =
   | {
     /** What the author's schema made of the arguments. */
@@ -33,16 +33,18 @@ export interface Input {
 
 const MAX_IGNORED = 10;
 
-/** Prepares an input schema. Throws an error that says what to do if it is no object, or has no JSON Schema form. */
+/** Prepares an input schema. Throws an error that says what to do if it is not an object, or has no JSON Schema form. */
 export function prepareInput(schema: Schema): Input {
   const { shape, strips, validate } = convert(schema, "input");
   const kinds = shape.variants.filter(({ type }) => type !== "null");
   if (!kinds.length || kinds.some(({ type }) => type !== "object")) {
-    throw new TypeError("it is not an object; arguments have names, so put it in a field of one");
+    throw new TypeError(
+      "it is not an object; arguments need names, so wrap it, as in z.object({ value: ... })",
+    );
   }
   const hasNative = contains(shape, ({ keywords }) => keywords.native);
   const coercing = contains(shape, ({ keywords }) => keywords.coerces);
-  const hasUnion = hasRivals(shape);
+  const mayDropInUnion = hasAmbiguousUnion(shape);
 
   /** `droppedBefore` is given for the second attempt, which comes after a repair. */
   function attempt(sent: unknown, rules: Rules, droppedBefore?: Path[]): ReturnType<Input["parse"]> {
@@ -53,7 +55,7 @@ export function prepareInput(schema: Schema): Input {
 
     const conclude = (result: Validation<unknown>): ReturnType<Input["parse"]> => {
       if (!result.issues) {
-        if (hasUnion) dropped.push(...droppedByUnions(value, result.value, shape, strips));
+        if (mayDropInUnion) dropped.push(...droppedByUnions(value, result.value, shape, strips));
         return accepted(result.value, screened, shape);
       }
       const repaired = rules.repairs && !droppedBefore ? repairRefused(value, shape, result.issues) : value;
@@ -67,8 +69,8 @@ export function prepareInput(schema: Schema): Input {
 }
 
 /**
- * The validator has the last word on an undeclared key, since many converters write `additionalProperties: false`
- * for an object that only drops them. One that it passes on unseen is refused here.
+ * Builds the result for arguments that the validator accepted. Many converters write `additionalProperties: false`
+ * for an object that only drops undeclared keys, so such a key is refused only if the validator left it in.
  */
 function accepted(value: unknown, screened: Screened, shape: Shape): ParsedInput {
   const { dropped, kept } = screened;
@@ -81,20 +83,20 @@ function accepted(value: unknown, screened: Screened, shape: Shape): ParsedInput
   if (issues.length) return { issues };
   const ignored = listed([
     ...dropped,
-    ...kept.filter((stray) => !passedOn.includes(stray)).map(({ path }) => path),
+    ...kept.filter((key) => !passedOn.includes(key)).map(({ path }) => path),
   ]);
   const args = passedOn.length ? screened.value : walk(screened.value, shape, {});
   return { value, args: args as Record<string, unknown>, ignored };
 }
 
-/** Libraries blame an unknown key, or its object, in words of their own. The kit names each key. */
+/** Builds the issues for refused arguments. Each library reports unknown keys differently, so the kit words those. */
 function refused(found: readonly LibraryIssue[], { value, kept }: Screened, shape: Shape): ParsedInput {
-  const strays = kept.filter(({ variant }) => variant!.strict === "all");
-  const told = new Set(strays.flatMap(({ path }) => [dottedPath(path), dottedPath(path.slice(0, -1))]));
+  const unknown = kept.filter(({ variant }) => variant!.strict === "all");
+  const reported = new Set(unknown.flatMap(({ path }) => [dottedPath(path), dottedPath(path.slice(0, -1))]));
   const others = Array.from(found).slice(0, MAX_ISSUES).filter((issue) =>
-    !told.has(dottedPath(pathOf(issue)))
+    !reported.has(dottedPath(pathOf(issue)))
   );
-  const issues = [...strays.map(unknownField), ...others.map((issue) => explain(issue, value, shape))];
+  const issues = [...unknown.map(unknownField), ...others.map((issue) => explain(issue, value, shape))];
   return { issues: issues.slice(0, MAX_ISSUES) };
 }
 
@@ -104,7 +106,7 @@ function listed(paths: Path[]): string[] {
 
 const TO_NATIVE: Visitor = {
   value(value: unknown, { variants }: Shape): unknown {
-    // A union takes the first alternative that accepts, and a plain string anywhere in it accepts the text.
+    // If any alternative accepts the text as a plain string, the text stays a string.
     const strings = variants.filter(({ type }) => type === "string" || !type);
     if (strings.some(({ keywords }) => !keywords.native && (keywords.enum?.includes(value) ?? true))) {
       return value;

@@ -16,7 +16,7 @@ export interface Issue {
   message: string;
   /** The cause, for a program. */
   code?: "required" | "invalid_type" | "invalid_value" | "unknown_field";
-  /** For a missing or mistyped value: the `type`, `format` or `enum` that the argument takes. */
+  /** For a missing or mistyped value: the `type`, `format` or `enum` that the argument accepts. */
   expected?: JsonSchema;
 }
 
@@ -38,12 +38,12 @@ export function issueAt(path: Path, code: Issue["code"], message: string): Issue
   return { path: dottedPath(path), message, code };
 }
 
-/** The issue of one of the kit's own arguments that is missing. */
+/** The issue for a missing string argument that the kit itself adds, such as `id`. */
 export function missingText(path: string, wanted = "a string"): Issue {
   return { path, message: `required, expected ${wanted}`, code: "required", expected: { type: "string" } };
 }
 
-/** The issue of a key that its object refuses. */
+/** The issue for an undeclared key in a strict object. */
 export function unknownField({ path, variant }: { path: Path; variant: Variant | undefined }): Issue {
   const fields = [...variant?.fields?.keys() ?? []].slice(0, MAX_LISTED).join(", ");
   return issueAt(
@@ -70,7 +70,7 @@ export function pathOf({ path = [] }: LibraryIssue): Path {
   });
 }
 
-/** Words a wrong type or choice in the same way for every library. Other causes keep the library's words. */
+/** Converts a library's issue. A wrong type or choice gets the kit's message, and any other keeps the library's. */
 export function explain(issue: LibraryIssue, root: unknown, rootShape: Shape): Issue {
   const path = pathOf(issue);
   const value = valueAt(root, path);
@@ -94,7 +94,7 @@ export function explain(issue: LibraryIssue, root: unknown, rootShape: Shape): I
   return issueAt(path, "invalid_value", clip(issue.message, 200) + hint);
 }
 
-/** A library blames a whole union, with no cause. This looks inside for a field that is missing or mistyped. */
+/** Finds a missing or mistyped field in a union, since libraries report only that the whole union failed. */
 function firstMismatch(value: unknown, shape: Shape, path: Path): Issue | undefined {
   if (shape.variants.some(({ keywords }) => keywords.lenient)) return undefined;
   if (!fits(value, shape)) return mismatch(value, shape, path);
@@ -111,7 +111,7 @@ function firstMismatch(value: unknown, shape: Shape, path: Path): Issue | undefi
   }
 }
 
-/** The issue of a value that is missing, or is of no type that its shape takes. */
+/** The issue for a value that is missing or has the wrong type. */
 export function mismatch(value: unknown, { variants }: Shape, path: Path): Issue {
   const wanted = clip([...new Set(variants.flatMap(expectedWords))].join(" or "), 400);
   const cause = variants.some(({ type }) => type === "object" || type === "array") && rounding(value);
@@ -123,13 +123,13 @@ export function mismatch(value: unknown, { variants }: Shape, path: Path): Issue
   return { ...issue, expected: expectedSchema(variants) };
 }
 
-/** Why JSON text is not parsed, if that would change a number in it. */
+/** The reason to refuse JSON text, if parsing it would round a number. */
 export function rounding(value: unknown): string | undefined {
   const number = typeof value === "string" ? roundedNumberIn(value) : undefined;
   return number && `the number ${clip(number, 80)} would be rounded`;
 }
 
-/** The issue of a value that the schema would convert into something that nobody meant. */
+/** The issue for a value that the schema would convert into something that nobody meant. */
 export function misread(value: unknown, shape: Shape, path: Path): Issue {
   if (!fits(value, shape)) return mismatch(value, shape, path);
   const { coerces } = shape.variants.find(({ keywords }) => keywords.coerces)!.keywords;

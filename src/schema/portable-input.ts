@@ -12,17 +12,17 @@ const BUDGET = 63_000;
 /** The fewest bytes that one schema takes: `{}`. */
 const LEAST_BYTES = 2;
 
-/** The input schema that every chat app takes: one object, with no references and no exotic keywords. */
+/** The input schema that every chat app accepts: one object, with no references and no exotic keywords. */
 export function portableInput(root: Shape): JsonSchema {
   const whole = inline(root, Infinity, BUDGET);
   if (whole) return whole;
-  // Each shape written once is no larger than the author's own schema, so that much is always allowed.
+  // With each shape written only once, the result is no larger than the author's schema, so it needs no budget.
   let best = inline(root, 0, Infinity)!;
   for (let depth = 1, deeper; (deeper = inline(root, depth, BUDGET)); depth++) best = deeper;
   return best;
 }
 
-/** Writes a shape again wherever it is used, down to `maxDepth`. Undefined if that passes the budget. */
+/** Writes a shape again wherever it is used, down to `maxDepth`. Returns undefined if that exceeds the budget. */
 function inline(root: Shape, maxDepth: number, budget: number): JsonSchema | undefined {
   const path: Shape[] = [root];
   const written = new Set(path);
@@ -42,7 +42,7 @@ function inline(root: Shape, maxDepth: number, budget: number): JsonSchema | und
       }));
     path.pop();
     const schema = union(alternatives);
-    // A lone alternative's description begins with the shape's, and may go on to state a constraint.
+    // A single alternative's description is the shape's description plus any constraints, so keep the longer text.
     const { description, ...notes } = shape.notes;
     const isKept = !description || schema.description?.startsWith(description);
     return { ...schema, ...notes, ...!isKept && { description } };

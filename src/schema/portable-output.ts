@@ -37,7 +37,7 @@ function withFormat({ type, keywords }: Variant, schema: JsonSchema): JsonSchema
   const { format, native, enum: values } = keywords;
   if (values) return [{ ...schema, enum: values }];
   if (native === "date") return [{ ...schema, format }];
-  // As one alternative of two, a format is a hint for whoever draws the value, and never a test.
+  // With a plain string as the other alternative, the format tells a card how to draw the value, and can't fail.
   return type === "string" && DISPLAYED_FORMATS.includes(format) ? [{ ...schema, format }, schema] : [schema];
 }
 

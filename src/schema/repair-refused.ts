@@ -4,38 +4,38 @@ import type { Shape } from "./shape.ts";
 import type { LibraryIssue } from "./standard-schema.ts";
 import { walk } from "./walk.ts";
 
-/** The paths that a validator blamed, as a tree. Joining each path instead would copy a long key for every item. */
-interface Blame {
-  /** Whether this very value was refused. */
+/** The paths that a validator refused, as a tree. Joining each path instead would copy a long key for every item. */
+interface IssueTree {
+  /** Whether this value itself was refused. */
   here?: boolean;
-  /** Whether one of its fields or items was. */
+  /** Whether one of its fields or items was refused. */
   inField?: boolean;
-  children?: Map<string, Blame>;
+  children?: Map<string, IssueTree>;
 }
 
 /** Repairs the values that the validator refused, and what is inside them. All else stays as it was sent. */
 export function repairRefused(args: unknown, root: Shape, issues: readonly LibraryIssue[]): unknown {
   // The walk is depth first, so these hold what is known of each value on the way down to the current one.
-  const blames: (Blame | undefined)[] = [treeOf(issues)];
+  const nodes: (IssueTree | undefined)[] = [treeOf(issues)];
   const isInRefused: boolean[] = [];
   return walk(args, root, {
     value(value, shape, path, optional): unknown {
       const depth = path.length;
-      if (depth) blames[depth] = blames[depth - 1]?.children?.get(String(path[depth - 1]));
-      const { here = false, inField = false } = blames[depth] ?? {};
+      if (depth) nodes[depth] = nodes[depth - 1]?.children?.get(String(path[depth - 1]));
+      const { here = false, inField = false } = nodes[depth] ?? {};
       // A validator that refuses a union's tag has not looked at the rest of the object.
       isInRefused[depth] = isInRefused[depth - 1] || here || inField && shape.variants.length > 1;
       const isLenient = !here && shape.variants.some(({ keywords }) => keywords.lenient);
       return isInRefused[depth] && !isLenient ? repair(value, shape, optional, here) : value;
     },
-    // JSON text may have held either. They are left for the second screening to find.
+    // Parsed JSON text may have undeclared keys or be too deep. `screen` runs again afterwards, and finds both.
     undeclared: () => true,
     tooDeep(): void {},
   });
 }
 
-function treeOf(issues: readonly LibraryIssue[]): Blame {
-  const root: Blame = {};
+function treeOf(issues: readonly LibraryIssue[]): IssueTree {
+  const root: IssueTree = {};
   for (const issue of issues) {
     let [parent, node] = [root, root];
     for (const key of pathOf(issue).map(String)) {

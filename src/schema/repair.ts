@@ -20,12 +20,12 @@ export function matches(value: unknown, { type, keywords: { native, enum: values
   return !type || (type === "integer" ? Number.isInteger(value) : typeOf(value) === type);
 }
 
-/** Whether a value is of a kind that its shape takes. Finer checks are the validator's. */
+/** Whether a value is of a kind that its shape accepts. The validator does the finer checks. */
 export function fits(value: unknown, shape: Shape): boolean {
   return shape.variants.some((variant) => matches(value, variant));
 }
 
-/** The number that decimal text spells, unless it is too large or too small to keep its value. */
+/** The number that decimal text represents, unless it is too large or too small to keep its value. */
 export function numberIn(text: string): number | undefined {
   const [whole, exponent = ""] = DECIMAL.exec(text) ?? [];
   const number = Number(whole);
@@ -38,18 +38,19 @@ export function roundedNumberIn(text: string): string | undefined {
   if (!STARTS_AS_JSON.test(text) || parseJson(text) === undefined) return undefined;
   for (const [, digits, exponent] of text.matchAll(STRING_OR_NUMBER)) {
     if (!digits || numberIn(digits) !== undefined) continue;
-    // Whoever writes 6e23 expects no exact integer.
+    // A caller who writes 6e23 does not expect an exact integer.
     if (!exponent || !Number(digits) || !Number.isFinite(Number(digits))) return digits;
   }
 }
 
 /**
- * Repairs a value that its shape does not take, where it has one reading. `blamed` says that the validator
- * refused this very value, which is the only way to know that a check of the author's refuses a blank.
+ * Repairs a value that does not fit its shape, if the value has only one possible meaning. `wasRefused` says that the
+ * validator refused this value itself, which is the only way to know that an author's own check refuses a blank.
  */
-export function repair(value: unknown, shape: Shape, optional: boolean, blamed: boolean): unknown {
+export function repair(value: unknown, shape: Shape, optional: boolean, wasRefused: boolean): unknown {
   if (fits(value, shape)) {
-    const isRefusedBlank = value !== null && isBlank(value) && (blamed || shape.variants.every(refusesBlank));
+    const isRefusedBlank = value !== null && isBlank(value) &&
+      (wasRefused || shape.variants.every(refusesBlank));
     return optional && isRefusedBlank ? OMIT : value;
   }
   if (isBlank(value)) return optional ? OMIT : value;

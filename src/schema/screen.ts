@@ -1,4 +1,4 @@
-// Finds what a validator would let through in silence: an undeclared key, or a value that it would misread.
+// Finds what a validator would accept without an error: an undeclared key, or a value that it would misread.
 import { isBlank } from "../base/json.ts";
 import { isObject } from "../base/objects.ts";
 import { coerceExactly, coerces, LOSSY } from "./coercion.ts";
@@ -11,14 +11,14 @@ import { MAX_DEPTH, OMIT, type Path, variantFor, type Visitor, walk } from "./wa
 export interface Rules {
   /** Whether values that the schema refuses are repaired. */
   repairs: boolean;
-  /** Whether an undeclared key that the schema refuses is refused. Otherwise it is dropped first. */
+  /** Whether a strict object may refuse an undeclared key. If false, the key is dropped before validation. */
   strict: boolean;
   /** The kit's own arguments that were not sent, and so may have been misspelt. */
   absent: readonly string[];
 }
 
 /** A key that its object does not declare. */
-export interface Stray {
+export interface UndeclaredKey {
   path: Path;
   variant: Variant | undefined;
 }
@@ -30,13 +30,13 @@ export interface Screened {
   /** The first of the keys that were dropped. */
   dropped: Path[];
   /** The first of the keys that were left in, for the validator to refuse. */
-  kept: Stray[];
+  kept: UndeclaredKey[];
 }
 
 const TOO_DEEP = new RangeError(`arguments may nest ${MAX_DEPTH} levels deep at most`);
 const spellers = new WeakMap<Variant, Speller>();
 
-/** Looks over arguments. `coercing` says whether any part of the schema coerces. */
+/** Checks arguments before the validator sees them. `coercing` says whether any part of the schema coerces. */
 export function screen(sent: unknown, shape: Shape, rules: Rules, coercing: boolean): Screened {
   const screened: Screened = { value: sent, issues: [], dropped: [], kept: [] };
   const { issues, dropped, kept } = screened;
@@ -58,9 +58,7 @@ export function screen(sent: unknown, shape: Shape, rules: Rules, coercing: bool
       if (!keeps && dropped.length < MAX_ISSUES) dropped.push([...path, key]);
       return keeps;
     },
-  };
-  if (coercing) {
-    visitor.value = (value, shape, path, optional) => {
+    value: !coercing ? undefined : (value, shape, path, optional) => {
       if (issues.length >= MAX_ISSUES) return value;
       if (isObject(value)) issues.push(...missingCoerced(value, shape, path));
       if (!coerces(shape) || value === undefined) return value;
@@ -69,8 +67,8 @@ export function screen(sent: unknown, shape: Shape, rules: Rules, coercing: bool
       if (optional && rules.repairs && isBlank(value)) return OMIT;
       issues.push(misread(value, shape, path));
       return value;
-    };
-  }
+    },
+  };
 
   try {
     screened.value = walk(sent, shape, visitor);
@@ -100,7 +98,7 @@ function meantBy(
   return near.find((name) => !Object.hasOwn(object, name));
 }
 
-/** A required field that coerces would make "undefined" or false of a key that is missing. */
+/** The issues for missing required fields that coerce. The validator would turn them into "undefined" or false. */
 function missingCoerced(object: Record<string, unknown>, shape: Shape, path: Path): Issue[] {
   const variant = variantFor(object, shape);
   if (!variant?.fields || variant.keywords.lenient) return [];

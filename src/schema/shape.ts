@@ -1,5 +1,5 @@
 import { isObject, pick } from "../base/objects.ts";
-import { Expander, NOTES } from "./expand.ts";
+import { ANNOTATIONS, Expander } from "./expand.ts";
 import type { JsonSchema } from "./json-schema.ts";
 
 /**
@@ -7,15 +7,16 @@ import type { JsonSchema } from "./json-schema.ts";
  * A recursive schema is a cycle of shapes.
  */
 export interface Shape {
+  /** The annotations, such as `title` and `default`. */
   notes: JsonSchema;
   variants: Variant[];
 }
 
-/** One alternative, of one JSON type. With no `type` it takes any value. */
+/** One alternative, of one JSON type. With no `type` it accepts any value. */
 export interface Variant {
   type?: string;
   keywords: JsonSchema & {
-    /** The type that the validator wants, which JSON has to spell another way. */
+    /** The type that the validator requires, where JSON represents it as another type. */
     native?: "date" | "bigint" | "undefined";
     /** The type that the validator converts to, reading a blank as zero and "false" as true. */
     coerces?: string;
@@ -25,11 +26,11 @@ export interface Variant {
     rewritten?: boolean;
     /** The object or array goes through a transform, which may move what it holds. */
     transformed?: boolean;
-    /** The validator takes much more than the format names. */
+    /** The validator accepts much more than the format names. */
     formatIsHint?: boolean;
     /** The pattern has flags, which JSON Schema can't state. */
     patternHasFlags?: boolean;
-    /** The validator takes more than the JSON Schema says, through code of the author's. */
+    /** The validator accepts more than the JSON Schema says, because of a fallback or a preprocess step. */
     lenient?: boolean;
     /** The value may be undefined, even where its key is required. */
     omissible?: boolean;
@@ -48,7 +49,7 @@ export const ANY: Shape = { notes: {}, variants: [{ keywords: {} }] };
 
 /**
  * Works out the shape of a JSON Schema. An object that lists fields has only those, unless it says otherwise.
- * One that lists none may hold anything, unless its validator `strips` what is undeclared.
+ * An object that lists no fields may hold anything, unless its validator `strips` what is undeclared.
  */
 export function shapeOf(root: JsonSchema, strips = false): Shape {
   const expander = new Expander(root);
@@ -71,14 +72,14 @@ export function shapeOf(root: JsonSchema, strips = false): Shape {
     if (!shape) {
       const alternatives = expander.alternativesOf(node);
       const inherited = alternatives.length === 1 ? alternatives[0] : {};
-      shapes.set(node, shape = { notes: pick({ ...inherited, ...node }, NOTES), variants: [] });
+      shapes.set(node, shape = { notes: pick({ ...inherited, ...node }, ANNOTATIONS), variants: [] });
       shape.variants = alternatives.map(variantOf);
     }
     return shape;
   }
 
   function variantOf(keywords: JsonSchema): Variant {
-    const type = keywords.type as string | undefined; // `expand` has split any list of types
+    const type = keywords.type as string | undefined; // the expander has split any list of types
     if (type === "array") {
       const [leading, others] = Array.isArray(keywords.items)
         ? [keywords.items, keywords.additionalItems]
@@ -118,7 +119,7 @@ export function mergeObjects(objects: Variant[]): Variant {
   return { type: "object", keywords: { type: "object", required }, fields, rest, strict };
 }
 
-/** A shape that takes what any of the given ones takes. */
+/** The union of several shapes, or undefined if none is given. */
 export function unite(shapes: (Shape | undefined)[]): Shape | undefined {
   const given = [...new Set(shapes)].filter((shape) => shape !== undefined);
   if (given.length < 2) return given[0];

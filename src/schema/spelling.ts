@@ -21,7 +21,7 @@ function distance(a: string, b: string): number {
 }
 
 /** Whether two different words are one insertion, deletion, change or swap of neighbours apart. */
-function isOneSlipApart(a: string, b: string): boolean {
+function isOneEditApart(a: string, b: string): boolean {
   if (Math.abs(a.length - b.length) > 1) return false;
   let start = 0;
   while (a[start] === b[start]) start++;
@@ -33,15 +33,15 @@ function isOneSlipApart(a: string, b: string): boolean {
 
 function isAlike(foldedKey: string, foldedName: string): boolean {
   return foldedKey === foldedName ||
-    Math.max(foldedKey.length, foldedName.length) >= 5 && isOneSlipApart(foldedKey, foldedName);
+    Math.max(foldedKey.length, foldedName.length) >= 5 && isOneEditApart(foldedKey, foldedName);
 }
 
-/** Whether `key` differs from `name` only in case, `_` or `-`, or, from five letters up, by one slip. */
+/** Whether `key` differs from `name` only in case, `_` or `-`, or, from five letters up, by one edit. */
 export function misspells(key: string, name: string): boolean {
   return key.length <= 2 * name.length + 2 && isAlike(fold(key), fold(name));
 }
 
-/** Gives the names that a key misspells. */
+/** Returns the names that a key misspells. */
 export type Speller = (key: string) => string[];
 
 /** Prepares `misspells` for many keys against the same names. */

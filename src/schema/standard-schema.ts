@@ -11,12 +11,12 @@ export interface Schema<Input = unknown, Output = Input> {
   };
 }
 
-/** What a Standard Schema answers. */
+/** The result of a Standard Schema's `validate`. */
 export type Validation<Output> =
   | { readonly value: Output; readonly issues?: undefined }
   | { readonly issues: readonly LibraryIssue[] };
 
-/** A complaint in the schema library's own words. */
+/** A validation issue, as the schema library reports it. */
 export interface LibraryIssue {
   readonly message: string;
   readonly path?: readonly (PropertyKey | { readonly key: PropertyKey })[] | undefined;
@@ -39,13 +39,27 @@ export interface DescribedSchema<Input = unknown, Output = Input> {
 /** A schema's two sides: what it accepts, and what it produces. */
 export type Side = "input" | "output";
 
-/** What Standard JSON Schema's converters take. */
+/** The options of a Standard JSON Schema converter. */
 export interface ConversionOptions {
   readonly target: string;
   readonly libraryOptions?: Record<string, unknown> | undefined;
 }
 
-/** Gives a JSON Schema to a Standard Schema that has none of its own, such as one from `zod/mini`. */
+/**
+ * Adds a JSON Schema to a Standard Schema that has none of its own, such as a schema from `zod/mini`.
+ *
+ * @example
+ * ```ts
+ * import { withJsonSchema } from "@afford/chat-kit";
+ * import * as z from "zod/mini";
+ *
+ * const Note = withJsonSchema(z.object({ text: z.string() }), {
+ *   type: "object",
+ *   properties: { text: { type: "string" } },
+ *   required: ["text"],
+ * });
+ * ```
+ */
 export function withJsonSchema<Input, Output>(
   schema: Schema<Input, Output>,
   json: JsonSchema,
@@ -73,7 +87,7 @@ interface ZodLike<Output> {
   ): Promise<{ success: true; data: Output } | { success: false; error: { issues: LibraryIssue[] } }>;
 }
 
-/** Validates, running the author's code once. zod's own `validate` starts again at an async check. */
+/** Validates, running the author's code once. zod's own `validate` runs it twice if the schema has an async check. */
 export function validateOnce<Output>(
   schema: Schema<unknown, Output> & ZodLike<Output>,
   value: unknown,

@@ -27,7 +27,7 @@ export function structure(
   return schema;
 }
 
-/** The shortest schema that takes what any of the alternatives takes. */
+/** The shortest schema that accepts what any of the alternatives accepts. */
 export function union(alternatives: JsonSchema[]): JsonSchema {
   if (alternatives.length === 1) return alternatives[0];
   const distinct = new Map<string, JsonSchema>();
@@ -41,7 +41,7 @@ export function union(alternatives: JsonSchema[]): JsonSchema {
   return anyOf.length > 1 ? { anyOf } : anyOf[0] ?? {};
 }
 
-/** Where there is no key to leave out, as for an array's item, undefined is null in JSON. */
+/** Adds null to the schema of an optional value that has no key, such as an array's item. JSON writes it as null. */
 export function orNull({ variants }: Shape, schema: JsonSchema): JsonSchema {
   if (!variants.some(({ keywords }) => keywords.omissible)) return schema;
   return union([...schema.anyOf ?? [schema], { type: "null" }]);

@@ -1,12 +1,12 @@
-// A union takes the first alternative that accepts, which drops the keys that only the others declare. Which one
-// that was is known only afterwards, from what the validator gave.
+// A union uses the first alternative that accepts a value, and drops the keys that only other alternatives declare.
+// The only way to find those keys is to compare the arguments with the validator's result.
 import { valueAt } from "../base/objects.ts";
 import { MAX_ISSUES } from "./issues.ts";
 import { contains, type Shape, type Variant } from "./shape.ts";
 import { childOf, type Path, variantFor } from "./walk.ts";
 
 /** Whether a shape has a choice between objects, or between arrays, at any depth. */
-export function hasRivals(root: Shape): boolean {
+export function hasAmbiguousUnion(root: Shape): boolean {
   return contains(
     root,
     (variant, { variants }) =>
@@ -26,9 +26,9 @@ export function droppedByUnions(
   function compare(sent: unknown, given: unknown, shape: Shape, path: Path): void {
     if (sent === given || typeof sent !== "object" || typeof given !== "object" || !sent || !given) return;
     const variant = variantFor(sent, shape);
-    const rivals = shape.variants.filter(({ type }) => type === variant?.type);
-    // Code of the author's may have moved a key, which is then not lost. A new key is a sign of such code.
-    if (!variant || rivals.some(({ keywords }) => keywords.transformed || keywords.lenient)) return;
+    const candidates = shape.variants.filter(({ type }) => type === variant?.type);
+    // A transform may have renamed a key, which is then not lost. A new key in the result is a sign of a transform.
+    if (!variant || candidates.some(({ keywords }) => keywords.transformed || keywords.lenient)) return;
     if (!marksTransforms && Object.keys(given).some((key) => !Object.hasOwn(sent, key))) return;
 
     for (const key of Array.isArray(sent) ? sent.keys() : Object.keys(sent)) {
@@ -36,7 +36,7 @@ export function droppedByUnions(
       const [value, child] = [valueAt(sent, [key]), childOf(variant, key)];
       if (!child || value === undefined) continue;
       if (Object.hasOwn(given, key)) compare(value, valueAt(given, [key]), child, [...path, key]);
-      else if (rivals.some((rival) => !childOf(rival, key))) dropped.push([...path, key]);
+      else if (candidates.some((candidate) => !childOf(candidate, key))) dropped.push([...path, key]);
     }
   }
 

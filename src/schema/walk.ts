@@ -12,16 +12,16 @@ export const OMIT: unique symbol = Symbol("omit");
 
 /** The hooks of a walk. `path` is reused: copy it to keep it. */
 export interface Visitor {
-  /** Returns what stands in a value's place. The walk goes on into that. */
+  /** Returns the value or its replacement. The walk continues inside what is returned. */
   value?(value: unknown, shape: Shape, path: Path, optional: boolean): unknown;
-  /** Hears of a key that its object does not declare. The walk drops it, unless this returns true. */
+  /** Called for a key that its object does not declare. The walk drops it, unless this returns true. */
   undeclared?(
     key: string,
     object: Record<string, unknown>,
     variant: Variant | undefined,
     path: Path,
   ): boolean;
-  /** Hears of an array or object that is nested past the limit. The walk does not go into it. */
+  /** Called for an array or object that is nested past the limit. The walk does not go into it. */
   tooDeep?(): void;
 }
 
@@ -79,7 +79,7 @@ function isContainer(value: unknown): value is object {
   return Array.isArray(value) || Object.prototype.toString.call(value) === "[object Object]";
 }
 
-/** The variant that describes an array or object. Where several might, it is one that covers them all. */
+/** The variant that describes an array or object. If several variants could, they are merged into one. */
 export function variantFor(value: unknown, { variants }: Shape): Variant | undefined {
   const type = typeOf(value);
   if (variants.length === 1) return variants[0].type === type ? variants[0] : undefined;
@@ -101,7 +101,7 @@ export function variantFor(value: unknown, { variants }: Shape): Variant | undef
   return mergeObjects(candidates);
 }
 
-/** Whether each field that takes a single value, as a union's tag does, has it in some letter case. */
+/** Whether the object has the variant's tags, in any letter case. A tag is a field with only one allowed value. */
 function hasItsTags(object: Record<string, unknown>, { fields }: Variant): boolean {
   return [...fields!].every(([key, { variants }]) => {
     const { enum: values, lenient } = variants.length === 1

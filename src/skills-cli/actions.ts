@@ -27,8 +27,8 @@ export interface Output {
   report: Report;
 }
 
-/** A server that has been reached. `server` is its address as the lock file has it. */
-interface Reached {
+/** A connection to a server. `server` is the address in the form that the lock file stores. */
+interface ConnectedServer {
   source: ServerSkills;
   server: string;
   explain(error: unknown): string;
@@ -38,7 +38,7 @@ async function withServer<T>(
   url: string,
   credentials: { header?: string[] } | undefined,
   terminal: Terminal,
-  use: (reached: Reached) => Promise<T>,
+  use: (reached: ConnectedServer) => Promise<T>,
 ): Promise<T> {
   const token = credentials && process.env.CHAT_KIT_TOKEN;
   const { client, explain, close } = await connect({ url, headers: credentials?.header, token }, terminal);
@@ -62,8 +62,8 @@ export async function listSkills(
     for (const offer of await withServer(url, flags, terminal, ({ source }) => source.list())) {
       const { name } = offer;
       await report(
-        "fault" in offer
-          ? { name, status: "refused", note: offer.fault }
+        "problem" in offer
+          ? { name, status: "refused", note: offer.problem }
           : { name, status: "offered", note: offer.description },
       );
     }
@@ -86,16 +86,16 @@ export function syncSkills(url: string, flags: Flags, { terminal, report }: Outp
   );
 }
 
-/** Compares the installed skills with one server's, or with no address with each of their own servers'. */
+/** Compares the installed skills with a server's. With no address, it asks each server that they came from. */
 export async function findOutdated(
   url: string | undefined,
   flags: Flags,
   { terminal, report }: Output,
 ): Promise<void> {
   const urls = url === undefined
-    ? new Set([...readLock(flags.dir).values()].map(({ server }) => server))
+    ? [...new Set([...readLock(flags.dir).values()].map(({ server }) => server))]
     : [url];
-  if (![...urls].length) {
+  if (!urls.length) {
     throw new Error(`No skills are installed in ${flags.dir}. Check --dir, or sync first.`);
   }
   // A lock file may come with someone else's repository, so an address in it is never sent a token.
@@ -119,7 +119,7 @@ export async function findOutdated(
   }
 }
 
-/** Holds an installed skill at its version, or lets it go. */
+/** Pins an installed skill at its current version, or unpins it. */
 export function setPinned(
   name: string,
   pinned: boolean,
@@ -157,7 +157,7 @@ export async function packSkills(
 async function downloadAll(source: ServerSkills): Promise<Pick<Skill, "name" | "files">[]> {
   const skills: Pick<Skill, "name" | "files">[] = [];
   for (const offer of await source.list()) {
-    if ("fault" in offer) throw new Error(`Cannot pack "${offer.name}": ${offer.fault}`);
+    if ("problem" in offer) throw new Error(`Cannot pack "${offer.name}": ${offer.problem}`);
     skills.push({ name: offer.name, files: (await source.download(offer)).files });
   }
   if (!skills.length) throw new Error("Cannot pack: the server has no skills");

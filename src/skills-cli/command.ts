@@ -6,10 +6,10 @@ import { sanitize, sanitizeLines } from "../cli/sanitize.ts";
 import { Terminal } from "../cli/terminal.ts";
 import { ConnectError } from "../mcp-cli/connect.ts";
 import { findOutdated, listSkills, type Output, packSkills, setPinned, syncSkills } from "./actions.ts";
-import { mistakeIn } from "./pack.ts";
+import { packOptionsError } from "./pack.ts";
 import type { Row } from "./sync.ts";
 
-/** The statuses that end a command with 1. The last three are those of `outdated`. */
+/** The statuses that make a command exit with 1. Only `outdated` reports the last three. */
 const FAILING = ["refused", "new", "changed", "gone"];
 
 /** Runs `chat-kit skills` with the words that follow it, and returns the exit code. */
@@ -83,7 +83,7 @@ function programFor(output: Output): Command {
     .option("--description <text>", "What the plugin is for")
     .addOption(header)
     .action((source, flags, command) => {
-      const mistake = mistakeIn(source, flags);
+      const mistake = packOptionsError(source, flags);
       if (mistake) command.error(`error: ${mistake}`);
       return packSkills(source, flags, output);
     });

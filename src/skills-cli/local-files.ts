@@ -1,14 +1,14 @@
 import { createHash } from "node:crypto";
 import { lstatSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { isLitter } from "../skills/rules.ts";
+import { isJunkFile } from "../skills/rules.ts";
 import type { FileDigest } from "./lock-file.ts";
 
 /** Whether a folder holds these files and no others. A link is never followed, and matches no file. */
 export function holdsExactly(folder: string, files: FileDigest[]): boolean {
   const expected = new Map(files.map(({ path, digest }) => [path.normalize(), digest]));
 
-  const found = pathsIn(folder).filter((path) => expected.has(path.normalize()) || !isLitter(path));
+  const found = pathsIn(folder).filter((path) => expected.has(path.normalize()) || !isJunkFile(path));
   return found.length === expected.size &&
     found.every((path) => hasDigest(join(folder, path), expected.get(path.normalize())));
 }

@@ -16,7 +16,7 @@ export interface FileDigest {
 }
 
 /** One installed skill. */
-export interface Locked {
+export interface LockEntry {
   name: string;
   /** The server's address, without its query, which may hold a key. */
   server: string;
@@ -41,7 +41,7 @@ const Lock = v.object({
 });
 
 /** The skills that are installed in a folder, by name. Throws on a lock file that it can't read. */
-export function readLock(folder: string): Map<string, Locked> {
+export function readLock(folder: string): Map<string, LockEntry> {
   const path = join(folder, LOCK_FILE);
   if (!existsSync(path)) return new Map();
   const json = parseJson(new TextDecoder().decode(readFileSync(path)));
@@ -50,14 +50,14 @@ export function readLock(folder: string): Map<string, Locked> {
   }
   const parsed = v.safeParse(Lock, json);
   if (parsed.success) return new Map(parsed.output.skills.map((skill) => [skill.name, skill]));
-  const fault = json === undefined
+  const problem = json === undefined
     ? "it is not JSON"
     : `${v.getDotPath(parsed.issues[0]) ?? "it"} is not valid`;
-  throw new Error(`Cannot read ${path}: ${fault}. Mend it, or delete it and sync again.`);
+  throw new Error(`Cannot read ${path}: ${problem}. Fix it, or delete it and sync again.`);
 }
 
 /** The text of a lock file. It is sorted, so that it changes little in version control. */
-export function lockText(lock: Map<string, Locked>): string {
+export function lockText(lock: Map<string, LockEntry>): string {
   const skills = [...lock.keys()].sort().map((name) => lock.get(name));
   return `${JSON.stringify({ version: VERSION, skills }, null, 2)}\n`;
 }

@@ -21,7 +21,7 @@ const OWN_SKILLS = "chatKitSkills";
 const PLUGIN_JSON = ".claude-plugin/plugin.json";
 
 /** What is wrong with the options for packing `source`, if anything. */
-export function mistakeIn(source: string, { name, version, out }: PackOptions): string | undefined {
+export function packOptionsError(source: string, { name, version, out }: PackOptions): string | undefined {
   const isInSource = `${resolve(out)}${sep}`.startsWith(`${resolve(source)}${sep}`);
   if (isInSource) return "--out must be outside the folder of the skills, or the next pack would read it too";
   if (!pluginNameOf(name)) return `--name must be ${PACKAGE_NAME}`;
@@ -34,8 +34,8 @@ export function pack(
   { name, version, description, out }: PackOptions,
 ): void {
   const names = skills.map((skill) => skill.name);
-  const twin = names.find((one, index) => names.indexOf(one) < index);
-  if (twin) throw new Error(`Cannot pack: two skills are named "${twin}"`);
+  const duplicate = names.find((one, index) => names.indexOf(one) < index);
+  if (duplicate) throw new Error(`Cannot pack: two skills are named "${duplicate}"`);
 
   const kindAt = (path: string) => lstatSync(join(out, path), { throwIfNoEntry: false });
   const read = (path: string): Record<string, unknown> =>
@@ -62,7 +62,7 @@ export function pack(
   const about = { version, ...description && { description } };
   const files = [...new Set([".claude-plugin", "skills", ...[earlier.files ?? []].flat()])];
   mkdirSync(join(out, ".claude-plugin"), { recursive: true });
-  // Until the end it claims the old folders and the new, so that a pack that is interrupted can be repeated.
+  // package.json lists both the old and the new skills until the end, so that an interrupted pack can be repeated.
   write("package.json", {
     name,
     ...about,

@@ -1,27 +1,27 @@
-// Decides what a sync does with one skill. It changes nothing, so `outdated` asks it too.
+// Decides what a sync does with one skill. It changes nothing, so `outdated` uses it too.
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import { holdsExactly } from "./local-files.ts";
-import type { Locked } from "./lock-file.ts";
-import { haveSameFiles, type Offer } from "./server-skills.ts";
+import type { LockEntry } from "./lock-file.ts";
+import { haveSameFiles, type OfferedSkill } from "./server-skills.ts";
 
 /** Which folder is synced with which server, and how. */
 export interface SyncOptions {
   dir: string;
-  /** The server's address, as the lock file has it. */
+  /** The server's address, in the form that the lock file stores. */
   server: string;
   force?: boolean;
   prune?: boolean;
 }
 
-/** What is to be done with a skill. One that is `kept` or `refused` has a reason. */
+/** What is to be done with a skill. A plan that is `kept` or `refused` has a reason. */
 export interface Plan {
   action: "added" | "updated" | "unchanged" | "removed" | "kept" | "refused";
   reason?: string;
 }
 
 /** The plan for a skill that the server offers. */
-export function planOffer(offer: Offer, locked: Locked | undefined, options: SyncOptions): Plan {
+export function planOffer(offer: OfferedSkill, locked: LockEntry | undefined, options: SyncOptions): Plan {
   const { dir, server, force } = options;
   const folder = join(dir, offer.name);
   const found = lstatSync(folder, { throwIfNoEntry: false });
@@ -46,7 +46,7 @@ export function planOffer(offer: Offer, locked: Locked | undefined, options: Syn
 }
 
 /** The plan for an installed skill that its server no longer has. */
-export function planOrphan(locked: Locked, { dir, force, prune }: SyncOptions): Plan {
+export function planOrphan(locked: LockEntry, { dir, force, prune }: SyncOptions): Plan {
   const kept = (reason: string): Plan => ({ action: "kept", reason: `the server no longer has it${reason}` });
   if (locked.pinned) return kept(", but it is pinned");
   if (!prune) return kept(". --prune removes it");

@@ -3,10 +3,10 @@ import { type Client, ProtocolError, ProtocolErrorCode } from "@modelcontextprot
 import { type Skill as Entry, SkillsClient } from "@modelcontextprotocol/client/ext/skills";
 import type { Skill } from "../core/contract/skill.ts";
 import { checkFiles, pathOf } from "../skills/rules.ts";
-import type { FileDigest, Locked } from "./lock-file.ts";
+import type { FileDigest, LockEntry } from "./lock-file.ts";
 
-/** A skill that a server offers, and that is fit to be installed. */
-export interface Offer {
+/** A skill that a server offers, and that can be installed. */
+export interface OfferedSkill {
   name: string;
   description: string;
   uri: string;
@@ -15,17 +15,17 @@ export interface Offer {
 }
 
 /** A skill that a server offers, and why it can't be installed. */
-export interface Unfit {
+export interface InvalidSkill {
   name: string;
-  fault: string;
+  problem: string;
 }
 
 /** The skills of one server. */
 export interface ServerSkills {
-  /** All that it offers. A list may be partial, so those in `installed` are also asked for by their addresses. */
-  list(installed?: Locked[]): Promise<(Offer | Unfit)[]>;
+  /** Every skill that it offers. A server's list may be partial, so `installed` skills are also fetched by URI. */
+  list(installed?: LockEntry[]): Promise<(OfferedSkill | InvalidSkill)[]>;
   /** A skill's files. If the skill changes meanwhile, these are the new ones, and `offer` describes them. */
-  download(offer: Offer): Promise<{ offer: Offer; files: Skill["files"] }>;
+  download(offer: OfferedSkill): Promise<{ offer: OfferedSkill; files: Skill["files"] }>;
 }
 
 const MAX_ATTEMPTS = 3;
@@ -33,16 +33,16 @@ const MAX_ATTEMPTS = 3;
 /** Throws if the server does not have the skills extension. */
 export function skillsOn(client: Client): ServerSkills {
   const skills = new SkillsClient(client, { skipInvalid: true });
-  // Its list would be empty, and `--prune` would take that at its word.
+  // Otherwise the list would be empty, and `--prune` would remove every skill.
   if (!skills.supported) throw new Error("The server does not serve skills");
 
-  async function list(installed: Locked[] = []): Promise<(Offer | Unfit)[]> {
+  async function list(installed: LockEntry[] = []): Promise<(OfferedSkill | InvalidSkill)[]> {
     const { skills: entries, invalid } = await skills.list();
     const offers = [
       ...entries.map(offerOf),
       ...invalid.map(({ uri, index, reason }) => ({
         name: uri?.split("/").at(-2) ?? `#${index + 1}`,
-        fault: reason,
+        problem: reason,
       })),
     ];
     for (const { name, uri } of installed) {
@@ -54,12 +54,12 @@ export function skillsOn(client: Client): ServerSkills {
       }
     }
     return [...new Set(offers.map(({ name }) => name))].sort().map((name) => {
-      const [first, twin] = offers.filter((offer) => offer.name === name);
-      return twin ? { name, fault: "the server has several skills of this name" } : first;
+      const [first, duplicate] = offers.filter((offer) => offer.name === name);
+      return duplicate ? { name, problem: "the server has several skills of this name" } : first;
     });
   }
 
-  async function download(offer: Offer, attempt = 1): ReturnType<ServerSkills["download"]> {
+  async function download(offer: OfferedSkill, attempt = 1): ReturnType<ServerSkills["download"]> {
     try {
       const files: [string, Uint8Array][] = [];
       for (const { uri } of offer.entry.resources as { uri: string }[]) {
@@ -68,7 +68,7 @@ export function skillsOn(client: Client): ServerSkills {
       return { offer, files: Object.fromEntries(files) };
     } catch (error) {
       const now = await skills.get(offer.uri).then(({ skill }) => offerOf(skill), () => offer);
-      if ("fault" in now) throw new Error(now.fault);
+      if ("problem" in now) throw new Error(now.problem);
       if (haveSameFiles(now, offer)) throw error;
       if (attempt === MAX_ATTEMPTS) throw new Error("it keeps changing on the server. Try again later");
       return await download(now, attempt + 1);
@@ -78,9 +78,9 @@ export function skillsOn(client: Client): ServerSkills {
   return { list, download };
 }
 
-function offerOf(entry: Entry): Offer | Unfit {
+function offerOf(entry: Entry): OfferedSkill | InvalidSkill {
   const { uri, frontmatter: { name, description }, resources } = entry;
-  if (resources === "dynamic") return { name, fault: "it has no digests, so its files can't be checked" };
+  if (resources === "dynamic") return { name, problem: "it has no digests, so its files can't be checked" };
   try {
     const files = resources.map((file) => ({
       path: pathOf(file.uri, uri),
@@ -90,7 +90,7 @@ function offerOf(entry: Entry): Offer | Unfit {
     checkFiles(files);
     return { name, description, uri, entry, files: files.map(({ path, digest }) => ({ path, digest })) };
   } catch (error) {
-    return { name, fault: (error as Error).message };
+    return { name, problem: (error as Error).message };
   }
 }
 

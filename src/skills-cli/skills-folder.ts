@@ -5,15 +5,15 @@ import { dirname, join } from "node:path";
 import process from "node:process";
 import { fieldsOf } from "../base/objects.ts";
 import type { Skill } from "../core/contract/skill.ts";
-import { LOCK_FILE, type Locked, lockText, readLock } from "./lock-file.ts";
+import { LOCK_FILE, type LockEntry, lockText, readLock } from "./lock-file.ts";
 
 const WORK_PREFIX = ".chat-kit-work-";
 
 /** The folder of installed skills, which one process at a time may change. */
 export interface SkillsFolder {
-  readonly lock: ReadonlyMap<string, Locked>;
+  readonly lock: ReadonlyMap<string, LockEntry>;
   /** Records a skill in the lock file, after replacing its folder with `files` if those are given. */
-  put(entry: Locked, files?: Skill["files"]): void;
+  put(entry: LockEntry, files?: Skill["files"]): void;
   /** Removes a skill's folder and its record. */
   remove(name: string): void;
 }
@@ -83,7 +83,7 @@ export function writeFiles(folder: string, files: Skill["files"]): void {
   }
 }
 
-/** Clears a work folder. A folder can't be replaced in one rename, so a skill that was between two is put back. */
+/** Clears a work folder. A folder can't be replaced in one rename, so this restores a skill that was moved out. */
 function recover(path: string, work: string): void {
   const old = join(work, "old");
   for (const name of existsSync(old) ? readdirSync(old) : []) {

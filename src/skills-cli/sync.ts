@@ -1,6 +1,6 @@
-import { type Locked, readLock } from "./lock-file.ts";
+import { type LockEntry, readLock } from "./lock-file.ts";
 import { type Plan, planOffer, planOrphan, type SyncOptions } from "./plan.ts";
-import { haveSameFiles, type Offer, type ServerSkills, type Unfit } from "./server-skills.ts";
+import { haveSameFiles, type InvalidSkill, type OfferedSkill, type ServerSkills } from "./server-skills.ts";
 import { changeFolder, type SkillsFolder } from "./skills-folder.ts";
 
 /** One line of a command's report. */
@@ -10,10 +10,10 @@ export interface Row {
   note?: string;
 }
 
-/** Hears of each skill as soon as it is done. */
+/** Is called for each skill as soon as that skill is done. */
 export type Report = (row: Row) => unknown;
 
-/** Brings a folder up to date with a server. A skill that fails stops no other. */
+/** Brings a folder up to date with a server. If one skill fails, the others are still synced. */
 export function sync(
   source: ServerSkills,
   options: SyncOptions,
@@ -40,12 +40,12 @@ export function sync(
 }
 
 async function install(
-  listed: Offer | Unfit,
+  listed: OfferedSkill | InvalidSkill,
   source: ServerSkills,
   folder: SkillsFolder,
   options: SyncOptions,
 ): Promise<Plan> {
-  if ("fault" in listed) return { action: "refused", reason: listed.fault };
+  if ("problem" in listed) return { action: "refused", reason: listed.problem };
   const { server } = options;
   const locked = folder.lock.get(listed.name);
   const needsFiles = ({ action }: Plan): boolean => action === "added" || action === "updated";
@@ -54,7 +54,7 @@ async function install(
     ? await source.download(listed)
     : { offer: listed, files: undefined };
 
-  // While the files came, the server may have changed the skill, and a person may have edited it.
+  // During the download, the server may have changed the skill, and a person may have edited it.
   const plan = files ? planOffer(offer, locked, options) : first;
   const entry = {
     ...locked?.server === server && locked,
@@ -75,11 +75,11 @@ export async function outdated(source: ServerSkills, options: SyncOptions, repor
   const { offers, orphans } = await compare(source, lock, options.server);
   for (const offer of offers) {
     const locked = lock.get(offer.name);
-    const plan: Plan = "fault" in offer
-      ? { action: "refused", reason: offer.fault }
+    const plan: Plan = "problem" in offer
+      ? { action: "refused", reason: offer.problem }
       : planOffer(offer, locked, options);
     const isCurrent = plan.action === "unchanged" ||
-      plan.action === "kept" && locked && haveSameFiles(locked, offer as Offer);
+      plan.action === "kept" && locked && haveSameFiles(locked, offer as OfferedSkill);
     if (isCurrent) continue;
     const status = plan.action === "refused"
       ? "refused"
@@ -95,9 +95,9 @@ export async function outdated(source: ServerSkills, options: SyncOptions, repor
 
 async function compare(
   source: ServerSkills,
-  lock: ReadonlyMap<string, Locked>,
+  lock: ReadonlyMap<string, LockEntry>,
   server: string,
-): Promise<{ offers: (Offer | Unfit)[]; orphans: Locked[] }> {
+): Promise<{ offers: (OfferedSkill | InvalidSkill)[]; orphans: LockEntry[] }> {
   const installed = [...lock.values()].filter((locked) => locked.server === server);
   const offers = await source.list(installed);
   return { offers, orphans: installed.filter(({ name }) => !offers.some((offer) => offer.name === name)) };

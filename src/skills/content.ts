@@ -1,7 +1,7 @@
 import type { SkillReadResult } from "@modelcontextprotocol/server/ext/skills";
 import type { Skill } from "../core/contract/skill.ts";
 
-/** One of a skill's files: as text where that stands for exactly its bytes, since its digest is of the bytes. */
+/** One of a skill's files. It is text only if decoding loses nothing, since clients check the digest of the bytes. */
 export function contentOf(files: Skill["files"], path: string): SkillReadResult {
   const content = files[path];
   const mimeType = path.endsWith(".md") ? "text/markdown" : undefined;

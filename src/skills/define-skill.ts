@@ -1,15 +1,17 @@
 import { SkillCatalogError, skillEntry } from "@modelcontextprotocol/server/ext/skills";
 import { fieldsOf, isObject } from "../base/objects.ts";
 import type { Skill } from "../core/contract/skill.ts";
-import { adviceOn, checkFiles, isKebabName } from "./rules.ts";
+import { checkFiles, isKebabName, withAdvice } from "./rules.ts";
 import { servable } from "./serve.ts";
 
 /**
- * Makes a skill of files that you hold in memory. Its name is the one in the front matter of `SKILL.md`.
- * Rejects if that, or any file, is not fit to be served.
+ * Creates a skill from files that you hold in memory. The front matter of `SKILL.md` gives the skill its name.
+ * Rejects if the front matter or any file is invalid.
  *
  * @example
- * ```ts ignore
+ * ```ts
+ * import { defineSkill } from "@afford/chat-kit/skills";
+ *
  * const skill = await defineSkill({
  *   files: { "SKILL.md": "---\nname: refunds\ndescription: When we refund.\n---\nRefund within 30 days." },
  * });
@@ -32,12 +34,11 @@ export async function defineSkill(
       () => ({ entry, files }),
     );
   } catch (cause) {
-    const fault = cause instanceof SkillCatalogError
-      ? cause.problems.map(({ message }) => adviceOn(message).replace(/^frontmatter/, "SKILL.md $&")).join(
-        "; ",
-      )
+    const problem = cause instanceof SkillCatalogError
+      ? cause.problems.map(({ message }) => withAdvice(message).replace(/^frontmatter/, "SKILL.md $&"))
+        .join("; ")
       : fieldsOf(cause).message;
-    throw new TypeError(`Cannot define ${name ? `the skill "${name}"` : "a skill"}: ${fault}`, { cause });
+    throw new TypeError(`Cannot define ${name ? `the skill "${name}"` : "a skill"}: ${problem}`, { cause });
   }
 }
 

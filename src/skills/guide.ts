@@ -8,7 +8,7 @@ const RULES: [applies: (info: CapabilityInfo) => unknown, rule: string][] = [
   [
     ({ from }) => from,
     "A record's `allowed_next_actions` are the calls that this person may make now. Choose from them. " +
-    "`blocked` says why a move is closed to them: tell them, and don't try it.",
+    "`blocked` says why this person can't run a transition. Tell them the reason, and don't try it.",
   ],
   [
     ({ kind }) => kind === "transition",
@@ -16,8 +16,8 @@ const RULES: [applies: (info: CapabilityInfo) => unknown, rule: string][] = [
   ],
   [
     ({ confirms }) => confirms,
-    "A call marked *confirms* may answer CONFIRMATION_REQUIRED, and has then changed nothing. Put its question to " +
-    "the person. Only if they agree, repeat the call with the `confirm_token` that it gave.",
+    "A call marked *confirms* may fail with CONFIRMATION_REQUIRED, and has then changed nothing. Ask the person " +
+    "its question. Only if they agree, repeat the call with the `confirm_token` from the error.",
   ],
   [
     ({ idempotency_key }) => idempotency_key,
@@ -26,15 +26,15 @@ const RULES: [applies: (info: CapabilityInfo) => unknown, rule: string][] = [
   ],
   [
     ({ kind }) => kind === "bulk",
-    "A call with `ids` may do some records and refuse others. Read `refused`.",
+    "A call with `ids` may succeed for some records and refuse others. Read `refused`.",
   ],
   [
     ({ read_only }) => !read_only,
-    "If a write ends with no clear answer, read before you repeat it: it may have been made.",
+    "If a write ends with no clear result, it may have been made. Read the data before you repeat the write.",
   ],
 ];
 
-/** A guide to these capabilities, as Markdown. It names no other. */
+/** A guide to these capabilities, as Markdown. It mentions no other capability. */
 export function guideOf(capabilities: CapabilityInfo[], isGrouped: boolean): string {
   const nameOf = (info: CapabilityInfo): string =>
     `\`${isGrouped && groupOf(info) ? `${groupOf(info)} action=${localName(info)}` : info.name}\``;
@@ -63,21 +63,23 @@ function resourceLines(own: CapabilityInfo[], nameOf: (info: CapabilityInfo) => 
   const [wait] = ofKind("wait");
   const working = own.find((info) => info.working)?.working;
 
-  function moveLine(move: CapabilityInfo): string {
-    const bulk = ofKind("bulk").find(({ name }) => name === `${move.name}_many`);
-    const [from, to] = [move.from?.join(" or "), move.removes ? "removed" : move.to?.join(" or ")];
+  function transitionLine(transition: CapabilityInfo): string {
+    const bulk = ofKind("bulk").find(({ name }) => name === `${transition.name}_many`);
+    const from = transition.from?.join(" or ");
+    const to = transition.removes ? "removed" : transition.to?.join(" or ");
     const states = to ? `${from} → ${to}` : `while ${from}`;
-    return `${nameOf(move)}: ${states}${notesOn(move)}${bulk ? `. For several: ${nameOf(bulk)}` : ""}`;
+    const line = `${nameOf(transition)}: ${states}${notesOn(transition)}`;
+    return bulk ? `${line}. For several: ${nameOf(bulk)}` : line;
   }
 
   return [
     reads.length ? `Read with ${reads.map((info) => nameOf(info) + notesOn(info, false)).join(", ")}` : [],
-    ofKind("create").map((info) => `${nameOf(info)}: makes one${notesOn(info)}`),
-    ofKind("transition").map(moveLine),
+    ofKind("create").map((info) => `${nameOf(info)}: creates a record${notesOn(info)}`),
+    ofKind("transition").map(transitionLine),
     wait && working
-      ? `While it is ${working.states.join(" or ")}, work goes on by itself. Call ${
+      ? `While it is ${working.states.join(" or ")}, a job is running. Call ${
         nameOf(wait)
-      } until that ends`
+      } until the job ends`
       : [],
   ].flat();
 }

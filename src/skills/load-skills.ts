@@ -5,11 +5,18 @@ import {
 } from "@modelcontextprotocol/server/ext/skills";
 import type { Skill } from "../core/contract/skill.ts";
 import { defineSkill } from "./define-skill.ts";
-import { adviceOn, isLitter, pathOf } from "./rules.ts";
+import { isJunkFile, pathOf, withAdvice } from "./rules.ts";
 
 /**
  * Reads the skills in a folder, each in `<name>/SKILL.md` with any files beside it. They are read once, and
- * kept in memory. Rejects if there is none, or if any is broken, and names the file and the fault.
+ * kept in memory. Rejects if the folder has no skills or has an invalid one, and names the file and the problem.
+ *
+ * @example
+ * ```ts
+ * import { loadSkills } from "@afford/chat-kit/skills";
+ *
+ * const skills = await loadSkills(new URL("./skills", import.meta.url));
+ * ```
  */
 export async function loadSkills(folder: string | URL): Promise<Skill[]> {
   // These are loaded here, so that the rest of this entry runs where there is no file system.
@@ -24,16 +31,16 @@ export async function loadSkills(folder: string | URL): Promise<Skill[]> {
   const folders = catalog.entries.map(({ uri }) =>
     decodeURIComponent(uri.slice("skill://".length, -"SKILL.md".length))
   );
-  // The SDK skips a broken skill with a warning. Its others, on a skill that it keeps, are defineSkill's to judge.
-  const faults = warnings.filter((warning) => !folders.some((kept) => isOwnedBy(kept, warning.path)));
-  if (faults.length) throw cannotLoad(path, faults);
+  // The SDK skips a broken skill with a warning. For the skills that it keeps, `defineSkill` does the checking.
+  const problems = warnings.filter((warning) => !folders.some((kept) => isOwnedBy(kept, warning.path)));
+  if (problems.length) throw cannotLoad(path, problems);
 
   const skills: Skill[] = [];
   for (const [index, { uri, resources }] of catalog.entries.entries()) {
     const files: [string, Uint8Array][] = [];
     for (const resource of resources as { uri: string }[]) {
       const file = pathOf(resource.uri, uri);
-      if (!isLitter(file)) files.push([file, await disk.read(folders[index] + file)]);
+      if (!isJunkFile(file)) files.push([file, await disk.read(folders[index] + file)]);
     }
     skills.push(await defineSkill({ files: Object.fromEntries(files) }));
   }
@@ -45,10 +52,10 @@ function isOwnedBy(folder: string, path: string): boolean {
   return `${path}/`.startsWith(folder) && !path.endsWith("/SKILL.md");
 }
 
-function cannotLoad(folder: string, faults: readonly SkillWarning[]): Error {
+function cannotLoad(folder: string, problems: readonly SkillWarning[]): Error {
   // A folder whose only skill is broken also has "no skills found", about its root.
-  const lines = faults.filter(({ path }) => path !== "." || faults.length === 1).map(({ path, message }) =>
-    `${path === "." ? "" : `${path}: `}${adviceOn(message)}`
-  );
+  const lines = problems.filter(({ path }) => path !== "." || problems.length === 1).map((
+    { path, message },
+  ) => `${path === "." ? "" : `${path}: `}${withAdvice(message)}`);
   return new Error(`Cannot load the skills in ${folder}: ${lines.join("; ")}`);
 }

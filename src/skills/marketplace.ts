@@ -4,7 +4,7 @@ import { isKebabName, KEBAB_NAME } from "./rules.ts";
 export interface MarketplaceOptions {
   /** What people type after `@` to install from it. */
   name: string;
-  /** Who keeps it. */
+  /** Who maintains the marketplace. */
   owner: { name: string; email?: string };
   /** The npm packages that `chat-kit skills pack` wrote. With no `version`, the latest is installed. */
   plugins: readonly { package: string; version?: string; description?: string }[];
@@ -12,9 +12,9 @@ export interface MarketplaceOptions {
 
 /** The content of `.claude-plugin/marketplace.json`. */
 export interface Marketplace {
-  /** Its name. */
+  /** The marketplace's name. */
   name: string;
-  /** Who keeps it. */
+  /** Who maintains the marketplace. */
   owner: { name: string; email?: string };
   /** Each plugin, and where it is installed from. */
   plugins: {
@@ -24,7 +24,18 @@ export interface Marketplace {
   }[];
 }
 
-/** The marketplace document for plugins that are published on npm. Throws on a name that Claude Code can't use. */
+/**
+ * Creates the marketplace document for plugins that are published on npm. Throws on a name that Claude Code
+ * can't use.
+ *
+ * @example
+ * ```ts
+ * import { marketplaceOf } from "@afford/chat-kit/skills";
+ *
+ * const plugins = [{ package: "@acme/expenses", version: "1.0.0" }];
+ * console.log(JSON.stringify(marketplaceOf({ name: "acme", owner: { name: "Acme" }, plugins })));
+ * ```
+ */
 export function marketplaceOf({ name, owner, plugins }: MarketplaceOptions): Marketplace {
   const mistake = (reason: string): TypeError =>
     new TypeError(`Cannot write the marketplace "${name}": ${reason}`);
@@ -45,7 +56,7 @@ export function marketplaceOf({ name, owner, plugins }: MarketplaceOptions): Mar
 /** What `pluginNameOf` asks for, in words. */
 export const PACKAGE_NAME = `a package's name of ${KEBAB_NAME}, with or without an @scope/`;
 
-/** A plugin is named as its package is, without the scope. Undefined if that is no name for a plugin. */
+/** A plugin's name, which is its package's name without the scope. Undefined if that name is not valid. */
 export function pluginNameOf(packageName: string): string | undefined {
   const name = String(packageName).replace(/^@[a-z\d][a-z\d._-]*\//, "");
   return isKebabName(name) ? name : undefined;

@@ -1,7 +1,7 @@
-// What a skill must be like to be installed on any machine. The SDK checks its front matter.
+// The rules that let a skill be installed on any machine. The SDK checks its front matter.
 import { quote } from "../base/text.ts";
 
-// The limits of the skills extension, which every client can be expected to take.
+// The limits of the skills extension, which every client can be expected to accept.
 const MAX_FILES = 512;
 const MAX_MIB = 16;
 
@@ -13,7 +13,7 @@ export function isKebabName(name: unknown): name is string {
 /** What `isKebabName` asks for, in words. */
 export const KEBAB_NAME = "1 to 64 lower-case letters, digits and single hyphens";
 
-/** Throws if a skill's files are too many or too large, or if a path could leave its folder or meet another. */
+/** Throws if a skill's files are too many or too large, or if a path could leave its folder or collide with another. */
 export function checkFiles(files: { path: string; size: number }[]): void {
   const bytes = files.reduce((sum, { size }) => sum + size, 0);
   if (files.length > MAX_FILES) {
@@ -21,7 +21,7 @@ export function checkFiles(files: { path: string; size: number }[]): void {
   }
   if (bytes > MAX_MIB * 2 ** 20) throw new Error(`it has ${bytes} bytes, and the limit is ${MAX_MIB} MiB`);
 
-  // macOS and Windows take paths that differ only in case for the same one.
+  // macOS and Windows treat paths that differ only in case as the same path.
   const folded = files.map(({ path }) => path.normalize().toLowerCase());
   for (const [index, { path }] of files.entries()) {
     if (!path.split("/").every(isPlainName)) {
@@ -39,25 +39,25 @@ export function checkFiles(files: { path: string; size: number }[]): void {
 const PLAIN_NAME =
   "A name may have no backslash or colon, must not end in a dot or a space, and must not be .git";
 
-/** Windows reads a backslash and a colon as parts of a path, and drops a last dot. Git obeys a `.git` folder. */
+/** Windows reads a backslash and a colon as parts of a path, and drops a final dot. Git runs hooks from `.git`. */
 function isPlainName(name: string): boolean {
   return !/^$|^\.git$|[. ]$|[\\:\p{Cc}]/iu.test(name);
 }
 
 /** Whether a file is what a desktop, an editor or Python has left in a skill's folder. */
-export function isLitter(path: string): boolean {
+export function isJunkFile(path: string): boolean {
   return /(^|\/)(\.DS_Store$|Thumbs\.db$|__pycache__\/)|~$/.test(path);
 }
 
-/** The SDK's words for a fault in a skill, with what to do about it. */
-export function adviceOn(fault: string): string {
-  if (fault.includes("at the root")) return "this folder is one skill; name the folder that holds it";
-  const advice = fault.includes("must begin with")
+/** The SDK's message about a problem in a skill, with advice on how to fix it. */
+export function withAdvice(problem: string): string {
+  if (problem.includes("at the root")) return "this folder is one skill; name the folder that holds it";
+  const advice = problem.includes("must begin with")
     ? ", with nothing before it or after it"
-    : /unexpected text|must contain string/.test(fault)
+    : /unexpected text|must contain string/.test(problem)
     ? "; put a value in quotes unless it is plain words"
     : "";
-  return fault.replace(/ \((skill )?skipped\)$/, "") + advice;
+  return problem.replace(/ \((skill )?skipped\)$/, "") + advice;
 }
 
 /** The path of a file in its skill's folder, from its URI and that of the skill's SKILL.md. */

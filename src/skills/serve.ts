@@ -13,57 +13,59 @@ import { contentOf } from "./content.ts";
 import { pathOf } from "./rules.ts";
 import { skillTools } from "./tools.ts";
 
-/** What a skill may depend on: what its reader may see, and how those tools are named. */
-export interface Reader {
+/** What a skill may depend on: the capabilities that its caller may see, and how those tools are named. */
+export interface Caller {
   capabilities: CapabilityInfo[];
   isGrouped: boolean;
 }
 
-/** A skill as one reader gets it: its files, and the SDK's entry with their digests. */
-export interface Edition {
+/** A skill as one caller gets it: its files, and the SDK's entry with their digests. */
+export interface ServedSkill {
   entry: Entry;
   files: Skill["files"];
 }
 
-const EDITION: unique symbol = Symbol.for("@afford/chat-kit/skill-edition");
+const FOR_CALLER: unique symbol = Symbol.for("@afford/chat-kit/skill-for-caller");
 
-type Servable = Skill & { [EDITION](reader: Reader): Awaitable<Edition> };
+type Servable = Skill & { [FOR_CALLER](caller: Caller): Awaitable<ServedSkill> };
 
-/** Makes a skill one that the `skills` option takes. */
-export function servable(skill: Skill, editionFor: Servable[typeof EDITION]): Skill {
-  return { ...skill, ...{ [SERVE]: serveSkills, [EDITION]: editionFor } };
+/** Adds the hidden members that the `skills` option needs in order to serve a skill. */
+export function servable(skill: Skill, forCaller: Servable[typeof FOR_CALLER]): Skill {
+  return { ...skill, ...{ [SERVE]: serveSkills, [FOR_CALLER]: forCaller } };
 }
 
 const serveSkills: ServeSkills = (given, kit, isGrouped) => {
-  const skills = given as Servable[];
-  const twin = skills.find(({ name }, index) => skills.findIndex((other) => other.name === name) < index);
-  if (twin) throw new TypeError(`Cannot serve skills: two are named "${twin.name}"; rename one`);
+  const skills = given as Servable[]; // `servable` adds SERVE and FOR_CALLER together
+  const duplicate = skills.find(({ name }, index) =>
+    skills.findIndex((other) => other.name === name) < index
+  );
+  if (duplicate) throw new TypeError(`Cannot serve skills: two are named "${duplicate.name}"; rename one`);
 
-  const editionOf = (skill: Skill, capabilities: CapabilityInfo[]): Awaitable<Edition> =>
-    (skill as Servable)[EDITION]({ capabilities, isGrouped });
+  const servedTo = (skill: Skill, capabilities: CapabilityInfo[]): Awaitable<ServedSkill> =>
+    (skill as Servable)[FOR_CALLER]({ capabilities, isGrouped });
 
   function sourceFor(visibleTo: (context: ServerContext) => Promise<CapabilityInfo[]>): SkillSource {
-    async function editionAt(uri: string, context: ServerContext): Promise<Edition | undefined> {
+    async function servedAt(uri: string, context: ServerContext): Promise<ServedSkill | undefined> {
       const capabilities = await visibleTo(context);
       const skill = skills.find(({ name }) => uri.startsWith(`skill://${name}/`));
-      return skill && editionOf(skill, capabilities);
+      return skill && servedTo(skill, capabilities);
     }
     return {
       async list(_, context) {
         const capabilities = await visibleTo(context);
-        const editions = await Promise.all(skills.map((skill) => editionOf(skill, capabilities)));
-        return { skills: editions.map(({ entry }) => entry) };
+        const served = await Promise.all(skills.map((skill) => servedTo(skill, capabilities)));
+        return { skills: served.map(({ entry }) => entry) };
       },
       async get(uri, context) {
-        const edition = await editionAt(uri, context);
-        return edition?.entry.uri === uri ? edition.entry : undefined;
+        const served = await servedAt(uri, context);
+        return served?.entry.uri === uri ? served.entry : undefined;
       },
       async read(uri, context) {
-        const edition = await editionAt(uri, context);
-        const isListed = (edition?.entry.resources as { uri: string }[] | undefined)?.some((one) =>
+        const served = await servedAt(uri, context);
+        const isListed = (served?.entry.resources as { uri: string }[] | undefined)?.some((one) =>
           one.uri === uri
         );
-        return isListed ? contentOf(edition!.files, pathOf(uri, edition!.entry.uri)) : undefined;
+        return isListed ? contentOf(served!.files, pathOf(uri, served!.entry.uri)) : undefined;
       },
       listResources: () =>
         Promise.resolve(skills.map(({ name, description }) => (
@@ -76,7 +78,7 @@ const serveSkills: ServeSkills = (given, kit, isGrouped) => {
     tools: skillTools(
       skills,
       kit,
-      async (skill, capabilities) => (await editionOf(skill, capabilities)).files,
+      async (skill, capabilities) => (await servedTo(skill, capabilities)).files,
     ),
     extension: (visibleTo) => new SkillsExtension({ source: sourceFor(visibleTo) }),
   };

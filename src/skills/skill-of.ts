@@ -3,18 +3,24 @@ import type { Kit } from "../core/contract/kit.ts";
 import type { Skill } from "../core/contract/skill.ts";
 import { guideOf } from "./guide.ts";
 import { isKebabName, KEBAB_NAME } from "./rules.ts";
-import { type Reader, servable } from "./serve.ts";
+import { type Caller, servable } from "./serve.ts";
 
 const MAX_DESCRIPTION_LENGTH = 1024;
 
 /**
- * Writes a skill from a kit's declarations: each lifecycle, and how confirmation, keys and waiting work.
- * When it is served, each caller gets only the tools that they may see. Its own `files` have them all.
+ * Writes a skill from a kit's declarations. It describes each lifecycle, and how confirmation, idempotency keys
+ * and waiting work. A served copy names only the tools that its caller may see, while `files` names every tool.
  *
  * @example
- * ```ts ignore
- * const skills = [skillOf(kit, { name: "expenses", description: "Use it to submit, review or pay expenses." })];
- * serveKitStdio(kit, { name: "expenses", version: "1.0.0", skills });
+ * ```ts
+ * import type { Kit } from "@afford/chat-kit";
+ * import { serveKitStdio } from "@afford/chat-kit/mcp";
+ * import { skillOf } from "@afford/chat-kit/skills";
+ *
+ * declare const kit: Kit;
+ *
+ * const skill = skillOf(kit, { name: "expenses", description: "Use it to submit, review or pay expenses." });
+ * serveKitStdio(kit, { name: "expenses", version: "1.0.0", skills: [skill] });
  * ```
  */
 export function skillOf(kit: Kit, { name, description }: { name: string; description: string }): Skill {
@@ -28,19 +34,19 @@ export function skillOf(kit: Kit, { name, description }: { name: string; descrip
       `Cannot define the skill "${name}": it needs a description of 1 to ${MAX_DESCRIPTION_LENGTH} characters`,
     );
   }
-  // A JSON string is also a YAML one.
+  // A JSON string is also a valid YAML string.
   const frontMatter = `---\nname: ${JSON.stringify(name)}\ndescription: ${
     JSON.stringify(description)
   }\n---\n`;
 
-  function filesFor({ capabilities, isGrouped }: Reader): Skill["files"] {
+  function filesFor({ capabilities, isGrouped }: Caller): Skill["files"] {
     const own = capabilities.filter((info) => kit.get(info.name));
     return { "SKILL.md": `${frontMatter}\n${guideOf(own, isGrouped)}` };
   }
 
   const whole = filesFor({ capabilities: kit.list(), isGrouped: false });
-  return servable({ name, description, files: whole }, async (reader) => {
-    const files = filesFor(reader);
+  return servable({ name, description, files: whole }, async (caller) => {
+    const files = filesFor(caller);
     return { files, entry: await skillEntry(name, files) };
   });
 }

@@ -18,7 +18,7 @@ interface Context {
   filesFor: FilesFor;
 }
 
-/** The principal is what the served kit lets the caller see. */
+/** The principal of these tools is the list of the served kit's capabilities that the caller may see. */
 const { defineCapability } = initKit<Context, CapabilityInfo[]>();
 
 const annotations = { openWorldHint: false };
@@ -27,7 +27,8 @@ const MAX_LISTED_FILES = 100;
 const list = defineCapability({
   name: "skill_list",
   title: "List skills",
-  description: "List this server's skills: guides to its tools. Read the one that fits with skill_get first.",
+  description:
+    "List this server's skills, which are guides to its tools. Before a task, read its skill with skill_get.",
   readOnly: true,
   annotations,
   view: v.object({ skills: v.array(v.object({ name: v.string(), description: v.string() })) }),
@@ -52,7 +53,12 @@ const get = defineCapability({
     name: v.pipe(v.string(), v.description("The skill's name")),
     path: v.optional(v.pipe(v.string(), v.description("One of its files")), "SKILL.md"),
     offset: v.optional(
-      v.pipe(v.number(), v.integer(), v.minValue(0), v.description("A long file's next_offset")),
+      v.pipe(
+        v.number(),
+        v.integer(),
+        v.minValue(0),
+        v.description("The next_offset of the previous part of a long file"),
+      ),
     ),
   }),
   view: Page,
@@ -61,7 +67,7 @@ const get = defineCapability({
     if (!skill) throw notFound(`No skill is named ${quote(name)}`, ctx.skills.map((one) => one.name));
     const files = await ctx.filesFor(skill, principal);
     const paths = Object.keys(files);
-    // A model copies a link from SKILL.md as it stands there.
+    // A model copies a link from SKILL.md as it is written, which may be "./rates.md".
     const path = given.trim().replace(/^\.?\//, "") || "SKILL.md";
     if (!paths.includes(path)) throw notFound(`The skill has no file ${quote(given)}`, paths);
 

@@ -1,6 +1,6 @@
 /**
- * Makes a function that sends its item at once, unless an earlier send is under way. The items that come meanwhile
- * go out together when that has ended, or after `maxWaitMs`, since it may be on a dead connection.
+ * Makes a function that sends its item at once, unless an earlier send is still running. Items that arrive meanwhile
+ * are sent together when the earlier send ends. They wait at most `maxWaitMs`, since its connection may be dead.
  */
 export function createBatcher<Item, Reply>(
   maxWaitMs: number,

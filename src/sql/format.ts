@@ -9,7 +9,7 @@ export const LEDGER: Store = { name: "ledger", format: 1 };
 export const HISTORY: Store = { name: "history", format: 1 };
 export const SCHEDULER: Store = { name: "scheduler", format: 1 };
 
-/** Refuses tables that a later release laid out, since this release would misread them. */
+/** Throws if the tables have a later release's format, since this release would misread them. */
 export function checkFormat({ name, format }: Store, found: unknown): void {
   if (Number(found) <= format) return;
   throw new Error(

@@ -10,7 +10,7 @@ import { digest } from "../core/once/digest.ts";
 /** How often a history with `keepDays` looks for old entries, in milliseconds. */
 export const HISTORY_SWEEP_MS = 60_000;
 
-/** Above every entry's number and every cursor. */
+/** The cursor of the first page. It is greater than every entry's number and every real cursor. */
 export const NO_CURSOR = "1000000000000000000";
 
 /** What a record's entries are indexed by, since an id may be too long for an index. */

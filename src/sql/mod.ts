@@ -4,14 +4,14 @@
  * @module
  */
 
-export type { PostgresLedgerOptions, SqlLedgerOptions } from "./options.ts";
-export { type PgBossInstance, pgBossScheduler, type PgBossSchedulerOptions } from "./pg-boss-scheduler.ts";
-export { postgresHistory, type PostgresHistoryOptions } from "./postgres-history.ts";
+export type { SqlLedgerOptions } from "./options.ts";
+export { type PgBossInstance, pgBossScheduler } from "./pg-boss-scheduler.ts";
+export { postgresHistory } from "./postgres-history.ts";
 export { postgresLedger } from "./postgres-ledger.ts";
 export type { PostgresPool } from "./postgres-pool.ts";
 export { postgresTransaction, type PostgresTransactionOptions } from "./postgres-transaction.ts";
 export type { SqliteDatabase } from "./sqlite-database.ts";
 export { sqliteHistory } from "./sqlite-history.ts";
 export { sqliteLedger } from "./sqlite-ledger.ts";
-export { sqliteScheduler, type SqliteSchedulerOptions } from "./sqlite-scheduler.ts";
+export { sqliteScheduler } from "./sqlite-scheduler.ts";
 export { sqliteTransaction } from "./sqlite-transaction.ts";

@@ -20,14 +20,14 @@ const MAX_INTEGER = 2 ** 31 - 1;
 /** PostgreSQL can't read the ISO form of a later time. */
 const LAST_TIME = Date.UTC(9999, 11, 31);
 
-/** Each job carries these, so that no setting of its queue can lose a timer. */
+/** These settings override the queue's, which could otherwise make pg-boss drop a timer. */
 const SETTINGS = {
   heartbeatSeconds: HEARTBEAT_SECONDS,
-  // The kit counts a move's failures itself. For pg-boss, a retry is a worker that died.
+  // The kit counts a transition's failures itself. pg-boss retries a job only when its worker has died.
   retryLimit: MAX_INTEGER,
   retryDelay: 0,
   retryBackoff: false,
-  // A heartbeat does not put off a job's expiry, so this is the longest that pg-boss allows.
+  // A heartbeat does not postpone a job's expiry, so this is the longest that pg-boss allows.
   expireInSeconds: 14 * 24 * 60 * 60,
   // By default, pg-boss deletes a job that nobody has taken for two weeks.
   retentionSeconds: MAX_INTEGER,

@@ -1,13 +1,13 @@
 import { fieldsOf } from "../base/objects.ts";
 import { isSerializationFailure } from "../core/contract/transaction.ts";
 import type { Scheduler, StoredTimer } from "../core/timers/scheduler.ts";
-import { checkSpelling } from "./options.ts";
+import { checkSpelling } from "../schema/check-spelling.ts";
+import { SCHEDULER } from "./format.ts";
 import { HEARTBEAT_SECONDS, jobsOf, priorityAt, type TimerJob } from "./pg-boss-jobs.ts";
-import { isPostgres } from "./postgres-joined.ts";
+import { isPostgres, queryWithin } from "./postgres-connection.ts";
 import { openNotes } from "./postgres-notes.ts";
-import { queryOn, queryWithin } from "./postgres-pool.ts";
+import { type Query, queryOn } from "./postgres-pool.ts";
 import { quoteSchema } from "./postgres-schema.ts";
-import type { Query } from "./postgres-tables.ts";
 
 /** Where pg-boss runs a statement. */
 export interface PgBossDatabase {
@@ -47,8 +47,19 @@ export interface PgBossSchedulerOptions {
 const METHODS = ["getDb", "getQueue", "createQueue", "insert", "fetch", "touch", "deleteJob"];
 
 /**
- * A scheduler whose timers are jobs of your own started pg-boss, for any number of machines. It creates its queue
- * and its two tables if they are missing.
+ * Opens a scheduler that stores timers as jobs in your started pg-boss, for any number of machines. It creates its
+ * queue and its two tables if they are missing.
+ *
+ * @example
+ * ```ts
+ * import { createKit } from "@afford/chat-kit";
+ * import { type PgBossInstance, pgBossScheduler } from "@afford/chat-kit/sql";
+ *
+ * declare const boss: PgBossInstance; // await new PgBoss(connectionString).start()
+ *
+ * const scheduler = await pgBossScheduler(boss, { queue: "shop-timers", schema: "shop" });
+ * const kit = createKit({ ctx: {}, principal: (auth) => auth?.token, system: () => "system", scheduler });
+ * ```
  */
 export async function pgBossScheduler(
   boss: PgBossInstance,
@@ -57,12 +68,12 @@ export async function pgBossScheduler(
   const missing = METHODS.find((name) => typeof fieldsOf(boss)[name] !== "function");
   if (missing) {
     throw new TypeError(
-      `Cannot open the scheduler: pgBossScheduler takes a started \`PgBoss\` of version 12.40 or later, and this has no \`${missing}\``,
+      `Cannot open the scheduler: pgBossScheduler takes a started \`PgBoss\` of version 12.40 or later, and the argument has no \`${missing}\` method`,
     );
   }
-  checkSpelling(options, ["queue", "schema"], "open the scheduler");
+  checkSpelling("open the scheduler", options, ["queue", "schema"]);
   const { queue = "chat-kit-timers" } = options;
-  const schema = options.schema === undefined ? undefined : quoteSchema(options.schema, "scheduler");
+  const schema = quoteSchema(options.schema, SCHEDULER);
   await prepareQueue(boss, queue);
   const query = queryOn({ query: (text, values) => boss.getDb().executeSql(text, values) });
   const db = databaseOf(query);
@@ -81,6 +92,11 @@ export async function pgBossScheduler(
     note: notes.read,
     async take(limit, now): Promise<StoredTimer[]> {
       if (limit < 1) return [];
+      if (now > Date.now() + 1000) {
+        throw new RangeError(
+          "Cannot take timers ahead of time: pg-boss uses the database's clock; test with sqliteScheduler or memoryScheduler",
+        );
+      }
       const jobs = await boss.fetch(queue, { batchSize: limit, minPriority: priorityAt(now), db }).catch(
         (error) => {
           // Where the default isolation is strict, other workers may get there first every time.
@@ -104,7 +120,7 @@ function databaseOf(query: Query): PgBossDatabase {
 
 async function prepareQueue(boss: PgBossInstance, queue: string): Promise<void> {
   if (typeof queue !== "string" || !queue) {
-    throw new TypeError("Cannot open the scheduler: `queue` must be a name");
+    throw new TypeError("Cannot open the scheduler: `queue` must be a string that is not empty");
   }
   let policy: string | undefined;
   try {
@@ -116,6 +132,6 @@ async function prepareQueue(boss: PgBossInstance, queue: string): Promise<void> 
   // The other policies drop jobs, or hold them back.
   if (!policy || policy === "standard") return;
   throw new Error(
-    `Cannot open the scheduler: the queue "${queue}" has the policy "${policy}", and timers need "standard"`,
+    `Cannot open the scheduler: the queue "${queue}" has the policy "${policy}", and timers need "standard"; pass another name as \`queue\``,
   );
 }

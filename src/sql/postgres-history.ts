@@ -1,4 +1,5 @@
 import { type HistoryOptions, type HistoryStore, keepMsOf } from "../core/history/history-store.ts";
+import { checkSpelling } from "../schema/check-spelling.ts";
 import { HISTORY } from "./format.ts";
 import {
   HISTORY_SWEEP_MS,
@@ -9,11 +10,10 @@ import {
   recordOf,
   rowsOf,
 } from "./history-rows.ts";
-import { checkSpelling } from "./options.ts";
-import { isPostgres } from "./postgres-joined.ts";
-import { type PostgresPool, queryOn, queryWithin } from "./postgres-pool.ts";
+import { isPostgres, queryWithin } from "./postgres-connection.ts";
+import { type PostgresPool, type Query, queryOn } from "./postgres-pool.ts";
 import { quoteSchema } from "./postgres-schema.ts";
-import { type Layout, prepareTables, type Query } from "./postgres-tables.ts";
+import { type Layout, prepareTables } from "./postgres-tables.ts";
 import { createSweeper, SWEEP_ROWS } from "./sweeper.ts";
 
 /** The settings of a PostgreSQL history. */
@@ -53,8 +53,8 @@ function statementsOn(table: string): Record<"append" | "read" | "changes" | "er
       WHERE digest = $1 AND number < $2::bigint AND at >= to_timestamp($3::float8 / 1000)
         AND number >= (SELECT coalesce(max(number), 0) FROM ${table} WHERE digest = $1 AND creates)
       ORDER BY number DESC LIMIT $4`,
-    // Numbers are not given out in the order of commits, so a position is a snapshot. What that could not see are
-    // the transactions from $1 on, and those in $2, which were running. The upper bound is for a table that was
+    // Numbers are not given out in the order of commits, so a position is a snapshot. That snapshot could not
+    // see the transactions from $1 on, or those in $2, which were running. The upper bound is for a table that was
     // restored from another server, whose transaction ids may be far ahead.
     changes: `
       SELECT pg_current_snapshot()::text AS position, (
@@ -71,7 +71,21 @@ function statementsOn(table: string): Record<"append" | "read" | "changes" | "er
   };
 }
 
-/** A history in PostgreSQL 13 or later, for any number of machines. It creates its two tables if they are missing. */
+/**
+ * Opens a history store in PostgreSQL 13 or later, for any number of machines. It creates its two tables if they
+ * are missing.
+ *
+ * @example
+ * ```ts
+ * import { createKit } from "@afford/chat-kit";
+ * import { postgresHistory, type PostgresPool } from "@afford/chat-kit/sql";
+ *
+ * declare const pool: PostgresPool; // new pg.Pool()
+ *
+ * const history = await postgresHistory(pool, { schema: "shop", keepDays: 365 });
+ * const kit = createKit({ ctx: { pool }, principal: (auth) => auth?.token, history });
+ * ```
+ */
 export async function postgresHistory(
   pool: PostgresPool,
   options: PostgresHistoryOptions = {},
@@ -79,11 +93,11 @@ export async function postgresHistory(
   if (typeof pool?.query !== "function") {
     throw new TypeError("Cannot open the history: postgresHistory takes a pool, such as `new pg.Pool()`");
   }
-  checkSpelling(options, ["keepDays", "schema"], "open the history");
+  checkSpelling("open the history", options, ["keepDays", "schema"]);
   const keepMs = keepMsOf(options);
-  const schema = options.schema === undefined ? undefined : quoteSchema(options.schema, "history");
+  const schema = quoteSchema(options.schema, HISTORY);
   const query = queryOn(pool);
-  const sql = statementsOn(await prepareTables(query, schema, LAYOUT));
+  const sql = statementsOn(await prepareTables(query, LAYOUT, schema));
   const sweep = createSweeper(
     HISTORY_SWEEP_MS,
     async () => (await query(sql.sweep, [keptSince(keepMs)])).length,
@@ -104,7 +118,7 @@ export async function postgresHistory(
       return pageOf(rows.map(({ cursor, entry }) => [cursor, entry]), limit);
     },
     async changesSince(position) {
-      // A snapshot reads "oldest:next:running,running". With none, the null matches no row.
+      // A snapshot reads "oldest:next:running,running". With no position, `next` is null and matches no row.
       const [, next = null, running = ""] = position?.split(":") ?? [];
       const [row] = await query(sql.changes, [next, `{${running}}`]);
       return {

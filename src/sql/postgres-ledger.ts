@@ -1,16 +1,44 @@
-import type { Acquisition, HeldEntry, Ledger } from "../core/once/ledger.ts";
+import {
+  ACQUIRE_BOTH,
+  type Acquisition,
+  type BatchingLedger,
+  type HeldEntry,
+  type Ledger,
+} from "../core/once/ledger.ts";
+import { checkSpelling } from "../schema/check-spelling.ts";
 import { createBatcher } from "./batcher.ts";
-import { checkSpelling, leaseOf, type PostgresLedgerOptions } from "./options.ts";
-import { isPostgres, joinPostgres } from "./postgres-joined.ts";
+import { LEDGER } from "./format.ts";
+import { leaseOf, type SqlLedgerOptions } from "./options.ts";
+import { isPostgres } from "./postgres-connection.ts";
+import { joinPostgres } from "./postgres-joined-ledger.ts";
+import { LEDGER_LAYOUT, statementsOn } from "./postgres-ledger-statements.ts";
 import { type PostgresPool, queryOn } from "./postgres-pool.ts";
 import { quoteSchema } from "./postgres-schema.ts";
-import { statementsOn } from "./postgres-statements.ts";
 import { prepareTables } from "./postgres-tables.ts";
 import { createSweeper } from "./sweeper.ts";
 
+/** The settings of a PostgreSQL ledger. */
+export interface PostgresLedgerOptions extends SqlLedgerOptions {
+  /** The exact name of the schema that holds the tables. Without it, the search path finds them. */
+  schema?: string;
+}
+
 const MAX_BATCH_WAIT_MS = 500;
 
-/** A ledger in PostgreSQL, for any number of machines. It creates its two tables if they are missing. */
+/**
+ * Opens a ledger in PostgreSQL, for any number of machines. It creates its two tables if they are missing.
+ *
+ * @example
+ * ```ts
+ * import { createKit } from "@afford/chat-kit";
+ * import { postgresLedger, type PostgresPool } from "@afford/chat-kit/sql";
+ *
+ * declare const pool: PostgresPool; // new pg.Pool()
+ *
+ * const ledger = await postgresLedger(pool, { schema: "shop" });
+ * const kit = createKit({ ctx: { pool }, principal: (auth) => auth?.token, ledger });
+ * ```
+ */
 export async function postgresLedger(
   pool: PostgresPool,
   options: PostgresLedgerOptions = {},
@@ -18,14 +46,14 @@ export async function postgresLedger(
   if (typeof pool?.query !== "function") {
     throw new TypeError("Cannot open the ledger: postgresLedger takes a pool, such as `new pg.Pool()`");
   }
-  checkSpelling(options, ["leaseMs", "schema"]);
-  const leaseMs = leaseOf(options);
-  const schema = options.schema === undefined ? undefined : quoteSchema(options.schema);
+  checkSpelling("open the ledger", options, ["leaseMs", "schema"]);
+  const leaseMs = leaseOf(options, LEDGER);
+  const schema = quoteSchema(options.schema, LEDGER);
   const query = queryOn(pool);
-  const table = await prepareTables(query, schema);
+  const table = await prepareTables(query, LEDGER_LAYOUT, schema);
   const sql = statementsOn(table);
   const sweep = createSweeper(leaseMs, async () => (await query(sql.sweep)).length);
-  // Calls that wait for a small pool would otherwise fill it with their own renewals.
+  // Renewals are batched. Otherwise the calls that wait for a small pool would fill it with their own renewals.
   const renew = createBatcher(Math.min(leaseMs / 20, MAX_BATCH_WAIT_MS), async (entries: HeldEntry[]) => {
     const [names, holders] = [entries.map(({ name }) => name), entries.map(({ holder }) => holder)];
     const rows = await query(sql.renew, [names, holders, leaseMs]);
@@ -37,7 +65,7 @@ export async function postgresLedger(
     return { status: "acquired" };
   }
 
-  return {
+  const ledger: BatchingLedger = {
     leaseMs,
     async acquire(name, holder): Promise<Acquisition> {
       let rows = await query(sql.acquire, [name, holder, leaseMs]);
@@ -46,7 +74,7 @@ export async function postgresLedger(
       const answer = rows[0]?.found === "live" && rows[0].answer;
       return typeof answer === "string" ? { status: "answered", answer } : { status: "held" };
     },
-    async acquireBoth(key, lock): Promise<[Acquisition, Acquisition]> {
+    async [ACQUIRE_BOTH](key, lock): Promise<[Acquisition, Acquisition]> {
       const rows = await query(sql.acquireBoth, [key.name, key.holder, leaseMs, lock.name, lock.holder]);
       const outcomeOf = ({ name }: HeldEntry): Acquisition =>
         rows.some((row) => row.name === name) ? acquired() : { status: "held" };
@@ -60,4 +88,5 @@ export async function postgresLedger(
     remember: async (name, value, ttlMs) =>
       String((await query(sql.remember, [name, value, ttlMs]))[0].answer),
   };
+  return ledger;
 }

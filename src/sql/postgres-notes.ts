@@ -1,6 +1,7 @@
 import type { TimerNote } from "../core/timers/scheduler.ts";
 import { SCHEDULER } from "./format.ts";
-import { type Layout, prepareTables, type Query } from "./postgres-tables.ts";
+import type { Query } from "./postgres-pool.ts";
+import { type Layout, prepareTables } from "./postgres-tables.ts";
 import { createSweeper, SWEEP_ROWS } from "./sweeper.ts";
 
 /** The notes of one queue of timers. */
@@ -29,7 +30,7 @@ const LAYOUT: Layout = {
 
 /** Opens a queue's notes, and creates their table if it is missing. `schema` is a quoted name. */
 export async function openNotes(query: Query, queue: string, schema?: string): Promise<PostgresNotes> {
-  const table = await prepareTables(query, schema, LAYOUT);
+  const table = await prepareTables(query, LAYOUT, schema);
   const read = `SELECT value FROM ${table} WHERE queue = $1 AND name = $2`;
   // A DELETE has to read the table, which makes serializable transactions conflict. So a deleted note is
   // written as an expired row with no value, which the sweep removes.

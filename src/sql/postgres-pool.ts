@@ -1,6 +1,4 @@
 import { fieldsOf } from "../base/objects.ts";
-import { type PostgresConnection, rethrowInTransaction } from "./postgres-joined.ts";
-import type { Query } from "./postgres-tables.ts";
 
 /** What a store needs of a `pg` Pool. */
 export interface PostgresPool {
@@ -8,9 +6,12 @@ export interface PostgresPool {
   query(text: string, values?: unknown[]): Promise<{ rows: Record<string, unknown>[] }>;
   /** Listens for the errors of idle connections. */
   on?(event: "error", listener: () => void): unknown;
-  /** Counts those who listen already. */
+  /** Counts the existing listeners. */
   listenerCount?(event: "error"): number;
 }
+
+/** Runs SQL, and returns its rows. */
+export type Query = (text: string, values?: unknown[]) => Promise<Record<string, unknown>[]>;
 
 const SERIALIZATION_FAILURE = "40001";
 const MAX_TRIES = 10;
@@ -20,7 +21,7 @@ export function queryOn(pool: PostgresPool): Query {
   // pg drops an idle connection that fails and emits the error, which ends the process if nobody listens.
   if (pool.listenerCount?.("error") === 0) pool.on?.("error", () => {});
 
-  // Where the default isolation is above READ COMMITTED, the loser of a race is undone and must ask again.
+  // Where the default isolation is above READ COMMITTED, the loser of a race is rolled back and must try again.
   return async (text, values) => {
     for (let tries = 1;; tries++) {
       try {
@@ -30,9 +31,4 @@ export function queryOn(pool: PostgresPool): Query {
       }
     }
   };
-}
-
-/** The same for a connection that is in a write's transaction, where a failed statement can't be tried again. */
-export function queryWithin(connection: PostgresConnection): Query {
-  return async (text, values) => (await connection.query(text, values).catch(rethrowInTransaction)).rows;
 }

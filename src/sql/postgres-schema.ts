@@ -1,13 +1,15 @@
 import { fieldsOf } from "../base/objects.ts";
-import type { Query } from "./postgres-tables.ts";
+import type { Store } from "./format.ts";
+import type { Query } from "./postgres-pool.ts";
 
 /** PostgreSQL cuts a longer name short without an error, so two names could mean one schema. */
 const MAX_NAME_BYTES = 63;
 
-/** Checks a schema's name, and quotes it so that PostgreSQL reads it exactly as it is written. */
-export function quoteSchema(name: unknown, store = "ledger"): string {
+/** Checks the `schema` option, if it is set, and quotes it so that PostgreSQL reads it exactly as it is written. */
+export function quoteSchema(name: unknown, store: Store): string | undefined {
+  if (name === undefined) return undefined;
   const fault = (rule: string): TypeError =>
-    new TypeError(`Cannot open the ${store}: \`schema\` must ${rule}`);
+    new TypeError(`Cannot open the ${store.name}: \`schema\` must ${rule}`);
   if (typeof name !== "string") throw fault(`be a string, received ${name === null ? null : typeof name}`);
   if (name === "") throw fault("not be empty");
   if (name.includes("\0")) throw fault("not contain a NUL character");
@@ -22,7 +24,7 @@ export async function prepareSchema(query: Query, schema: string): Promise<void>
   const exists = async (): Promise<boolean> =>
     (await query("SELECT to_regnamespace($1)::text AS found", [schema]))[0].found !== null;
 
-  // Even a CREATE that would do nothing needs the right to create.
+  // Even a CREATE that would do nothing requires the CREATE privilege.
   if (await exists()) return;
   try {
     await query(`CREATE SCHEMA ${schema}`);

@@ -1,9 +1,7 @@
 import { fieldsOf } from "../base/objects.ts";
-import { checkFormat, LEDGER, type Store } from "./format.ts";
+import { checkFormat, type Store } from "./format.ts";
+import type { Query } from "./postgres-pool.ts";
 import { prepareSchema } from "./postgres-schema.ts";
-
-/** Runs SQL as a transaction of its own, and answers with its rows. */
-export type Query = (text: string, values?: unknown[]) => Promise<Record<string, unknown>[]>;
 
 /** A store's table in PostgreSQL. */
 export interface Layout {
@@ -13,20 +11,7 @@ export interface Layout {
   create(table: string): string;
 }
 
-export const LEDGER_LAYOUT: Layout = {
-  store: LEDGER,
-  table: "chat_kit_ledger",
-  create: (table) => `
-    CREATE TABLE IF NOT EXISTS ${table} (
-      name text COLLATE "C" PRIMARY KEY,
-      holder text,
-      expires_at timestamptz NOT NULL,
-      answer text
-    );
-    CREATE INDEX IF NOT EXISTS chat_kit_ledger_expiry ON ${table} (expires_at)`,
-};
-
-// Text throughout, since an application may have replaced the driver's parsers for other types.
+// Every column is text, since an application may have replaced the driver's parsers for other types.
 const INSPECT = `SELECT
   to_regclass($1)::text AS format,
   to_regclass($2)::text AS entries,
@@ -41,10 +26,10 @@ const createTables = ({ store, create }: Layout, table: string, formatTable: str
   ${create(table)}`;
 
 /**
- * Creates the tables where they are missing, and refuses a database that can't serve. `schema` is a quoted
- * name. Returns the name of the layout's table, ready to be put in a statement.
+ * Creates the tables where they are missing, and throws if the encoding or the format is wrong. `schema` is a
+ * quoted name. Returns the name of the layout's table, ready to be put in a statement.
  */
-export async function prepareTables(query: Query, schema?: string, layout = LEDGER_LAYOUT): Promise<string> {
+export async function prepareTables(query: Query, layout: Layout, schema?: string): Promise<string> {
   const { store } = layout;
   const prefix = schema ? `${schema}.` : "";
   const [table, formatTable] = [`${prefix}${layout.table}`, `${prefix}chat_kit_${store.name}_format`];
@@ -52,14 +37,14 @@ export async function prepareTables(query: Query, schema?: string, layout = LEDG
     checkFormat(store, (await query(`SELECT max(version)::text AS version FROM ${formatTable}`))[0].version);
 
   const [{ format, entries, encoding }] = await query(INSPECT, [formatTable, table]);
-  // Otherwise the first answer with a foreign letter would fail to be stored, after its write was made.
+  // In another encoding, a result with a character outside that encoding could not be stored after its write.
   if (encoding !== "UTF8" && encoding !== "SQL_ASCII") {
     throw new Error(
       `Cannot open the ${store.name}: the database's encoding is ${encoding}, and the ${store.name} needs UTF8`,
     );
   }
   if (format) await checkVersion();
-  // Even a CREATE that would do nothing needs the right to create.
+  // Even a CREATE that would do nothing requires the CREATE privilege.
   if (format && entries) return table;
   if (schema) await prepareSchema(query, schema);
   try {

@@ -10,9 +10,9 @@ import {
   swallowedError,
   type Transaction,
 } from "../core/contract/transaction.ts";
-import { Gate } from "./gate.ts";
-import { checkSpelling } from "./options.ts";
-import type { PostgresConnection } from "./postgres-joined.ts";
+import { checkSpelling } from "../schema/check-spelling.ts";
+import { checkStillInTransaction, type PostgresConnection } from "./postgres-connection.ts";
+import { Semaphore } from "./semaphore.ts";
 
 /** What a transaction needs of a client that a `pg` Pool has lent. */
 export interface PostgresClient extends PostgresConnection {
@@ -45,11 +45,29 @@ const MAX_TRIES = 20;
 /** How long a write waits for its turn at a pool whose transactions make no progress. */
 const STALL_MS = 60_000;
 
-const gates = new WeakMap<PostgresClientPool, Gate>();
+const semaphores = new WeakMap<PostgresClientPool, Semaphore>();
 
 /**
- * The `transaction` of a kit whose data is in PostgreSQL. `inside` makes the `ctx` for `execute` from the client
- * that is in the transaction. A serialization failure or a deadlock is tried again.
+ * Makes the `transaction` option for a kit whose data is in PostgreSQL. `inside` makes the `ctx` for `execute` from
+ * the client that is in the transaction. A write is retried after a serialization failure or a deadlock.
+ *
+ * @example
+ * ```ts
+ * import { createKit } from "@afford/chat-kit";
+ * import { postgresLedger, postgresTransaction } from "@afford/chat-kit/sql";
+ * // @ts-types="@types/pg"
+ * import pg from "pg";
+ *
+ * const pool = new pg.Pool();
+ * const ctx: { db: pg.Pool | pg.PoolClient } = { db: pool };
+ *
+ * const kit = createKit({
+ *   ctx,
+ *   principal: (auth) => auth?.token,
+ *   ledger: await postgresLedger(pool),
+ *   transaction: postgresTransaction(pool, (ctx, client) => ({ ...ctx, db: client })),
+ * });
+ * ```
  */
 export function postgresTransaction<Ctx, Pool extends PostgresClientPool = PostgresClientPool>(
   pool: Pool,
@@ -57,30 +75,36 @@ export function postgresTransaction<Ctx, Pool extends PostgresClientPool = Postg
   options: PostgresTransactionOptions = {},
 ): Transaction<Ctx> {
   const { isolation } = options;
-  const subject = "use postgresTransaction";
+  const action = "use postgresTransaction";
   if (typeof pool?.connect !== "function" || typeof inside !== "function") {
     throw new TypeError(
-      `Cannot ${subject}: it takes a pool, and a function such as (ctx, client) => ({ ...ctx, db: client })`,
+      `Cannot ${action}: it takes a pool, and a function such as (ctx, client) => ({ ...ctx, db: client })`,
     );
   }
-  checkSpelling(options, ["isolation"], subject);
+  checkSpelling(action, options, ["isolation"]);
   if (isolation !== undefined && !LEVELS.includes(isolation)) {
-    throw new TypeError(`Cannot ${subject}: \`isolation\` is one of ${LEVELS.join(", ")}`);
+    throw new TypeError(`Cannot ${action}: \`isolation\` must be one of ${LEVELS.join(", ")}`);
   }
   const begin = isolation ? `BEGIN ISOLATION LEVEL ${isolation}` : "BEGIN";
   // One connection is left for the ledger's renewals and for reads, however slow the transactions are.
-  const gate = gates.get(pool) ?? new Gate(Math.max((pool.options?.max ?? Infinity) - 1, 1), STALL_MS);
-  gates.set(pool, gate);
+  const semaphore = semaphores.get(pool) ??
+    new Semaphore(Math.max((pool.options?.max ?? Infinity) - 1, 1), STALL_MS);
+  semaphores.set(pool, semaphore);
 
   const attempt: Transaction<Ctx> = async (run, call) => {
     const client = await pool.connect();
-    // A client that is lent has no listener, and `pg` would end the process when its session is killed.
+    // A lent client has no error listener, so `pg` would end the process if the client's session were killed.
     const ignore = (): void => {};
     client.on?.("error", ignore);
     let isBroken = false;
     try {
       await open(client, begin, call as JoinableCall);
-      await run({ ctx: await inside(call.ctx, client as ClientOf<Pool>), connection: client });
+      const ctx = await inside(call.ctx, client as ClientOf<Pool>);
+      await run({ ctx, connection: client }).catch((cause) => {
+        checkStillInTransaction(client, { cause });
+        throw cause;
+      });
+      checkStillInTransaction(client);
       await commit(client);
     } catch (error) {
       await client.query("ROLLBACK").catch(() => isBroken = true);
@@ -95,7 +119,7 @@ export function postgresTransaction<Ctx, Pool extends PostgresClientPool = Postg
   return async (run, call) => {
     for (let tries = 1;; tries++) {
       try {
-        return await gate.run(1, () => attempt(run, call));
+        return await semaphore.run(1, () => attempt(run, call));
       } catch (error) {
         if (!isSerializationFailure(error) || tries === MAX_TRIES) throw error;
       }
@@ -108,6 +132,7 @@ export function postgresTransaction<Ctx, Pool extends PostgresClientPool = Postg
 async function open(client: PostgresClient, begin: string, call: JoinableCall): Promise<void> {
   let hasBegun = false;
   const connection: PostgresConnection = {
+    getTransactionStatus: () => client.getTransactionStatus?.() ?? null,
     on: (event, listener) => client.on?.(event, listener),
     off: (event, listener) => client.off?.(event, listener),
     async query(text, values) {
@@ -126,7 +151,7 @@ async function open(client: PostgresClient, begin: string, call: JoinableCall): 
 
 async function commit(client: PostgresClient): Promise<void> {
   const { command } = await client.query("COMMIT").catch((cause) => {
-    // The server has said no, as a deferred trigger may. Any other failure leaves the outcome unknown.
+    // PostgreSQL refused the commit, for example in a deferred trigger. Any other failure leaves the outcome unknown.
     const isRefused = fieldsOf(cause).severity === "ERROR" && !isSerializationFailure(cause);
     throw isRefused ? rolledBack(String(fieldsOf(cause).message), cause) : cause;
   });

@@ -1,5 +1,6 @@
 import { fieldsOf } from "../base/objects.ts";
 import { sleep } from "../base/timers.ts";
+import { EndedEarlyError } from "../core/contract/transaction.ts";
 
 /** What the kit needs of a database from `node:sqlite`, `better-sqlite3` or `bun:sqlite`. */
 export interface SqliteDatabase {
@@ -8,9 +9,9 @@ export interface SqliteDatabase {
     run(...values: (string | number)[]): { changes: number | bigint };
     all(...values: (string | number)[]): unknown[];
   };
-  /** Whether a transaction is open on this connection, as `node:sqlite` says it. */
+  /** Whether a transaction is open on this connection, in `node:sqlite`. */
   readonly isTransaction?: boolean;
-  /** The same, as `better-sqlite3` and `bun:sqlite` say it. */
+  /** Whether a transaction is open on this connection, in `better-sqlite3` and `bun:sqlite`. */
   readonly inTransaction?: boolean;
 }
 
@@ -27,12 +28,9 @@ export function isInTransaction(db: SqliteDatabase): boolean {
   return !!(db.isTransaction || db.inTransaction);
 }
 
-/** After some errors SQLite rolls back by itself, and what the kit then wrote would be committed at once. */
+/** Throws if the transaction has ended, as it does after some errors. Later writes would be committed at once. */
 export function checkStillInTransaction(db: SqliteDatabase): void {
-  if ((db.isTransaction ?? db.inTransaction) !== false) return;
-  throw new Error(
-    "The transaction ended before `execute` did; let an SQL error throw, and don't commit in `execute`",
-  );
+  if ((db.isTransaction ?? db.inTransaction) === false) throw new EndedEarlyError();
 }
 
 /** The values of each row, whether the database was opened to give objects or arrays. */
@@ -48,20 +46,20 @@ export function column(rows: unknown[]): unknown[] {
 const sleepers = new WeakMap<SqliteDatabase, Set<() => void>>();
 
 /**
- * Runs `work` once the file is free, without blocking the event loop or changing the owner's settings. Unless it
- * is `inside` one, it also waits out the connection's own transaction, whose rollback would undo the work.
+ * Runs `work` once the file is free, without blocking the event loop or changing the connection's settings. It also
+ * waits for the connection's own transaction, whose rollback would undo the work, unless `isPartOfTransaction`.
  */
 export async function whenFree<T>(
   db: SqliteDatabase,
   timeoutMs: number,
   work: () => T,
-  inside = false,
+  isPartOfTransaction = false,
 ): Promise<T> {
   const deadline = performance.now() + timeoutMs;
   for (let tries = 0;; tries++) {
     let obstacle: unknown;
     try {
-      if (inside || !isInTransaction(db)) return work();
+      if (isPartOfTransaction || !isInTransaction(db)) return work();
     } catch (error) {
       // Deno gives SQLITE_BUSY no code of its own.
       if (!/database is locked/.test(String(fieldsOf(error).message))) throw error;
@@ -81,7 +79,7 @@ export async function whenFree<T>(
   }
 }
 
-/** Lets the work that waited for a transaction run. It only polls, so it would never get in between two. */
+/** Wakes the work that waits in `whenFree`. Its polls alone would miss the gap between two transactions. */
 export async function runWaitingWork(db: SqliteDatabase): Promise<void> {
   const asleep = sleepers.get(db);
   if (!asleep?.size) return;

@@ -50,7 +50,23 @@ const SWEEP = `
   DELETE FROM chat_kit_history
   WHERE number IN (SELECT number FROM chat_kit_history WHERE at < ? ORDER BY at LIMIT ${SWEEP_ROWS})`;
 
-/** A history in SQLite, for the processes of one machine. It creates its two tables if they are missing. */
+/**
+ * Opens a history store in SQLite, for the processes of one machine. It creates its two tables if they are missing.
+ *
+ * @example
+ * ```ts
+ * import { DatabaseSync } from "node:sqlite";
+ * import { createKit } from "@afford/chat-kit";
+ * import { sqliteHistory } from "@afford/chat-kit/sql";
+ *
+ * const db = new DatabaseSync("shop.db");
+ * const kit = createKit({
+ *   ctx: { db },
+ *   principal: (auth) => auth?.token,
+ *   history: await sqliteHistory(db, { keepDays: 365 }),
+ * });
+ * ```
+ */
 export async function sqliteHistory(db: SqliteDatabase, options: HistoryOptions = {}): Promise<HistoryStore> {
   checkSqliteArguments(HISTORY, db, options, ["keepDays"]);
   const keepMs = keepMsOf(options);

@@ -45,10 +45,26 @@ const SWEEP = `
     WHERE expires_at < ${NOW} AND (holder IS NULL OR expires_at < ${NOW} - ${HOLD_GRACE_MS}) LIMIT ${SWEEP_ROWS}
   )`;
 
-/** A ledger in SQLite, for the processes of one machine. It creates its two tables if they are missing. */
+/**
+ * Opens a ledger in SQLite, for the processes of one machine. It creates its two tables if they are missing.
+ *
+ * @example
+ * ```ts
+ * import { DatabaseSync } from "node:sqlite";
+ * import { createKit } from "@afford/chat-kit";
+ * import { sqliteLedger } from "@afford/chat-kit/sql";
+ *
+ * const db = new DatabaseSync("shop.db");
+ * const kit = createKit({
+ *   ctx: { db },
+ *   principal: (auth) => auth?.token,
+ *   ledger: await sqliteLedger(db),
+ * });
+ * ```
+ */
 export async function sqliteLedger(db: SqliteDatabase, options: SqlLedgerOptions = {}): Promise<Ledger> {
   checkSqliteArguments(LEDGER, db, options, ["leaseMs"]);
-  const leaseMs = leaseOf(options);
+  const leaseMs = leaseOf(options, LEDGER);
   const [live, take, renew, release, complete, remember, removeBatch] = await whenFree(
     db,
     DEFAULT_LEASE_MS,
@@ -60,7 +76,7 @@ export async function sqliteLedger(db: SqliteDatabase, options: SqlLedgerOptions
   const sweep = createSweeper(leaseMs, () => Number(removeBatch.run().changes));
 
   function acquire(name: string, holder: string): Acquisition {
-    // Reading first spares a waiter's polls the file's write lock.
+    // This reads first, so that polling a held entry does not take the file's write lock.
     const [answer] = column(live.all(name));
     if (typeof answer === "string") return { status: "answered", answer };
     if (answer === null || !take.run(name, holder, leaseMs).changes) return { status: "held" };
@@ -88,16 +104,19 @@ export async function sqliteLedger(db: SqliteDatabase, options: SqlLedgerOptions
   };
 }
 
-/** The ledger inside a transaction. That has the file's write lock, so nobody can take an entry until it ends. */
+/** The ledger inside a transaction. The transaction has the file's write lock, so nobody else can take an entry. */
 function joinSqlite(db: SqliteDatabase, leaseMs: number): JoinedLedger {
   const [renew, release, complete] = [RENEW, RELEASE, COMPLETE].map((sql) => db.prepare(sql));
-  const renewed = ({ name, holder }: HeldEntry): boolean => renew.run(leaseMs, name, holder).changes > 0;
+  const tryRenew = ({ name, holder }: HeldEntry): boolean => renew.run(leaseMs, name, holder).changes > 0;
   return {
-    hold: (entries) => entries.every(renewed),
+    hold: (entries) => entries.every(tryRenew),
     finish({ key, locks, release: releases }): boolean {
       checkStillInTransaction(db);
       if (key) complete.run(key.ttlMs, key.answer, key.name, key.holder);
-      for (const lock of locks) releases ? release.run(lock.name, lock.holder) : renewed(lock);
+      for (const lock of locks) {
+        if (releases) release.run(lock.name, lock.holder);
+        else tryRenew(lock);
+      }
       return releases;
     },
   };

@@ -48,13 +48,30 @@ const SWEEP = `
   DELETE FROM chat_kit_timer_notes
   WHERE rowid IN (SELECT rowid FROM chat_kit_timer_notes WHERE keep_until < ${NOW} LIMIT ${SWEEP_ROWS})`;
 
-/** A scheduler in SQLite, for the processes of one machine. It creates its three tables if they are missing. */
+/**
+ * Opens a scheduler in SQLite, for the processes of one machine. It creates its three tables if they are missing.
+ *
+ * @example
+ * ```ts
+ * import { DatabaseSync } from "node:sqlite";
+ * import { createKit } from "@afford/chat-kit";
+ * import { sqliteScheduler } from "@afford/chat-kit/sql";
+ *
+ * const db = new DatabaseSync("shop.db");
+ * const kit = createKit({
+ *   ctx: { db },
+ *   principal: (auth) => auth?.token,
+ *   system: () => "system",
+ *   scheduler: await sqliteScheduler(db),
+ * });
+ * ```
+ */
 export async function sqliteScheduler(
   db: SqliteDatabase,
   options: SqliteSchedulerOptions = {},
 ): Promise<Scheduler> {
   checkSqliteArguments(SCHEDULER, db, options, ["leaseMs"]);
-  const leaseMs = leaseOf(options, "scheduler");
+  const leaseMs = leaseOf(options, SCHEDULER);
   const attempt = <T>(work: () => T): Promise<T> => whenFree(db, DEFAULT_LEASE_MS, work);
   const [add, due, take, renew, finish, readNote, writeNote, deleteNote, removeBatch] = await attempt(() => {
     prepareSqliteTables(db, SCHEDULER, TABLES);
@@ -64,7 +81,7 @@ export async function sqliteScheduler(
   });
   const sweep = createSweeper(leaseMs, () => attempt(() => Number(removeBatch.run().changes)));
 
-  /** If the file is locked halfway through, all of it can be run again. */
+  /** Every step is idempotent, so `save` can run again if the file is locked halfway through. */
   function save({ timers, notes }: Parameters<Scheduler["save"]>[0]): void {
     for (const { name, value, keepUntil = "never" } of notes) {
       if (value === null) deleteNote.run(name);
@@ -75,7 +92,7 @@ export async function sqliteScheduler(
   }
 
   function takeDue(limit: number, now: number): StoredTimer[] {
-    // Reading first spares an idle worker's polls the file's write lock.
+    // This reads first, so that an idle worker's polls do not take the file's write lock.
     if (!due.all(now, 1).length) return [];
     return valuesOf(take.all(leaseMs, now, limit))
       .map(([id, at, data]) => ({ id: String(id), at: Number(at), data: String(data) }))

@@ -1,6 +1,6 @@
 import { fieldsOf } from "../base/objects.ts";
+import { checkSpelling } from "../schema/check-spelling.ts";
 import { checkFormat, type Store } from "./format.ts";
-import { checkSpelling } from "./options.ts";
 import { column, isSqlite, type SqliteDatabase } from "./sqlite-database.ts";
 
 /** Throws unless a SQLite store was given a database, and options that it can use. */
@@ -16,12 +16,12 @@ export function checkSqliteArguments({ name }: Store, db: unknown, options: obje
       `Cannot open the ${name}: \`schema\` is for PostgreSQL; give each product its own SQLite file`,
     );
   }
-  checkSpelling(options, known, `open the ${name}`);
+  checkSpelling(`open the ${name}`, options, known);
 }
 
 /**
- * Records a store's format and runs its CREATE statements. Each step can be repeated, and writes only if it must,
- * so processes that start together need no more.
+ * Records a store's format and runs its CREATE statements. Each step is idempotent and writes only if it must,
+ * so several processes can start at once without a lock.
  */
 export function prepareSqliteTables(db: SqliteDatabase, store: Store, statements: string[]): void {
   const formatTable = `chat_kit_${store.name}_format`;

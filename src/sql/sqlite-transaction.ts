@@ -1,7 +1,8 @@
 import { fieldsOf } from "../base/objects.ts";
 import { rolledBack, type Transaction } from "../core/contract/transaction.ts";
-import { Gate } from "./gate.ts";
+import { Semaphore } from "./semaphore.ts";
 import {
+  checkStillInTransaction,
   isInTransaction,
   isSqlite,
   runWaitingWork,
@@ -12,15 +13,30 @@ import {
 /** How long a call waits for a connection or a file that makes no progress. */
 const WAIT_MS = 10_000;
 
-/** A transaction takes every place at the gate, and any other hook takes one. */
-const ALL_PLACES = 2 ** 30;
+/** A transaction takes every permit, and any other hook takes one, so the semaphore is a readers-writer lock. */
+const ALL_PERMITS = 2 ** 30;
 
 // Two kits may share one connection.
-const gates = new WeakMap<SqliteDatabase, Gate>();
+const semaphores = new WeakMap<SqliteDatabase, Semaphore>();
 
 /**
- * The `transaction` of a kit whose data is on one SQLite connection. Writes take turns, and no other call's hooks
- * run while one is open, so nothing reads uncommitted rows.
+ * Makes the `transaction` option for a kit whose data is on one SQLite connection. Writes run one at a time. No other
+ * call's hooks run while a transaction is open, so nothing reads uncommitted rows.
+ *
+ * @example
+ * ```ts
+ * import { DatabaseSync } from "node:sqlite";
+ * import { createKit } from "@afford/chat-kit";
+ * import { sqliteLedger, sqliteTransaction } from "@afford/chat-kit/sql";
+ *
+ * const db = new DatabaseSync("shop.db");
+ * const kit = createKit({
+ *   ctx: { db },
+ *   principal: (auth) => auth?.token,
+ *   ledger: await sqliteLedger(db),
+ *   transaction: sqliteTransaction(db),
+ * });
+ * ```
  */
 export function sqliteTransaction<Ctx>(db: SqliteDatabase): Transaction<Ctx> {
   if (!isSqlite(db)) {
@@ -28,8 +44,8 @@ export function sqliteTransaction<Ctx>(db: SqliteDatabase): Transaction<Ctx> {
       "Cannot use sqliteTransaction: it takes a database, such as `new DatabaseSync(path)`",
     );
   }
-  const gate = gates.get(db) ?? new Gate(ALL_PLACES, WAIT_MS);
-  gates.set(db, gate);
+  const semaphore = semaphores.get(db) ?? new Semaphore(ALL_PERMITS, WAIT_MS);
+  semaphores.set(db, semaphore);
   // IMMEDIATE takes the write lock at once. Taken later, it would fail if another process had written meanwhile.
   const [begin, commit, rollback] = ["BEGIN IMMEDIATE", "COMMIT", "ROLLBACK"].map((sql) => db.prepare(sql));
 
@@ -37,6 +53,7 @@ export function sqliteTransaction<Ctx>(db: SqliteDatabase): Transaction<Ctx> {
     await whenFree(db, WAIT_MS, () => begin.run());
     try {
       await run({ ctx, connection: db });
+      checkStillInTransaction(db);
       await whenFree(db, WAIT_MS, () => commit.run(), true).catch((cause) => {
         throw rolledBack(String(fieldsOf(cause).message), cause);
       });
@@ -46,7 +63,7 @@ export function sqliteTransaction<Ctx>(db: SqliteDatabase): Transaction<Ctx> {
       await runWaitingWork(db);
     }
   };
-  const transaction: Transaction<Ctx> = (run, call) => gate.run(ALL_PLACES, () => transact(run, call));
-  transaction.outside = (hook, mustRun) => gate.run(1, hook, mustRun);
+  const transaction: Transaction<Ctx> = (run, call) => semaphore.run(ALL_PERMITS, () => transact(run, call));
+  transaction.outside = (hook, mustRun) => semaphore.run(1, hook, mustRun);
   return transaction;
 }

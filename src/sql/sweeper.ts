@@ -5,8 +5,8 @@ export const SWEEP_ROWS = 500;
 export const HOLD_GRACE_MS = 10 * 60_000;
 
 /**
- * Clears expired rows with no timer: call the result after each new row. It starts a batch once in a
- * period, and again at the next call while batches come back full, so it outruns any rate of writes.
+ * Deletes expired rows without a timer. Call the returned function after each new row. It deletes one batch in each
+ * period. After a full batch it deletes another at the next call, so it keeps up with any rate of writes.
  */
 export function createSweeper(periodMs: number, removeBatch: () => number | Promise<number>): () => void {
   let due = 0;

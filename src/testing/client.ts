@@ -9,13 +9,13 @@ import type { ToolResult } from "./results.ts";
 export interface TestClientOptions extends Omit<ToolOptions, "lint"> {
   /** The caller. */
   auth?: AuthInfo;
-  /** Answers confirmations as the person would. Without it the client can't be asked, and gets the token. */
+  /** Answers confirmations as a person would. Without it, such a call fails with CONFIRMATION_REQUIRED. */
   onConfirm?(question: string): "accept" | "decline" | "cancel";
 }
 
 /** The SDK's MCP client, wired to a kit in memory. */
 export interface TestClient {
-  /** The SDK's client, for all else. It has listed the tools, so it checks results against their schemas. */
+  /** The SDK's client, for any other request. It has listed the tools, so it checks results against their schemas. */
   mcp: Client;
   /** Calls a tool. */
   call(name: string, args?: Record<string, unknown>): Promise<ToolResult>;
@@ -25,7 +25,22 @@ export interface TestClient {
   close(): Promise<void>;
 }
 
-/** Connects a real MCP client to a kit, with no process or socket between them. */
+/**
+ * Connects a real MCP client to a kit, with no process or socket between them.
+ *
+ * @example
+ * ```ts
+ * import type { Kit } from "@afford/chat-kit";
+ * import { createTestClient, expectEnvelope, expectRefusal } from "@afford/chat-kit/testing";
+ *
+ * declare const kit: Kit;
+ *
+ * const client = await createTestClient(kit, { auth: { token: "manager" }, onConfirm: () => "accept" });
+ * const { state } = expectEnvelope(await client.call("expense_pay", { id: "e4" }));
+ * expectRefusal(await client.call("expense_pay", { id: "e4" }), "ILLEGAL_TRANSITION");
+ * await client.close();
+ * ```
+ */
 export async function createTestClient(source: Kit, options: TestClientOptions = {}): Promise<TestClient> {
   const { auth, onConfirm } = options;
   const info = { name: "chat-kit-test", version: "0.0.0" };

@@ -1,4 +1,4 @@
-// Made by the code that makes real results, so that they can't drift from them.
+// The fixtures are built by the code that builds real results, so the two can't drift apart.
 import { invalidInput, unknownAction } from "../core/contract/arguments.ts";
 import { describeEnvelope } from "../core/contract/describe.ts";
 import { type Envelope, STATELESS } from "../core/contract/wire.ts";
@@ -6,7 +6,7 @@ import { missingText } from "../schema/issues.ts";
 import { failureResult, successResult } from "../core/contract/tool-result.ts";
 import type { ToolResult } from "./results.ts";
 
-/** A tool's success, for testing code that reads one. */
+/** A successful tool result, for testing code that reads tool results. */
 export function successFixture(fields: Partial<Envelope> = {}): ToolResult {
   const at = "2026-01-01T00:00:00.000Z";
   const envelope = {

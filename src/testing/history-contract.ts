@@ -142,7 +142,20 @@ const CASES: Record<string, (history: HistoryStore, record: RecordKey) => Promis
   },
 };
 
-/** The tests that every history store must pass. Records have random names, so the store need not be empty. */
+/**
+ * Returns the tests that every history store must pass. Records have random names, so the store need not be empty.
+ *
+ * @example
+ * ```ts
+ * import { test } from "node:test";
+ * import type { HistoryStore } from "@afford/chat-kit";
+ * import { historyContract } from "@afford/chat-kit/testing";
+ *
+ * declare function openMyHistory(): Promise<HistoryStore>;
+ *
+ * for (const { name, run } of historyContract(openMyHistory)) test(name, run);
+ * ```
+ */
 export function historyContract(open: () => Awaitable<HistoryStore>): ContractCase[] {
   return Object.entries(CASES).map(([name, test]) => ({
     name,

@@ -1,21 +1,14 @@
+import { sleep } from "../base/timers.ts";
 import type { Acquisition, Ledger } from "../core/once/ledger.ts";
-import {
-  expectEqual,
-  expectNotHolder,
-  LONG_MS,
-  mayHaveExpired,
-  newKey,
-  raceForEntry,
-  sleep,
-  withinOneLease,
-} from "./ledger-checks.ts";
+import { LONG_MS, mayHaveExpired, type TimedOutcome, withinOneLease } from "./contract-timing.ts";
+import { expectEqual, expectNotHolder, newKey, raceForEntry } from "./ledger-checks.ts";
 
 const ACQUIRED: Acquisition = { status: "acquired" };
 const HELD: Acquisition = { status: "held" };
 const ANSWER = '{"paid":true}';
 const ANSWERED: Acquisition = { status: "answered", answer: ANSWER };
 
-/** The promises that hold at any speed. */
+/** The cases that don't depend on time. */
 export const UNTIMED_CASES: Record<string, (ledger: Ledger, key: string) => Promise<void>> = {
   async "grants each entry to one holder, apart from all others"(ledger, key) {
     const names = [key, key.replace("key:", "lock:"), key.slice(0, -1) + (key.endsWith("0") ? "1" : "0")];
@@ -75,10 +68,10 @@ export const UNTIMED_CASES: Record<string, (ledger: Ledger, key: string) => Prom
   },
 };
 
-/** The promises about time. `span` is the lease, or as much time where holds never end. */
+/** The cases about time. `span` is the ledger's lease, or the lease that was asked for if its own is `Infinity`. */
 export const TIMED_CASES: Record<
   string,
-  (ledger: Ledger, key: string, span: number) => Promise<"too slow" | void>
+  (ledger: Ledger, key: string, span: number) => Promise<TimedOutcome>
 > = {
   async "keeps a hold for a whole lease, and for another from each renewal"(ledger, key, span) {
     let since = performance.now();
@@ -107,7 +100,7 @@ export const TIMED_CASES: Record<
     const early = await ledger.acquire(key, "b");
     if (mayHaveExpired(span, asked)) return "too slow";
     expectEqual("acquire within a lease of the grant", early, HELD);
-    await sleep(granted + span * 1.15 - performance.now());
+    await sleep(Math.max(granted + span * 1.15 - performance.now(), 0));
     if (mayHaveExpired(span, polled)) return "too slow";
 
     return await withinOneLease(span, async () => {

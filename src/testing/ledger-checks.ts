@@ -1,9 +1,11 @@
+import { fieldsOf } from "../base/objects.ts";
 import type { Acquisition, Ledger } from "../core/once/ledger.ts";
+import { checkFor } from "./contract-case.ts";
+import { LONG_MS } from "./contract-timing.ts";
 
-/** Longer than any case takes. */
-export const LONG_MS = 60_000;
+const check = checkFor("ledger");
 
-/** Races for a free entry, and names the one who got it. */
+/** Races for a free entry, and returns the holder that won it. */
 export async function raceForEntry(ledger: Ledger, name: string): Promise<string> {
   const holders = Array.from({ length: 20 }, (_, index) => `racer-${index}`);
   const found = await Promise.all(holders.map((holder) => ledger.acquire(name, holder)));
@@ -24,44 +26,18 @@ export async function expectNotHolder(
   await ledger.release(name, holder);
 }
 
-/** Whether a lease that began at `since` may be over. */
-export function mayHaveExpired(span: number, since: number): boolean {
-  return performance.now() - since > span * 0.95;
-}
-
-/** Runs checks that hold only if they all fit in one lease. */
-export async function withinOneLease(span: number, checks: () => Promise<void>): Promise<"too slow" | void> {
-  const since = performance.now();
-  try {
-    await checks();
-  } catch (error) {
-    if (mayHaveExpired(span, since)) return "too slow";
-    throw error;
-  }
-}
-
-/** Throws unless the ledger answered as it must. */
+/** Throws unless the ledger returned what is expected. An `Acquisition` may have fields of the ledger's own. */
 export function expectEqual(
   what: string,
   actual: unknown,
   expected: Acquisition | boolean | number | string,
 ): void {
-  const [wanted, found] = [expected, actual].map((value) => `${JSON.stringify(value, ["status", "answer"])}`);
-  if (found === wanted) return;
-  const brief = (text: string): string =>
-    text.length > 120 ? `${text.slice(0, 120)}… (${text.length} long)` : text;
-  throw new Error(
-    `The ledger breaks its contract: ${what}: expected ${brief(wanted)}, received ${brief(found)}`,
-  );
+  const { status, answer } = fieldsOf(actual);
+  check(what, status ? { status, answer } : actual, expected);
 }
 
 /** A name as the kit makes them, which no store has seen. */
 export function newKey(): string {
   const bytes = crypto.getRandomValues(new Uint8Array(32));
   return `key:${Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("")}`;
-}
-
-/** Lets real time pass, since the ledger's clock may be another machine's. */
-export function sleep(ms: number): Promise<void> {
-  return new Promise((resolve) => setTimeout(resolve, Math.max(ms, 0)));
 }

@@ -1,19 +1,27 @@
 import type { Awaitable } from "../base/awaitable.ts";
 import type { Ledger } from "../core/once/ledger.ts";
+import type { ContractCase } from "./contract-case.ts";
+import { LONG_MS, runTimed } from "./contract-timing.ts";
 import { TIMED_CASES, UNTIMED_CASES } from "./ledger-cases.ts";
-import { LONG_MS, newKey } from "./ledger-checks.ts";
+import { newKey } from "./ledger-checks.ts";
 
-/** One promise of the Ledger interface, as a test for any runner. */
-export interface LedgerCase {
-  /** What is promised. */
-  name: string;
-  /** Rejects, saying what it found, if the ledger breaks the promise. */
-  run(): Promise<void>;
-}
+/** One test of the `Ledger` contract, for any test runner. */
+export interface LedgerCase extends ContractCase {}
 
 /**
- * The tests that every ledger must pass. `open` gives a ledger with the lease that is asked for, or with
+ * Returns the tests that every ledger must pass. `open` returns a ledger with the given `leaseMs`, or with
  * `Infinity` if its holders can't die. Entries have random names, so the store need not be empty.
+ *
+ * @example
+ * ```ts
+ * import { test } from "node:test";
+ * import type { Ledger } from "@afford/chat-kit";
+ * import { ledgerContract } from "@afford/chat-kit/testing";
+ *
+ * declare function openMyLedger(options: { leaseMs: number }): Promise<Ledger>;
+ *
+ * for (const { name, run } of ledgerContract(openMyLedger)) test(name, run);
+ * ```
  */
 export function ledgerContract(open: (options: { leaseMs: number }) => Awaitable<Ledger>): LedgerCase[] {
   const untimed = Object.entries(UNTIMED_CASES).map(([name, test]) => ({
@@ -22,15 +30,14 @@ export function ledgerContract(open: (options: { leaseMs: number }) => Awaitable
   }));
   const timed = Object.entries(TIMED_CASES).map(([name, test]) => ({
     name,
-    async run(): Promise<void> {
-      // A stalled machine proves nothing about the ledger, so the case starts again with more time.
-      for (let leaseMs = 200; leaseMs <= 3200; leaseMs *= 2) {
-        const ledger = await open({ leaseMs });
-        const span = ledger.leaseMs === Infinity ? leaseMs : ledger.leaseMs;
-        if (await test(ledger, newKey(), span) !== "too slow") return;
-      }
-      throw new Error("Cannot judge the ledger: it does not answer within a lease, or refuses to complete");
-    },
+    run: () =>
+      runTimed(
+        async (leaseMs) => {
+          const ledger = await open({ leaseMs });
+          return await test(ledger, newKey(), ledger.leaseMs === Infinity ? leaseMs : ledger.leaseMs);
+        },
+        "Cannot test the ledger: its calls take longer than a lease, or `complete` returns false for the holder",
+      ),
   }));
   return [...untimed, ...timed];
 }

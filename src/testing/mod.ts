@@ -1,12 +1,11 @@
 /**
- * For your own tests, under any runner: a real MCP client in memory, guards, fixtures and a race.
+ * Helpers for your own tests, under any runner: an MCP client in memory, assertions, fixtures and contract tests.
  *
  * @module
  */
 
 export { createTestClient, type TestClient, type TestClientOptions } from "./client.ts";
 export { invalidInputFixture, successFixture, unknownActionFixture } from "./fixtures.ts";
-export type { ContractCase } from "./contract-case.ts";
 export { historyContract } from "./history-contract.ts";
 export { type LedgerCase, ledgerContract } from "./ledger-contract.ts";
 export { flatPayload, groupedPayload, type Payload } from "./payloads.ts";

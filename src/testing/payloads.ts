@@ -11,7 +11,7 @@ export function flatPayload(resource: string, action: string, args: Record<strin
   return { name: `${resource}_${action}`, arguments: args };
 }
 
-/** The same call where tools are grouped: `expense` with `action: "pay"`. */
+/** A call of a resource's action where tools are grouped: `expense` with `action: "pay"`. */
 export function groupedPayload(
   resource: string,
   action: string,

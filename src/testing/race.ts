@@ -2,24 +2,42 @@ import { ChatKitError, type ErrorBody } from "../core/contract/error.ts";
 import { type CallResult, isCallResult } from "../core/contract/wire.ts";
 import { isRefusal, isSuccess, type ToolResult } from "./results.ts";
 
+const NOT_A_RESULT = "Cannot run the race: a call returned neither an envelope nor an error; " +
+  "return the result of `kit.call` or `client.call`";
+
 /** How a race ended. */
-export interface RaceOutcome {
+export interface RaceOutcome<Result = CallResult> {
   /** The calls that ran. For a write that happens once, there is one. */
-  won: CallResult[];
-  /** The calls that were given a stored answer. */
-  replayed: CallResult[];
+  won: Result[];
+  /** The calls that were given an earlier call's stored result. */
+  replayed: Result[];
   /** The calls that were refused. */
   refused: ErrorBody["error"][];
 }
 
-/** Starts `count` calls at once, of a kit or a test client, and sorts their answers. */
-export async function race(
+/**
+ * Starts `count` calls at once, on a kit or a test client, and groups them by how they ended.
+ *
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import type { Kit } from "@afford/chat-kit";
+ * import { race } from "@afford/chat-kit/testing";
+ *
+ * declare const kit: Kit;
+ *
+ * const { won } = await race(20, () => kit.call("expense_approve", { id: "e5" }, { token: "manager" }));
+ * assert.equal(won.length, 1);
+ * ```
+ */
+export async function race<Result extends CallResult | ToolResult>(
   count: number,
-  call: (index: number) => Promise<CallResult | ToolResult>,
-): Promise<RaceOutcome> {
+  call: (index: number) => Promise<Result>,
+): Promise<RaceOutcome<Result extends CallResult ? Result : CallResult>> {
   const outcome: RaceOutcome = { won: [], replayed: [], refused: [] };
-  const succeeded = (result: CallResult): number =>
+  function succeeded(result: CallResult): void {
     outcome["replayed" in result && result.replayed ? "replayed" : "won"].push(result);
+  }
 
   for (const settled of await Promise.allSettled(Array.from({ length: count }, (_, index) => call(index)))) {
     if (settled.status === "rejected") {
@@ -28,7 +46,8 @@ export async function race(
     } else if (isCallResult(settled.value)) succeeded(settled.value);
     else if (isRefusal(settled.value)) outcome.refused.push(settled.value.structuredContent.error);
     else if (isSuccess(settled.value)) succeeded(settled.value.structuredContent);
-    else throw new TypeError("Cannot judge the race: a call answered with neither an envelope nor an error");
+    else throw new TypeError(NOT_A_RESULT);
   }
-  return outcome;
+  // A kit's results are kept as they are, so they still have the type that `call` gave them.
+  return outcome as RaceOutcome<Result extends CallResult ? Result : CallResult>;
 }

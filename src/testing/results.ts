@@ -11,7 +11,7 @@ export interface ToolResult {
   structuredContent?: unknown;
 }
 
-/** Whether a tool answered with an envelope or a page. */
+/** Whether a tool returned an envelope or a page. */
 export function isSuccess(result: ToolResult): result is ToolResult & { structuredContent: CallResult } {
   return !result.isError && isCallResult(result.structuredContent);
 }

@@ -7,8 +7,18 @@ const MAX_WAKE_UPS = 100_000;
 
 /**
  * Runs a kit's timers without waiting for them: all that are due within `aheadMs` from now, in order, with their
- * retries and the timers that they set. It resolves to the number of moves that were made. Your own code still sees
- * the real time. It works with the schedulers in memory and on SQLite.
+ * retries and the timers that they set. It resolves to the number of transitions that succeeded. Your own code still
+ * sees the real time. It works with the schedulers in memory and on SQLite.
+ *
+ * @example
+ * ```ts
+ * import type { Kit } from "@afford/chat-kit";
+ * import { runTimers } from "@afford/chat-kit/testing";
+ *
+ * declare const kit: Kit;
+ *
+ * await runTimers(kit, { aheadMs: 15 * 60_000 }); // expires the orders that are unpaid for 15 minutes
+ * ```
  */
 export async function runTimers(
   kit: Omit<Kit, "call">,
@@ -16,16 +26,16 @@ export async function runTimers(
 ): Promise<number> {
   const runtime = runtimeOf(kit, "runTimers");
   if (!(Number.isFinite(aheadMs) && aheadMs >= 0)) {
-    throw new TypeError("Cannot run timers: `aheadMs` must be a number of milliseconds from 0");
+    throw new TypeError("Cannot run timers: `aheadMs` must be a number of milliseconds, 0 or more");
   }
-  let [reached, moves] = [0, 0];
+  let [reached, transitions] = [0, 0];
   for (let wakeUps = 0; wakeUps < MAX_WAKE_UPS; wakeUps++) {
     const [timer] = await runtime.scheduler.take(1, Date.now() + aheadMs);
-    if (!timer) return moves;
+    if (!timer) return transitions;
     reached = Math.max(reached, timer.at);
-    if (await fire(runtime, timer, () => Math.max(reached, Date.now()))) moves++;
+    if (await fire(runtime, timer, () => Math.max(reached, Date.now()))) transitions++;
   }
   throw new RangeError(
-    `Cannot run timers: there were still more after ${MAX_WAKE_UPS}; does a move repeat for ever?`,
+    `Cannot run timers: more were still due after ${MAX_WAKE_UPS} had run; check for a transition that repeats for ever, or lower \`aheadMs\``,
   );
 }

@@ -1,7 +1,9 @@
 import type { Awaitable } from "../base/awaitable.ts";
+import { sleep } from "../base/timers.ts";
 import type { Scheduler, StoredTimer, TimerNote } from "../core/timers/scheduler.ts";
 import { AWKWARD_TEXT, checkFor, type ContractCase } from "./contract-case.ts";
-import { LONG_MS, mayHaveExpired, newKey, sleep } from "./ledger-checks.ts";
+import { LONG_MS, mayHaveExpired, runTimed, type TimedOutcome } from "./contract-timing.ts";
+import { newKey } from "./ledger-checks.ts";
 
 const check = checkFor("scheduler");
 const DAY_MS = 24 * 60 * 60 * 1000;
@@ -81,7 +83,7 @@ const CASES: Record<string, (scheduler: Scheduler) => Promise<void>> = {
 };
 
 /** Takes three timers, and renews one, finishes one and abandons one. */
-async function outlastLease(scheduler: Scheduler): Promise<"too slow" | void> {
+async function outlastLease(scheduler: Scheduler): Promise<TimedOutcome> {
   const { leaseMs } = scheduler;
   const [renewed, finished, abandoned] = [dueTimer("1"), dueTimer("2"), dueTimer("3")];
   await add(scheduler, renewed, finished, abandoned);
@@ -103,8 +105,19 @@ async function outlastLease(scheduler: Scheduler): Promise<"too slow" | void> {
 }
 
 /**
- * The tests that every scheduler must pass. `open` gives an empty scheduler each time, with the lease that is asked
- * for if it can. The last case waits until a lease has run out.
+ * Returns the tests that every scheduler must pass. `open` returns an empty scheduler each time, with the given
+ * `leaseMs` if it can. The last test waits until a lease has expired.
+ *
+ * @example
+ * ```ts
+ * import { test } from "node:test";
+ * import type { Scheduler } from "@afford/chat-kit";
+ * import { schedulerContract } from "@afford/chat-kit/testing";
+ *
+ * declare function openMyScheduler(options: { leaseMs: number }): Promise<Scheduler>;
+ *
+ * for (const { name, run } of schedulerContract(openMyScheduler)) test(name, run);
+ * ```
  */
 export function schedulerContract(
   open: (options: { leaseMs: number }) => Awaitable<Scheduler>,
@@ -115,12 +128,10 @@ export function schedulerContract(
   }));
   return [...untimed, {
     name: "gives a timer out again after its lease, unless it was renewed or finished",
-    async run(): Promise<void> {
-      // A stalled machine proves nothing about the scheduler, so the case starts again with more time.
-      for (let leaseMs = 200; leaseMs <= 3200; leaseMs *= 2) {
-        if (await outlastLease(await open({ leaseMs })) !== "too slow") return;
-      }
-      throw new Error("Cannot judge the scheduler: it does not answer within a lease");
-    },
+    run: () =>
+      runTimed(
+        async (leaseMs) => outlastLease(await open({ leaseMs })),
+        "Cannot test the scheduler: its calls take longer than a lease",
+      ),
   }];
 }

@@ -1,8 +1,8 @@
 import { fieldsOf } from "../base/objects.ts";
 import { ChatKitError, toChatKitError } from "../core/contract/error.ts";
-import { statusOf } from "../host/status.ts";
+import { statusOf } from "../server/status.ts";
 
-/** tRPC's code for each status that the kit answers with. */
+/** tRPC's code for each status that the kit returns. */
 const CODES = new Map([
   [400, "BAD_REQUEST"],
   [401, "UNAUTHORIZED"],
@@ -15,7 +15,7 @@ const CODES = new Map([
   [503, "SERVICE_UNAVAILABLE"],
 ]);
 
-/** tRPC knows its errors by this name, so that those of another copy of it are understood. */
+/** tRPC recognises its errors by this name, so the class does not have to be imported. */
 const TRPC_ERROR = "TRPCError";
 
 /** What to throw to tRPC for a refusal. One of tRPC's own errors, from the `auth` option, stays as it is. */

@@ -1,5 +1,5 @@
 /**
- * A kit as a tRPC router: `expense_pay` is `client.expensePay.mutate(args)`.
+ * Turns a kit into a tRPC router, where the capability `expense_pay` is `client.expensePay.mutate(args)`.
  *
  * @module
  */

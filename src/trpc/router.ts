@@ -5,30 +5,37 @@ import type { CallResult } from "../core/contract/wire.ts";
 import { formatRefusal, toTrpcError } from "./errors.ts";
 import type { ContextOf, TrpcRoot, TrpcRouter, TrpcStreamEvent } from "./types.ts";
 
-/** How a kit joins a tRPC server. */
+/** The options of `toTrpcRouter`. */
 export interface TrpcOptions<Context> {
-  /** The caller, from your own context. */
+  /** Returns the caller's credentials, from your own tRPC context. */
   auth(ctx: Context): Awaitable<AuthInfo | undefined>;
 }
 
 /** What tRPC gives a procedure. */
-interface Resolving {
+interface ResolverOptions {
   ctx: unknown;
   input: unknown;
   signal?: AbortSignal;
 }
 
-/** What is used of tRPC's procedure builder. */
+/** The part of tRPC's procedure builder that is used here. */
 type Builder =
-  & Record<"query" | "mutation" | "subscription", (resolve: (request: Resolving) => unknown) => unknown>
+  & Record<"query" | "mutation" | "subscription", (resolve: (request: ResolverOptions) => unknown) => unknown>
   & { errors?(format: typeof formatRefusal): Builder; input(parse: (input: unknown) => unknown): Builder };
 
 /**
- * Creates a router with a procedure for each of a kit's capabilities: a query for a read, and otherwise a
- * mutation. It needs tRPC 11.23 or later.
+ * Creates a router with a procedure for each of a kit's capabilities: a query for a read, and a mutation for a
+ * write. It requires tRPC 11.23 or later.
  *
  * @example
- * ```ts ignore
+ * ```ts
+ * import type { Kit } from "@afford/chat-kit";
+ * import { toTrpcRouter } from "@afford/chat-kit/trpc";
+ * import { initTRPC } from "@trpc/server";
+ *
+ * declare const kit: Kit;
+ *
+ * const t = initTRPC.context<{ token: string }>().create();
  * const router = toTrpcRouter(kit, t, { auth: (ctx) => ({ token: ctx.token }) });
  * ```
  */
@@ -49,11 +56,11 @@ export function toTrpcRouter<Served extends Kit, Root extends TrpcRoot>(
 
   async function call(
     name: string,
-    { ctx, input, signal }: Resolving,
+    { ctx, input, signal }: ResolverOptions,
     onProgress?: CallOptions["onProgress"],
   ): Promise<CallResult> {
     try {
-      // tRPC takes a form, which a page of another site can send with the visitor's cookies.
+      // tRPC accepts a form, which a page of another site can send with the visitor's cookies.
       if (input instanceof FormData || input instanceof ReadableStream) {
         throw invalidInput([{ path: "", message: "expected the arguments as one JSON object" }]);
       }
@@ -73,7 +80,7 @@ export function toTrpcRouter<Served extends Kit, Root extends TrpcRoot>(
   for (const { name, read_only, chunk_schema } of kit.list()) {
     const camelCase = name.replace(/_(.)/g, (_, letter) => letter.toUpperCase());
     add(camelCase, builder[read_only ? "query" : "mutation"]((request) => call(name, request)));
-    // A client repeats a subscription when its connection drops, so a write has none.
+    // A client repeats a subscription when its connection drops, so a write gets no subscription.
     if (!read_only || !chunk_schema) continue;
     add(
       `${camelCase}Stream`,
@@ -83,7 +90,7 @@ export function toTrpcRouter<Served extends Kit, Root extends TrpcRoot>(
   return router(Object.fromEntries(procedures));
 }
 
-/** A call's progress and then its result. The call waits for each report to be taken. */
+/** A call's progress and then its result. The call waits for each report to be read. */
 async function* eventsOf(
   run: (onProgress: CallOptions["onProgress"]) => Promise<CallResult>,
 ): AsyncIterable<TrpcStreamEvent> {

@@ -1,10 +1,10 @@
-// tRPC's types, by their shape, so that nobody who does not use tRPC depends on it.
+// tRPC's types are described by their shape, so that the package does not depend on tRPC.
 import type { ErrorBody } from "../core/contract/error.ts";
 import type { At } from "../core/contract/kit.ts";
 import type { CallResult, Progress } from "../core/contract/wire.ts";
 import type { UntypedApi } from "../core/declare/api.ts";
 
-/** What `initTRPC.create()` returns, as far as a router's types come from it. */
+/** The part of what `initTRPC.create()` returns that a router's types come from. */
 export interface TrpcRoot {
   /** Holds the types of the context and the errors. */
   _config: { $types: { ctx: unknown; errorShape: unknown } };
@@ -24,11 +24,11 @@ export type TrpcStreamEvent<Chunk = unknown, Result = CallResult> = { progress: 
 
 /** The error that a client gets. A refusal by the kit has `data.kit`. */
 export interface TrpcErrorShape<Root extends TrpcRoot> {
-  /** The cause, in words. */
+  /** The error's message. */
   message: string;
-  /** tRPC's number for it. */
+  /** tRPC's numeric code for the error. */
   code: At<Root["_config"]["$types"]["errorShape"], "code">;
-  /** tRPC's name and the HTTP status for it, and the kit's own error. */
+  /** tRPC's code, the HTTP status, and the kit's own error. */
   data: { code: string; httpStatus: number; path?: string; kit?: ErrorBody["error"] };
 }
 
@@ -58,10 +58,10 @@ export type CamelCase<Name extends string> = Name extends `${infer First}_${infe
 export type InputOf<Call> = Record<never, never> extends At<Call, "args"> ? At<Call, "args"> | undefined
   : At<Call, "args">;
 
-/** The name of a call's procedure, unless it stands for the calls that are not typed. */
+/** The name of a call's procedure. It is `never` for the index signature of untyped calls. */
 export type NameOf<Name> = string extends Name ? never : CamelCase<Name & string>;
 
-/** The procedures for a kit's calls. Those that are not typed are left out, since nothing says which read. */
+/** The procedures for a kit's calls. Untyped calls are left out, since their types don't say whether they write. */
 export type ProceduresOf<Root extends TrpcRoot, Api> =
   & {
     [Name in keyof Api as NameOf<Name>]: TrpcProcedure<

@@ -21,8 +21,8 @@ export class Declarations {
   readonly #printed = new Map<string, string>();
 
   /**
-   * Declares a schema's type, and those of its `$defs`, and returns its name. The same words and schema give the
-   * same name again. Throws, and declares nothing, if it can't be printed.
+   * Declares a schema's type, and those of its `$defs`, and returns its name. The name is made from `words`, and a
+   * repeated call returns the same name. Throws, and declares nothing, if the schema can't be printed.
    */
   async add(words: string, schema: unknown, $defs: unknown): Promise<string> {
     const key = JSON.stringify([words, schema, $defs]);
@@ -43,7 +43,7 @@ export class Declarations {
     return name;
   }
 
-  /** An unused name in PascalCase. The library would change one that had a small letter after a digit. */
+  /** An unused name in PascalCase. The library would change one that had a lower-case letter after a digit. */
   #newName(words: string): string {
     const base = (words.match(/[A-Za-z]+\d*/g) ?? []).map((word) => word[0].toUpperCase() + word.slice(1))
       .join("");

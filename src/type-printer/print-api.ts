@@ -15,14 +15,14 @@ export type Api = kit.TypedKit<Calls>;
 
 /** The kit's own arguments on a write. */
 export interface WriteArguments {
-  /** Makes a repeat of this write answer as the first did. */
+  /** Repeating the write with the same key returns the first result, and writes nothing. */
   idempotency_key?: string;
   /** The token of a CONFIRMATION_REQUIRED that the person has agreed to. */
   confirm_token?: string;
 }
 `;
 
-/** The kit's own arguments, by kind. A call takes them even where its schema does not advertise them. */
+/** The kit's own arguments, by kind. A call accepts them even if its schema does not advertise them. */
 const OWN_ARGUMENTS = new Map<unknown, { type: string; fields: readonly string[] }>([
   ["create", { type: "WriteArguments", fields: KIT_ARGUMENTS }],
   ["stateless", { type: "WriteArguments", fields: KIT_ARGUMENTS }],
@@ -105,13 +105,13 @@ function envelopeOf(info: CapabilityInfo): string {
   return itemSchemaOf(info) ? "ListEnvelope" : "Envelope";
 }
 
-/** The schema of each item, where the answer is a page. */
+/** The schema of each item, if the result is a page. */
 function itemSchemaOf({ output_schema }: CapabilityInfo): unknown {
   return valueAt(output_schema, ["properties", "items", "items"]);
 }
 
 function stateType({ kind, from, to }: CapabilityInfo, get: CapabilityInfo | undefined): string {
-  // The moves can't stand in for a resource's `states`: a hidden or internal move may lead to one more.
+  // A resource's states can't be collected from its transitions, since a hidden or internal one may add a state.
   const states = kind === "stateless" ? [STATELESS] : to ?? from ?? get?.states;
   if (!Array.isArray(states) || !states.length) return "string";
   return states.map((state) => JSON.stringify(String(state))).join(" | ");

@@ -16,7 +16,7 @@ export function commentText(text: string): string {
   return sanitizeLines(text).replaceAll("*/", "*\\/").replace(/(?<!\w)@/g, "\\@");
 }
 
-/** A server's schema, as one that is safe to print. Throws on what no kit would send. */
+/** A copy of a server's schema that is safe to print. Throws on a schema that no kit would send. */
 export function safeSchema(schema: unknown, references: References): JsonSchema {
   if (schema === undefined || schema === true) return { ...UNKNOWN };
   if (!isObject(schema)) throw new TypeError("a part of it is not a schema");
@@ -37,7 +37,7 @@ function structureOf(schema: Record<string, unknown>, references: References): J
   const { $ref, anyOf, enum: values, type, items } = schema;
   if ($ref !== undefined) {
     const tsType = references.get(String($ref));
-    if (!tsType) throw new TypeError(`the $ref ${quote(String($ref))} names none of its own $defs`);
+    if (!tsType) throw new TypeError(`the $ref ${quote(String($ref))} is not in the schema's own $defs`);
     return { tsType };
   }
   if (anyOf !== undefined) return { anyOf: listOf(anyOf).map((one) => safeSchema(one, references)) };
@@ -51,7 +51,7 @@ function structureOf(schema: Record<string, unknown>, references: References): J
   if (type === "object") return objectOf(schema, references);
   if (type === "array") return { type, items: safeSchema(items, references) };
   if (typeof type === "string" && SCALARS.includes(type)) return { type };
-  throw new TypeError("a type is not one of JSON's");
+  throw new TypeError("a type is not a JSON type");
 }
 
 function objectOf(schema: Record<string, unknown>, references: References): JsonSchema {

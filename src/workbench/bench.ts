@@ -6,8 +6,8 @@ import type { Kit } from "../core/contract/kit.ts";
 import { failureResult, successResult } from "../core/contract/tool-result.ts";
 import { lintKit } from "../core/inspect/lint.ts";
 import { startWorker } from "../core/timers/worker.ts";
-import { bearerToken } from "../host/auth.ts";
-import type { Endpoint } from "../host/endpoint.ts";
+import { bearerToken } from "../server/auth.ts";
+import type { Endpoint } from "../server/endpoint.ts";
 import { callTool } from "../mcp/call-tool.ts";
 import { manifestContents } from "../mcp/card-manifest.ts";
 import { createMcpEndpoint } from "../mcp/http.ts";
@@ -20,14 +20,14 @@ import { hasTimers, listenToErrors, localRuntime } from "./local-kit.ts";
 import { race } from "./race.ts";
 import type { CallerChoice, CallRequest, Entry, Overview, ToolList } from "./wire.ts";
 
-/** All that the workbench does with a kit that has loaded. */
+/** The operations that the workbench offers for a kit that has loaded. */
 export interface Bench {
   overview: Overview;
   cards: Fragment[];
   mcp: Endpoint;
-  /** Makes this the caller of MCP clients too, and lists their tools. */
+  /** Sets the caller that MCP clients without a token act as, and lists that caller's tools. */
   choose(caller: CallerChoice): Promise<ToolList>;
-  /** Calls a tool as a chat app would, or races it. */
+  /** Calls a tool as a chat app would, or sends the call many times at once. */
   call(request: CallRequest, signal: AbortSignal): Promise<Entry>;
   /** Reads an MCP resource for a card. */
   read(caller: CallerChoice, uri: string): Promise<unknown>;
@@ -50,9 +50,9 @@ export async function openBench(module: KitModule, journal: Journal): Promise<Be
     new Promise((resolve, reject) => {
       const start = { capability, args, caller: callers.nameOf(auth), cardUri: cardUriOf(capability) };
       journal.record({ ...start, source: "mcp" }, async (entry) => {
-        const answer = kit.call(capability, args, auth, options);
-        resolve(answer);
-        const result = await answer.then(
+        const pending = kit.call(capability, args, auth, options);
+        resolve(pending);
+        const result = await pending.then(
           (done) => successResult(done, kit.describe(capability, done)),
           failureResult,
         );
@@ -96,7 +96,8 @@ export async function openBench(module: KitModule, journal: Journal): Promise<Be
           if (source === "race") return void (entry.race = await race(kit, request, auth));
           const options = { surface: "mcp", signal };
           entry.cardUri = cardUriOf(name);
-          // A client that declares nothing is asked no question, so the answer is a result.
+          // A client that declares no capabilities is never asked for input, so this is always a final
+          // result.
           entry.result = await callTool(served, {
             name,
             args,
@@ -118,7 +119,10 @@ export async function openBench(module: KitModule, journal: Journal): Promise<Be
   };
 }
 
-/** Also reports what `onError` does not hear of: a wrapper's own throw, and the cause of a refusal. */
+/**
+ * Wraps a kit to report the errors that `onError` is not called with: a wrapper's own throw, and the cause of
+ * a refusal.
+ */
 function reportingThrows(kit: Kit, journal: Journal): Kit {
   return {
     ...kit,

@@ -3,7 +3,7 @@ import type { CallerChoice } from "./wire.ts";
 
 /** The module's callers, and the one that the page has chosen. Their credentials never go to the page. */
 export class Callers {
-  /** Who an MCP client is, unless it sends a token. */
+  /** The caller that an MCP client acts as, unless it sends a token. */
   chosen: CallerChoice;
   readonly #known: Map<string, AuthInfo>;
 
@@ -12,13 +12,16 @@ export class Callers {
     this.chosen = { label: [...known.keys()][0] };
   }
 
-  /** The credentials of a choice. A known caller's token stands for all of theirs, such as their scopes. */
+  /**
+   * Returns the credentials for a choice. A known caller's token gives all of that caller's credentials, such
+   * as scopes.
+   */
   authOf({ label, token }: CallerChoice): AuthInfo | undefined {
     if (label !== undefined) return this.#known.get(label);
     return token ? [...this.#known.values()].find((auth) => auth.token === token) ?? { token } : undefined;
   }
 
-  /** What the list of calls names a caller. */
+  /** Returns the caller's name for the list of calls. */
   nameOf(auth: AuthInfo | undefined): string {
     if (!auth) return "nobody";
     return [...this.#known].find(([, known]) => known === auth)?.[0] ?? "a token";

@@ -4,7 +4,7 @@ import { Command, CommanderError, InvalidArgumentError, Option } from "commander
 import { fieldsOf } from "../base/objects.ts";
 import { sanitize } from "../cli/sanitize.ts";
 import { connectLines } from "./connect-lines.ts";
-import { freePort, untilListening } from "./port.ts";
+import { freePort, LOOPBACK, untilListening } from "./port.ts";
 import { announceRun, endWithCommand, runWatched } from "./watcher.ts";
 
 const DEFAULT_PORT = 4747;
@@ -63,7 +63,7 @@ async function start(module: string, wantedPort: number): Promise<number> {
   }
 
   const ended = new AbortController();
-  untilListening(port, ended.signal).then((isUp) => isUp && printAddress(`http://127.0.0.1:${port}`));
+  untilListening(port, ended.signal).then((isUp) => isUp && printAddress(`http://${LOOPBACK}:${port}`));
   return await runWatched(["--port", `${port}`, "--", module]).finally(() => ended.abort());
 }
 

@@ -1,4 +1,4 @@
-/** The lines that add the workbench's MCP server to a client, by what they are for. */
+/** Returns pairs of a client's name and the line that adds the workbench's MCP server to that client. */
 export function connectLines(origin: string): [string, string][] {
   const [name, url] = ["chat-kit-dev", `${origin}/mcp`];
   return [

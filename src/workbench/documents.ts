@@ -1,6 +1,6 @@
 // The page's own files, and the cards for its frame.
 import type { Fragment } from "../core/contract/fragment.ts";
-import type { Reply } from "../host/exchange.ts";
+import type { Reply } from "../server/exchange.ts";
 import { errorText } from "./error-text.ts";
 import { SCRIPT, STYLE } from "./generated/page.ts";
 
@@ -9,7 +9,7 @@ const PAGE = `<!doctype html><html lang="en"><head><meta charset="utf-8">
 <link rel="icon" href="data:,"><link rel="stylesheet" href="/page.css"></head>
 <body><main></main><script type="module" src="/page.js"></script></body></html>`;
 
-// No other page may frame this one, or it could lead the author to press its buttons.
+// No other page may frame this one, because it could trick the author into pressing its buttons.
 const PAGE_POLICY = "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'";
 
 const FILES = new Map([
@@ -24,7 +24,10 @@ export function pageFile(path: string): Reply | undefined {
   return file && reply(200, file[0], file[1], PAGE_POLICY);
 }
 
-/** A card, under the policy that MCP Apps has a chat app apply: it reaches only the origins that it declares. */
+/**
+ * Serves a card under the content security policy that MCP Apps requires of a chat app: the card can reach
+ * only the origins that it declares.
+ */
 export async function cardFile(cards: Fragment[], uri: string): Promise<Reply> {
   const card = cards.find((one) => one.uri === uri);
   const { resourceDomains = [], connectDomains = [], frameDomains = [], baseUriDomains = [] } = card?.csp ??

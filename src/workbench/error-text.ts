@@ -3,7 +3,9 @@ import { fieldsOf } from "../base/objects.ts";
 
 const OWN_SOURCE = new URL("../", import.meta.url).pathname;
 
-/** Whatever was thrown, with its fields, its causes, and the lines of its stack that are not Node's or the kit's. */
+/**
+ * Formats a thrown value with its fields and its causes. Stack frames inside Node and chat-kit are left out.
+ */
 export function errorText(thrown: unknown): string {
   const text = typeof thrown === "string" ? thrown : inspect(thrown, { depth: 4 });
   // Bun's syntax errors have no stack, and keep their place in a field.

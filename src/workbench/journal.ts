@@ -3,9 +3,11 @@ import { errorText } from "./error-text.ts";
 import type { Entry } from "./wire.ts";
 
 /** How many entries wait for a page to connect. */
-const MOST_WAITING = 50;
+const MAX_WAITING = 50;
 
-/** Makes the entries of the list of calls, and gives each hidden error to the call that it was thrown in. */
+/**
+ * Makes the entries in the list of calls, and attaches each hidden error to the call in which it was thrown.
+ */
 export class Journal {
   readonly #running = new AsyncLocalStorage<Entry>();
   readonly #listeners = new Set<(entry: Entry) => void>();
@@ -29,13 +31,16 @@ export class Journal {
     } else if (!entry.errors.some(({ text }) => text === error.text)) entry.errors.push(error);
   }
 
-  /** Tells the open pages of an entry that none of them asked for. */
+  /** Sends an entry that no page requested, such as an MCP client's call, to the open pages. */
   publish(entry: Entry): void {
     for (const listener of this.#listeners) listener(entry);
-    if (!this.#listeners.size && this.#waiting.push(entry) > MOST_WAITING) this.#waiting.shift();
+    if (!this.#listeners.size && this.#waiting.push(entry) > MAX_WAITING) this.#waiting.shift();
   }
 
-  /** Hears each published entry, and those that no page has heard. Returns a function that stops it. */
+  /**
+   * Calls the listener with each published entry, starting with those published while no page was open.
+   * Returns a function that unsubscribes.
+   */
   listen(listener: (entry: Entry) => void): () => void {
     this.#waiting.splice(0).forEach((entry) => listener(entry));
     this.#listeners.add(listener);

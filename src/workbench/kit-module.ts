@@ -13,18 +13,18 @@ export interface KitModule {
   fragments: Fragment[];
 }
 
-/** A mistake whose message says all, so that it is shown without a stack. */
-export class ModuleMistake extends Error {}
+/** A problem with the module's exports. Its message is complete, so it is shown without a stack. */
+export class InvalidModuleError extends Error {}
 
 const KIT_MEMBERS = ["list", "listFor", "get", "call", "describe"];
 
 /** Imports the author's module, and checks its exports. */
 export async function loadModule(path: string): Promise<KitModule> {
-  const mistake = (reason: string): Error => new ModuleMistake(`Cannot use ${path}: ${reason}`);
+  const invalid = (reason: string): Error => new InvalidModuleError(`Cannot use ${path}: ${reason}`);
   const exported = await import(pathToFileURL(resolve(path)).href).catch((error) => {
     const { code, message } = fieldsOf(error);
     if (code !== "ERR_UNKNOWN_FILE_EXTENSION") throw error;
-    throw mistake(
+    throw invalid(
       `${message}. Node 20 does not run TypeScript by itself. ` +
         `Use Node 24, or install tsx and set NODE_OPTIONS="--import tsx".`,
     );
@@ -35,19 +35,21 @@ export async function loadModule(path: string): Promise<KitModule> {
   );
   if (kit === undefined) {
     const names = Object.keys(exported).join(", ") || "nothing";
-    throw mistake(
+    throw invalid(
       `it has no export named \`kit\` (it exports ${names}); add \`export const kit = createKit(...)\``,
     );
   }
   if (KIT_MEMBERS.some((member) => typeof kit?.[member] !== "function")) {
-    throw mistake("`kit` must be what createKit returns, a wrapper of that, or a remote kit");
+    throw invalid("`kit` must be what createKit returns, a wrapper of that, or a remote kit");
   }
   if (!isObject(callers) || callers instanceof Map || !Object.values(callers).every(isObject)) {
-    throw mistake('`callers` must give each label its credentials, such as { Ada: { token: "ada" } }');
+    throw invalid(
+      '`callers` must be an object that maps each name to its credentials, such as { Ada: { token: "ada" } }',
+    );
   }
-  if (!isFragment(card)) throw mistake("`card` must be a fragment, such as defaultCard()");
+  if (!isFragment(card)) throw invalid("`card` must be a fragment, such as defaultCard()");
   if (!Array.isArray(fragments) || !fragments.every(isFragment)) {
-    throw mistake("`fragments` must be a list of fragments, each with a `uri` and its `html`");
+    throw invalid("`fragments` must be a list of fragments, each with a `uri` and its `html`");
   }
   return { kit, callers: new Map(Object.entries(callers as Record<string, AuthInfo>)), card, fragments };
 }

@@ -14,7 +14,10 @@ export function hasTimers(runtime: Runtime): boolean {
   return [...runtime.types.values()].some(({ timed }) => timed.length > 0);
 }
 
-/** Hears what `onError` hears. The author's own hook still runs, and their options object is not changed. */
+/**
+ * Calls the listener whenever `onError` is called. The author's own hook still runs, and their options object
+ * is not changed.
+ */
 export function listenToErrors(runtime: Runtime, listener: (error: unknown, where: ErrorSite) => void): void {
   const { hooks } = runtime;
   function onError(error: unknown, where: ErrorSite): unknown {

@@ -14,7 +14,7 @@ export async function freePort(wanted: number): Promise<number> {
   return port;
 }
 
-/** Waits until the port takes connections. False if the signal came first. */
+/** Waits until the port accepts connections. Returns false if the signal is aborted first. */
 export async function untilListening(port: number, signal: AbortSignal): Promise<boolean> {
   while (!signal.aborted) {
     const socket = connect(port, LOOPBACK);

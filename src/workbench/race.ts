@@ -20,16 +20,16 @@ export async function race(
     kit.call(capability, confirm_token ? { ...args, confirm_token } : args, auth, { idempotencyKey })
       .catch((error: ChatKitError) => error);
 
-  // A person agrees once, and it is the confirmed call that a model repeats.
+  // A person confirms once, and a model then repeats the confirmed call.
   const asked = kit.get(capability)?.confirms && await send(ASK_TOKEN, newKey());
   const question = ChatKitError.is(asked) && confirmationOf(asked) ? asked : undefined;
   const [token, key] = [question && confirmationOf(question)!.args.confirm_token, newKey()];
-  const answers = await Promise.all(Array.from({ length: RACE_SIZE }, () => send(token, key)));
+  const results = await Promise.all(Array.from({ length: RACE_SIZE }, () => send(token, key)));
 
   const tallies = new Map<string, Tally>(
     ["done", "replayed"].map((outcome) => [outcome, { outcome, count: 0 }]),
   );
-  for (const ended of answers.map(outcomeOf)) {
+  for (const ended of results.map(outcomeOf)) {
     const tally = tallies.get(ended.outcome) ?? { ...ended, count: 0 };
     tallies.set(ended.outcome, { ...tally, count: tally.count + 1 });
   }
@@ -37,10 +37,10 @@ export async function race(
 }
 
 /** A bulk call is done if it changed any record. */
-function outcomeOf(answer: CallResult | ChatKitError): Outcome {
-  if (ChatKitError.is(answer)) return { outcome: answer.code, message: answer.message };
-  const records = "items" in answer ? answer.items : [answer];
-  const refusal = "items" in answer && !records.length && answer.refused?.[0]?.error;
+function outcomeOf(result: CallResult | ChatKitError): Outcome {
+  if (ChatKitError.is(result)) return { outcome: result.code, message: result.message };
+  const records = "items" in result ? result.items : [result];
+  const refusal = "items" in result && !records.length && result.refused?.[0]?.error;
   if (refusal) return { outcome: refusal.code, message: refusal.message };
   return { outcome: records.length && records.every(({ replayed }) => replayed) ? "replayed" : "done" };
 }

@@ -1,21 +1,24 @@
 import { fieldsOf } from "../base/objects.ts";
 import { ChatKitError } from "../core/contract/error.ts";
-import { readJson } from "../host/body.ts";
-import { type Incoming, jsonReply, type Reply } from "../host/exchange.ts";
-import { foreignOrigin } from "../host/origins.ts";
-import { wrongMethod } from "../host/status.ts";
+import { readJson } from "../server/body.ts";
+import { type Incoming, jsonReply, type Reply } from "../server/exchange.ts";
+import { foreignOrigin } from "../server/origins.ts";
+import { wrongMethod } from "../server/status.ts";
 import type { Bench } from "./bench.ts";
 import { cardFile, pageFile } from "./documents.ts";
 import type { Journal } from "./journal.ts";
 import type { CallRequest, Loaded, PageEvent } from "./wire.ts";
 
-/** One run of the module. It has no bench if the module has a mistake. */
+/** One run of the module. `bench` is undefined if the module could not be loaded. */
 export interface Run {
   loaded: Loaded;
   bench?: Bench;
 }
 
-/** Answers a request, or throws a ChatKitError. The page's files don't wait for the module. */
+/**
+ * Responds to a request, or throws a ChatKitError. The page's files are served without waiting for the
+ * module.
+ */
 export async function route(incoming: Incoming, run: Promise<Run>, journal: Journal): Promise<Reply> {
   refuseOtherPages(incoming);
   const { path } = incoming;
@@ -27,7 +30,10 @@ export async function route(incoming: Incoming, run: Promise<Run>, journal: Jour
     throw new ChatKitError("NOT_FOUND", "There is no such page");
   }
   if (!bench) {
-    throw new ChatKitError("UNAVAILABLE", "The module has a mistake, which the workbench's page shows");
+    throw new ChatKitError(
+      "UNAVAILABLE",
+      "The module could not be loaded. Open the workbench's page to see why.",
+    );
   }
   if (path === "/mcp") return await bench.mcp.handle(incoming);
   if (path === "/card") {
@@ -49,15 +55,18 @@ export async function route(incoming: Incoming, run: Promise<Run>, journal: Jour
   return jsonReply(200, await bench.call(request as CallRequest, incoming.signal));
 }
 
-/** It is stricter than a server's guard, since a request needs no token: pages on other local ports are refused too. */
+/**
+ * This is stricter than a server's origin check, because a request needs no token: pages on other local ports
+ * are refused too.
+ */
 function refuseOtherPages(incoming: Incoming): void {
   if (!/^(127\.0\.0\.1|localhost)(:\d+)?$/i.test(incoming.header("host") ?? "")) {
-    throw new ChatKitError("FORBIDDEN", "The workbench answers only to 127.0.0.1 and localhost");
+    throw new ChatKitError("FORBIDDEN", "The workbench accepts requests only for 127.0.0.1 and localhost");
   }
   // A browser sends no Origin with a plain GET. A link from anywhere may open the page itself.
   const site = incoming.header("sec-fetch-site") ?? "none";
   if (foreignOrigin(incoming) !== undefined || site.endsWith("-site") && incoming.path !== "/") {
-    throw new ChatKitError("FORBIDDEN", "The workbench answers no other web page");
+    throw new ChatKitError("FORBIDDEN", "The workbench does not accept requests from other web pages");
   }
 }
 

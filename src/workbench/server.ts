@@ -4,12 +4,12 @@ import process from "node:process";
 import { sanitizeLines } from "../cli/sanitize.ts";
 import { toChatKitError } from "../core/contract/error.ts";
 import { NodeIncoming, send } from "../express/node.ts";
-import { jsonReply } from "../host/exchange.ts";
-import { statusOf } from "../host/status.ts";
+import { jsonReply } from "../server/exchange.ts";
+import { statusOf } from "../server/status.ts";
 import { openBench } from "./bench.ts";
 import { errorText } from "./error-text.ts";
 import { Journal } from "./journal.ts";
-import { loadModule, ModuleMistake } from "./kit-module.ts";
+import { InvalidModuleError, loadModule } from "./kit-module.ts";
 import { LOOPBACK } from "./port.ts";
 import { route, type Run } from "./routes.ts";
 import { exitAfterOwnHandlers } from "./watcher.ts";
@@ -17,7 +17,7 @@ import { exitAfterOwnHandlers } from "./watcher.ts";
 /** Serves the workbench for one run of a module. The watcher ends it. */
 export async function serve(module: string, port: number): Promise<void> {
   const journal = new Journal();
-  // The kit's own frames can fill the usual ten, and leave none for the author's file.
+  // The kit's own frames can fill the default limit of ten, and leave none for the author's file.
   Error.stackTraceLimit = 50;
   // A promise that the author forgot to await would otherwise take the page down with it.
   for (const event of ["uncaughtException", "unhandledRejection"]) {
@@ -49,8 +49,8 @@ async function load(module: string, journal: Journal): Promise<Run> {
     console.error(sanitizeLines(`Loaded ${module}`));
     return { loaded: { module, overview: bench.overview }, bench };
   } catch (thrown) {
-    const mistake = thrown instanceof ModuleMistake ? thrown.message : errorText(thrown);
-    console.error(sanitizeLines(`${mistake}\nThe workbench loads ${module} again when you save.`));
-    return { loaded: { module, mistake } };
+    const loadError = thrown instanceof InvalidModuleError ? thrown.message : errorText(thrown);
+    console.error(sanitizeLines(`${loadError}\nThe workbench loads ${module} again when you save.`));
+    return { loaded: { module, loadError } };
   }
 }

@@ -1,5 +1,5 @@
-// Both ends of the runtime's `--watch`. Node's watcher is a process between the command and the server.
-// Deno and Bun watch and serve in one process.
+// Starts the runtime's `--watch`, and talks to it from the server. Node's watcher is a separate process
+// between the command and the server. Deno and Bun watch and serve in one process.
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import process from "node:process";
@@ -36,7 +36,8 @@ export async function runWatched(args: string[]): Promise<number> {
     watcher = spawn(process.execPath, all, {
       stdio: ["ignore", "inherit", "inherit", ...isNode ? ["ipc" as const] : []],
     });
-    // On Linux, Node's watcher loses a file that an editor has saved by renaming. So a new one takes over.
+    // On Linux, Node's watcher stops watching a file that an editor saves by renaming. So the watcher is
+    // replaced after each reload.
     watcher.on("message", (message) => message === NEW_RUN && ++runs === 2 && watcher.kill());
     const [code] = await once(watcher, "exit");
     if (isStopping) return 0;

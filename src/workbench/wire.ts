@@ -1,4 +1,5 @@
-// What the workbench's server and its page say to each other. Both come from one release.
+// The messages between the workbench's server and its page. Both come from one release, so these types may
+// change freely.
 import type { CallToolResult, Tool } from "@modelcontextprotocol/server";
 import type { CapabilityInfo } from "../core/contract/kit.ts";
 import type { LintFinding } from "../core/inspect/lint.ts";
@@ -9,10 +10,10 @@ export interface CallerChoice {
   token?: string;
 }
 
-/** A move in a diagram. */
-export interface DrawnMove {
+/** A transition in a diagram. */
+export interface DrawnTransition {
   name: string;
-  /** Undefined where no caller can make it. */
+  /** Undefined for a transition that no caller can run. */
   capability?: string;
   from: string[];
   /** Empty where it keeps the state, or removes the record. */
@@ -20,12 +21,12 @@ export interface DrawnMove {
   removes?: boolean;
 }
 
-/** A resource's states and moves. */
+/** A resource's states and transitions. */
 export interface DrawnLifecycle {
   resource: string;
   /** The initial state is first. */
   states: string[];
-  moves: DrawnMove[];
+  transitions: DrawnTransition[];
 }
 
 /** What the page knows of the kit, whoever the caller is. */
@@ -41,8 +42,8 @@ export interface Overview {
 export interface Loaded {
   module: string;
   overview?: Overview;
-  /** Why there is no kit. */
-  mistake?: string;
+  /** Why the module could not be loaded. */
+  loadError?: string;
 }
 
 /** The tools that one caller is shown. */
@@ -53,7 +54,7 @@ export interface ToolList {
 
 /** Something that was thrown, and that no caller is told of. */
 export interface HiddenError {
-  /** The step of the call, as `onError` hears it. */
+  /** The step of the call, as it is reported to `onError`. */
   step?: string;
   /** Its stack, and those of its causes. */
   text: string;

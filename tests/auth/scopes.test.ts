@@ -76,7 +76,7 @@ describe("a capability's scopes", () => {
 
 describe("behind jwtAuth", () => {
   const { kit, writes } = notes({ scoped: true });
-  const hosts: Record<string, Awaited<ReturnType<typeof serveKit>>> = {};
+  const servers: Record<string, Awaited<ReturnType<typeof serveKit>>> = {};
   let issuer: Issuer;
   let reader: string;
   let writer: string;
@@ -85,21 +85,24 @@ describe("behind jwtAuth", () => {
     reader = await issuer.token({ scope: "notes:read notes:write offline_access" });
     writer = await issuer.token({ scp: NEEDED });
     const auth = jwtAuth({ issuer: issuer.url, resource: RESOURCE });
-    hosts.owner = await serveKit(kit, { auth, isEdge: (request) => request.headers.has("x-edge") });
-    hosts.grouped = await serveKit(kit, { auth, tools: "grouped" });
-    hosts.edge = await serveKit(await connectKit({ baseUrl: hosts.owner.api, headers: { "x-edge": "1" } }), {
-      auth,
-    });
+    servers.owner = await serveKit(kit, { auth, isEdge: (request) => request.headers.has("x-edge") });
+    servers.grouped = await serveKit(kit, { auth, tools: "grouped" });
+    servers.edge = await serveKit(
+      await connectKit({ baseUrl: servers.owner.api, headers: { "x-edge": "1" } }),
+      {
+        auth,
+      },
+    );
   });
   afterAll(async () =>
-    void await Promise.all([issuer, ...Object.values(hosts)].map((server) => server.close()))
+    void await Promise.all([issuer, ...Object.values(servers)].map((server) => server.close()))
   );
 
-  for (const host of ["owner", "edge"]) {
+  for (const server of ["owner", "edge"]) {
     for (const accept of ["application/json", "text/event-stream"]) {
-      it(`the ${host}'s API answers a shortfall with 403 and the scopes held and needed, for ${accept}`, async () => {
+      it(`the ${server}'s API answers a shortfall with 403 and the scopes held and needed, for ${accept}`, async () => {
         const finish = (token: string) =>
-          read(post(`${hosts[host].api}/note_finish`, N1, { ...bearer(token), accept }));
+          read(post(`${servers[server].api}/note_finish`, N1, { ...bearer(token), accept }));
         writes.length = 0;
         expect(await finish(reader)).toMatchObject({ ...STEP_UP, body: { error: SHORTFALL } });
         expect(writes).toEqual([]);
@@ -109,12 +112,12 @@ describe("behind jwtAuth", () => {
     }
   }
 
-  for (const host of ["owner", "edge", "grouped"]) {
+  for (const server of ["owner", "edge", "grouped"]) {
     for (const era of ERAS) {
-      it(`the ${host} host tells a ${era} MCP client to step up, with or without progress`, async () => {
+      it(`the ${server} server tells a ${era} MCP client to step up, with or without progress`, async () => {
         const watch = watched(reader);
-        const client = await httpClient(era, hosts[host].mcp, { fetch: watch.fetch });
-        const call = host === "grouped"
+        const client = await httpClient(era, servers[server].mcp, { fetch: watch.fetch });
+        const call = server === "grouped"
           ? { name: "note", arguments: { ...N1, action: "finish" } }
           : { name: "note_finish", arguments: N1 };
         for (const params of [call, { ...call, _meta: { progressToken: "p" } }]) {
@@ -130,7 +133,7 @@ describe("behind jwtAuth", () => {
   }
 
   it("a hidden capability is a 403 with no challenge, since no scope would help", async () => {
-    expect(await read(post(`${hosts.owner.api}/note_shred`, N1, bearer(reader)))).toMatchObject({
+    expect(await read(post(`${servers.owner.api}/note_shred`, N1, bearer(reader)))).toMatchObject({
       status: 403,
       challenge: null,
     });
@@ -138,11 +141,11 @@ describe("behind jwtAuth", () => {
 
   it("a token's odd scopes can't add to the challenge", async () => {
     const token = await issuer.token({ scp: ["notes:read", 'a",error="b', "c\r\nd", "é"] });
-    expect(await read(post(`${hosts.owner.api}/note_finish`, N1, bearer(token)))).toMatchObject(STEP_UP);
+    expect(await read(post(`${servers.owner.api}/note_finish`, N1, bearer(token)))).toMatchObject(STEP_UP);
   });
 
   it("the owner checks the token that an edge passes on, whatever the edge believes", async () => {
-    const remote = await connectKit({ baseUrl: hosts.owner.api, headers: { "x-edge": "1" } });
+    const remote = await connectKit({ baseUrl: servers.owner.api, headers: { "x-edge": "1" } });
     const claimed = { scopes: NEEDED, extra: { sub: "admin" } };
     expect((await refusal(remote.call("note_finish", N1, { ...claimed, token: reader }))).kind).toBe(
       "insufficient_scope",
@@ -153,7 +156,7 @@ describe("behind jwtAuth", () => {
   });
 
   it("a good token whose holder principal refuses is a 401 with the metadata, at an edge too", async () => {
-    for (const { api } of [hosts.owner, hosts.edge]) {
+    for (const { api } of [servers.owner, servers.edge]) {
       expect(await get(`${api}/whoami`, await issuer.token({ sub: "banned" }))).toMatchObject({
         status: 401,
         challenge: `Bearer error="invalid_token", resource_metadata="${METADATA}"`,

@@ -7,13 +7,13 @@ import { guarded, read } from "../support/auth-requests.ts";
 
 describe("jwtAuth's tokens", () => {
   let issuer: Issuer;
-  let host: ReturnType<typeof guarded>;
-  beforeAll(async () => void (host = guarded(issuer = await startIssuer())));
+  let server: ReturnType<typeof guarded>;
+  beforeAll(async () => void (server = guarded(issuer = await startIssuer())));
   afterAll(() => issuer.close());
   const good = () => ({ iss: issuer.url, aud: RESOURCE, sub: "ada", exp: seconds(60) });
 
   it("a good token's claims, client, scopes and resource reach principal", async () => {
-    const { status, body } = await host.whoami(
+    const { status, body } = await server.whoami(
       issuer.token({ client_id: "app", scope: "a  b", team: "red" }),
     );
     expect(status).toBe(200);
@@ -23,9 +23,9 @@ describe("jwtAuth's tokens", () => {
 
   it("scopes come from scope or scp, as text or as a list", async () => {
     for (const claims of [{ scope: ["a", "b"] }, { scp: "a b" }, { scp: ["a", 7, "b"] }]) {
-      expect((await host.whoami(issuer.token(claims))).body.data.scopes).toEqual(["a", "b"]);
+      expect((await server.whoami(issuer.token(claims))).body.data.scopes).toEqual(["a", "b"]);
     }
-    expect((await host.whoami(issuer.token({ azp: "app" }))).body.data).toMatchObject({
+    expect((await server.whoami(issuer.token({ azp: "app" }))).body.data).toMatchObject({
       scopes: [],
       clientId: "app",
     });
@@ -33,7 +33,7 @@ describe("jwtAuth's tokens", () => {
 
   it("the client comes from Okta's cid and Entra's appid too", async () => {
     for (const claims of [{ cid: "app" }, { appid: "app" }, { azp: "app", appid: "other" }]) {
-      expect((await host.whoami(issuer.token(claims))).body.data.clientId).toBe("app");
+      expect((await server.whoami(issuer.token(claims))).body.data.clientId).toBe("app");
     }
   });
 
@@ -91,7 +91,7 @@ describe("jwtAuth's tokens", () => {
   ];
   for (const [what, reason, make] of REFUSED) {
     it(`a token with ${what} is a 401 that gives the cause`, async () => {
-      const { status, challenge, body } = await host.whoami(make());
+      const { status, challenge, body } = await server.whoami(make());
       expect(status).toBe(401);
       expect(challenge).toBe(`Bearer error="invalid_token", resource_metadata="${METADATA}"`);
       expect(body.error.code).toBe("UNAUTHENTICATED");
@@ -105,12 +105,12 @@ describe("jwtAuth's tokens", () => {
       // The last character has bits that base64 does not read.
       const at = random.int(token.length - 1);
       const others = [..."AZaz09-_.~", ""].filter((character) => character !== token[at]);
-      expect(await host.status(token.slice(0, at) + random.pick(others) + token.slice(at + 1))).toBe(401);
+      expect(await server.status(token.slice(0, at) + random.pick(others) + token.slice(at + 1))).toBe(401);
     }
   });
 
   it("a new token is good though the issuer's clock is a little ahead", async () => {
-    expect(await host.status(issuer.token({ nbf: seconds(10), iat: seconds(10) }))).toBe(200);
+    expect(await server.status(issuer.token({ nbf: seconds(10), iat: seconds(10) }))).toBe(200);
   });
 
   it("without a bearer header the challenge has no error, and a token in the query is not read", async () => {
@@ -121,7 +121,7 @@ describe("jwtAuth's tokens", () => {
         {},
       ]] as const
     ) {
-      expect(await read(host.send(`/api/kit/whoami${query}`, { headers }))).toMatchObject({
+      expect(await read(server.send(`/api/kit/whoami${query}`, { headers }))).toMatchObject({
         status: 401,
         challenge: `Bearer resource_metadata="${METADATA}"`,
       });

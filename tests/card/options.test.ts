@@ -18,8 +18,8 @@ describe("the default card's HTML", () => {
     const mistakes = [
       [{ cancel: "Abbrechen" }, '"cancel" must be a locale'],
       [{ de: { cancle: "Abbrechen" } }, '"cancle" is not one of'],
-      [{ de: { selected: "{anzahl} gewählt" } }, "de.selected has {anzahl}"],
-      [{ de: { cancel: 1 } }, "de.cancel must be text"],
+      [{ de: { selectedCount: "{anzahl} gewählt" } }, "de.selectedCount has {anzahl}"],
+      [{ de: { cancel: 1 } }, "de.cancel must be a string"],
     ];
     for (const [messages, text] of mistakes) {
       expect(() => defaultCard({ messages })).toThrow(text);

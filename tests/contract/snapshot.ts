@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import process from "node:process";
-import { expect } from "../support/bdd.ts";
+import { expect } from "#testing";
 import { inRepo } from "../support/processes.ts";
 
 /** Holds text to a file in this folder. With UPDATE_CONTRACT=1 it rewrites the file. */

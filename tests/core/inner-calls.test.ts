@@ -35,6 +35,14 @@ describe("an inner call", () => {
     expect([world.data, world.log]).toEqual([seed(), ["stock_take tea"]]);
   });
 
+  it("that is internal is named by its title to the caller, and by its name in the cause", async () => {
+    const { kit, world } = store();
+    world.hooks.order_ship = ({ call }) => call("order_capture", { id: "o1" });
+    const { message, cause } = await refusal(kit.call("order_ship", { id: "o1" }));
+    expect(message).toBe('The order "o1" is paid, and "Capture" needs it to be pending.');
+    expect(cause).toContain("order_capture");
+  });
+
   it("may be caught if it is refused before its execute, and not after", async () => {
     const { kit, world, stock } = store(locking("tea", "jam"));
     const caught: ChatKitError[] = [];
@@ -202,10 +210,15 @@ describe("`locks`", () => {
     [[{ resource: "stock", id: "tea", as: "guest" }], "NOT_FOUND"],
     [[{ resource: "stock", id: "tea", as: null }], "NOT_FOUND"],
     [[{ resource: "stock", id: "te\0a" }], "INVALID_INPUT"],
-    [Array(101).fill({ resource: "stock", id: "tea" }), "INVALID_INPUT"],
+    [Array.from({ length: 101 }, (_, id) => ({ resource: "stock", id })), "INVALID_INPUT"],
     [[{ resource: "stocks", id: "tea" }], "INTERNAL"],
     [[{ resource: "stock" }], "INTERNAL"],
   ];
+  it("counts a record once, however often it is named", async () => {
+    const { kit } = store(locking(...Array(101).fill("tea")));
+    expect((await kit.call("order_ship", { id: "o1" })).state).toBe("shipped");
+  });
+
   it("refuses a record that does not load, a bad id and too many, before execute", async () => {
     for (const [named, code] of refusals) {
       const { kit, world } = store({ ship: { locks: () => named } });

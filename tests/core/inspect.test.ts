@@ -18,6 +18,14 @@ import { z } from "zod";
 const execute = () => Promise.reject();
 const close = { from: "open", to: "closed", title: "Close", description: "Close a ticket.", execute };
 
+const timed = (due) =>
+  createKit({ resources: [tickets({ due, internal: true })], ctx: {}, principal: String, system: String });
+
+function withTenants(fields: object) {
+  const resources = [tickets({}, fields), tickets({}, { name: "team", idScope: String })];
+  return createKit({ resources, ctx: {}, principal: String, callerId: String });
+}
+
 function tickets(move: object = {}, fields: object = {}) {
   return defineResource({
     name: "ticket",
@@ -79,6 +87,8 @@ describe("lint", () => {
       false,
     ],
     [kitOf(tickets({}, { states: undefined, lifecycle })), "dead-end-state", /no move leaves "stuck"/, false],
+    [timed(() => Date.now() + 1000), "drifting-due", /store the deadline in the record/, false],
+    [withTenants({}), "missing-id-scope", /"team" has an `idScope`/, false],
   ];
   for (const [kit, rule, mend, remotely] of cases) {
     it(`finds ${rule}, and says ${mend.source}`, () => {
@@ -91,7 +101,15 @@ describe("lint", () => {
     });
   }
 
-  it("counts grouped tools as hosts do", () =>
+  it("accepts a time from the record, and ids that are said to be unique across tenants", () => {
+    const kits = [
+      timed(({ view }) => view.at ?? Date.now()),
+      withTenants({ idScope: undefined }),
+    ];
+    expect(kits.flatMap((kit) => lintKit(kit))).toEqual([]);
+  });
+
+  it("counts grouped tools as clients do", () =>
     expect(lintKit(kitOf(tickets(), many), { tools: "grouped" })).toEqual([]));
 
   it("is printed once by a host, unless it is turned off", () => {

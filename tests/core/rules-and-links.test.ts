@@ -142,6 +142,28 @@ describe("links and blocked moves", () => {
 });
 
 describe("a declaration's other additions", () => {
+  it("leave out a list's total that is not a count, and still return the list", async () => {
+    const totals = [[7n, 7], ["7", 7], [1.5, undefined], [-1, undefined], [{ value: 7 }, undefined]];
+    for (const [total, sent] of totals) {
+      const errors: unknown[] = [];
+      const list = { title: "Notes", execute: () => ({ items: [], total }) };
+      const note = defineResource({
+        name: "note",
+        states: ["saved"],
+        view: z.null(),
+        load: () => null,
+        list,
+      });
+      const kit = createKit({
+        resources: [note],
+        ctx: null,
+        principal: () => "me",
+        onError: (e) => errors.push(e),
+      });
+      expect([(await kit.call("note_list", {})).total, errors.length]).toEqual([sent, sent ? 0 : 1]);
+    }
+  });
+
   it("give a query its own view, a list its total, and the manifest the hints", async () => {
     const { kit } = store();
     const tax = await kit.call("order_tax", { id: "o1" });

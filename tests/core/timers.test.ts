@@ -247,7 +247,7 @@ describe("a move that is due", () => {
     const later = bookings({ moves: { expire: { due: undefined } }, options: { scheduler } });
     await runTimers(later.kit, { aheadMs: 9 * DAY });
     expect(later.world.errors).toEqual([
-      expect.stringContaining('"expire" is no longer a move with a `due`'),
+      expect.stringContaining('"expire" is no longer a transition with a `due`'),
     ]);
   });
 });
@@ -418,7 +418,7 @@ describe("a mistake with timers, history or working states", () => {
       '"fail", which is not one of the transitions: edit',
     ],
     [{ moves: { send: { retry: { otherwise: "pay" } } } }, 'does not run from "sending"'],
-    [{ moves: { cancel: { confirm: "Sure?" } } }, "drop `confirm`"],
+    [{ moves: { cancel: { confirm: "Sure?" } } }, "remove `confirm`"],
     [{ moves: { cancel: { input: z.object({ why: z.string() }) } } }, 'send "why"'],
     [{ moves: { cancel: { to: undefined } } }, "outside the working states"],
     [{ moves: { wait: { title: "Wait", from: "held", execute() {} } } }, "rename yours"],

@@ -21,8 +21,8 @@ for (const [name, middleware] of Object.entries(EARLIER)) {
   describe(`the router after ${name}`, () => {
     for (const { protocol, url, body, envelope, error } of PROTOCOLS) {
       it(`serves ${protocol} up to the limit, and refuses the rest in JSON`, () =>
-        using(after(middleware)(), async (host) => {
-          const measure = (sent: unknown) => read(post(url(host, "measure"), sent));
+        using(after(middleware)(), async (server) => {
+          const measure = (sent: unknown) => read(post(url(server, "measure"), sent));
           const call = (args?: unknown) => body("measure", args);
           expect(envelope((await measure(call({ text: "a€b" }))).body).data.end).toBe("a€b");
           expect(envelope((await measure(call())).body).data.length).toBe(0);

@@ -51,7 +51,7 @@ describe("the docs option", () => {
   it("throws at start-up where a capability answers GET /docs, and only when it is on", async () => {
     const route = { method: "GET", path: "/docs" } as const;
     for (const kit of [kitWith("docs", { readOnly: true }), kitWith("files", { readOnly: true, route })]) {
-      expect(() => serve(kit, { docs: true })).toThrow(`"${kit.list()[0].name}" already answers GET /docs`);
+      expect(() => serve(kit, { docs: true })).toThrow(`"${kit.list()[0].name}" already uses GET /docs`);
       expect((await (await serve(kit, { docs: false })("/docs", { headers })).json()).data).toBe(1);
     }
   });

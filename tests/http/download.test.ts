@@ -8,13 +8,13 @@ import { BYTES, createFiles, SAMPLES, TEXT } from "../fixtures/files.ts";
 for (const [where, serve] of Object.entries(HOSTS)) {
   describe(`a download from ${where}`, () => {
     const { kit, state } = createFiles();
-    let host: Host;
-    beforeAll(async () => void (host = await serve(kit)));
-    afterAll(() => host.close());
+    let server: Host;
+    beforeAll(async () => void (server = await serve(kit)));
+    afterAll(() => server.close());
 
     async function get(accept: string, files = SAMPLES) {
       state.files = files;
-      const response = await host.send("/files", { headers: { accept } });
+      const response = await server.send("/files", { headers: { accept } });
       const bytes = new Uint8Array(await response.arrayBuffer());
       return { bytes, text: new TextDecoder().decode(bytes), headers: Object.fromEntries(response.headers) };
     }

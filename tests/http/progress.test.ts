@@ -22,10 +22,10 @@ for (const [where, serve] of Object.entries(HOSTS)) {
   ) =>
     it(name, async () => {
       const { kit, seen } = createJobs();
-      const host = await serve(kit);
+      const server = await serve(kit);
       const call: Call = (name, args, accept, init) =>
-        host.send(`/${name}`, { ...init, method: "POST", body: JSON.stringify(args), headers: { accept } });
-      await run(call, seen).finally(host.close);
+        server.send(`/${name}`, { ...init, method: "POST", body: JSON.stringify(args), headers: { accept } });
+      await run(call, seen).finally(server.close);
     });
 
   describe(`progress over HTTP on ${where}`, () => {

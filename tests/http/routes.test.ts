@@ -9,12 +9,12 @@ import { createLibrary } from "../fixtures/library.ts";
 
 for (const [where, serve] of Object.entries(HOSTS)) {
   describe(`REST on ${where}`, () => {
-    let host: Host;
-    beforeAll(async () => void (host = await serve(createLibrary())));
-    afterAll(() => host.close());
+    let server: Host;
+    beforeAll(async () => void (server = await serve(createLibrary())));
+    afterAll(() => server.close());
 
     async function ask(method: string, path: string, body?: unknown, headers = {}) {
-      const response = await host.send(path, { method, headers, body: JSON.stringify(body) });
+      const response = await server.send(path, { method, headers, body: JSON.stringify(body) });
       return { status: response.status, allow: response.headers.get("allow"), ...await response.json() };
     }
     const search = async (query: string) => (await ask("GET", `/search?${query}`)).data;

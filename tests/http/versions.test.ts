@@ -36,14 +36,14 @@ const tags = (count: number) => Array.from({ length: count }, (_, index) => `"${
 for (const [where, serve] of Object.entries(HOSTS)) {
   describe(`versions in headers on ${where}`, () => {
     const { kit, page, reset } = createWiki();
-    let host: Host;
-    beforeAll(async () => void (host = await serve(kit)));
+    let server: Host;
+    beforeAll(async () => void (server = await serve(kit)));
     beforeEach(reset);
-    afterAll(() => host.close());
+    afterAll(() => server.close());
 
     async function ask(name: string, headers: Record<string, string> = {}, args = {}) {
       const body = JSON.stringify({ id: "p", ...args });
-      const response = await host.send(`/${name}`, { method: "POST", headers, body });
+      const response = await server.send(`/${name}`, { method: "POST", headers, body });
       return { status: response.status, etag: response.headers.get("etag"), ...await response.json() };
     }
     const edit = (ifMatch: string, args = {}) => ask("page_edit", { "if-match": ifMatch }, args);

@@ -253,7 +253,7 @@ describe("chat-kit mcp", () => {
 
     it("does not wait for ever on a server that hangs up", async () => {
       const { code, stderr } = await run(server.url, "hang_up");
-      expect([code, stderr]).toEqual([1, expect.stringMatching(/hung up.*may have been made/)]);
+      expect([code, stderr]).toEqual([1, expect.stringMatching(/closed the connection.*may have been made/)]);
     });
 
     it("sends the token and each header, and hides them in an error", async () => {
@@ -349,6 +349,15 @@ describe("chat-kit mcp", () => {
         expect([code, stderr.includes("hunter2")]).toEqual([1, false]);
         expect(stderr).toMatch(new RegExp(`^Cannot connect to ${url}/\\d*: .*${reasons[at]}.*\n$`, "i"));
       }
+    });
+
+    it("hides a cookie's value that the server repeats without its name", async () => {
+      const { url, close } = await serve((_, response) =>
+        response.writeHead(401).end(JSON.stringify({ error: { message: "Expired: hunter2" } }))
+      );
+      const { stderr } = await run(url, "--header", "Cookie: sid=hunter2");
+      await close();
+      expect(stderr).toContain("Expired: ***");
     });
 
     it("refuses a bad address, header or token without repeating it", async () => {

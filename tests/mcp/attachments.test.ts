@@ -8,20 +8,20 @@ const base64 = (from: number) => Buffer.from(BYTES.subarray(from)).toString("bas
 
 describe("attachments over MCP", () => {
   const { kit, state } = createFiles();
-  let hosts: Awaited<ReturnType<typeof serveWithEdge>>;
-  beforeAll(async () => void (hosts = await serveWithEdge(kit)));
-  afterAll(() => hosts.close());
+  let servers: Awaited<ReturnType<typeof serveWithEdge>>;
+  beforeAll(async () => void (servers = await serveWithEdge(kit)));
+  afterAll(() => servers.close());
 
-  async function callFiles(era: Era, host: "owner" | "edge", files = SAMPLES) {
+  async function callFiles(era: Era, server: "owner" | "edge", files = SAMPLES) {
     state.files = files;
-    const client = await httpClient(era, hosts[host].mcp);
+    const client = await httpClient(era, servers[server].mcp);
     return await client.callTool({ name: "files", arguments: {} }).finally(() => client.close());
   }
 
   for (const era of ERAS) {
-    for (const host of ["owner", "edge"] as const) {
-      it(`a ${era} client of the ${host} gets a block for each file, and no second copy`, async () => {
-        const { content: [text, ...blocks], structuredContent } = await callFiles(era, host);
+    for (const server of ["owner", "edge"] as const) {
+      it(`a ${era} client of the ${server} gets a block for each file, and no second copy`, async () => {
+        const { content: [text, ...blocks], structuredContent } = await callFiles(era, server);
         expect(blocks).toMatchObject([
           { type: "image", mimeType: "image/png", data: base64(0) },
           { type: "audio", mimeType: "audio/wav", data: base64(1) },

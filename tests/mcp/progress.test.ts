@@ -26,17 +26,17 @@ for (const era of ERAS) {
   for (const way of ["HTTP", "an edge", "stdio"]) {
     describe(`progress for a ${era} MCP client over ${way}`, () => {
       const { kit, seen } = createJobs();
-      let hosts: Awaited<ReturnType<typeof serveWithEdge>> | undefined;
+      let servers: Awaited<ReturnType<typeof serveWithEdge>> | undefined;
       let client: Client;
       let heard: ReturnType<typeof overhear>;
       beforeAll(async () => {
-        if (way !== "stdio") hosts = await serveWithEdge(kit);
-        client = hosts
-          ? await httpClient(era, hosts[way === "HTTP" ? "owner" : "edge"].mcp)
+        if (way !== "stdio") servers = await serveWithEdge(kit);
+        client = servers
+          ? await httpClient(era, servers[way === "HTTP" ? "owner" : "edge"].mcp)
           : await stdioClient(era, "tests/fixtures/jobs-stdio.ts");
         heard = overhear(client);
       });
-      afterAll(() => client.close().then(hosts?.close));
+      afterAll(() => client.close().then(servers?.close));
 
       async function report(args: Record<string, unknown>, options: Options = { onprogress() {} }) {
         const result = await callTool(era, client, "report", args, options);
@@ -80,7 +80,7 @@ for (const era of ERAS) {
 
       it("a write whose client has left runs to its end", async () => {
         Object.assign(seen, createJobs().seen);
-        const leaver = await httpClient(era, hosts![way === "HTTP" ? "owner" : "edge"].mcp);
+        const leaver = await httpClient(era, servers![way === "HTTP" ? "owner" : "edge"].mcp);
         const options = { onprogress: () => void leaver.close() };
         await callTool(era, leaver, "report", { reports: [{}], then: "wait" }, options).catch(() => {});
         seen.resume.open();

@@ -12,7 +12,7 @@ import { toolCall } from "../support/wire.ts";
 const APPS = { "io.modelcontextprotocol/ui": { mimeTypes: ["text/html;profile=mcp-app"] } };
 const ADA = bearer("ada");
 
-describe("a host on HTTP", () => {
+describe("a server on HTTP", () => {
   let server: Awaited<ReturnType<typeof serveKit>>;
   const { kit, writes } = notes();
   beforeAll(async () => void (server = await serveKit(kit)));
@@ -30,8 +30,8 @@ describe("a host on HTTP", () => {
     const withCard = await serveKit(kit, { card: defaultCard() });
     try {
       for (const era of ["modern", "legacy"] as const) {
-        for (const [host, extensions] of [[withCard, APPS], [server, undefined]] as const) {
-          const client = await httpClient(era, host.mcp, { token: "ada" });
+        for (const [served, extensions] of [[withCard, APPS], [server, undefined]] as const) {
+          const client = await httpClient(era, served.mcp, { token: "ada" });
           const capabilities = client.getServerCapabilities()!;
           await client.close();
           expect(capabilities.extensions).toEqual(extensions);
@@ -47,8 +47,8 @@ describe("a host on HTTP", () => {
 
   const handler = createHttpFetchHandler(kit, INFO);
   const senders = { Express: fetch, "a fetch handler": (url, init) => handler(new Request(url, init)) };
-  for (const [host, send] of Object.entries(senders)) {
-    it(`answers HEAD on a read as GET with no body, from ${host}`, async () => {
+  for (const [where, send] of Object.entries(senders)) {
+    it(`answers HEAD on a read as GET with no body, from ${where}`, async () => {
       for (const path of ["/note_get?id=n1", "/notes/n1", "/manifest", "/openapi.json"]) {
         const body = await (await send(server.api + path, { headers: ADA })).text();
         const head = await send(server.api + path, { method: "HEAD", headers: ADA });
@@ -57,7 +57,7 @@ describe("a host on HTTP", () => {
       }
     });
 
-    it(`never writes or streams for HEAD, from ${host}`, async () => {
+    it(`never writes or streams for HEAD, from ${where}`, async () => {
       const before = writes.length;
       const init = { method: "HEAD", headers: { ...ADA, accept: "text/event-stream" } };
       expect((await send(`${server.api}/note_finish?id=n1`, init)).status).toBe(405);

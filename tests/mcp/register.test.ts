@@ -52,7 +52,7 @@ function ownServer(options = {}) {
     handler.fetch(request, { authInfo: { token: "t", clientId: "c", scopes: [] } });
 }
 
-const wholeHost = (options = {}) =>
+const kitServer = (options = {}) =>
   createMcpFetchHandler(kit, { ...INFO, fragments: [CARD], ...options, auth: () => ({ token: "admin" }) });
 
 async function connected(era: Era, handler: (request: Request) => Promise<Response>, test) {
@@ -94,10 +94,10 @@ for (const era of ERAS) {
     });
   });
 
-  for (const [name, host] of [["registerKit", ownServer], ["a whole host", wholeHost]] as const) {
+  for (const [name, serve] of [["registerKit", ownServer], ["createMcpFetchHandler", kitServer]] as const) {
     describe(`fragments from ${name}, to a ${era} client,`, () => {
       it("are named by their tools, and read with their policy", () =>
-        connected(era, host({ card: PLAIN }), async (client) => {
+        connected(era, serve({ card: PLAIN }), async (client) => {
           const { tools } = await client.listTools();
           expect(tools.flatMap(({ _meta }) => _meta?.ui.resourceUri ?? [])).toEqual([CARD.uri, PLAIN.uri]);
           expect((await client.readResource({ uri: CARD.uri })).contents).toEqual([{
@@ -116,7 +116,7 @@ for (const era of ERAS) {
 describe("a fragment", () => {
   it("that can't be read tells the client nothing of why", () => {
     const html = () => Promise.reject(new Error("a private path"));
-    return connected("modern", wholeHost({ fragments: [{ ...CARD, html }] }), async (client) => {
+    return connected("modern", kitServer({ fragments: [{ ...CARD, html }] }), async (client) => {
       const error = await client.readResource({ uri: CARD.uri }).catch((error) => error);
       expect(error.message).toContain("INTERNAL");
       expect(JSON.stringify([error.message, error.data])).not.toContain("private");
@@ -125,7 +125,7 @@ describe("a fragment", () => {
 
   it("is refused at start-up without a ui:// address of its own", () => {
     for (const fragments of [[CARD, { ...CARD }], [{ ...CARD, uri: "https://example.com" }]]) {
-      expect(() => wholeHost({ fragments })).toThrow("needs a ui:// URI of its own");
+      expect(() => kitServer({ fragments })).toThrow("needs a ui:// URI of its own");
     }
   });
 });

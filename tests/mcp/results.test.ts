@@ -163,10 +163,10 @@ describe("the options for a tool's result", () => {
 
   it("throw at start-up when they are wrong or misspelt", () => {
     const mistakes = [
-      [{ results: "json" }, '`results` is "structured", "text" or "smart"'],
+      [{ results: "json" }, '`results` must be "structured", "text" or "smart"'],
       [{ result: "text" }, "`result` is not an option; did you mean `results`?"],
       [{ toolResult: [] }, "`toolResult` must be a function"],
-      [{ minProtocol: "2025-11-25" }, '`minProtocol` is "2026-07-28"'],
+      [{ minProtocol: "2025-11-25" }, '`minProtocol` must be "2026-07-28"'],
       [{ min_protocol: "2026-07-28" }, "did you mean `minProtocol`?"],
     ];
     for (const [options, message] of mistakes) {

@@ -47,7 +47,7 @@ describe("a batch on stdio", () => {
   it("is refused whole if it is empty or too long", async () => {
     const refused = await replies("2025-03-26", [], Array.from({ length: 101 }, (_, n) => ping(n + 1)));
     expect(refused.map(({ error }) => error.message))
-      .toEqual(Array(2).fill("A batch holds from 1 to 100 messages"));
+      .toEqual(Array(2).fill("A batch must hold from 1 to 100 messages"));
   });
 
   it("is refused under a later version, which has none", async () => {

@@ -324,7 +324,7 @@ describe("capabilities from an OpenAPI document", () => {
       /^get_circle: .*leads only back to itself/,
       /^get_by_a: .*style matrix/,
       /^get_search: .*needs a body, which a GET can't have/,
-      /^get_admin: .*no dot segment/,
+      /^get_admin: .*no \. or \.\. as a segment/,
       /^get_other_example: .*must start with a slash/,
     ].map((pattern) => expect.stringMatching(pattern)));
   });
@@ -364,6 +364,18 @@ describe("capabilities from an OpenAPI document", () => {
     );
   });
 
+  it("hide a secret that the API repeats as a number, or with JSON's escapes", async () => {
+    const headers = { "x-api-key": "abcd/efgh/1234", "x-account": "12345678" };
+    const { kit, api } = await over(PETS, { headers });
+    api.answer = (response) =>
+      response.writeHead(403).end(String.raw`{"message":"Bad key abcd\/efgh\/1234","account":12345678}`);
+    const { message, details } = await refusal(kit.call("get_pet", { id: "1" }));
+    expect([message, details.body]).toEqual([
+      "The API returned 403: Bad key ***",
+      { message: "Bad key ***", account: "***" },
+    ]);
+  });
+
   it("give each status its code, with the API's words but none of its secrets", async () => {
     const { kit, api } = await over(PETS, { headers: { authorization: "Bearer sk-1234567890" } });
     const said = { message: "Bad key sk-1234567890", errors: [{ field: "name" }] };
@@ -382,7 +394,7 @@ describe("capabilities from an OpenAPI document", () => {
       429: "RATE_LIMITED",
     };
     for (const [status, code] of Object.entries(codes)) {
-      const message = `The API answered ${status}: Bad key ***; {"field":"name"}`;
+      const message = `The API returned ${status}: Bad key ***; {"field":"name"}`;
       expect(await failWith(Number(status))).toMatchObject({
         code,
         message,
@@ -421,7 +433,7 @@ describe("capabilities from an OpenAPI document", () => {
     });
     expect(await refusal(slow.kit.call("get_pet", { id: "1" }))).toMatchObject({
       code: "UNAVAILABLE",
-      message: "The API did not answer within 30 ms",
+      message: "The API did not respond within 30 ms",
     });
 
     const [{ kit, api }, caller] = [await over(), new AbortController()];

@@ -180,7 +180,9 @@ describe("a server's skills", () => {
     expect(start({ skills: [Promise.resolve(skills[0])] })).toThrow("await defineSkill");
     expect(start({ skills: "./skills" })).toThrow("await loadSkills");
     expect(start({ skill: skills })).toThrow("did you mean `skills`?");
-    expect(start({ skills }, clashing)).toThrow('its own "skill_list"; set `skillTools: false`');
+    expect(start({ skills }, clashing)).toThrow(
+      'a tool named "skill_list"; rename it, or set `skillTools: false`',
+    );
     expect(start({ skills, skillTools: false }, clashing)).not.toThrow();
   });
 });
@@ -188,7 +190,7 @@ describe("a server's skills", () => {
 describe("the skill of a kit", () => {
   const textOf = (kit) => skillOf(kit, { name: "guide", description: "A guide" }).files["SKILL.md"];
 
-  it("has each move, and what the move needs", async () => {
+  it("has each transition, and what the transition needs", async () => {
     expect(textOf((await shopWithSkills()).kit).split("## order\n\n")[1].split("\n\n")[0].split("\n"))
       .toEqual([
         "- Read with `order_get`, `order_list`, `order_quote`",
@@ -199,7 +201,7 @@ describe("the skill of a kit", () => {
       /`parcel_forget`: .* → removed.* For several: `parcel_forget_many`/,
     );
     expect(textOf(bookings().kit)).toContain(
-      "While it is sending, work goes on by itself. Call `booking_wait`",
+      "While it is sending, a job is running. Call `booking_wait`",
     );
   });
 

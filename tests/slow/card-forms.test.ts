@@ -75,7 +75,9 @@ describe("the default card's forms", needs(CHROMIUM), () => {
     await form.sees("Time zone: America/Chicago");
     await form.field("Call at").fill("2027-03-14T02:30");
     await form.press("Edit");
-    expect(await form.faultAt("Call at")).toBe("The clocks skip this time in America/Chicago.");
+    expect(await form.faultAt("Call at")).toBe(
+      "This time does not exist in America/Chicago, because the clocks change.",
+    );
     await form.field("Call at").fill("2027-03-05T09:00");
     expect((await form.save()).call_at).toBe("2027-03-05T15:00:00.000Z");
     expect(await form.text()).toMatch(/9:00\sAM CST/);
@@ -127,7 +129,7 @@ describe("the default card's forms", needs(CHROMIUM), () => {
       .catch(({ allowed_next_actions: [{ args }] }) => form.kit.call("customer_close", args));
     await form.press("Edit");
     await form.isNow("closed");
-    await form.sees("This can no longer be done");
+    await form.sees("This action is no longer available");
     await form.page.keyboard.press("Escape");
     expect(await form.field("Note").inputValue()).toBe("A long thought");
   });
@@ -158,7 +160,7 @@ describe("the default card's forms", needs(CHROMIUM), () => {
     const form = await edit("Edit");
     await form.field("Website").fill("");
     expect((await form.save()).website).toBe(ADA.website);
-    await form.sees("Saved, but this could not be emptied: Website");
+    await form.sees("Saved, but could not clear: Website");
   });
 
   it("pick a reference from its list, by search where that is long, and follow the chosen currency", async () => {
@@ -205,7 +207,7 @@ describe("the default card's forms", needs(CHROMIUM), () => {
     expect(await card.field("Select No. 1003").isDisabled()).toBe(true);
     await card.field("Total").fill("500");
     await card.press("Discount several (2)");
-    expect(await card.faultAt("Total")).toContain("This needs one currency");
+    expect(await card.faultAt("Total")).toContain("Choose a currency");
     await card.press("Cancel");
     await card.field("Select No. 1001").uncheck();
     await card.press("Discount several (1)");
@@ -246,6 +248,13 @@ describe("the default card's forms", needs(CHROMIUM), () => {
     expect(await card.faultAt("Name")).toBe("Bitte <b>");
     expect(await card.buttons()).toEqual(expect.arrayContaining(["Abbrechen", "Add"]));
     expect(await card.frame.locator("html").getAttribute("lang")).toBe("de-at");
+  });
+
+  it("use the author's headline for an error code", async () => {
+    const card = await show(createCustomers().kit, "customer_get", { id: "c404" }, {}, {
+      card: defaultCard({ messages: { en: { NOT_FOUND: "No such customer here" } } }),
+    });
+    await card.sees("No such customer here");
   });
 
   it("change nothing when an edit is saved untouched, for generated schemas and records", async () => {

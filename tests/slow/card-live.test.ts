@@ -61,7 +61,7 @@ describe("a live card", needs(CHROMIUM), () => {
     card.network.fault = (request) => request.socket.destroy();
     await card.press("No. 1003");
     const notice = card.page.getByRole("alert");
-    await notice.getByText("No answer came back.").waitFor();
+    await notice.getByText("There was no response.").waitFor();
     const { y, height } = (await notice.boundingBox())!;
     expect(y >= 0 && y + height <= 501).toBe(true);
     expect(await notice.innerText()).not.toMatch(/gone through|Remote kit/);
@@ -74,7 +74,7 @@ describe("a live card", needs(CHROMIUM), () => {
     const refuses = (name: string) => name === "order_ship" && error;
     const card = await show(createCustomers().kit, "order_get", { id: "o1" }, { refuses });
     await card.press("Ship");
-    await card.sees("This app did not allow the call.");
+    await card.sees("The chat app blocked this action.");
     expect(await card.text()).not.toContain("gone through");
     error = { code: -32001, message: "Request timed out" };
     await card.press("Ship");

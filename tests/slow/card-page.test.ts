@@ -1,3 +1,5 @@
+import { createKit, defineResource } from "@afford/chat-kit";
+import { z } from "zod";
 // Finding things in the default card, and its web page as a web app.
 import { createCustomers } from "../fixtures/customers.ts";
 import { describe, expect, it } from "../support/bdd.ts";
@@ -25,6 +27,29 @@ describe("the default card", needs(CHROMIUM), () => {
     await card.press("Clear");
     await card.sees("30 of 70");
     expect(card.faults).toEqual([]);
+  });
+
+  it("does not make a column of the heading when one record's heading is blank", async () => {
+    const items = ["Acme", " "].map((payee, id) => ({
+      id: `${id}`,
+      state: "open",
+      view: { payee, cents: 5 },
+    }));
+    const invoice = defineResource({
+      name: "invoice",
+      states: ["open"],
+      view: z.object({ payee: z.string(), cents: z.int() }),
+      heading: "payee",
+      load: () => null,
+      list: { title: "Invoices", execute: () => ({ items }) },
+    });
+    const card = await show(
+      createKit({ resources: [invoice], ctx: null, principal: () => "me" }),
+      "invoice_list",
+      {},
+    );
+    await row(card, "Invoice 1 5").waitFor();
+    expect(await card.text()).not.toContain("Payee");
   });
 
   it("keeps a row's values on a phone, and ships the ticked rows by keyboard", async () => {
@@ -86,7 +111,7 @@ describe("the default card", needs(CHROMIUM), () => {
       const card = await visit(kit, "#/remind");
       await card.button("Remind everyone").waitFor();
       for (
-        const [hash, text] of [["#/order_ship", "There is no such page"], ["#/order/%E0%A4", "Not found"]]
+        const [hash, text] of [["#/order_ship", "Page not found"], ["#/order/%E0%A4", "Not found"]]
       ) {
         await card.page.evaluate((hash) => location.hash = hash, hash);
         await card.sees(text);

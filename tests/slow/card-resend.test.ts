@@ -28,7 +28,7 @@ describe("the card's web page", needs(CHROMIUM), () => {
     await page.locator("header").getByText("Paid").waitFor();
     expect([posts, count(world, "execute")]).toEqual([2, 1]);
     expect(await page.getByRole("alert").innerText()).toBe(
-      "This had been done already, and was not done again",
+      "This was already done, so it was not repeated",
     );
   });
 });

@@ -199,7 +199,7 @@ describe("cards", needs(CHROMIUM), () => {
       await card.press("Plan a trip");
       await card.sees("It may have gone through");
       await card.press("Plan a trip");
-      await card.sees("This had been done already");
+      await card.sees("This was already done");
       expect(executed).toEqual([{
         title: "Oslo",
         starts: "2027-05-01",

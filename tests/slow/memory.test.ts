@@ -8,3 +8,11 @@ describe("the default ledger", () => {
     expect(JSON.parse(stdout)).toBeLessThan(3_000_000);
   });
 });
+
+describe("a call", () => {
+  it("leaves next to nothing for a full garbage collection", async () => {
+    const { stdout } = await run(NODE24, ["tests/slow/support/short-lived-calls.ts"]);
+    // One function in the old generation would keep the whole call there, which is over 1,000 bytes.
+    for (const bytes of JSON.parse(stdout)) expect(bytes).toBeLessThan(300);
+  });
+});

@@ -1,5 +1,6 @@
+import { createKit } from "@afford/chat-kit";
 import { pgBossScheduler, postgresHistory } from "@afford/chat-kit/sql";
-import { historyContract, schedulerContract } from "@afford/chat-kit/testing";
+import { historyContract, runTimers, schedulerContract } from "@afford/chat-kit/testing";
 import { Pool, type PoolConfig, types } from "pg";
 import { PgBoss } from "pg-boss";
 import { afterAll, afterEach, beforeAll, describe, expect, it } from "../support/bdd.ts";
@@ -100,6 +101,13 @@ describe("history and timers in PostgreSQL", { skip, timeout: 180_000 }, () => {
       [() => pgBossScheduler(new PgBoss(url)), "Call start()"],
     ];
     for (const [mistake, message] of mistakes) await expect(mistake()).rejects.toThrow(message);
+  });
+
+  it("tells runTimers that pg-boss cannot run ahead of time", async () => {
+    const scheduler = await pgBossScheduler((await fresh()).boss);
+    const kit = createKit({ ctx: null, principal: () => "me", scheduler });
+    await expect(runTimers(kit, { aheadMs: 60_000 })).rejects.toThrow("ahead of time");
+    expect(await runTimers(kit)).toBe(0);
   });
 
   it("opens a dump of format 1 whole, and goes on with its timers", async () => {
@@ -261,10 +269,12 @@ describe("history and timers in PostgreSQL", { skip, timeout: 180_000 }, () => {
       expect(await scheduler.take(1, Date.now())).toEqual([]);
     });
 
-    it("keeps a timer for 60 days, and then for a year in which no worker runs", async () => {
+    it("keeps a timer for 60 days, and then for a year in which no worker runs", async (t) => {
       const { boss, scheduler, pass } = await setUp();
       const timer = { ...dueTimer(), at: Date.now() + 60 * DAY_MS };
       await scheduler.save({ timers: [timer], notes: [] });
+      // By the worker's clock the timer is due, so only the database's clock can hold it back.
+      t.mock.timers.enable({ apis: ["Date"], now: timer.at });
       for (const [interval, expected] of [["59 days", []], ["1 year", [timer]]] as const) {
         await pass(interval);
         await boss.supervise();

@@ -11,7 +11,8 @@ import { bankKit, type BankOptions, books, type Ctx, openAccounts, OPENING_BALAN
 import { type Postgres, skip, startPostgres } from "./support/postgres.ts";
 import { startProxy } from "./support/postgres-proxy.ts";
 
-const LEASE_MS = 500;
+// A process that is paused for a lease loses its transaction, and a busy machine can pause one for a second.
+const LEASE_MS = 2000;
 const NOTHING = { entries: 0, added: 0, holds: 0 };
 const ONE_DEPOSIT = { entries: 1, added: 5, holds: 0 };
 const DEPOSITED = { data: { balance: OPENING_BALANCE + 5 } };
@@ -45,7 +46,7 @@ const byHand = (joins: boolean) => (pool: Pool): Transaction<Ctx> => async (run)
   }
 };
 
-describe("a transaction on PostgreSQL", { skip, timeout: 180_000 }, () => {
+describe("a transaction on PostgreSQL", { skip, timeout: 360_000 }, () => {
   const pools: Pool[] = [];
   let postgres: Postgres, proxy: Awaited<ReturnType<typeof startProxy>>, directUrl: string, sql: Sql;
 
@@ -171,7 +172,7 @@ describe("a transaction on PostgreSQL", { skip, timeout: 180_000 }, () => {
     });
 
     it("serves 200 slow writes that wait for several leases", async () => {
-      const { deposit, errors } = await bank({ max: 2, leaseMs: 1000, inside: () => sleep(15) });
+      const { deposit, errors } = await bank({ max: 2, leaseMs: LEASE_MS, inside: () => sleep(30) });
       expect(await refusalsOf(200, (index) => deposit(`k${index}`, `a${index}`))).toEqual([]);
       expect(await books(sql)).toEqual({ entries: 200, added: 1000, holds: 0 });
       expect(errors).toEqual([]);
@@ -327,8 +328,34 @@ describe("a transaction on PostgreSQL", { skip, timeout: 180_000 }, () => {
         expect(await deposit()).toMatchObject(DEPOSITED);
         expect(await books(sql)).toEqual(ONE_DEPOSIT);
       });
+
+      // Without a connection, the kit cannot see the transaction.
+      if (name.includes("without")) return;
+      for (const [end, left] of [["COMMIT", ONE_DEPOSIT], ["ROLLBACK", NOTHING]] as const) {
+        it(`reports an unknown outcome, and runs once, if execute sends ${end}`, async () => {
+          const { deposit, settled, errors } = await bank({ ...setUp(), inside: ({ ctx }) => ctx.sql(end) });
+          for (let tries = 0; tries < 2; tries++) {
+            expect(await refusal(deposit())).toMatchObject({ details: { outcome: "unknown" } });
+          }
+          expect(errors.map(String)).toEqual([expect.stringContaining("ended before `execute` did")]);
+          expect(settled).toEqual([{ success: false, applied: true }]);
+          expect(await books(sql)).toEqual(left);
+        });
+      }
     });
   }
+
+  it("does not retry a serialization failure that comes after execute's own COMMIT", async () => {
+    const { deposit, errors } = await bank({
+      async inside({ ctx }) {
+        await ctx.sql("COMMIT");
+        await ctx.sql("DO $$ BEGIN RAISE serialization_failure; END $$");
+      },
+    });
+    expect(await refusal(deposit())).toMatchObject({ details: { outcome: "unknown" } });
+    expect(errors).toMatchObject([{ cause: { code: "40001" } }]);
+    expect(await books(sql)).toEqual(ONE_DEPOSIT);
+  });
 
   it("never repeats a write whose commit got no answer, where the ledger can't join", async () => {
     const { deposit } = await bank({ url: proxy.url, ledger: memoryLedger() });

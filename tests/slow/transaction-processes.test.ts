@@ -8,8 +8,10 @@ import { type Child, start as startProcess } from "../support/processes.ts";
 import { books, openAccounts, OPENING_BALANCE, type Point, POINTS } from "./support/bank.ts";
 import { type Postgres, skip, startPostgres } from "./support/postgres.ts";
 
-const timeout = 180_000;
+const timeout = 360_000;
 const LEASE_MS = "500";
+/** Nothing waits for a survivor's lease to end, and a busy machine could make it miss a short one. */
+const SURVIVOR = { LEASE_MS: "10000" };
 const ACCOUNTS = 20;
 const DEPOSIT = { id: "a0", cents: 5, memo: "deposit" };
 const NO_REPLY = { error: { code: "no reply" } };
@@ -54,7 +56,7 @@ function cases(freezesAt: Point[], create: () => Promise<{ location: string; sql
   async function overtake(STOP_AT: Point) {
     const [frozen, successor] = await Promise.all([
       start({ STOP_AT, SIGNAL: "SIGSTOP", SETTLE: "1" }),
-      start(),
+      start(SURVIVOR),
     ]);
     const late = frozen.call("deposit", DEPOSIT, "k");
     await frozen.until("stdout", /stopping/);
@@ -75,9 +77,10 @@ function cases(freezesAt: Point[], create: () => Promise<{ location: string; sql
 
   for (const SETTLE of ["", "1"]) {
     it(`a kill at each point and a retry make one row, ${SETTLE ? "with" : "without"} settle`, async () => {
-      const [successor, ...doomed] = await Promise.all(
-        [undefined, ...POINTS].map((STOP_AT) => start({ STOP_AT, SETTLE })),
-      );
+      const [successor, ...doomed] = await Promise.all([
+        start({ ...SURVIVOR, SETTLE }),
+        ...POINTS.map((STOP_AT) => start({ STOP_AT, SETTLE })),
+      ]);
       const depositAt = (index: number) => ({ ...DEPOSIT, id: `a${index}`, memo: POINTS[index] });
       for (const [index, server] of doomed.entries()) {
         expect(await server.call("deposit", depositAt(index), `k${index}`)).toBe(NO_REPLY);
@@ -116,7 +119,7 @@ function cases(freezesAt: Point[], create: () => Promise<{ location: string; sql
     const [first, second, last] = await Promise.all([
       start({ STOP_AT: "after the commit", STOP_ON: "2" }),
       start({ STOP_AT: "before the commit", STOP_ON: "3" }),
-      start(),
+      start(SURVIVOR),
     ]);
     expect(await first.call("deposit_many", args, "k")).toBe(NO_REPLY);
     expect(await books(sql)).toMatchObject({ entries: 2 });

@@ -85,11 +85,29 @@ describe("the workbench", needs(CHROMIUM), () => {
     for (const folder of folders) rmSync(folder, { recursive: true });
   });
 
-  it("marks the open record's state, and the moves that each caller may and may not make", async () => {
+  it("saves the file that a card downloads", async () => {
+    const { module, save } = project();
+    const files = JSON.stringify(new URL("../fixtures/files.ts", import.meta.url));
+    save(
+      "kit.ts",
+      `import { createFiles } from ${files};
+      export const callers = { Ada: { token: "ada" } };
+      export const { kit } = createFiles([{ data: "é,😀", mimeType: "text/csv", name: "a b.csv" }]);`,
+    );
+    const { bench } = await start(module);
+    await bench.press("files");
+    expect(await bench.send()).toBe("ok");
+    const button = (await bench.card()).button("Download a b.csv");
+    const [saved] = await Promise.all([bench.page.waitForEvent("download"), button.press("Enter")]);
+    expect(saved.suggestedFilename()).toBe("a b.csv");
+    expect(readFileSync(await saved.path(), "utf8")).toBe("é,😀");
+  });
+
+  it("marks the open record's state, and the transitions that each caller may and may not run", async () => {
     const lost = (await call("parcel_create", { label: "Lost lamp" })).structuredContent.id;
     const bench = await withParcel("Lamp", lost);
     const diagram = bench.region("Lifecycle");
-    const move = (name: string) => diagram.getByRole("button", { name, exact: true });
+    const transition = (name: string) => diagram.getByRole("button", { name, exact: true });
     // The card reads the other parcel for its name, which must not open that one.
     await (await bench.card()).sees("Lost lamp");
     expect(await diagram.getByRole("status").innerText()).toBe(`${bench.id} is packed`);
@@ -100,12 +118,12 @@ describe("the workbench", needs(CHROMIUM), () => {
       "recalled",
     ]);
     expect(await diagram.locator("[aria-current]").innerText()).toBe("packed");
-    expect(await move("finish, from recalling to recalled, made by the server").isDisabled()).toBe(true);
-    await move("send, from packed to sent, allowed").waitFor();
+    expect(await transition("finish, from recalling to recalled, run by the server").isDisabled()).toBe(true);
+    await transition("send, from packed to sent, allowed").waitFor();
 
     await bench.field("Caller").selectOption("Sam");
-    await move("send, from packed to sent, blocked").click();
-    await move("recall, from packed to recalling, allowed").waitFor();
+    await transition("send, from packed to sent, blocked").click();
+    await transition("recall, from packed to recalling, allowed").waitFor();
     expect(await diagram.getByRole("listitem").allInnerTexts()).toEqual(["send Only Ada sends parcels"]);
     expect(await bench.send()).toBe("FORBIDDEN");
     expect(await bench.violations()).toEqual([]);
@@ -280,7 +298,7 @@ describe("the workbench", needs(CHROMIUM), () => {
         await bench.field("Label").fill("Half typed");
 
         sendFrom("pakced");
-        const mistake = await bench.textOf("Mistake");
+        const mistake = await bench.textOf("Load error");
         expect(mistake).toContain('Cannot define "parcel_send": state "pakced" is not one of packed, sent');
         expect(mistake).toMatch(/kit\.ts:\d/);
         expect(mistake).not.toContain("core/declare");

@@ -1,10 +1,10 @@
 import { type HistoryStore, memoryHistory, memoryScheduler, type Scheduler } from "@afford/chat-kit";
-import { type ContractCase, historyContract, schedulerContract } from "@afford/chat-kit/testing";
+import { historyContract, schedulerContract } from "@afford/chat-kit/testing";
 import { describe, expect, it } from "#testing";
 import { inVirtualTime } from "../support/clock.ts";
 
 /** The messages of the cases that fail. */
-async function failuresOf(cases: ContractCase[]) {
+async function failuresOf(cases: { run(): Promise<void> }[]) {
   const failures: string[] = [];
   for (const { run } of cases) await inVirtualTime(run).catch(({ message }) => failures.push(message));
   return failures.join("\n");

@@ -10,10 +10,12 @@ import {
   type Envelope,
   initKit,
   type Kit,
+  type Resource,
   toMermaid,
 } from "@afford/chat-kit";
 import { toAiSdkTools, toolsContextFor } from "@afford/chat-kit/agent";
 import { connectKit } from "@afford/chat-kit/remote";
+import { race } from "@afford/chat-kit/testing";
 import { generateText, type ToolSet } from "ai";
 import * as v from "valibot";
 import { z } from "zod";
@@ -197,6 +199,16 @@ type Data = { cents: number; at: string };
 typeOf(await kit.call("bill_send", { id: "b" })).is<Envelope<Data, "sent">>(true);
 typeOf(await kit.call("bill_get", { id: "b" })).is<Envelope<Data, State>>(true);
 typeOf((await kit.call("bill_list", {})).items[0].data).is<Data>(true);
+typeOf((await kit.call("bill_list", {})).items[0].id).is<string>(true);
+typeOf((await kit.call("bill_send", { id: "b" })).id).is<string>(true);
+typeOf((await kit.call("ping", { n: 1 })).id).is<string | null>(true);
+typeOf((await kit.call(action.capability) as Envelope).id).is<string | null>(true);
+typeOf<Envelope>(await kit.call("bill_send", { id: "b" }));
+typeOf((await race(2, () => kit.call("bill_send", { id: "b" }))).won[0].data).is<Data>(true);
+typeOf<CallResult>(await kit.call("bill_list", {}));
+
+const annotated = createKit({ resources: [bill as Resource<Ctx, User>], ctx, principal: () => ({ id: "" }) });
+typeOf(await annotated.call("bill_get", { id: "b" })).is<CallResult>(true);
 typeOf((await kit.call("ping", { n: 1 })).data).is<{ big: string }>(true);
 typeOf((await mixed.call("bill_send", { id: "b" })).state).is<"sent">(true);
 typeOf(await mixed.call("job_go", { id: "j", n: 1 })).is<CallResult>(true);

@@ -20,7 +20,7 @@ interface CardProps {
   part: ToolUIPart | DynamicToolUIPart;
   /** The card reports what the person did in it, for the model to read. */
   onReport(text: string): void;
-  /** The card sends a message for the person. */
+  /** The card sends a chat message on the person's behalf. */
   onSay(text: string): void;
 }
 

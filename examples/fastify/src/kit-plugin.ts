@@ -22,14 +22,16 @@ export function kitPlugin(kit: Kit, options: McpHttpOptions & HttpOptions): Fast
 function routeTo(handler: (request: Request, platform: unknown) => Promise<Response>): RouteHandlerMethod {
   return async (request, reply) => {
     // Fastify's own request.signal also aborts when a body has been read.
-    const left = new AbortController();
-    if (reply.raw.destroyed) left.abort();
-    reply.raw.on("close", () => reply.raw.writableFinished || left.abort());
+    const disconnected = new AbortController();
+    if (reply.raw.destroyed) disconnected.abort();
+    reply.raw.on("close", () => reply.raw.writableFinished || disconnected.abort());
 
     const { method, headers, protocol, host } = request;
     const origin = URL.parse(`${protocol}://${host}`)?.origin ?? "http://localhost";
     const body = request.body as Readable | undefined;
-    const init = { method, headers, body, duplex: "half", signal: left.signal } as unknown as RequestInit;
+    const { signal } = disconnected;
+    // Node's Request accepts Node's headers and streams, but its types do not say so.
+    const init = { method, headers, body, duplex: "half", signal } as unknown as RequestInit;
     const response = await handler(new Request(origin + request.url, init), request);
     // The rest of a body that was refused halfway would block the connection.
     if (body?.readableDidRead && !body.readableEnded) reply.header("connection", "close");

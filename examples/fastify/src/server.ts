@@ -10,7 +10,7 @@ import { kitPlugin } from "./kit-plugin.ts";
 const greet = initKit<object, string>().defineCapability({
   name: "greet",
   title: "Greet",
-  description: "Words a greeting for someone.",
+  description: "Returns a greeting for someone.",
   readOnly: true,
   input: z.object({ name: z.string() }),
   view: z.object({ greeting: z.string() }),

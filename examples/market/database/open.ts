@@ -24,7 +24,10 @@ export async function openDatabase(url?: string): Promise<Database> {
   return url ? openPostgres(url, tables) : openEmbedded(tables);
 }
 
-/** Any number of servers can share this one: the kit's keys, history and timers commit with the product's rows. */
+/**
+ * Several servers can share this database. The kit's keys, history and timers commit together with the
+ * product's rows.
+ */
 async function openPostgres(url: string, tables: string): Promise<Database> {
   const pool = new pg.Pool({ connectionString: url });
   pool.on("error", (error) => console.error(`PostgreSQL: ${error.message}`));
@@ -49,8 +52,8 @@ async function openPostgres(url: string, tables: string): Promise<Database> {
 }
 
 /**
- * The data ends with the process, so the default ledger, history and scheduler will do, which are in memory too.
- * PGlite makes queries wait for a transaction.
+ * The data is lost when the process ends, so the default in-memory ledger, history and scheduler are enough.
+ * PGlite has one connection, and makes other queries wait while a transaction runs.
  */
 async function openEmbedded(tables: string): Promise<Database> {
   const client = new PGlite();

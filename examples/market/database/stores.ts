@@ -21,7 +21,7 @@ type Table =
   | typeof receiptTable
   | typeof reportTable;
 
-/** Reads and writes the rows of one table, as the records that the kit takes. */
+/** Reads and writes the rows of one table, in the shape of the kit's records. */
 function storeOf<T extends Table>(typedTable: T, idPrefix: string) {
   type Row = T["$inferSelect"];
   type Values = Omit<T["$inferInsert"], "shop" | "id"> & { id?: string };

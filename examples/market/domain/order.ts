@@ -60,7 +60,7 @@ export const order = defineResource({
   create: {
     title: "Place order",
     description:
-      "Place an order, reserve its stock and open its payment. If any line is short, nothing is reserved.",
+      "Place an order, reserve its stock and open its payment. If any product has too little stock, nothing is reserved.",
     input: z.strictObject({
       customer_id: Id.describe("Who is ordering"),
       lines: z.array(z.strictObject({ product_id: Id, quantity: Quantity })).min(1).max(50)
@@ -89,7 +89,7 @@ export const order = defineResource({
         pay_by,
       });
 
-      // By name, since payment.ts imports this file.
+      // This calls the capability by name, because importing payment.ts would be a circular import.
       await call("payment_create", { order_id: placed.id, amount: total, currency });
       return placed;
     },

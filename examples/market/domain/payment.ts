@@ -9,7 +9,7 @@ import { receipt } from "./receipt.ts";
 import { Cursor, formatMoney, Id, MONEY } from "./values.ts";
 
 const STATES = ["pending", "failed", "captured", "in_review", "refunded"] as const;
-/** A refund of up to this many cents is made with no question. */
+/** A refund of up to this many cents needs no confirmation. */
 const SMALL_REFUND = 10_00;
 
 const Payment = z.object({
@@ -67,7 +67,8 @@ export const payment = defineResource({
 
   list: {
     title: "Payments",
-    description: "List the shop's payments, newest first. Those in_review wait for a manager.",
+    description:
+      "List the shop's payments, newest first. A payment in_review has a refund that waits for a manager.",
     input: z.object({
       order_id: Id.optional().describe("Only this order's payment"),
       state: z.enum(STATES).optional(),
@@ -111,7 +112,8 @@ export const payment = defineResource({
       from: "captured",
       to: ["captured", "in_review", "refunded"],
       title: "Refund",
-      description: "Give back some or all of a payment. Over the shop's limit, it waits for a second person.",
+      description:
+        "Give back some or all of a payment. A refund over the shop's limit waits for a second person's approval.",
       input: z.strictObject({ cents: z.int().positive().describe("How much to give back, in cents") }),
       idempotencyKey: "optional",
       guard({ cents }, { current: { view } }) {

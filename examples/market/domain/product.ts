@@ -8,7 +8,8 @@ const Units = z.strictObject({ quantity: Quantity });
 
 export const product = defineResource({
   name: "product",
-  description: "Something that the shop sells. Its stock leaves out what orders have reserved.",
+  description:
+    "Something that the shop sells. Its stock does not include the units that orders have reserved.",
   states: ["on_sale"],
   view: z.object({ name: z.string(), price: z.int(), stock: z.int(), currency: z.string() }),
   heading: "name",

@@ -1,4 +1,5 @@
-// An effect that runs after the commit. A capture only queues its receipt, so one that is rolled back sends none.
+// An effect that runs after the commit. A capture only queues its receipt, so a capture that is rolled back
+// sends no email.
 import { z } from "zod";
 import { defineResource } from "../context.ts";
 import { receipts } from "../database/stores.ts";

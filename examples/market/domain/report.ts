@@ -1,4 +1,5 @@
-// A long job. A move holds its record's lock, so each one adds up a single day, and a cancel can come between two.
+// A long job. A transition holds its record's lock, so each run adds up a single day, and `cancel` can run
+// between two days.
 import { z } from "zod";
 import { defineResource } from "../context.ts";
 import { reports, totalsOfDay } from "../database/stores.ts";
@@ -21,7 +22,8 @@ function daysIn(month: string): number {
 
 export const report = defineResource({
   name: "report",
-  description: "What was paid and refunded for the orders of one month. Its sums are whole once it is done.",
+  description:
+    "What was paid and refunded for the orders of one month. Its totals are final once it is done.",
   states: ["running", "done", "cancelled", "failed"],
   view: z.object({
     month: z.string(),
@@ -62,7 +64,8 @@ export const report = defineResource({
       to: ["running", "done"],
       title: "Add a day",
       internal: true,
-      // A time in the past, so each step follows the last at once. `"now"` is only for a move that leaves its state.
+      // A time in the past, so each day follows the previous one at once. `"now"` is only for a transition
+      // that leaves its state.
       due: () => 0,
       retry: { otherwise: "give_up" },
       summary: (_, { view }) => `Day ${view.days_done + 1} of ${view.days}`,

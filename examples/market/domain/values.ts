@@ -6,7 +6,7 @@ export const Cursor = z.string().regex(/^\d{1,15}$/, "must be the next_cursor of
 // PostgreSQL can't store a NUL in text.
 export const Name = z.string().trim().min(1).max(200).refine(
   (text) => !text.includes("\0"),
-  "must have no NUL",
+  "must not contain a NUL character",
 );
 export const Cents = z.int().min(1).max(1_000_000_00).describe("An amount in cents");
 export const Quantity = z.int().min(1).max(10_000).describe("How many units");

@@ -1,7 +1,7 @@
 import { type CallHandler, type ExecutionContext, Injectable, type NestInterceptor } from "@nestjs/common";
 import { map, type Observable } from "rxjs";
 
-/** Takes the accountants' note out of an invoice before it leaves. */
+/** Removes the accountants' note from an invoice before the response is sent. */
 @Injectable()
 export class HideNotesInterceptor implements NestInterceptor {
   intercept(_context: ExecutionContext, next: CallHandler): Observable<unknown> {

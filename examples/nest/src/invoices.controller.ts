@@ -38,7 +38,7 @@ interface Invoice extends NewInvoice {
 export class InvoicesController {
   readonly #invoices = new Map<string, Invoice>();
 
-  // It has no mark, so only REST reaches it.
+  // This route has no @Capability, so only REST clients can call it.
   @Get("export")
   export() {
     return { customers: [...this.#invoices.values()].map(({ customer }) => customer) };

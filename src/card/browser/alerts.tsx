@@ -4,13 +4,13 @@ import { card } from "./context.ts";
 import { type Content, h } from "./dom.ts";
 import { Notice, RefreshNotice, RefusalNotice } from "./notice.tsx";
 
-/** The refusal that the person is to be told of. A question is not one. */
+/** The refusal to show as an error. A request for confirmation is shown in the footer instead. */
 export function shownRefusal(): Refusal | undefined {
   const { state: { error, pending }, flow: { conflict, form } } = card;
   return conflict ?? (error && confirmationOf(error) || form && pending ? undefined : error);
 }
 
-/** All that has gone wrong. */
+/** All the errors and warnings that are shown. */
 export function Alerts(): Content {
   const [{ refreshError }, { caveat }, refusal] = [card.state, card.flow, shownRefusal()];
   return (

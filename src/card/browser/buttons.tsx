@@ -18,7 +18,10 @@ interface ButtonProps {
   "data-focus"?: string;
 }
 
-/** A button that starts a call or changes the view. `disabled` would throw the focus away, so it has `aria-disabled`. */
+/**
+ * A button that starts a call or changes the view. It uses `aria-disabled`, because `disabled` would make it
+ * lose the focus.
+ */
 export function Button(
   { onPress, isSettling, disabled, children, ...attributes }: ButtonProps,
 ): Content {
@@ -46,7 +49,10 @@ export function Button(
   );
 }
 
-/** An action's button, styled by its intent. A final one ends a form or a question, and stands out. */
+/**
+ * An action's button, styled by its intent. `isFinal` marks the button that submits a form or confirms an
+ * action.
+ */
 export function ActionButton(
   { action, isFinal, ...rest }: ButtonProps & { action: Action; isFinal?: boolean },
 ): Content {
@@ -61,7 +67,9 @@ export function ActionButton(
   );
 }
 
-/** The button that closes a form or a question. */
+/**
+ * The button that closes a form or a confirmation. It says "Go back" beside an action such as "Cancel order".
+ */
 export function CancelButton({ action }: { action: Action }): Content {
   const wouldConfuse = action.title.toLowerCase().startsWith(say("cancel").toLowerCase());
   return <Button onPress={card.flow.cancel}>{say(wouldConfuse ? "goBack" : "cancel")}</Button>;

@@ -17,7 +17,7 @@ import { HistorySection, Timeline } from "./timeline.tsx";
 import { Value } from "./values/value.tsx";
 import { entitlementEntry, viewOf } from "./values/view.ts";
 
-/** The whole card. `emptyText` stands where there is no result and none is coming. */
+/** The whole card. `emptyText` is shown when there is no result and none is expected. */
 export function Card({ emptyText }: { emptyText?: string }): Content {
   const { state, store, page, flow: { form } } = card;
   const { envelope, error, status, awaited } = state;
@@ -49,7 +49,7 @@ export function Card({ emptyText }: { emptyText?: string }): Content {
         {shown && <Body result={shown} offers={offers} />}
         {awaited && (
           <p class="placeholder running">
-            {shown ? say("awaiting", { action: awaitedTitle! }) : say("running")}
+            {shown ? say("waitingForResult", { action: awaitedTitle! }) : say("running")}
           </p>
         )}
         {!titles && !error && !awaited &&

@@ -6,11 +6,11 @@ import type { Locale } from "./locale/locale.ts";
 
 /** What a web page adds to a card. */
 export interface PageLinks {
-  /** The address of what a read shows. */
+  /** Returns the URL fragment of the page that shows a read's result. */
   addressOf(read: Action): string | undefined;
   /** Goes back through the browser's history. */
   back(): void;
-  /** Names the browser's tab. */
+  /** Sets the title of the browser's tab. */
   setTitle(title: string | undefined): void;
 }
 
@@ -31,5 +31,5 @@ export interface CardContext extends Locale {
 /** The one card of this page. `mount` fills it in, and keeps it up to date. */
 export const card = {} as CardContext;
 
-/** One of the card's own texts. */
+/** Returns one of the card's own texts, in the person's language. */
 export const say: Locale["say"] = (name, values) => card.say(name, values);

@@ -32,7 +32,8 @@ export declare namespace h.JSX {
   }
 }
 
-// Superfine tells a text from an element by comparing the text with the tag, and a record's id may well be "a".
+// Superfine keeps a text node's text in the same field as an element's tag, so it would mistake the text "a" for
+// an <a>. Each tag is therefore an object, which never equals a string.
 const tags: Record<string, object> = {};
 
 /** Makes an element, or calls a component. */
@@ -49,17 +50,20 @@ export function h(
   return content;
 }
 
-/** Several things side by side. */
+/** Groups children without a wrapping element. */
 export function Fragment({ children }: { children?: Content }): Content {
   return children;
 }
 
-/** Makes `<main>` hold this content, and changes no more of it than it must. */
+/** Patches `<main>` to match this content. */
 export function render(content: Content, main: HTMLElement): void {
   patch(main, element("main", {}, nodesOf(content)));
 }
 
-/** What is absent keeps its place as an empty text, so that its neighbours keep their elements. */
+/**
+ * An absent child becomes an empty text node, so that its siblings keep their positions and their DOM
+ * elements.
+ */
 function nodesOf(content: Content): VNode[] {
   if (Array.isArray(content)) return content.flatMap(nodesOf);
   return [

@@ -1,7 +1,8 @@
-// What happens between pressing an action's button and its result: the form, the question and the way back.
-import { isNextPage } from "../../app/history.ts";
+// What happens between pressing an action's button and seeing its result: the form, the confirmation and
+// cancelling.
+import { isNextPage } from "../../app/back-stack.ts";
 import { type Refusal, resultFields } from "../../app/outcome.ts";
-import { CHANGED } from "../../app/questions.ts";
+import { RECORD_CHANGED } from "../../app/confirmations.ts";
 import type { EnvelopeStore } from "../../app/state.ts";
 import { confirmationOf } from "../../core/contract/error.ts";
 import type { Action, Envelope } from "../../core/contract/wire.ts";
@@ -21,28 +22,30 @@ import {
 } from "./form/open-form.ts";
 import { keyOf, offerFor, subjectOf } from "./offers.ts";
 
-/** How long after a question appears a tap can't agree to it. A second tap on a slow phone comes within this. */
+/**
+ * How long a new confirmation ignores taps. On a slow phone, an impatient second tap comes within this time.
+ */
 const SETTLE_MS = 800;
 
-/** The state of a card beyond its store's, and the commands that change it. */
+/** The state that a card has in addition to its store, and the commands that change that state. */
 export interface Flow {
   /** The form that is open. */
   form?: OpenForm;
   /** A conflict that the card found by itself, for a record that has no version. */
   conflict?: Refusal;
-  /** What the person must know of the last write, though it succeeded. */
+  /** A warning about the last write, which succeeded. */
   caveat?: string;
-  /** Whether the question has only just appeared. */
+  /** Whether the confirmation has only just appeared. */
   isSettling?: boolean;
   /** Runs an action, or opens its form. */
   choose(action: Action): void;
-  /** Runs an action as it is. */
+  /** Runs an action without opening a form. */
   run(action: Action): Promise<void>;
   /** Sends the open form. Without arguments it only shows the errors that the form has found. */
   submit(args: Action["args"] | undefined): Promise<void>;
-  /** Steps back from a question to its form, or closes the form and forgets what was typed. */
+  /** Goes back from a confirmation to its form, or closes the form and discards what was typed. */
   cancel(): void;
-  /** The same, but what was typed is there when the form is opened again. */
+  /** Like `cancel`, but what was typed is restored when the form is opened again. */
   escape(): void;
   /** Closes the form, and keeps what was typed. */
   leaveForm(): void;
@@ -50,7 +53,7 @@ export interface Flow {
   hasUnsaved(): boolean;
 }
 
-/** Follows a store, and calls `redraw` after each change of either. */
+/** Creates the flow for a store. It calls `redraw` after each change to the store or the flow. */
 export function createFlow(store: EnvelopeStore, redraw: () => void): Flow {
   const now = store.getSnapshot;
   /** Forms that were left with something typed in them, by their action. */
@@ -96,7 +99,7 @@ export function createFlow(store: EnvelopeStore, redraw: () => void): Flow {
       await store.refresh();
       if (form !== flow.form) return;
       if (wouldOverwrite(form, args, now().envelope as Envelope)) {
-        flow.conflict = CHANGED;
+        flow.conflict = RECORD_CHANGED;
         rebase(form);
         return redraw();
       }
@@ -116,7 +119,7 @@ export function createFlow(store: EnvelopeStore, redraw: () => void): Flow {
       if (form === flow.form) flow.form = undefined;
       const { data, replayed } = resultFields(result);
       const labels = form && stillFilled(form, sent, data).map(({ label }) => label).join(", ");
-      flow.caveat = replayed ? say("replayed") : labels && say("notEmptied", { labels });
+      flow.caveat = replayed ? say("alreadyDone") : labels && say("notCleared", { labels });
       redraw();
     } else if (form && error && form === flow.form) {
       if (placeIssues(form.draft, error)) store.dismiss();
@@ -141,7 +144,7 @@ export function createFlow(store: EnvelopeStore, redraw: () => void): Flow {
 
   function rebase(form: OpenForm): void {
     const offer = form.record && offerFor(form.action, now().envelope);
-    if (offer) rebaseForm(form, offer, now().envelope as Envelope, say("changedToo"));
+    if (offer) rebaseForm(form, offer, now().envelope as Envelope, say("fieldConflict"));
   }
 
   store.subscribe(() => {
@@ -150,7 +153,7 @@ export function createFlow(store: EnvelopeStore, redraw: () => void): Flow {
     if (error && error !== before.error) {
       if (flow.form && error.kind === "stale_version") rebase(flow.form);
       if (confirmationOf(error)) {
-        // Focus goes to the question, and not to the button that agrees.
+        // The focus goes to the question, so that a second Enter can't press the confirm button.
         focusSoon("question");
         flow.isSettling = true;
         clearTimeout(settleTimer);

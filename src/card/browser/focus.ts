@@ -30,7 +30,10 @@ export function watchFocus(): void {
   });
 }
 
-/** Runs a redraw. If that takes away what had the keyboard's focus, the focus goes to what matters now. */
+/**
+ * Runs a redraw. If the redraw removes the focused element, the focus goes to the last button that was used,
+ * or to the heading.
+ */
 export function keepingFocus(redraw: () => void, scrolls: boolean): void {
   const had = document.hasFocus() && document.activeElement as HTMLElement;
   const key = had && had.dataset.focus;

@@ -1,4 +1,4 @@
-import { isNextPage } from "../../app/history.ts";
+import { isNextPage } from "../../app/back-stack.ts";
 import { confirmationOf } from "../../core/contract/error.ts";
 import { MAX_BULK } from "../../core/contract/kit.ts";
 import type { Action } from "../../core/contract/wire.ts";
@@ -9,7 +9,7 @@ import { Form } from "./form/form.tsx";
 import { keyOf, type Offers } from "./offers.ts";
 import { selectedIds } from "./selection.ts";
 
-/** What the person can do now: answer a question, fill in a form, or choose an action. */
+/** What the person can do now: confirm an action, fill in a form, or choose an action. */
 export function Footer({ offers }: { offers: Offers }): Content {
   const { state: { envelope, error }, flow: { form, run, isSettling } } = card;
   const asked = error && confirmationOf(error);
@@ -37,7 +37,7 @@ export function Footer({ offers }: { offers: Offers }): Content {
   const selected = offers.bulks.length ? selectedIds() : [];
   const worded = (action: Action): Action =>
     isNextPage(envelope, action) ? { ...action, title: say("nextPage") } : action;
-  // Only a list's create is its main button.
+  // A bulk action is never styled as primary, because the main button of a list is its create.
   const forSelected = ({ intent, ...bulk }: Action): Action => ({
     ...bulk,
     ...intent === "destructive" && { intent },
@@ -52,8 +52,8 @@ export function Footer({ offers }: { offers: Offers }): Content {
           <>
             <p>
               {isTooMany
-                ? say("selectFewer", { most: MAX_BULK })
-                : say("selected", { count: selected.length })}
+                ? say("tooManySelected", { max: MAX_BULK })
+                : say("selectedCount", { count: selected.length })}
             </p>
             <ActionButtons actions={offers.bulks.map(forSelected)} disabled={isTooMany} />
           </>

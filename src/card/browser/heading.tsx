@@ -6,14 +6,14 @@ import { type Content, Fragment, h } from "./dom.ts";
 import { Badge } from "./values/scalar.tsx";
 import { kindAndId, nameEntryOf, viewOf } from "./values/view.ts";
 
-/** The words at the top of a card. */
+/** The title at the top of a card. */
 export interface Titles {
   title: string;
-  /** The line above it. */
+  /** The small line above the title. */
   overline?: string;
 }
 
-/** What a result is called. */
+/** Returns the title for a result. */
 export function titlesOf(result: CallResult): Titles {
   const [{ resource }, known] = [result, card.transport.list()];
   const { title = humanize(resource) } =
@@ -30,7 +30,7 @@ export function titlesOf(result: CallResult): Titles {
   return name ? { title: String(name.value), overline: kind } : { title: kind };
 }
 
-/** The top of a card. `children` stand at its far end. */
+/** The top of a card. `children` are placed after the title and the badge. */
 export function Heading(
   { titles: { title, overline }, result, children }: {
     titles: Titles;
@@ -45,7 +45,8 @@ export function Heading(
   async function back(): Promise<void> {
     if (page) return page.back();
     await store.back();
-    // The store reads it again by itself only after a write of this card's.
+    // The store refreshes the previous result only if this card made a write. Someone else may have changed
+    // it too.
     if (store.getSnapshot().envelope?.at === previous!.at) store.refresh();
   }
   return (

@@ -1,4 +1,4 @@
-// The script of the card that an MCP Apps host frames.
+// The script of the card in a chat app.
 import { hostTransport } from "../../app/host-transport.ts";
 import { createPageStore } from "../../app/store.ts";
 import { Card } from "./card.tsx";

@@ -29,7 +29,7 @@ interface Props {
   isSelectable: boolean;
 }
 
-/** A list with its filters, or the answer of a bulk call with its refusals. */
+/** A list with its filters, or the result of a bulk call with its refusals. */
 export function ListBody({ list, view, isSelectable }: Props): Content {
   const { reads, state: { source, previous } } = card;
   const { resource, items, refused } = list;
@@ -61,7 +61,7 @@ function Rows({ list: { resource, items }, view, isSelectable }: Props): Content
   const rows = items.map((item) => ({ item, name: recordNameOf(item, view), fields: fieldsOf(item) }));
   const all = columnsOf(rows.map(({ fields }) => fields));
   const columns = view.columns?.flatMap((path) => all.filter((column) => column.path === path)) ??
-    all.filter(({ path, value }) => path !== "id" && isScalar(value)).slice(
+    all.filter(({ path, value }) => path !== "id" && path !== view.heading && isScalar(value)).slice(
       0,
       page ? COLUMNS.page : COLUMNS.chat,
     );
@@ -74,7 +74,7 @@ function Rows({ list: { resource, items }, view, isSelectable }: Props): Content
       <thead>
         <tr>
           {selected && (
-            <Tick
+            <Checkbox
               selected={selected}
               ids={items.map(({ id }) => id!)}
               label={say("selectAll")}
@@ -91,7 +91,9 @@ function Rows({ list: { resource, items }, view, isSelectable }: Props): Content
             key={`row ${item.id}`}
             onclick={(event) => openRow(event, item)}
           >
-            {selected && <Tick selected={selected} ids={[item.id!]} label={say("select", { title: name })} />}
+            {selected && (
+              <Checkbox selected={selected} ids={[item.id!]} label={say("selectRow", { title: name })} />
+            )}
             <th scope="row">
               <Button
                 class="row"
@@ -112,13 +114,16 @@ function Rows({ list: { resource, items }, view, isSelectable }: Props): Content
   );
 }
 
-/** A form or a question is about the rows that were ticked when it appeared. */
-function isAnswering(): boolean {
+/**
+ * Whether a form or a confirmation is open. It applies to the rows that were selected, so the selection must
+ * not change.
+ */
+function isSelectionLocked(): boolean {
   const { flow: { form }, state: { error } } = card;
   return !!(form ?? (error && confirmationOf(error)));
 }
 
-function Tick(
+function Checkbox(
   { selected, ids, label }: { selected: string[]; ids: string[]; label: string },
 ): Content {
   const others = selected.filter((id) => !ids.includes(id));
@@ -131,7 +136,7 @@ function Tick(
           type="checkbox"
           aria-label={label}
           checked={isTicked}
-          disabled={isAnswering()}
+          disabled={isSelectionLocked()}
           indeterminate={count > 0 && !isTicked}
           onchange={() => select(isTicked ? others : [...others, ...ids])}
         />

@@ -41,7 +41,7 @@ export function mount(
 
   Object.assign(card, given, { flow, redraw, reads: createReads(transport) });
   watchFocus();
-  // Escape also ends the composing of a character, and then it is not meant for the card.
+  // Escape also cancels the composition of a character in an input method. The card must ignore that Escape.
   addEventListener("keydown", ({ key, isComposing }) => key === "Escape" && !isComposing && flow.escape());
   redraw();
 }

@@ -1,19 +1,19 @@
-import { isNextPage } from "../../app/history.ts";
+import { isNextPage } from "../../app/back-stack.ts";
 import { isNamed } from "../../app/names.ts";
 import { resultFields } from "../../app/outcome.ts";
 import { isWait } from "../../app/polling.ts";
 import type { CardState } from "../../app/state.ts";
 import type { Action, CallResult } from "../../core/contract/wire.ts";
 
-/** A result's next actions, by where the card puts them. */
+/** A result's next actions, grouped by where the card shows them. */
 export interface Offers {
-  /** A list's create, which stands above it. */
+  /** A list's create, which is shown above the list. */
   creates: Action[];
   /** A list's bulk actions, which are for the selected rows. */
   bulks: Action[];
   /** The read of a record's history, which is drawn in place. */
   history?: Action;
-  /** All others, and what a refusal offers beyond them. */
+  /** All other actions, including those that only the refusal offers. */
   buttons: Action[];
 }
 
@@ -34,7 +34,10 @@ export function offerFor(action: Action, result: CallResult | undefined): Action
   return result?.allowed_next_actions.find((offer) => keyOf(offer) === keyOf(action));
 }
 
-/** Sorts what the shown result and its refusal offer. `kindOf` is undefined where there is no manifest. */
+/**
+ * Groups the actions that the shown result and its refusal offer. `kindOf` returns undefined if there is no
+ * manifest.
+ */
 export function offersOf(
   { envelope, error }: CardState,
   kindOf: (action: Action) => string | undefined,

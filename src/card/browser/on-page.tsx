@@ -22,9 +22,9 @@ let capabilities: CapabilityInfo[] = [];
 const transport: Transport = {
   list: () => capabilities,
   async call(capability, args, _auth, options) {
-    const answer = await api(capability, args, options?.signal);
-    if (isCallResult(answer)) return answer;
-    throw new TypeError("The answer is no envelope");
+    const body = await api(capability, args, options?.signal);
+    if (isCallResult(body)) return body;
+    throw new TypeError("The response is not an envelope");
   },
 };
 const store = createPageStore(transport);
@@ -33,7 +33,8 @@ function start(manifest: unknown): void {
   capabilities = (manifest as KitManifest).capabilities;
   const starts = startsOf(capabilities);
   const home = starts.find((action) => store.capabilityOf(action)!.kind === "list");
-  // It follows the store before the card does, while the page still has its old height.
+  // The router subscribes to the store before the card does, so that it saves the scroll position before the
+  // page is redrawn.
   const router = createRouter(store, capabilities, home);
   const page: PageLinks = {
     addressOf(read) {

@@ -3,8 +3,11 @@ import type { Action, Envelope } from "../../core/contract/wire.ts";
 import { card } from "./context.ts";
 import { recordNameOf, viewOf } from "./values/view.ts";
 
-/** A browser has six connections to a server, and the person's own calls must not wait behind these. */
-const lanes: Promise<unknown>[] = Array(3).fill(Promise.resolve());
+/**
+ * Three queues for these reads. A browser opens six connections to a server, and the person's own calls need
+ * the others.
+ */
+const queues: Promise<unknown>[] = Array(3).fill(Promise.resolve());
 
 const KEPT_MS = 60_000;
 
@@ -16,8 +19,8 @@ export function getOf(resource: string, id: string): Action {
 }
 
 /**
- * What a record is called. It is read in the background, once a minute at most, and the card is then drawn again.
- * Until then it has no name, and neither has one that this person can't read.
+ * Returns a record's name. The record is read in the background, at most once a minute, and the card is then
+ * drawn again. Returns undefined until then, and for a record that this person can't read.
  */
 export function nameOfRecord(resource: string, id: string): string | undefined {
   const key = `${resource} ${id}`;
@@ -25,7 +28,7 @@ export function nameOfRecord(resource: string, id: string): string | undefined {
   if (known && Date.now() - known.at < KEPT_MS) return known.name;
   const fresh = { name: known?.name, at: Date.now() };
   found.set(key, fresh);
-  lanes.push(lanes.shift()!.then(async () => {
+  queues.push(queues.shift()!.then(async () => {
     const { result } = await readOutcomeOf(card.transport, getOf(resource, id));
     fresh.name = result && recordNameOf(result as Envelope, viewOf(resource));
     card.redraw();

@@ -7,11 +7,14 @@ import { ReadLink } from "./values/reference.tsx";
 import { Fields, Value } from "./values/value.tsx";
 import { kindAndId, otherEntries, rootEntry, type View } from "./values/view.ts";
 
-/** A record or a stateless result: its data, its files, what it is related to, and why a move is blocked. */
+/**
+ * A record or a stateless result: its data, its files, its links, and the reasons why transitions are
+ * blocked.
+ */
 export function RecordBody({ record, view }: { record: Envelope; view: View }): Content {
   const { data, attachments, blocked, links = [] } = record;
   const entries = otherEntries(record, view);
-  // A link to one record is drawn in its own field, if the hints have come.
+  // A link to one record is drawn in its own field, if the card has received the field hints.
   const related = links.filter(({ args, field }) => args.id === undefined || !view.fields?.[field]);
   return (
     <>
@@ -39,7 +42,7 @@ export function RecordBody({ record, view }: { record: Envelope; view: View }): 
       )}
       {blocked && (
         <section>
-          <h2>{say("blocked")}</h2>
+          <h2>{say("blockedActions")}</h2>
           <ul>
             {blocked.map(({ title, reason }) => (
               <li>

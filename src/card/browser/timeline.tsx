@@ -10,7 +10,7 @@ import { Time, Word } from "./values/scalar.tsx";
 /** What has been read of the shown record's history. It is read again whenever the record is. */
 let shown: Partial<HistoryPage> & { record?: Envelope; error?: Refusal } = {};
 
-/** Undefined until the person has folded or unfolded it. */
+/** Undefined until the person has collapsed or expanded the history. */
 let isUnfolded: boolean | undefined;
 
 async function load(read: Action, cursor?: string): Promise<void> {
@@ -25,7 +25,7 @@ async function load(read: Action, cursor?: string): Promise<void> {
   card.redraw();
 }
 
-/** A record's history. A chat folds it away, and reads it only when it is unfolded. */
+/** A record's history. In a chat it starts collapsed, and is read only when the person expands it. */
 export function HistorySection({ read, record }: { read: Action; record: Envelope }): Content {
   const isOpen = isUnfolded ?? !!card.page;
   return (
@@ -69,8 +69,8 @@ export function Timeline(
 
 function itemOf({ title, from, to, at, caller, client_id: client, surface, summary }: HistoryEntry): Content {
   const who = surface === "timer"
-    ? [say("automatic")]
-    : [caller && say("by", { caller }), client && say("via", { client })];
+    ? [say("byTimer")]
+    : [caller && say("byCaller", { caller }), client && say("viaClient", { client })];
   return (
     <li>
       <strong>{title}</strong> {from !== to && (

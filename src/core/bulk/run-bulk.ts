@@ -14,33 +14,36 @@ import { questionAfterChange, questionOf, requireToken, tokenFor } from "../step
 import { keyEntryOf, keyReused, refuseUnlessOptional } from "../steps/idempotency.ts";
 import { parseArguments } from "../steps/input.ts";
 import { progressFor } from "../steps/progress.ts";
-import { type Standing, survey } from "./survey.ts";
+import { type Preview, preview } from "./preview.ts";
+
+const CHANGED =
+  "The record changed after the call was confirmed, so it was skipped. Read it, and then try again.";
 
 type RunOne = (call: Call) => Promise<CallResult>;
 
-/** Runs a transition on each of a call's `ids`, in order, after one question for them all. */
+/** Runs a transition on each of a call's `ids`, in order, after one confirmation for all of them. */
 export async function runBulk(call: Call, name: string, runOne: RunOne): Promise<BulkEnvelope> {
   const { operation: { info, declared }, ignored } = call;
   const transition = transitionFor(call, name);
-  const standings = new Map<string, Standing>();
+  const previews = new Map<string, Preview>();
   for (const id of new Set(call.args.ids as string[])) {
     stopIfAborted(call);
-    const standing = await survey(await recordCall(call, transition, id), id, !!declared.confirm);
-    if (!standings.has(standing.id)) standings.set(standing.id, standing);
+    const previewed = await preview(await recordCall(call, transition, id), id, !!declared.confirm);
+    if (!previews.has(previewed.id)) previews.set(previewed.id, previewed);
   }
-  const isConfirmed = !!declared.confirm && await confirmAll(call, [...standings.values()]);
+  const isConfirmed = !!declared.confirm && await confirmAll(call, [...previews.values()]);
   await claimArguments(call);
 
   const progress = progressFor(call, { hasEnded: false });
   const items: Envelope[] = [];
   const refused: BulkEnvelope["refused"] = [];
-  for (const standing of standings.values()) {
+  for (const previewed of previews.values()) {
     try {
-      items.push(await runRecord(standing, isConfirmed, runOne) as Envelope);
+      items.push(await runRecord(previewed, isConfirmed, runOne) as Envelope);
     } catch (refusal) {
-      refused.push({ id: standing.id, ...withOpenActions(call, refusal as ChatKitError).toJSON() });
+      refused.push({ id: previewed.id, ...withOpenActions(call, refusal as ChatKitError).toJSON() });
     }
-    await progress({ progress: items.length + refused.length, total: standings.size });
+    await progress({ progress: items.length + refused.length, total: previews.size });
   }
   return {
     resource: info.resource,
@@ -73,17 +76,17 @@ async function recordCall(bulk: Call, transition: Operation, id: string): Promis
   return { ...call, key: call.key && { ...call.key, isAuto: !!key?.isAuto } };
 }
 
-/** Throws the one question, if there is one. Otherwise says whether the call was confirmed. */
-async function confirmAll(call: Call, standings: Standing[]): Promise<boolean> {
+/** Throws CONFIRMATION_REQUIRED if the call still has to be confirmed. Otherwise returns whether it has the token. */
+async function confirmAll(call: Call, previews: Preview[]): Promise<boolean> {
   // A record that an earlier attempt has done keeps the token that it had, so a retry is not asked again.
-  const token = tokenFor(call, undefined, standings.map((standing) => standing.token));
+  const token = tokenFor(call, undefined, previews.map((previewed) => previewed.token));
   if (call.own.confirm_token === token) return true;
-  const records = standings.flatMap(({ ready }) => ready ? { ...ready.current, id: ready.id } : []);
+  const records = previews.flatMap(({ ready }) => ready ? { ...ready.current, id: ready.id } : []);
   const { bulk } = call.operation.declared;
   const wording = (): Awaitable<string | false> =>
     typeof bulk === "object" && bulk.confirm
       ? questionOf(call, bulk.confirm, records)
-      : joined(call, standings);
+      : joined(call, previews);
   const question = records.length > 0 &&
     (await wording() || questionAfterChange(call));
   requireToken(call, undefined, token, question);
@@ -91,18 +94,21 @@ async function confirmAll(call: Call, standings: Standing[]): Promise<boolean> {
 }
 
 /** One question, made of the records' own. */
-function joined({ operation: { standsFor } }: Call, standings: Standing[]): string | false {
+function joined({ operation: { derivedFrom } }: Call, previews: Preview[]): string | false {
   const idsByQuestion = new Map<string, string[]>();
-  for (const { id, question } of standings) {
+  for (const { id, question } of previews) {
     if (question) idsByQuestion.set(question, [...idsByQuestion.get(question) ?? [], id]);
   }
-  const count = standings.filter(({ ready }) => ready).length;
+  const count = previews.filter(({ ready }) => ready).length;
   const lines = [...idsByQuestion].map(([question, ids]) => `${ids.join(", ")}: ${question}`);
   return lines.length > 0 &&
-    [`${standsFor?.info.title}: ${count} ${count === 1 ? "record" : "records"}.`, ...lines].join("\n");
+    [`${derivedFrom?.info.title}: ${count} ${count === 1 ? "record" : "records"}.`, ...lines].join("\n");
 }
 
-/** The key keeps no answer, since a retry tries the refused records again. It keeps what it was used for. */
+/**
+ * Stores the arguments under the bulk call's key. No answer is stored, since a retry runs the refused records
+ * again.
+ */
 async function claimArguments(call: Call): Promise<void> {
   if (!call.key) return;
   const { name, fingerprint: value, owner } = keyEntryOf(call, call.key);
@@ -116,7 +122,7 @@ async function claimArguments(call: Call): Promise<void> {
 }
 
 function runRecord(
-  { call, token, failure }: Standing,
+  { call, token, failure }: Preview,
   isConfirmed: boolean,
   runOne: RunOne,
 ): Promise<CallResult> {
@@ -126,7 +132,7 @@ function runRecord(
       return await runOne({ ...call, own: { ...call.own, confirm_token: isConfirmed ? token : undefined } });
     } catch (refusal) {
       if (!ChatKitError.is(refusal) || refusal.code !== "CONFIRMATION_REQUIRED") throw refusal;
-      throw new ChatKitError("CONFLICT", "The record changed after it was confirmed. Send it again.", {
+      throw new ChatKitError("CONFLICT", CHANGED, {
         kind: "changed",
       });
     }

@@ -2,7 +2,7 @@
 import type { AuthInfo, CallOptions } from "../contract/kit.ts";
 import type { Transaction } from "../contract/transaction.ts";
 import type { Current } from "../declare/contexts.ts";
-import type { Operation, RecordType, TimedMove } from "../declare/operation.ts";
+import type { Operation, RecordType, TimedTransition } from "../declare/operation.ts";
 import type { ChatKitError } from "../contract/error.ts";
 import type { HistoryStore } from "../history/history-store.ts";
 import type { KitHooks } from "../kit-options.ts";
@@ -14,9 +14,9 @@ import type { Scheduler } from "../timers/scheduler.ts";
 import type { Waiters } from "../waiting/waiters.ts";
 import type { Holds } from "./holds.ts";
 import type { Trace } from "./trace.ts";
-import type { Unit } from "./unit.ts";
+import type { UnitOfWork } from "./unit-of-work.ts";
 
-/** A kit, from the inside. */
+/** The internal state of a kit. */
 export interface Runtime {
   readonly hooks: KitHooks;
   readonly operations: ReadonlyMap<string, Operation>;
@@ -40,12 +40,12 @@ export interface Caller {
   readonly trace: Trace;
   readonly principal: unknown;
   readonly auth: AuthInfo | undefined;
-  /** Whether the owner's own code vouches for them. Then neither scopes nor `visible` apply. */
+  /** Whether the server's own code chose the principal. If so, neither scopes nor `visible` apply. */
   readonly isTrusted: boolean;
   /** The `ctx` for their hooks: the kit's own, or that of the transaction that they are in. */
   readonly ctx: unknown;
   /** The work that they are part of, inside a transaction or an inner call. */
-  readonly unit: Unit | undefined;
+  readonly unit: UnitOfWork | undefined;
 }
 
 /** A call whose arguments are valid. */
@@ -64,31 +64,31 @@ export interface Call extends Caller {
   readonly own: OwnArguments;
   /** A write's idempotency key, from wherever it came. */
   readonly key: IdempotencyKey | undefined;
-  /** Set when the kit makes the call by itself. */
-  readonly timer?: TimerTurn;
+  /** Set when a timer makes the call. */
+  readonly timer?: TimerControl;
 }
 
 /** A timer's part in the call that it makes. Both methods run under the record's lock. */
-export interface TimerTurn {
-  readonly move: TimedMove;
-  /** When the move was due, once `begin` has returned. */
+export interface TimerControl {
+  readonly move: TimedTransition;
+  /** When the transition was due, once `begin` has returned. */
   readonly due: number;
   readonly tenant: string | undefined;
   /** The time, which a test may set ahead. */
   now(): number;
-  /** Throws unless the move is to be made now. It returns the effect key of a move that can repeat. */
+  /** Throws unless the transition should run now. Returns the effect key of a transition that can repeat. */
   begin(call: Call, record: Loaded): Promise<string | undefined>;
   /** Counts a failure. Never rejects. */
   end(call: Call, write: Write, refusal: ChatKitError | undefined): Promise<void>;
 }
 
-/** The arguments that the kit takes for itself. */
+/** The arguments that belong to the kit, and not to a capability's input. */
 export type OwnArguments = Partial<Record<"id" | "if_version" | "idempotency_key" | "confirm_token", string>>;
 
 /** An idempotency key. */
 export interface IdempotencyKey {
   readonly value: string;
-  /** Whether a card added it by itself. */
+  /** Whether a card or an agent added it automatically. */
   readonly isAuto: boolean;
 }
 

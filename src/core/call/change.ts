@@ -1,7 +1,7 @@
 import { fieldsOf } from "../../base/objects.ts";
 import { clip } from "../../base/text.ts";
 import type { Current } from "../declare/contexts.ts";
-import type { RecordType, TimedMove } from "../declare/operation.ts";
+import type { RecordType, TimedTransition } from "../declare/operation.ts";
 import type { RecordKey } from "../history/history-store.ts";
 import { dueTime } from "../timers/due.ts";
 import type { Call, Loaded } from "./call.ts";
@@ -19,8 +19,8 @@ export interface Change {
   /** The state before, or null for a new record. */
   readonly from: string | null;
   readonly summary: string | undefined;
-  /** The timed move that this has dealt with, and the time that it was due. */
-  readonly made: { move: TimedMove; due: number } | undefined;
+  /** The timed transition that this change ran, and the time that it was due. */
+  readonly made: { move: TimedTransition; due: number } | undefined;
 }
 
 /** Completes a change with what `execute` returned. Undefined if that names no record. */
@@ -58,7 +58,7 @@ function summaryOf({ operation: { declared }, input, trace }: Call, current: Cur
   }
 }
 
-/** A person who makes a move that is due does the timer's work for it. */
+/** If a caller runs a transition that is due, that counts as the timer's run. */
 function madeBy({ timer, operation, trace }: Call, record: Loaded): Change["made"] {
   if (timer) return { move: timer.move, due: timer.due };
   const move = record.type.timed.find((move) => move.operation.local === operation.local);

@@ -12,7 +12,7 @@ export class Holds {
   key: Hold | undefined;
   /** By the entry's name. */
   readonly locks: Map<string, Hold> = new Map();
-  /** Is told when one of them may have been lost. */
+  /** Is called when one of the entries may have been lost. */
   onLost: (() => void) | undefined;
   readonly #call: Call;
   #deadline: number | undefined;
@@ -20,7 +20,10 @@ export class Holds {
   #isBroken = false;
   #doubts: unknown[] = [];
 
-  /** `willBeProved` says that a transaction will ask the ledger itself, so a late renewal is no loss yet. */
+  /**
+   * If `willBeProved`, a transaction will check the entries in the ledger, so a late renewal does not yet
+   * fail the call.
+   */
   constructor(call: Call, willBeProved = false) {
     this.#call = call;
     this.#willBeProved = willBeProved;
@@ -54,8 +57,8 @@ export class Holds {
     return !this.#isBroken && (this.#willBeProved || this.all.every((hold) => hold.isHeld()));
   }
 
-  /** From now on only the leases say what is held. */
-  giveUpProof(): void {
+  /** Notes that no transaction will check the entries, so from now on an expired lease counts as lost. */
+  relyOnLeases(): void {
     this.#willBeProved = false;
     if (!this.areHeld()) this.#doubts.splice(0).forEach((error) => this.#call.trace.report(error, "ledger"));
   }

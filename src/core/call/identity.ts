@@ -19,7 +19,7 @@ export function idScopeOf(type: RecordType | undefined, principal: unknown): str
   return scope;
 }
 
-/** What tells a caller's record from every other, across tenants. */
+/** The key that identifies a record across all tenants. */
 export function recordKeyOf({ type, id }: Target, principal: unknown): RecordKey {
   const idScope = idScopeOf(type, principal);
   return idScope === null ? { resource: type.name, id } : { resource: type.name, id, idScope };

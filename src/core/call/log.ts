@@ -3,7 +3,7 @@ import { fieldsOf } from "../../base/objects.ts";
 import { stdoutUse } from "../../base/stdout.ts";
 import { detached } from "./hooks.ts";
 
-/** How much a line matters. */
+/** The severity of a log line. */
 export type LogLevel = "debug" | "info" | "warn" | "error";
 
 /** Where `log` writes: pino, or any logger that takes the fields first. */
@@ -18,7 +18,7 @@ export const LOG_LEVELS: readonly LogLevel[] = ["debug", "info", "warn", "error"
 /** An error may be its own cause. */
 const MAX_CAUSES = 5;
 
-/** The `log` of one call. `onFailure` hears what the logger throws. */
+/** The `log` of one call. `onFailure` is given anything that the logger throws. */
 export function createLog(
   logger: Logger | undefined,
   call: { callId: string; capability: string },

@@ -39,7 +39,10 @@ export function observe(
     detached(() => hooks.onCall?.(event), report);
   }
 
-  return run().then((result) => (tell(), result), (refusal: ChatKitError) => {
+  return run().then((result) => {
+    tell();
+    return result;
+  }, (refusal: ChatKitError) => {
     tell(refusal);
     throw refusal;
   });

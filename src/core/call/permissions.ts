@@ -3,12 +3,12 @@ import type { Operation } from "../declare/operation.ts";
 import type { Caller } from "./call.ts";
 import { synchronous } from "./hooks.ts";
 
-/** Whether the caller may know of a capability. One that the kit derives is hidden with the one that it stands for. */
-export function isVisible(caller: Caller, { info, declared, standsFor }: Operation): boolean {
+/** Whether the caller may see a capability. A derived capability is hidden whenever its source is. */
+export function isVisible(caller: Caller, { info, declared, derivedFrom }: Operation): boolean {
   const { runtime: { hooks }, principal, isTrusted } = caller;
   if (declared.internal) return false;
   if (isTrusted || !hooks.visible) return true;
-  return (!standsFor || isVisible(caller, standsFor)) &&
+  return (!derivedFrom || isVisible(caller, derivedFrom)) &&
     !!synchronous("visible", hooks.visible(info, principal));
 }
 
@@ -24,7 +24,7 @@ export function mayUse(caller: Caller, operation: Operation): boolean {
   return hasScopes(caller, operation.info) && isVisible(caller, operation);
 }
 
-/** The capabilities that the caller may know of. */
+/** The capabilities that the caller may see. */
 export function visibleTo(caller: Caller): CapabilityInfo[] {
   return [...caller.runtime.operations.values()].filter((one) => isVisible(caller, one)).map(({ info }) =>
     info

@@ -1,4 +1,4 @@
-// A call is refused by these two rules, and an action is offered by the same two.
+// The same two rules decide whether a call is refused and whether an action is offered, so the two always agree.
 import { fieldsOf } from "../../base/objects.ts";
 import type { Operation } from "../declare/operation.ts";
 import type { Loaded } from "./call.ts";
@@ -38,7 +38,12 @@ export function policyRefusal(
   return { reason: "The policy answered with a promise, which never allows" };
 }
 
-/** A hook's answer other than `true`, as a refusal. */
+/** What a refusal calls an operation. An inner call's refusal reaches a caller, who knows no `internal` names. */
+export function nameInMessages({ info, declared }: Operation): string {
+  return declared.internal ? `"${info.title}"` : info.name;
+}
+
+/** Turns a hook's result other than `true` into a refusal. */
 export function refusalOf(answer: unknown): Refusal {
   const { reason } = fieldsOf(answer);
   return typeof reason === "string" && reason ? { reason } : {};

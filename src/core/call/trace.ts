@@ -3,7 +3,7 @@ import type { ErrorSite, KitHooks, Step } from "../kit-options.ts";
 import type { Applied } from "./call.ts";
 import { detached } from "./hooks.ts";
 
-/** What `onError` and `onCall` are told of a call. The pipeline only writes here: no rule depends on it. */
+/** The facts about a call that `onError` and `onCall` are given. No rule of the pipeline depends on them. */
 export class Trace {
   /** The name that was called, if this is a call. */
   readonly capability: string | undefined;
@@ -15,9 +15,9 @@ export class Trace {
   resource: string | undefined;
   recordId: string | undefined;
   replayed = false;
-  /** Whether `onCall` is not to hear of it, as for a timer that finds nothing to do. */
+  /** Whether `onCall` is skipped, as for a timer that finds nothing to do. */
   isSilent = false;
-  /** For a timer, which has no caller who could say what it was for. */
+  /** The record of a timer. No caller is there to report which record failed. */
   timer: ErrorSite["timer"];
   readonly #hooks: KitHooks;
   #callId: string | undefined;
@@ -33,7 +33,7 @@ export class Trace {
     return this.#callId ??= crypto.randomUUID();
   }
 
-  /** Tells `onError`, which can't fail the call in its turn. */
+  /** Reports an error to `onError`. If `onError` throws, the call is not affected. */
   report(error: unknown, step: Step = this.step): void {
     const { onError } = this.#hooks;
     const { capability, timer } = this;
@@ -50,7 +50,7 @@ const MESSAGES = {
     "The change may or may not have been made. Repeat the call with its idempotency key, or read the record.",
 };
 
-/** What the caller is told of a throw. Only a ChatKitError reaches them, and only if no write was made. */
+/** The error that the caller gets for a throw. Only a ChatKitError is passed on, and only if no write was made. */
 export function refusalFor(trace: Trace, thrown: unknown, applied?: Applied): ChatKitError {
   if (ChatKitError.is(thrown) && !applied) return thrown;
   trace.report(thrown);

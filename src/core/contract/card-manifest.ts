@@ -1,4 +1,4 @@
-// How a card learns titles and schemas. Hosts differ in what they pass on, so there are two ways.
+// How a card learns titles and schemas. Chat apps differ in what they pass on, so there are two ways.
 import type { CapabilityInfo } from "./kit.ts";
 import type { Action } from "./wire.ts";
 

@@ -15,8 +15,6 @@ import {
 } from "./outline.ts";
 import type { CallResult, Envelope, ListEnvelope } from "./wire.ts";
 
-export { actionLabel };
-
 /** How many characters of text a result gives a model, unless the kit says otherwise. */
 export const TEXT_BUDGET = 20_000;
 
@@ -26,6 +24,15 @@ const LISTED_LENGTH = 150;
 /**
  * The default text for a model: compact JSON. Past `budget` characters it says what it leaves out, and it
  * always keeps the id, state, cursor and next capabilities.
+ *
+ * @example
+ * ```ts
+ * import { type CallResult, describeEnvelope } from "@afford/chat-kit";
+ *
+ * declare const result: CallResult;
+ *
+ * const text = describeEnvelope(result, 4000);
+ * ```
  */
 export function describeEnvelope(result: CallResult, budget: number = TEXT_BUDGET): string {
   const whole = JSON.stringify(outlineOf(result, dataOf));
@@ -55,7 +62,7 @@ export function withNoteOnRest(text: string, note: string): string | undefined {
 export function describeError(error: ErrorBody["error"]): string {
   const { code, message, details, allowed_next_actions: actions } = error;
   const parts = [`${code}: ${clip(message, TEXT_BUDGET / 2)}`];
-  // Hosts that show only this text would lose the id and the token.
+  // Clients that show only this text would lose the id and the token.
   if (details?.error_id) parts.push(`(error id ${details.error_id})`);
   if (actions?.length) parts.push(`Allowed next: ${actions.map(actionLabel).join(", ")}`);
   const token = confirmationOf(error)?.args.confirm_token;
@@ -143,6 +150,6 @@ function shortPage(page: ListEnvelope, budget: number): Outline {
   const omitted =
     `Of ${page.items.length} items, ${whole} are shown whole, ${items.length - whole} without ` +
     `data, and ${page.items.length - items.length} are left out. ${IN_FULL} ` +
-    "Or get a record by its id, or list fewer: next_cursor starts after them all.";
+    "You can also get a record by its id, or list fewer. next_cursor starts after all of these items.";
   return { ...bare, items, omitted };
 }

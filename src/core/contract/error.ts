@@ -27,7 +27,7 @@ export interface ErrorFields {
   details?: Record<string, unknown>;
   /** What the caller may do instead. */
   allowed_next_actions?: Action[];
-  /** A finer name for the cause than the code. */
+  /** A more specific name for the cause than the code. */
   kind?: string;
   /** The author's own JSON. */
   context?: Record<string, unknown>;
@@ -42,7 +42,17 @@ export interface ErrorBody {
 const BRAND = Symbol.for("@afford/chat-kit/ChatKitError");
 const FIELDS = ["details", "allowed_next_actions", "kind", "context"] as const;
 
-/** A refusal or failure that is meant for the caller. Nothing else that is thrown ever reaches one. */
+/**
+ * An error that is meant for the caller. Throw one from any hook to refuse a call. Any other thrown value is hidden
+ * from the caller, who gets INTERNAL.
+ *
+ * @example
+ * ```ts
+ * import { ChatKitError } from "@afford/chat-kit";
+ *
+ * throw new ChatKitError("RATE_LIMITED", "You can make ten exports an hour.", { details: { retry_after_s: 600 } });
+ * ```
+ */
 export class ChatKitError extends Error {
   /** Why the call was refused or failed. */
   readonly code: ErrorCode;
@@ -50,13 +60,13 @@ export class ChatKitError extends Error {
   declare readonly details?: Record<string, unknown>;
   /** What the caller may do instead. */
   declare readonly allowed_next_actions?: Action[];
-  /** A finer name for the cause than the code. */
+  /** A more specific name for the cause than the code. */
   declare readonly kind?: string;
   /** The author's own JSON. */
   declare readonly context?: Record<string, unknown>;
   #unknownFields: object | undefined;
 
-  /** Makes an error. Its `cause` stays in this process; all else goes to the caller. */
+  /** Creates an error. The caller receives everything except its `cause`. */
   constructor(code: ErrorCode, message: string, options: ErrorFields & { cause?: unknown } = {}) {
     super(message, pick(options, ["cause"]));
     this.name = "ChatKitError";
@@ -70,7 +80,7 @@ export class ChatKitError extends Error {
     return typeof value === "object" && value !== null && BRAND in value;
   }
 
-  /** Reads an error body back. Throws a TypeError on anything else. */
+  /** Creates an error from its JSON body. Throws a TypeError on anything else. */
   static from(body: unknown): ChatKitError {
     if (!isErrorBody(body)) {
       throw new TypeError("Cannot read an error: expected { error: { code, message } }");
@@ -102,7 +112,10 @@ export function isErrorBody(body: unknown): body is ErrorBody {
     Array.isArray(allowed_next_actions) && allowed_next_actions.every(isObject);
 }
 
-/** What a caller may be told of a throw outside the pipeline, as from a wrapped kit. The rest goes to stderr. */
+/**
+ * The error that a caller gets for a throw outside the pipeline, as in a kit's wrapper. The original goes to
+ * stderr.
+ */
 export function toChatKitError(thrown: unknown): ChatKitError {
   if (ChatKitError.is(thrown)) return thrown;
   const errorId = Math.random().toString(36).slice(2); // a page on plain HTTP has no `randomUUID`

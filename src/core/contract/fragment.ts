@@ -3,9 +3,9 @@ import type { Awaitable } from "../../base/awaitable.ts";
 /** The media type of a card. */
 export const CARD_TYPE = "text/html;profile=mcp-app";
 
-/** A card: an HTML page that a host shows for a tool's results, as MCP Apps defines. */
+/** A card: an HTML page that a chat app shows for a tool's results, as MCP Apps defines. */
 export interface Fragment {
-  /** Its `ui://` address. Hosts cache by it, so change it when the page changes. */
+  /** Its `ui://` address. Chat apps cache by it, so change it when the page changes. */
   uri: string;
   /** A short name. */
   name: string;
@@ -20,8 +20,8 @@ export interface Fragment {
   };
   /** The browser permissions that it asks for, such as `{ camera: {} }`. */
   permissions?: Record<string, object>;
-  /** An origin of its own, where the host offers one. */
+  /** An origin of its own, if the chat app offers one. */
   domain?: string;
-  /** Whether the host should draw a border around it. */
+  /** Whether the chat app should draw a border around it. */
   prefersBorder?: boolean;
 }

@@ -1,7 +1,8 @@
+import { asSentence } from "../../base/text.ts";
 import type { JsonSchema } from "../../schema/json-schema.ts";
 import type { CallResult, Intent, OpenSet, Progress } from "./wire.ts";
 
-/** What a host knows of the caller: a subset of the MCP SDK's `AuthInfo`. */
+/** The caller's credentials, as the server received them. It is a subset of the MCP SDK's `AuthInfo`. */
 export interface AuthInfo {
   /** The bearer token. */
   token?: string;
@@ -15,21 +16,24 @@ export interface AuthInfo {
   extra?: Record<string, unknown>;
 }
 
-/** How one call is to be made. */
+/** The options of one call. */
 export interface CallOptions {
-  /** Ends the call if `execute` has not begun, and otherwise tells `execute`. */
+  /** Ends the call if `execute` has not begun, and otherwise aborts the `signal` that `execute` was given. */
   signal?: AbortSignal;
-  /** Makes a repeat of this write answer as the first did. */
+  /** A repeat of this write with the same key returns the first result, and does not run again. */
   idempotencyKey?: string;
-  /** Hears each report of progress. `execute` waits for a promise that it returns. */
+  /** Is called with each progress report. `execute` waits for a promise that it returns. */
   onProgress?(progress: Progress): unknown;
   /** Where the call came from, for `onCall`. */
   surface?: OpenSet<"direct" | "mcp" | "http" | "agent" | "cli" | "trpc" | "timer">;
   /** The W3C trace context, for `onCall`. */
   traceparent?: string;
-  /** Is given work that goes on after the answer, such as storing it in a ledger that is down. Stop after it. */
+  /**
+   * Is given work that continues after the call returns, such as retries to the ledger. Wait for it before
+   * you exit.
+   */
   waitUntil?(work: Promise<unknown>): void;
-  /** Says that the server is stopping. A call that only waits for a record to change then answers at once. */
+  /** Abort this when the server is stopping. A call that is waiting for a record to change then returns at once. */
   closing?: AbortSignal;
 }
 
@@ -50,7 +54,7 @@ export interface FieldHint {
 /** Hints by the name of a field. A dotted name, such as `lines.price`, reaches inside objects and lists. */
 export type FieldHints = Record<string, FieldHint>;
 
-/** Hints for hosts, as MCP defines them. */
+/** Hints for MCP clients, as MCP defines them. */
 export interface Annotations {
   /** It changes nothing. */
   readOnlyHint?: boolean;
@@ -70,7 +74,7 @@ export interface Route {
   path: string;
 }
 
-/** A capability as plain JSON: an entry of the manifest, and all that a projection needs. */
+/** The description of a capability, as plain JSON. It is an entry of the manifest, and all that a surface needs. */
 export interface CapabilityInfo {
   /** The name to call. */
   name: string;
@@ -84,7 +88,7 @@ export interface CapabilityInfo {
   kind?: OpenSet<
     "get" | "list" | "create" | "transition" | "query" | "stateless" | "bulk" | "history" | "wait"
   >;
-  /** The arguments, in a form that every host takes. */
+  /** The arguments, in a form that clients and model providers accept. */
   input_schema: JsonSchema;
   /** The envelope of a success. */
   output_schema: JsonSchema;
@@ -120,7 +124,7 @@ export interface CapabilityInfo {
   intent?: Intent;
   /** The card that draws its results. */
   ui?: { resource_uri: string };
-  /** Hints for hosts. */
+  /** Hints for MCP clients. */
   annotations?: Annotations;
   /** The author's labels. */
   tags?: string[];
@@ -140,7 +144,10 @@ export interface CapabilityInfo {
   parse_input_with_action?: boolean;
 }
 
-/** The one interface that every surface projects. Its members need no `this`, so `{ ...kit }` wraps it. */
+/**
+ * The interface that every surface serves. Its members do not use `this`, so you can wrap a kit as `{ ...kit,
+ * call }`.
+ */
 export interface Kit {
   /** Every capability. */
   list(): CapabilityInfo[];
@@ -169,7 +176,7 @@ export interface TypedKit<Api> extends Omit<Kit, "call"> {
     options?: CallOptions,
   ): Promise<At<Api[Name], "result">>;
   /** Runs a capability that needs no arguments, or that is only named at run time, such as an action's. */
-  // A known name fits here too. Else the compiler would blame the name for a wrong argument.
+  // A known name fits here too. Otherwise the compiler would blame the name for a wrong argument.
   call<Name extends string>(
     name: string extends Name ? Name : keyof Api & string,
     ...rest: CallParameters<string extends Name ? unknown : At<At<Api, Name>, "args">>
@@ -184,7 +191,10 @@ export type CallParameters<Args> = Record<never, never> extends Args
 /** The arguments that belong to the kit, not to a capability's input. */
 export const KIT_ARGUMENTS: readonly string[] = ["if_version", "idempotency_key", "confirm_token"];
 
-/** The argument for an idempotency key that a card or an agent adds by itself, which the kit uses only where it can. */
+/**
+ * The argument for an idempotency key that a card or an agent adds automatically. The kit uses it only if it
+ * can store it.
+ */
 export const AUTO_KEY = "kit_auto_key";
 
 /** The `confirm_token` that gets a capability's question, and never runs it. */
@@ -208,5 +218,5 @@ export function localName({ name, resource, group = resource }: CapabilityInfo):
 
 /** A capability's description for a model, which also says what states a transition runs from. */
 export function descriptionOf({ description, from }: CapabilityInfo): string {
-  return from ? `${description.replace(/(?<![.!?])$/, ".")} Only when ${from.join(" or ")}.` : description;
+  return from ? `${asSentence(description)} Only when ${from.join(" or ")}.` : description;
 }

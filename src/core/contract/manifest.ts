@@ -12,7 +12,18 @@ export interface KitManifest {
 /** Where a remote kit keeps the fields of its owner's manifest that this release does not know. */
 export const MANIFEST_EXTRAS: unique symbol = Symbol.for("@afford/chat-kit/manifest-extras");
 
-/** The manifest of every capability in a kit. */
+/**
+ * Returns the manifest of a kit, which describes every capability as plain JSON.
+ *
+ * @example
+ * ```ts
+ * import { type Kit, manifestOf } from "@afford/chat-kit";
+ *
+ * declare const kit: Kit;
+ *
+ * console.log(manifestOf(kit).capabilities.map(({ name }) => name));
+ * ```
+ */
 export function manifestOf(kit: Kit): KitManifest {
   return {
     version: 1,

@@ -86,7 +86,7 @@ export function mapLabels(outline: Outline, replace: (label: string, owner: Outl
   return copy;
 }
 
-/** Copies an outline and its items, with each link and each blocked move replaced. */
+/** Copies an outline and its items, with each link and each blocked transition replaced. */
 export function mapRelated(outline: Outline, replace: (entry: Outline) => Outline): Outline {
   const copy = { ...outline };
   for (const field of ["links", "blocked"]) {

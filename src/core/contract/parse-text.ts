@@ -83,7 +83,10 @@ function parseIssues(summary: string): Issue[] {
   });
 }
 
-/** Takes off what follows the last `marker`, if it fits `pattern`. One pattern for the whole text would be quadratic. */
+/**
+ * Takes off what follows the last `marker`, if it fits `pattern`. One pattern for the whole text would be
+ * quadratic.
+ */
 function splitEnding(text: string, marker: string, pattern: RegExp): [before: string, captured?: string] {
   const start = text.lastIndexOf(marker);
   const match = start < 0 ? null : pattern.exec(text.slice(start + marker.length));

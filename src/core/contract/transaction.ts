@@ -19,7 +19,7 @@ export interface TransactionCall<Ctx = unknown, Principal = unknown> {
   capability: string;
 }
 
-/** Stands around a write: it begins a transaction, calls `run`, and commits, or rolls back if `run` rejects. */
+/** Wraps a write. It begins a transaction, calls `run`, and commits, or rolls back if `run` rejects. */
 export interface Transaction<Ctx = unknown, Principal = unknown> {
   /** Runs one write. It may call `run` again after a serialization failure. */
   (
@@ -27,8 +27,9 @@ export interface Transaction<Ctx = unknown, Principal = unknown> {
     call: TransactionCall<Ctx, Principal>,
   ): Awaitable<unknown>;
   /**
-   * For a database with one connection. The kit runs every hook that is outside a transaction through this, which
-   * waits until none is open. Unless `mustRun`, it may give up with a `ChatKitError`.
+   * Only a database with one connection needs this. The kit passes it every hook that runs outside a
+   * transaction, and it
+   * must run the hook once no transaction is open. Unless `mustRun` is true, it may give up with a `ChatKitError`.
    */
   outside?<T>(hook: () => Awaitable<T>, mustRun?: boolean): Promise<T>;
 }
@@ -65,4 +66,17 @@ export function swallowedError(cause?: unknown): Error {
 /** The error for a commit that is known to have failed. Its code is SQL's own for a rollback. */
 export function rolledBack(reason: string, cause?: unknown): Error {
   return Object.assign(new Error(`The transaction was rolled back: ${reason}`, { cause }), { code: "40000" });
+}
+
+/** What a store throws when `execute` has ended its transaction. Nobody knows then how much of the write was kept. */
+export class EndedEarlyError extends Error {
+  /** SQL's own code for this mistake. It hides the code of the cause, which could start a retry. */
+  readonly code = "2D000";
+
+  constructor(options?: ErrorOptions) {
+    super(
+      "The transaction ended before `execute` did; don't commit or roll back in `execute`, and let an SQL error throw",
+      options,
+    );
+  }
 }

@@ -49,7 +49,7 @@ export interface Attachment {
   description?: string;
 }
 
-/** What every successful answer has. */
+/** The fields of every successful result. */
 export interface EnvelopeBase {
   /** The resource's name, or a stateless capability's own. */
   resource: string;
@@ -65,10 +65,10 @@ export interface EnvelopeBase {
   at: string;
 }
 
-/** Where a record stands, and what this caller may do next. */
+/** The result of a call on one record: its state, its data, and what this caller may do next. */
 export interface Envelope<Data = unknown, State extends string = string> extends EnvelopeBase {
-  /** The record's id. A stateless result may have none. */
-  id: string | null;
+  /** The record's id. Only a stateless result, whose state is `"-"`, may have none. */
+  id: string | { "-": null }[State & "-"];
   /** The record's state, or `"-"` for a stateless result. */
   state: State;
   /** The parsed view, as JSON. */
@@ -77,7 +77,7 @@ export interface Envelope<Data = unknown, State extends string = string> extends
   version?: string | number;
   /** Changes when the record does, for a resource that can be waited on. It is the `since` of `<name>_wait`. */
   stamp?: string;
-  /** Set when this is the stored answer to an earlier call with the same idempotency key. */
+  /** Set when this is the stored result of an earlier call with the same idempotency key. */
   replayed?: boolean;
   /** Set when the call removed the record. `state` and `data` are the last that it had. */
   removed?: boolean;
@@ -107,14 +107,14 @@ export interface RefusedRecord extends ErrorBody {
   id: string;
 }
 
-/** The answer of a bulk call. Its `items` are the records that were done. */
+/** The result of a bulk call. Its `items` are the records that were changed. */
 export interface BulkEnvelope<Data = unknown, State extends string = string>
   extends ListEnvelope<Data, State> {
   /** The records that were refused. */
   refused: RefusedRecord[];
 }
 
-/** What a successful call answers. */
+/** What a successful call returns. */
 export type CallResult = Envelope | ListEnvelope;
 
 /** A report from a call that is still running. */
@@ -125,7 +125,7 @@ export interface Progress<Chunk = unknown> {
   total?: number;
   /** What is being done. */
   message?: string;
-  /** A chunk of a streamed answer. */
+  /** A chunk of a streamed result. */
   data?: Chunk;
 }
 
@@ -139,7 +139,10 @@ export function isCallResult(value: unknown): value is CallResult {
     (Array.isArray(items) ? items.every(isCallResult) : typeof state === "string");
 }
 
-/** A copy of a result with everything rewritten that names a capability. `rewrite` keeps fields that it doesn't know. */
+/**
+ * A copy of a result with everything rewritten that names a capability. `rewrite` keeps fields that it
+ * doesn't know.
+ */
 export function mapActions(result: CallResult, rewrite: (actions: Action[]) => Action[]): CallResult {
   const mapOne = ({ links, blocked, ...one }: Envelope): Envelope => ({
     ...one,

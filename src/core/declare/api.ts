@@ -19,7 +19,7 @@ export interface Definition<Ctx = never, Principal = never, Api = unknown> {
 /** A declared resource. */
 export interface Resource<Ctx = never, Principal = never, Api = unknown>
   extends Definition<Ctx, Principal, Api> {
-  /** Its states and moves. */
+  /** Its states and the transitions between them. */
   readonly lifecycle: Lifecycle;
 }
 
@@ -35,7 +35,7 @@ export type AnnotatedInput = Schema<unknown, unknown> & { "~annotated"?: true };
 
 /** The kit's own arguments on a write. */
 export interface WriteArguments {
-  /** Makes a repeat of this write answer as the first did. */
+  /** A repeat of this write with the same key returns the first result, and does not run again. */
   idempotency_key?: string;
   /** The token of a CONFIRMATION_REQUIRED that the person has agreed to. */
   confirm_token?: string;
@@ -45,7 +45,7 @@ export interface WriteArguments {
 export interface TransitionArguments extends WriteArguments {
   /** The record's id. */
   id: string;
-  /** Refuses the call if the record's version is another. */
+  /** Refuses the call if the record has a different version. */
   if_version?: string | number;
 }
 
@@ -64,7 +64,7 @@ export type CallIf<Declared, Name extends string, Own, Result, Marks = unknown> 
   [unknown, never] ? unknown
   : Record<Name, { args: Arguments<At<Declared, "0">, Own>; result: Result } & Marks>;
 
-/** One read of a record, where `Declared` holds anything else than false. */
+/** One read of a record, where `Declared` holds anything other than false. */
 export type CallWhere<Declared, Name extends string, Input, Result> = [Declared] extends [false] ? unknown
   : Record<Name, { args: { id: string } & Input; result: Result } & Read>;
 
@@ -125,8 +125,11 @@ export type CapabilityApi<View, Name extends string, Input, Chunk, ReadOnly> = s
     & ([ReadOnly] extends [true] ? Read<Chunk> : unknown)
   >;
 
-/** The calls of every definition in a union. */
+/**
+ * The calls of every definition in a union. They are untyped if each is annotated as a plain `Resource` or
+ * `Capability`.
+ */
 export type ApiOf<Definitions> = (
   Definitions extends Definition<never, never, infer Api> ? (api: Api) => void : never
-) extends (api: infer All) => void ? All
+) extends (api: infer All) => void ? unknown extends All ? UntypedApi : All
   : never;

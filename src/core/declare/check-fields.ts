@@ -37,7 +37,7 @@ const TYPES: Record<string, string[] | undefined> = {
 };
 const REQUIRED = ["title", "load", "execute"];
 
-/** Throws on a field that is missing, mistyped or out of place. A guard that is ignored would guard nothing. */
+/** Throws on a field that is missing, mistyped or out of place. A misspelt `guard` would otherwise be ignored. */
 export function checkFields(name: string, known: readonly string[], declaration: object): void {
   const values = declaration as Record<string, unknown>;
   const stray = Object.keys(values).find((field) => !known.includes(field) && values[field] !== undefined);

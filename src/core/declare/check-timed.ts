@@ -1,20 +1,23 @@
-// Checks the moves that a record makes without a caller: `due`, `retry` and `working`.
+// Checks the declarations of transitions that run without a caller: `due`, `retry` and `working`.
 import { checkFields } from "./check-fields.ts";
 import { checkStates, mistake } from "./mistakes.ts";
-import type { Operation, RecordType, TimedMove } from "./operation.ts";
+import type { Operation, RecordType, TimedTransition } from "./operation.ts";
 
-/** A resource's transitions that have a `due`. Throws on one that the kit could not make by itself. */
-export function timedMovesOf(type: RecordType): TimedMove[] {
+/** A resource's transitions that have a `due`. Throws on one that the kit could not run by itself. */
+export function timedTransitionsOf(type: RecordType): TimedTransition[] {
   const stray = type.offers.find(({ declared }) => declared.retry && !declared.due);
   if (stray) {
-    throw mistake(stray.info.name, "`retry` is for a move that the kit makes; add `due`, or drop `retry`");
+    throw mistake(
+      stray.info.name,
+      "`retry` applies only to a timed transition; add `due`, or remove `retry`",
+    );
   }
-  const moves = type.offers.filter(({ declared }) => declared.due).map((move) => timedMove(type, move));
+  const moves = type.offers.filter(({ declared }) => declared.due).map((move) => timedTransition(type, move));
   refuseCycle(moves.map(({ operation }) => operation).filter(({ declared }) => declared.due === "now"));
   return moves;
 }
 
-function timedMove(type: RecordType, operation: Operation): TimedMove {
+function timedTransition(type: RecordType, operation: Operation): TimedTransition {
   const { info: { name, from = [], to = from }, declared: { due, retry = {} } } = operation;
   if (typeof due !== "function" && due !== "now") throw mistake(name, '`due` must be a function, or "now"');
   requireNoInput(name, operation, "it has a `due`");
@@ -28,7 +31,10 @@ function timedMove(type: RecordType, operation: Operation): TimedMove {
   checkFields(name, ["attempts", "delayMs", "otherwise"], retry);
   const { attempts = 5, delayMs = 1000 } = retry;
   if (!Number.isSafeInteger(attempts) || attempts < 1 || !(Number.isFinite(delayMs) && delayMs >= 0)) {
-    throw mistake(name, "`retry` needs a whole number of `attempts` from 1, and a `delayMs` from 0");
+    throw mistake(
+      name,
+      "`retry` needs a whole number of `attempts` of at least 1, and a `delayMs` of at least 0",
+    );
   }
   if (retry.otherwise === undefined) return { operation, attempts, delayMs };
 
@@ -45,7 +51,7 @@ function timedMove(type: RecordType, operation: Operation): TimedMove {
   return { operation, attempts, delayMs, otherwise };
 }
 
-/** Moves that are each due at once would run for ever in a circle. */
+/** A cycle of transitions that are all due "now" would run for ever. */
 function refuseCycle(moves: Operation[]): void {
   const follows = (next: Operation, { info }: Operation): boolean =>
     !info.removes && !!info.to?.some((state) => next.info.from?.includes(state));
@@ -55,32 +61,37 @@ function refuseCycle(moves: Operation[]): void {
     if (!reached.has(first)) continue;
     throw mistake(
       first.info.name,
-      'moves that are due "now" lead back to it for ever; give one of them a time',
+      'transitions that are due "now" lead back to it for ever; give one of them a time',
     );
   }
 }
 
-/** What the manifest says of a resource's working states. Throws if no task could make its `cancel` move. */
+/** What the manifest says of a resource's working states. Throws if no task could run its `cancel` transition. */
 export function workingOf(type: RecordType): { states: string[]; cancel?: string } | undefined {
   const { name, hooks: { working }, lifecycle } = type;
   if (!working) return undefined;
   checkFields(name, ["states", "cancel"], working);
   if (!working.states?.length) {
-    throw mistake(name, "`working` needs `states`, those that a record leaves by itself");
+    throw mistake(name, "`working` needs `states`, the list of states that a record leaves by itself");
   }
   const states = checkStates(name, working.states, lifecycle.definition.states);
   if (working.cancel === undefined) return { states };
 
   const cancel = transitionNamed(type, name, "cancel", working.cancel);
   const { confirm, internal, idempotencyKey } = cancel.declared;
-  const subject = `its \`cancel\` move is "${cancel.local}"`;
+  const subject = `its \`cancel\` transition is "${cancel.local}"`;
   requireNoInput(name, cancel, subject);
   const obstacle = confirm
     ? "`confirm`"
     : internal
     ? "`internal`"
     : idempotencyKey === "required" && "the required key";
-  if (obstacle) throw mistake(name, `${subject}, which a client must make with only an id; drop ${obstacle}`);
+  if (obstacle) {
+    throw mistake(
+      name,
+      `${subject}, which a client must be able to call with only an id; remove ${obstacle}`,
+    );
+  }
   if (!cancel.info.removes && (cancel.info.to ?? states).some((state) => states.includes(state))) {
     throw mistake(name, `${subject}, which needs a \`to\` outside the working states`);
   }

@@ -8,7 +8,7 @@ import { statelessKind } from "../kinds/stateless.ts";
 import { TRANSITION } from "../kinds/transition.ts";
 import { WAIT } from "../kinds/wait.ts";
 import { checkFields, RESOURCE_FIELDS } from "./check-fields.ts";
-import { timedMovesOf, workingOf } from "./check-timed.ts";
+import { timedTransitionsOf, workingOf } from "./check-timed.ts";
 import { deriveBulk } from "./derive-bulk.ts";
 import { historyDeclaration, waitDeclaration } from "./derive-reads.ts";
 import { checkDisplayFields, checkFieldHints } from "./field-hints.ts";
@@ -84,7 +84,7 @@ export function compileResource(declared: DeclaredResource): Compiled & { lifecy
         "the kit adds a read of that name for this resource; rename yours",
       );
     }
-    const operation = Object.assign(add(kind, kind.name, capability), { standsFor: getOperation });
+    const operation = Object.assign(add(kind, kind.name, capability), { derivedFrom: getOperation });
     type.offers.push(operation);
     return operation;
   }
@@ -102,18 +102,18 @@ export function compileResource(declared: DeclaredResource): Compiled & { lifecy
   if (declared.list) add(listKind(type), "list", declared.list);
   if (declared.create) type.create = add(createKind(type), "create", declared.create);
   for (const [local, one] of Object.entries(transitions)) {
-    const once = checkMove(`${name}_${local}`, one, lifecycle) || !!one.removes;
+    const once = checkTransition(`${name}_${local}`, one, lifecycle) || !!one.removes;
     type.offers.push(add(TRANSITION, local, one, once));
   }
   for (const [local, one] of Object.entries(queries)) type.offers.push(add(QUERY, local, one));
   for (const transition of type.offers.filter(({ declared }) => declared.bulk)) {
-    // Its answer is a list, so it has the list's card unless it names its own.
+    // Its result is a list, so it has the list's card unless it names its own.
     const local = `${transition.local}_many`;
     type.bulks.push(deriveBulk(transition, uriOf(Object.hasOwn(ui, local) ? local : "list")));
   }
   operations.push(...type.bulks);
 
-  type.timed = timedMovesOf(type);
+  type.timed = timedTransitionsOf(type);
   const working = workingOf(type);
   if (working) getOperation.info.working = working;
   if (working || declared.live) type.wait = derive(WAIT, waitDeclaration(type, get));
@@ -121,7 +121,7 @@ export function compileResource(declared: DeclaredResource): Compiled & { lifecy
   type.isFollowed = !!(declared.history || type.wait || type.timed.length);
   const summarized = !declared.history && operations.find(({ declared }) => declared.summary);
   if (summarized) {
-    throw mistake(summarized.info.name, "its `summary` would be kept nowhere; set `history: true`");
+    throw mistake(summarized.info.name, "its `summary` needs a history to be stored in; set `history: true`");
   }
 
   const locals = operations.map(({ local }) => local);
@@ -158,11 +158,11 @@ function lifecycleOf({ name, lifecycle, states, transitions = {} }: DeclaredReso
   return defineLifecycle({ states, initial: states[0], transitions: moves });
 }
 
-/** Checks a transition against the lifecycle, and answers whether it can happen only once. */
-function checkMove(name: string, declared: DeclaredTransition, lifecycle: Lifecycle): boolean {
+/** Checks a transition against the lifecycle, and returns whether it can happen only once. */
+function checkTransition(name: string, declared: DeclaredTransition, lifecycle: Lifecycle): boolean {
   const { states, terminal } = lifecycle.definition;
   const starts = checkStates(name, declared.from, states);
-  if (declared.to === undefined) return false; // it makes no move, so it can repeat
+  if (declared.to === undefined) return false; // it keeps the state, so it can repeat
   const ends = checkStates(name, declared.to, states);
   for (const from of starts) {
     if (terminal?.includes(from)) throw leavesTerminal(name, from);

@@ -16,7 +16,10 @@ export interface CallContext<Ctx, Principal> {
 export interface ExecuteContext<Ctx, Principal, Chunk = unknown> extends CallContext<Ctx, Principal> {
   /** Aborts when the caller gives up, or when the record's lock is lost. */
   readonly signal: AbortSignal;
-  /** The idempotency key for the service behind a write: the same on every attempt at the same move. */
+  /**
+   * The idempotency key to send to an outside service, such as a bank. It is the same on every attempt at
+   * this write.
+   */
   readonly effectKey: string;
   /** The name of the capability that is running. */
   readonly capability: string;
@@ -30,26 +33,21 @@ export interface ExecuteContext<Ctx, Principal, Chunk = unknown> extends CallCon
   readonly call: InnerCall<Principal>;
   /** Writes to the kit's `logger`, with this call's id and capability. No caller sees it. */
   readonly log: Log;
-  /** Tells a listening caller how far the work is. Await it, so that a slow listener slows the work. */
+  /** Reports progress to the caller. Await it, so that reports cannot pile up for a slow listener. */
   progress(report: Progress<Chunk>): Promise<void>;
 }
 
 /** What the `execute` of a transition or query is given. */
 export interface RecordContext<Ctx, Principal, View, State, Chunk = unknown>
-  extends ExecuteContext<Ctx, Principal, Chunk> {
-  /** The record's id. */
-  id: string;
-  /** The record, as `load` returned it. */
-  current: Current<View, State>;
-}
+  extends ExecuteContext<Ctx, Principal, Chunk>, RecordCallContext<Ctx, Principal, View, State> {}
 
-/** A record as the author's code holds it. */
+/** A record, as `load` and `execute` return it. */
 export interface Current<View = unknown, State = string> {
   /** Its state. */
   state: State;
-  /** What the view's schema is given. */
+  /** Its data. The resource's `view` schema parses this before a caller sees it. */
   view: View;
-  /** Anything that changes with each write. */
+  /** A value that changes with each write, such as a counter. */
   version?: string | number;
 }
 
@@ -61,7 +59,7 @@ export interface RecordCallContext<Ctx, Principal, View, State> extends CallCont
   current: Current<View, State>;
 }
 
-/** Runs another capability as part of this one. It returns that envelope, or throws that refusal. */
+/** Runs another capability as part of this one. It returns the envelope of that call, or throws its `ChatKitError`. */
 export interface InnerCall<Principal> {
   /** Calls one of a resource's capabilities by its local name, such as `credit`. */
   <Api, Local extends LocalNameOf<Api>>(
@@ -70,13 +68,16 @@ export interface InnerCall<Principal> {
     args: At<CallOf<Api, Local>, "args">,
     options?: InnerCallOptions<Principal>,
   ): Promise<At<CallOf<Api, Local>, "result">>;
-  /** Calls any capability by its full name, such as `order_credit`. It is untyped, so two resources may call each other. */
+  /**
+   * Calls any capability by its full name, such as `order_credit`. It is untyped, so two resources may call
+   * each other.
+   */
   (name: string, args?: unknown, options?: InnerCallOptions<Principal>): Promise<CallResult>;
 }
 
-/** How an inner call is made. */
+/** The options of an inner call. */
 export interface InnerCallOptions<Principal> {
-  /** Who makes it, in place of the outer call's caller. Null is NOT_FOUND. */
+  /** The principal who makes the call. The default is the outer call's. With null, the call fails with NOT_FOUND. */
   as?: Principal | null;
 }
 

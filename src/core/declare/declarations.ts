@@ -33,7 +33,7 @@ export interface CommonDeclaration {
   description?: string;
   /** Your own labels. */
   tags?: readonly string[];
-  /** Hints for hosts, over those that the kit derives. */
+  /** Hints for MCP clients. They override the hints that the kit derives. */
   annotations?: Annotations;
   /** Sample arguments, for help. */
   examples?: readonly Record<string, unknown>[];
@@ -43,21 +43,21 @@ export interface CommonDeclaration {
   meta?: Record<string, unknown>;
   /** An HTTP method and path of its own. */
   route?: Route;
-  /** Lets the input declare `action`, and has a grouped tool pass its own on. */
+  /** Lets the input declare a field named `action`. A grouped tool then passes its `action` argument to the schema. */
   parseInputWithAction?: boolean;
 }
 
 /** What a write may declare. */
 export interface WriteDeclaration {
-  /** Advertises the `idempotency_key` argument, or insists on a key. */
+  /** Adds the `idempotency_key` argument to its schema. With `"required"`, a call without a key is refused. */
   idempotencyKey?: "optional" | "required";
-  /** Keeps it off every surface. Only `actingAs` and an inner `call` reach it. */
+  /** Hides it from every surface. Only `actingAs`, an inner `call` and a timer can run it. */
   internal?: boolean;
   /** False leaves it outside the kit's `transaction`, as for a write that mostly waits on another service. */
   transaction?: boolean;
 }
 
-/** What `guard` answers. Only `true` allows. */
+/** What `guard` returns. Only `true` allows the call. */
 export type GuardVerdict = boolean | { reason: string; allowed_next_actions?: readonly Action[] };
 
 /** A record that a write will change, beside its own. */
@@ -66,23 +66,23 @@ export interface OtherRecord<Principal> {
   resource: string;
   /** Its id. */
   id: string;
-  /** Who loads it, in place of the caller. Null is NOT_FOUND. */
+  /** The principal who loads it. The default is the caller. With null, the call fails with NOT_FOUND. */
   as?: Principal | null;
 }
 
-/** The check of a capability's input against the world. */
+/** The `guard` of a declaration. */
 export interface WithGuard<Input, Context> {
   /** Whether this input is allowed now. It runs under the lock, before the person is asked. */
   guard?: (input: Parsed<Input>, context: Context) => Awaitable<GuardVerdict>;
 }
 
-/** The other records of a write. */
+/** The `locks` of a declaration. */
 export interface WithLocks<Input, Context, Principal> {
   /** Names the other records that it, or its inner calls, will change. The kit locks them with its own. */
   locks?: (input: Parsed<Input>, context: Context) => Awaitable<readonly OtherRecord<Principal>[]>;
 }
 
-/** A question for the person, or a function that words one. False means that this call needs none. */
+/** A question for the person, or a function that returns one. If it returns false, the call needs no confirmation. */
 export type Confirm<Args extends unknown[]> = string | ((...args: Args) => Awaitable<string | false>);
 
 /** What `execute` is given for a declared `input`, or for none. `never` takes any annotation. */
@@ -102,7 +102,7 @@ export interface QueryDeclaration<
 > extends CommonDeclaration, WithGuard<Input, RecordCallContext<Ctx, Principal, View, State>> {
   /** How its action is presented. */
   intent?: Intent;
-  /** Whether it is open to the record as it stands. `{ reason }` says why not. */
+  /** Whether the record allows it now. Return `{ reason }` to refuse with a message. */
   when?(current: Current<View, State>): boolean | { reason: string };
   /** Does the work. */
   execute: (
@@ -111,7 +111,7 @@ export interface QueryDeclaration<
   ) => Awaitable<Result & Attaching>;
 }
 
-/** A write that moves one record. */
+/** A write that changes one record. */
 export interface TransitionDeclaration<
   Ctx,
   Principal,
@@ -125,7 +125,7 @@ export interface TransitionDeclaration<
   QueryDeclaration<Ctx, Principal, View, From, Input, Result, Chunk>,
   WriteDeclaration,
   WithLocks<Input, RecordCallContext<Ctx, Principal, View, From>, Principal> {
-  /** The question that a person must agree to first. */
+  /** A question to confirm before it runs. A client that cannot ask the person passes the question to the model. */
   confirm?: Confirm<[input: Parsed<Input>, current: Current<View, From>]>;
   /** Whether the record is gone afterwards. `execute` returns its last view, and needs no state or version. */
   removes?: boolean;
@@ -133,11 +133,14 @@ export interface TransitionDeclaration<
   prefill?: boolean;
   /** One line for the record's history. It is given the record as it was before. */
   summary?: (input: Parsed<Input>, current: Current<View, From>) => string | undefined;
-  /** When the kit makes this move by itself, or null for never. `"now"` is as soon as the record gets there. */
+  /**
+   * The time at which a timer runs this transition, or null for never. `"now"` runs it as soon as the record
+   * is in `from`.
+   */
   due?: "now" | ((current: Current<View, From>) => Date | string | number | null | undefined);
-  /** What the kit does when it makes this move, and that fails. */
+  /** How a timer retries this transition if it fails. */
   retry?: Retry;
-  /** Adds `<capability>_many`, which takes `ids`. Its `confirm` is one question in place of the records' own. */
+  /** Adds `<capability>_many`, which takes `ids`. Its `confirm` replaces the questions of the single records. */
   bulk?: boolean | {
     confirm?: Confirm<
       [input: Parsed<Input> & { ids: string[] }, records: (Current<View, From> & { id: string })[]]
@@ -145,13 +148,16 @@ export interface TransitionDeclaration<
   };
 }
 
-/** How a move that is `due` is tried again. */
+/** How a timed transition is retried. */
 export interface Retry {
   /** How many times it is tried, the first time included. The default is 5. */
   attempts?: number;
-  /** The delay before the second attempt. Each later one is twice as long, up to an hour. The default is 1,000. */
+  /**
+   * The milliseconds before the second attempt. Each later delay is twice as long, up to an hour. The default
+   * is 1,000.
+   */
   delayMs?: number;
-  /** The transition to make when every attempt has failed. */
+  /** The transition to run when every attempt has failed. */
   otherwise?: string;
 }
 
@@ -177,7 +183,7 @@ export type Transition<Ctx, Principal, View, From, To, Input, Chunk = unknown> =
   // TypeScript 5.9 explains a mistake by the last alternative, so the usual one is last.
   | TransitionDeclaration<Ctx, Principal, View, From, To, Input, Current<View, To>, Chunk>;
 
-/** A write that makes a record. */
+/** A write that creates a record. */
 export interface CreateDeclaration<Ctx, Principal, View, State, Input, Chunk = unknown>
   extends
     CommonDeclaration,
@@ -188,11 +194,11 @@ export interface CreateDeclaration<Ctx, Principal, View, State, Input, Chunk = u
   intent?: Intent;
   /** Whether this caller may create one. `{ reason }` says why not. */
   when?(principal: Principal): boolean | { reason: string };
-  /** The question that a person must agree to first. */
+  /** A question to confirm before it runs. A client that cannot ask the person passes the question to the model. */
   confirm?: Confirm<[input: Parsed<Input>]>;
   /** One line for the record's history. It is given the new record. */
   summary?: (input: Parsed<Input>, current: Current<View, State>) => string | undefined;
-  /** Makes the record. */
+  /** Creates the record. */
   execute: (
     input: Parsed<Input>,
     context: ExecuteContext<Ctx, Principal, Chunk>,
@@ -223,7 +229,7 @@ export interface WithInput<Input> {
 
 /** The `chunk` of a declaration. */
 export interface WithChunk<Chunk> {
-  /** The schema of the `data` that `progress` sends. Undeclared fields never leave. */
+  /** The schema of the `data` that `progress` sends. Fields that it does not declare are removed. */
   chunk?: Chunk;
 }
 
@@ -239,14 +245,20 @@ export interface ResourceHooks<Ctx, Principal, Held, View, State, Transition = s
   description?: string;
   /** The title, scopes or route of `<name>_get`. */
   get?: Partial<CommonDeclaration>;
-  /** Reads a record. Null for one that this caller may not see. Give `id` if the store matches ids loosely. */
+  /**
+   * Reads a record. Return null if this caller may not see it. Return its `id` too if the store accepts
+   * several spellings of an id.
+   */
   load(
     id: string,
     context: CallContext<Ctx, Principal>,
   ): Awaitable<Current<Held, State> & { id?: string } | null | undefined>;
-  /** The tenant, where ids are unique only within one. It must be the same for all who can reach a record. */
+  /**
+   * The caller's tenant, if ids are unique only within a tenant. It must be the same for everyone who can
+   * load a record.
+   */
   idScope?(principal: Principal): string;
-  /** Whether this caller may make a transition. Only `true` allows. */
+  /** Whether this caller may run a transition. Only `true` allows it. Return `{ reason }` to refuse with a message. */
   policy?(
     transition: { name: Transition; to: OneOrMany<State> },
     current: Current<Held, State>,
@@ -272,9 +284,9 @@ export interface ResourceHooks<Ctx, Principal, Held, View, State, Transition = s
 
 /** Where a transition starts and ends. */
 export interface Ends<State> {
-  /** The states that it is open in. */
+  /** The states that it may start from. */
   from: OneOrMany<State>;
-  /** The states that it may end in. Left out, the record keeps its state. */
+  /** The states that it may end in. Without `to`, the record keeps its state. */
   to?: OneOrMany<State>;
 }
 
@@ -283,7 +295,8 @@ export type EndOf<From, To, Name> = (unknown extends At<To, Name> ? At<From, Nam
 
 /**
  * The transitions of a resource, as several mapped types so that each one's input, `from`, `to`, `bulk` and `chunk` are
- * inferred apart. `From` and `To` are any strings, not states: else one mistyped state blames them all.
+ * inferred apart. `From` and `To` are any strings, not states, or the compiler would blame every transition
+ * for one mistyped state.
  */
 export type Transitions<Ctx, Principal, View, State, Inputs, From, To, Bulk, Chunks = unknown> =
   & {
@@ -362,11 +375,11 @@ export interface ResourceDeclaration<
   > {
   /** In snake_case. It begins the name of each capability. */
   name: Name;
-  /** The states, the first being where a record begins. The moves are then the transitions' own. */
+  /** Every state. The first is the initial state. */
   states?: readonly State[];
-  /** The states and every move, in place of `states`. */
+  /** Use this in place of `states` if code outside the kit also changes a record's state. */
   lifecycle?: Lifecycle<State>;
-  /** The schema of what callers see. Undeclared fields never leave. */
+  /** The schema of what callers see. Fields that it does not declare are removed. */
   view: ViewSchema & Schema<unknown, View>;
   /** Records each write, and adds the read `<name>_history`. */
   history?: HasHistory | HistoryAccess<Principal, Held, NoInfer<State>>;
@@ -374,11 +387,11 @@ export interface ResourceDeclaration<
   working?: { states: readonly Working[]; cancel?: NoInfer<keyof From & string> };
   /** Adds `<name>_wait` to a resource that has no working states, so that callers can follow its changes. */
   live?: IsLive;
-  /** The writes that move a record. */
+  /** The writes that change a record. */
   transitions?: Transitions<Ctx, Principal, Held, State, Inputs, From, To, Bulk, Chunks>;
   /** The reads of one record, beside `get`. */
   queries?: QueryDeclarations<Ctx, Principal, Held, NoInfer<State>, Queries, QueryViews, QueryChunks>;
-  /** The write that makes a record. */
+  /** The write that creates a record. */
   create?:
     & WithInput<Create>
     & WithChunk<CreateChunk>
@@ -411,7 +424,7 @@ export interface CapabilityDeclaration<
   WithLocks<NoInfer<Input>, CallContext<Ctx, Principal>, Principal> {
   /** In snake_case. */
   name: Name;
-  /** The schema of what callers see. Undeclared fields never leave. */
+  /** The schema of what callers see. Fields that it does not declare are removed. */
   view: ViewSchema & Schema<unknown, View>;
   /** The `ui://` card that draws its results. */
   ui?: string;
@@ -421,7 +434,7 @@ export interface CapabilityDeclaration<
   readOnly?: ReadOnly;
   /** The grouped tool that it belongs to. */
   group?: string;
-  /** The question that a person must agree to first. */
+  /** A question to confirm before it runs. A client that cannot ask the person passes the question to the model. */
   confirm?: Confirm<[input: Parsed<NoInfer<Input>>]>;
   /** Does the work. */
   execute: (

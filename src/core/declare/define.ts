@@ -4,8 +4,23 @@ import { compileCapability, compileResource } from "./compile.ts";
 import type { CapabilityDeclaration, ResourceDeclaration } from "./declarations.ts";
 
 /**
- * Declares a kind of record. Give it `<Ctx, Principal, View, State>` and annotate each `execute`'s input, or
- * take it from {@linkcode initKit} to have everything inferred. Throws on a mistake in the declaration.
+ * Declares a kind of record, with explicit types. Pass `<Ctx, Principal, View, State>`, and annotate the input of
+ * each `execute`. To have the types inferred, use {@linkcode initKit}. Throws on a mistake in the declaration.
+ *
+ * @example
+ * ```ts
+ * import { defineResource } from "@afford/chat-kit";
+ * import { z } from "zod";
+ *
+ * type Note = { text: string };
+ *
+ * const note = defineResource<Map<string, Note>, string, Note, "saved">({
+ *   name: "note",
+ *   states: ["saved"],
+ *   view: z.object({ text: z.string() }),
+ *   load: (id, { ctx }) => ctx.has(id) ? { state: "saved", view: ctx.get(id)! } : null,
+ * });
+ * ```
  */
 export function defineResource<
   Ctx,
@@ -82,7 +97,24 @@ export function defineResource<
   return compileResource(declaration as never);
 }
 
-/** Declares a capability that belongs to no record. Throws on a mistake in the declaration. */
+/**
+ * Declares a capability that belongs to no record. Throws on a mistake in the declaration.
+ *
+ * @example
+ * ```ts
+ * import { defineCapability } from "@afford/chat-kit";
+ * import { z } from "zod";
+ *
+ * const serverTime = defineCapability({
+ *   name: "server_time",
+ *   title: "Server time",
+ *   description: "Read the server's clock.",
+ *   readOnly: true,
+ *   view: z.object({ now: z.date() }),
+ *   execute: () => ({ data: { now: new Date() } }),
+ * });
+ * ```
+ */
 export function defineCapability<
   Ctx,
   Principal,
@@ -98,7 +130,7 @@ export function defineCapability<
   return compileCapability(declaration as never);
 }
 
-/** The two ways to declare, with the context and the principal bound and all else inferred. */
+/** What `initKit` returns: the functions that declare, with the types of `ctx` and the principal already set. */
 export interface Definers<Ctx, Principal> {
   /** Declares a kind of record. Throws on a mistake in the declaration. */
   defineResource<
@@ -184,7 +216,35 @@ export interface Definers<Ctx, Principal> {
   ): Capability<Ctx, Principal, CapabilityApi<View, Name, Input, Chunk, ReadOnly>>;
 }
 
-/** Binds the types of the context and the principal once, so that declarations infer the rest. */
+/**
+ * Sets the types of `ctx` and the principal once, and returns functions that infer every other type of a declaration.
+ *
+ * @example
+ * ```ts
+ * import { initKit } from "@afford/chat-kit";
+ * import { z } from "zod";
+ *
+ * type Doors = Map<string, { state: "open" | "closed"; view: { room: string } }>;
+ *
+ * const door = initKit<Doors, string>().defineResource({
+ *   name: "door",
+ *   states: ["open", "closed"],
+ *   view: z.object({ room: z.string() }),
+ *   load: (id, { ctx }) => ctx.get(id),
+ *   transitions: {
+ *     close: {
+ *       from: "open",
+ *       to: "closed",
+ *       title: "Close",
+ *       execute(_, { ctx, id, current }) {
+ *         ctx.set(id, { state: "closed", view: current.view });
+ *         return { state: "closed", view: current.view };
+ *       },
+ *     },
+ *   },
+ * });
+ * ```
+ */
 export function initKit<Ctx, Principal>(): Definers<Ctx, Principal> {
   return { defineResource, defineCapability };
 }

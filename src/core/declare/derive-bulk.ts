@@ -1,4 +1,5 @@
 import { isObject, pick } from "../../base/objects.ts";
+import { asSentence } from "../../base/text.ts";
 import { MAX_BULK } from "../contract/kit.ts";
 import { bulkKind, withIds } from "../kinds/bulk.ts";
 import { infoOf } from "./capability-info.ts";
@@ -6,7 +7,9 @@ import { checkFields } from "./check-fields.ts";
 import { checkName, mistake } from "./mistakes.ts";
 import type { Declared, Operation } from "./operation.ts";
 
-/** The capability `<transition>_many`, which makes a transition on several records. */
+const NOTE = `Does this for up to ${MAX_BULK} records. If one record is refused, the others still run.`;
+
+/** The capability `<transition>_many`, which runs a transition on several records. */
 export function deriveBulk(transition: Operation, uri: string | undefined): Operation {
   const { info, declared: one, input, view, type, once } = transition;
   const name = `${info.name}_many`;
@@ -16,7 +19,6 @@ export function deriveBulk(transition: Operation, uri: string | undefined): Oper
     throw mistake(name, 'its input declares "ids", which the kit needs; rename that field');
   }
 
-  const sentence = info.description.replace(/(?<![.!?])$/, ".");
   const declared: Declared = {
     ...pick(one, [
       "scopes",
@@ -32,7 +34,7 @@ export function deriveBulk(transition: Operation, uri: string | undefined): Oper
       "bulk",
     ]),
     title: `${info.title} several`,
-    description: `${sentence} Does this for up to ${MAX_BULK} records. One refusal stops no other.`,
+    description: `${asSentence(info.description)} ${NOTE}`,
     confirm: typeof one.bulk === "object" && one.bulk.confirm || one.confirm,
   };
   const prepared = {
@@ -41,7 +43,7 @@ export function deriveBulk(transition: Operation, uri: string | undefined): Oper
     declared,
     input: withIds(input, info.resource),
     own: ["idempotency_key", "confirm_token"],
-    standsFor: transition,
+    derivedFrom: transition,
     view,
     type,
     once,

@@ -43,7 +43,7 @@ const HISTORY_INPUT = /* @__PURE__ */ optionalText(
   /^\d{1,18}$/,
   "the `next_cursor` of the page before",
 );
-const WAIT_INPUT = /* @__PURE__ */ optionalText("since", /^[\da-f]{16}$/, "the `stamp` of an earlier answer");
+const WAIT_INPUT = /* @__PURE__ */ optionalText("since", /^[\da-f]{16}$/, "the `stamp` of an earlier result");
 
 /** The declaration of `<name>_history`. */
 export function historyDeclaration({ name, hooks: { history } }: RecordType, get: Declared): Declared {
@@ -70,7 +70,7 @@ export function waitDeclaration({ name, hooks: { working } }: RecordType, get: D
     ...pick(get, ["tags", "meta", "scopes"]),
     title: "Wait",
     description: `Wait until one ${name.replaceAll("_", " ")} ${until}, and then read it. ` +
-      `It answers after ${WAIT_MS / 1000} seconds at the latest; call it again to go on waiting.`,
+      `It returns after ${WAIT_MS / 1000} seconds at the latest. Call it again to keep waiting.`,
     input: WAIT_INPUT,
     intent: "poll",
   };

@@ -3,9 +3,9 @@ import { checkStates, mistake } from "./mistakes.ts";
 /** One value, or several. */
 export type OneOrMany<T> = T | readonly T[];
 
-/** A move between states, whether a caller or a worker makes it. */
+/** A change of state, whether the kit or your own worker makes it. */
 export interface Move<State extends string = string> {
-  /** What the move is called. */
+  /** Its name. */
   name: string;
   /** Where it starts. */
   from: OneOrMany<State>;
@@ -13,15 +13,15 @@ export interface Move<State extends string = string> {
   to: OneOrMany<State>;
 }
 
-/** The states of a record and every move between them. */
+/** The states of a record, and every transition between them. */
 export interface LifecycleDefinition<State extends string = string> {
   /** Every state. */
   states: readonly State[];
   /** Where a record begins. */
   initial: NoInfer<State>;
-  /** The states that nothing leaves. By default, those with no move out. */
+  /** The final states. The default is the states that no transition leaves. */
   terminal?: readonly NoInfer<State>[];
-  /** Every move, those that only workers make included. */
+  /** Every transition, including those that happen outside the kit. */
   transitions: readonly Move<NoInfer<State>>[];
 }
 
@@ -29,15 +29,30 @@ export interface LifecycleDefinition<State extends string = string> {
 export interface Lifecycle<State extends string = string> {
   /** What was declared. */
   readonly definition: LifecycleDefinition<State>;
-  /** Whether one move leads from one state to the other. */
+  /** Whether one transition leads from one state to the other. */
   can(from: State, to: State): boolean;
-  /** The states that are one move away. */
+  /** The states that are one transition away. */
   next(from: State): State[];
   /** Whether a record ends here. */
   isTerminal(state: State): boolean;
 }
 
-/** Declares the states of a record and every move between them. */
+/**
+ * Declares the states of a record and every transition between them. A resource needs one only if code outside the kit
+ * also changes its records' states.
+ *
+ * @example
+ * ```ts
+ * import { defineLifecycle } from "@afford/chat-kit";
+ *
+ * const lifecycle = defineLifecycle({
+ *   states: ["queued", "done"],
+ *   initial: "queued",
+ *   transitions: [{ name: "finish", from: "queued", to: "done" }],
+ * });
+ * console.log(lifecycle.can("queued", "done"));
+ * ```
+ */
 export function defineLifecycle<State extends string>(
   definition: LifecycleDefinition<State>,
 ): Lifecycle<State> {
@@ -61,12 +76,12 @@ export function defineLifecycle<State extends string>(
   };
 }
 
-/** The mistake of a move out of a terminal state. */
+/** The error for a transition out of a terminal state. */
 export function leavesTerminal(name: string, state: string): TypeError {
   return mistake(name, `state "${state}" is terminal; drop the move, or take the state out of \`terminal\``);
 }
 
-/** The given states, and all that moves lead to from them. */
+/** The given states, and every state that transitions lead to from them. */
 export function reachable(lifecycle: Lifecycle, starts: readonly string[]): Set<string> {
   const found = new Set(starts);
   for (const state of found) for (const next of lifecycle.next(state)) found.add(next);

@@ -3,7 +3,7 @@ export function mistake(name: string, reason: string, options?: ErrorOptions): T
   return new TypeError(`Cannot define "${name}": ${reason}`, options);
 }
 
-/** Throws unless a name is snake_case and short enough for every host. */
+/** Throws unless a name is snake_case and short enough for every client. */
 export function checkName(name: string, part: unknown = name): void {
   if (typeof part !== "string" || !/^[a-z][a-z\d]*(_[a-z\d]+)*$/.test(part)) {
     throw mistake(name, `the name "${part}" is not snake_case; use lower-case letters, digits and single _`);

@@ -28,7 +28,7 @@ export interface Declared extends CommonDeclaration, WriteDeclaration {
   due?: "now" | ((current: unknown) => unknown);
   retry?: Retry;
   summary?(input: unknown, current: unknown): unknown;
-  /** Stands in for the resource's `policy`. Only the kit's own declarations have it. */
+  /** Replaces the resource's `policy`. Only the kit's own declarations have it. */
   allows?(current: Current, principal: unknown): unknown;
   /** Takes the record, or for `create` the principal. */
   when?(subject: unknown): unknown;
@@ -48,10 +48,10 @@ export interface RecordType {
   /** What a record may offer: its transitions, its queries, and then the reads that the kit derives. */
   offers: Operation[];
   create?: Operation;
-  /** The capabilities that make a transition on several records. */
+  /** The capabilities that run a transition on several records. */
   bulks: Operation[];
   /** The transitions that have a `due`. */
-  timed: TimedMove[];
+  timed: TimedTransition[];
   /** Its `<name>_wait`, if it has one. */
   wait?: Operation;
   /** Whether its writes are followed by a history, by timers or by waiters. */
@@ -60,8 +60,8 @@ export interface RecordType {
   ui?: CapabilityInfo["ui"];
 }
 
-/** A transition that the kit makes by itself. */
-export interface TimedMove {
+/** A transition that has a `due`, so that a timer runs it. */
+export interface TimedTransition {
   operation: Operation;
   attempts: number;
   delayMs: number;
@@ -81,10 +81,10 @@ export interface Operation {
   chunk?: View;
   /** The arguments that the kit takes out before the input is parsed. */
   own: readonly string[];
-  /** Whether the declared moves never lead back to where this transition starts. */
+  /** Whether this transition can happen only once, because no declared transitions lead back to its `from`. */
   once?: boolean;
   /** The capability that the kit derived this one from. */
-  standsFor?: Operation;
+  derivedFrom?: Operation;
   /** Its resource, unless it is stateless. */
   type?: RecordType;
 }
@@ -92,10 +92,10 @@ export interface Operation {
 /** The key under which a definition keeps its operations. It holds across copies of the library. */
 export const OPERATIONS: unique symbol = Symbol.for("@afford/chat-kit/operations");
 
-/** A definition, from the inside. */
+/** A definition with its internal fields. */
 export interface Compiled extends Definition<unknown, unknown, never> {
   [OPERATIONS]: Operation[];
 }
 
-/** The operation that an entry of a local kit's list stands for. Lint finds there what no manifest holds. */
+/** Finds the operation behind an entry of a local kit's list. Lint needs details that the manifest does not have. */
 export const operationBehind: WeakMap<CapabilityInfo, Operation> = new WeakMap();

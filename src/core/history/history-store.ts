@@ -1,6 +1,6 @@
 import type { Awaitable } from "../../base/awaitable.ts";
 
-/** Names one record, across tenants. */
+/** Identifies one record across all tenants. */
 export interface RecordKey {
   /** The resource's name. */
   resource: string;
@@ -30,7 +30,7 @@ export interface HistoryEntry {
   client_id?: string;
   /** Where the call came from, such as `mcp` or `timer`. */
   surface: string;
-  /** The `callId` that `onCall` was told. */
+  /** The `callId` that `onCall` was given. */
   call_id: string;
   /** The `call_id` of the outer call or the bulk call that it was part of. */
   parent_id?: string;
@@ -50,7 +50,7 @@ export interface HistoryPage {
 export interface HistoryStore {
   /** Adds entries, in this order. */
   append(written: { record: RecordKey; entry: HistoryEntry }[]): Awaitable<void>;
-  /** Joins the transaction that a connection is in. Undefined for a connection that it can't use. */
+  /** Joins the transaction that a connection is in. Returns undefined for a connection that it can't use. */
   within?(connection: unknown): Pick<HistoryStore, "append"> | undefined;
   /**
    * Reads up to `limit` entries. A cursor is a string of up to 18 digits. Whatever the cursor, nothing is read from
@@ -59,7 +59,7 @@ export interface HistoryStore {
   read(record: RecordKey, page: { limit: number; cursor?: string }): Awaitable<HistoryPage>;
   /**
    * Names the records that have got an entry since the call that returned `position`, in whatever order their
-   * transactions committed. With no `position` it names none, and only says where the store stands now.
+   * transactions committed. With no `position` it names none, and only returns the current position.
    */
   changesSince(position?: string): Awaitable<{ records: RecordKey[]; position: string }>;
   /** Deletes all of a record's entries. */
@@ -77,7 +77,7 @@ export function recordName({ resource, id, idScope }: RecordKey): string {
   return JSON.stringify([idScope ?? null, resource, id]);
 }
 
-/** How long entries are kept, in milliseconds. Throws on a `keepDays` that is no length of time. */
+/** How long entries are kept, in milliseconds. Throws on a `keepDays` that is not a positive number. */
 export function keepMsOf({ keepDays = Infinity }: HistoryOptions): number {
   if (typeof keepDays === "number" && keepDays > 0) return keepDays * 24 * 60 * 60 * 1000;
   throw new TypeError("Cannot keep a history: `keepDays` must be a positive number");

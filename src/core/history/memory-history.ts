@@ -20,7 +20,18 @@ interface Row {
   entry: HistoryEntry;
 }
 
-/** A history for one process, which is lost when that ends. It is the default. */
+/**
+ * Creates the default history store, which serves one process and is lost when the process ends.
+ *
+ * @example
+ * ```ts
+ * import { createKit, memoryHistory } from "@afford/chat-kit";
+ *
+ * const history = memoryHistory({ keepDays: 30 });
+ * const kit = createKit({ ctx: null, principal: () => "me", history });
+ * await history.erase({ resource: "ticket", id: "t1" });
+ * ```
+ */
 export function memoryHistory(options: MemoryHistoryOptions = {}): HistoryStore {
   const { maxEntries = 100_000 } = options;
   const keepMs = keepMsOf(options);

@@ -5,10 +5,10 @@ import type { JsonSchema } from "../../schema/json-schema.ts";
 import { type CapabilityInfo, type Kit, KIT_ARGUMENTS } from "../contract/kit.ts";
 import type { OpenSet } from "../contract/wire.ts";
 import { type Lifecycle, reachable } from "../declare/lifecycle.ts";
-import { operationBehind } from "../declare/operation.ts";
+import { type Operation, operationBehind, type RecordType } from "../declare/operation.ts";
 import { groupOf } from "./groups.ts";
 
-/** Something that works, but that hosts or models will get wrong. */
+/** Something that works, but that clients or models will get wrong. */
 export interface LintFinding {
   /** The check that found it. */
   rule: OpenSet<
@@ -24,6 +24,8 @@ export interface LintFinding {
     | "missing-prefill"
     | "invalid-example"
     | "unconfirmed-destructive"
+    | "missing-id-scope"
+    | "drifting-due"
     | "operation-left-out"
   >;
   /** The capability or resource, or `kit`. */
@@ -40,11 +42,22 @@ export interface LintOptions {
 
 type Report = (rule: LintFinding["rule"], message: string) => void;
 
-// The strictest hosts take 40 tools, and add a prefix of their own within a name's 64 characters.
+// The strictest chat apps accept 40 tools, and add a prefix of their own within a name's 64 characters.
 const MOST_TOOLS = 40;
 const LONGEST_NAME = 40;
 
-/** Finds what hosts or models will get wrong. A remote kit gets the checks that its manifest allows. */
+/**
+ * Finds declarations that clients or models will get wrong. A remote kit gets the checks that its manifest allows.
+ *
+ * @example
+ * ```ts
+ * import { type Kit, lintKit } from "@afford/chat-kit";
+ *
+ * declare const kit: Kit;
+ *
+ * for (const { subject, message } of lintKit(kit)) console.warn(`${subject}: ${message}`);
+ * ```
+ */
 export function lintKit(kit: Kit, { tools }: LintOptions = {}): LintFinding[] {
   const findings: LintFinding[] = [];
   const on = (subject: string): Report => (rule, message) => findings.push({ rule, subject, message });
@@ -53,19 +66,26 @@ export function lintKit(kit: Kit, { tools }: LintOptions = {}): LintFinding[] {
   const names = new Set(kit.list().map(toolName));
   if (names.size > MOST_TOOLS) {
     const fix = tools === "grouped" ? "split the kit" : 'serve it with tools: "grouped"';
-    on("kit")("too-many-tools", `it has ${names.size} tools, and some hosts take ${MOST_TOOLS}; ${fix}`);
+    on("kit")(
+      "too-many-tools",
+      `it has ${names.size} tools, and some chat apps accept only ${MOST_TOOLS}; ${fix}`,
+    );
   }
   for (const name of names) {
     if (name.length <= LONGEST_NAME) continue;
-    on(name)("long-name", `hosts add a prefix to the name; shorten it to ${LONGEST_NAME} characters`);
+    on(name)("long-name", `chat apps add a prefix to the name; shorten it to ${LONGEST_NAME} characters`);
   }
   for (const info of kit.list()) {
     lintCapability(info, on(info.name));
     lintInput(info.input_schema, [], on(info.name));
     lintEdit(info, on(info.name));
     lintExamples(info, on(info.name));
-    const type = info.kind === "get" ? operationBehind.get(info)?.type : undefined;
-    if (type) lintLifecycle(type.lifecycle, on(type.name));
+  }
+  const types = [...new Set(kit.list().flatMap((info) => operationBehind.get(info)?.type ?? []))];
+  for (const type of types) {
+    lintLifecycle(type.lifecycle, on(type.name));
+    lintIdScope(type, types, on(type.name));
+    for (const { operation } of type.timed) lintDue(operation, on(operation.info.name));
   }
   return findings;
 }
@@ -87,7 +107,7 @@ function lintCapability(info: CapabilityInfo, report: Report): void {
   if (to.length > 1 && to.length === from.length && to.every((state) => from.includes(state))) {
     report(
       "crossed-states",
-      "this declares a move from each of its states to every other, which can make a payment count as " +
+      "this declares a transition from each of its states to every other, which can make a payment count as " +
         "repeatable; if the record keeps its state, leave `to` out",
     );
   }
@@ -172,10 +192,30 @@ function lintLifecycle(lifecycle: Lifecycle, report: Report): void {
   }
 }
 
+/** Two tenants' records with one id would share their effect keys, their history and their timers. */
+function lintIdScope(type: RecordType, all: RecordType[], report: Report): void {
+  if ("idScope" in type.hooks) return;
+  const scoped = all.find(({ hooks }) => hooks.idScope);
+  if (!scoped) return;
+  report(
+    "missing-id-scope",
+    `"${scoped.name}" has an \`idScope\` and this resource has none, so two tenants' records with the same id ` +
+      "count as one record; add `idScope`, or write `idScope: undefined` if its ids are unique across tenants",
+  );
+}
+
+function lintDue({ declared }: Operation, report: Report): void {
+  if (!/Date\.now\(\)\s*\+|\+\s*Date\.now\(\)/.test(String(declared.due))) return;
+  report(
+    "drifting-due",
+    "`due` adds to the current time, so that time never comes; store the deadline in the record, and return it",
+  );
+}
+
 const linted = new WeakSet<Kit>();
 const MOST_PRINTED = 10;
 
-/** Prints a kit's findings to stderr, the first time that a host serves it. */
+/** Prints a kit's findings to stderr, the first time that a server serves it. */
 export function printLint(kit: Kit, options: LintOptions & { lint?: boolean }, servesTools = true): void {
   if (options.lint === false || linted.has(kit)) return;
   linted.add(kit);

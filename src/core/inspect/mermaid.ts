@@ -1,6 +1,17 @@
 import type { Resource } from "../declare/api.ts";
 
-/** A resource's lifecycle as a Mermaid state diagram. */
+/**
+ * Returns a resource's lifecycle as a Mermaid state diagram.
+ *
+ * @example
+ * ```ts
+ * import { type Resource, toMermaid } from "@afford/chat-kit";
+ *
+ * declare const invoice: Resource;
+ *
+ * console.log(toMermaid(invoice));
+ * ```
+ */
 export function toMermaid({ lifecycle }: Resource): string {
   const { states, initial, transitions } = lifecycle.definition;
   // A state that Mermaid would not read as a name gets an alias, and its own name as a label.

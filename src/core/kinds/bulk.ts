@@ -13,7 +13,7 @@ import { bulkSchema } from "./output-schemas.ts";
 const IDS = { type: "array", items: { type: "string" }, minItems: 1, maxItems: MAX_BULK };
 const IDS_SHAPE = /* @__PURE__ */ shapeOf(IDS);
 
-/** Makes a transition on several records, each as a call of its own. */
+/** Runs a transition on several records, each as a call of its own. */
 export function bulkKind(transition: Operation): Kind<undefined> {
   return {
     name: "bulk",
@@ -45,12 +45,13 @@ export function withIds({ shape, json, parse }: Input, resource: string): Input 
 }
 
 function readIds(sent: unknown, issues: Issue[]): string[] {
-  if (!Array.isArray(sent)) return (issues.push(mismatch(sent, IDS_SHAPE, ["ids"])), []);
+  if (!Array.isArray(sent)) {
+    issues.push(mismatch(sent, IDS_SHAPE, ["ids"]));
+    return [];
+  }
   if (sent.length < 1 || sent.length > MAX_BULK) {
-    return (issues.push(
-      issueAt(["ids"], "invalid_value", `expected 1 to ${MAX_BULK} ids, received ${sent.length}`),
-    ),
-      []);
+    issues.push(issueAt(["ids"], "invalid_value", `expected 1 to ${MAX_BULK} ids, received ${sent.length}`));
+    return [];
   }
   return sent.map((value, index) => {
     const [path, before] = [`ids.${index}`, issues.length];

@@ -4,7 +4,7 @@ import type { Action, CallResult } from "../contract/wire.ts";
 import type { Current } from "../declare/contexts.ts";
 import type { Attaching } from "../declare/declarations.ts";
 
-/** All that sets one kind of capability apart from the others. `Record` is what the pipeline loads for it. */
+/** What differs between the kinds of capability. `Record` is what the pipeline loads for it. */
 export interface Kind<Record extends Loaded | undefined = Loaded | undefined> {
   /** The manifest's `kind`. */
   name: string;
@@ -22,7 +22,7 @@ export interface Kind<Record extends Loaded | undefined = Loaded | undefined> {
   returns: "view" | "items" | "data";
   /** The schema of its envelope, given that of its view. */
   outputSchema(view: JsonSchema): JsonSchema;
-  /** Stands in for the plain load of a record that is read. */
+  /** Replaces the plain load of a record that is read. */
   load?(call: Call, target: Target): Promise<Loaded>;
   /** Makes the envelope from what `execute` returned. */
   answer(call: Call, returned: Returned, record: Record): Promise<CallResult>;
@@ -55,7 +55,10 @@ export const WRITE_FIELDS: readonly string[] = [
   "transaction",
 ];
 
-/** The fields of every declaration that has an `execute`. A read is told that those of a write are not for it. */
+/**
+ * The fields of every declaration that has an `execute`. `prepare` refuses the write fields on a read, with a
+ * clearer message.
+ */
 export const WORK_FIELDS: readonly string[] = [
   ...COMMON_FIELDS,
   "input",

@@ -38,17 +38,20 @@ async function pageOf(call: Call, type: RecordType, returned: Returned): Promise
   const next_cursor = asName(returned.next_cursor) ?? null;
   const allowed_next_actions = pageActions(call, type, items, next_cursor);
   const page: ListEnvelope = { resource: type.name, items, next_cursor, allowed_next_actions, at: now() };
-  if (returned.total != null) page.total = countOf(returned.total);
+  if (isCount(returned.total)) page.total = Number(returned.total);
+  else if (returned.total != null) {
+    // Version 0.1 ignored `total`, so a list that returns something else under that name must still work.
+    call.trace.report(new TypeError("A list's `total` was left out, because it is not a whole number"));
+  }
   return page;
 }
 
 /** Database drivers give a count as a BigInt, or as text. */
-function countOf(total: unknown): number {
-  if (/^\d{1,15}$/.test(asName(total) ?? "")) return Number(total);
-  throw new TypeError("A list's `total` must be a whole number");
+function isCount(total: unknown): boolean {
+  return /^\d{1,15}$/.test(asName(total) ?? "");
 }
 
-/** What this caller may do from a list: create a record, move several, and turn the page. */
+/** What this caller may do from a list: create a record, run a bulk transition, or get the next page. */
 function pageActions(
   call: Call,
   { create, bulks }: RecordType,
@@ -61,7 +64,7 @@ function pageActions(
     actions.push(actionFor(create, {}));
   }
   for (const bulk of bulks) {
-    const offers = ({ capability }: Action): boolean => capability === bulk.standsFor?.info.name;
+    const offers = ({ capability }: Action): boolean => capability === bulk.derivedFrom?.info.name;
     const ids = items.filter((item) => item.allowed_next_actions.some(offers)).map(({ id }) => id).slice(
       0,
       MAX_BULK,

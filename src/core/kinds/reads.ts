@@ -29,7 +29,7 @@ export const QUERY: Kind<Loaded> = {
   answer: (call, { view }, record) => readEnvelope(call, record, view),
 };
 
-/** The envelope of a read that shows something else than the record's own view. */
+/** The envelope of a read that shows something other than the record's own view. */
 export async function readEnvelope(call: Call, record: Loaded, view: unknown): Promise<Envelope> {
   const { type, current } = record;
   const stamp = type.wait && await stampOfStored(type, current);

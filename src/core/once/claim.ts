@@ -3,7 +3,10 @@ import { type Stopwatch, stopwatch } from "../../base/timers.ts";
 import type { Acquisition, Ledger } from "./ledger.ts";
 import { retry, retryWindow } from "./retry.ts";
 
-/** What the ledger answered, and how long ago it was asked. A lease counts from then, so we give up first. */
+/**
+ * What the ledger answered, and how long ago it was asked. We count the lease from then, so it ends here
+ * before it ends there.
+ */
 export interface Reply {
   found: Acquisition;
   age: Stopwatch;
@@ -36,7 +39,7 @@ export class Claim {
     return retry(this.ledger, () => this.#request(), { timeoutMs: this.ledger.leaseMs, signal });
   }
 
-  /** Takes a request that was sent together with another entry's for the first one. */
+  /** Uses a request that has already been sent, together with another entry's, as this claim's first request. */
   adopt(reply: Promise<Acquisition>): void {
     this.#sent = reply;
     this.#sentAge = stopwatch();

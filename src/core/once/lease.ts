@@ -4,9 +4,9 @@ import type { Claim } from "./claim.ts";
 import { KEY_LIFETIME_MS } from "./ledger.ts";
 import { retry } from "./retry.ts";
 
-/** Who a lease tells when something goes wrong. */
+/** The callbacks for when something goes wrong with a lease. */
 export interface LeaseListener {
-  /** The entry may now be another's. It is told once. */
+  /** Another call may now hold the entry. This is called only once. */
   onLost(error: Error): void;
   /** The ledger failed in a way that need not fail the call. */
   onError(error: unknown): void;
@@ -69,7 +69,7 @@ export class Lease {
    * has failed twice, or has taken too long. In the last two cases it keeps trying. It never rejects.
    */
   end(answer?: string): Awaitable<Ending> {
-    this.isHeld(); // tells of a lease that ran out while the event loop was blocked
+    this.isHeld(); // reports a lease that ran out while the event loop was blocked
     this.#ending = true;
     unref(this.#timer);
     let stopWaiting = (): void => {};

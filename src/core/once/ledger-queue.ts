@@ -1,8 +1,8 @@
 import { sleep, type Stopwatch, stopwatch } from "../../base/timers.ts";
 import { Claim } from "./claim.ts";
 import { type Ending, Lease, type LeaseListener } from "./lease.ts";
-import type { HeldEntry, Ledger } from "./ledger.ts";
-import { MAX_POLL_MS, Turns } from "./turns.ts";
+import { ACQUIRE_BOTH, type BatchingLedger, type HeldEntry, type Ledger } from "./ledger.ts";
+import { LockFairness, MAX_POLL_MS } from "./lock-fairness.ts";
 
 /** A call that wants an entry of the ledger. */
 export interface Waiter extends LeaseListener {
@@ -42,16 +42,16 @@ const SLOW_REPLY_MS = 1000;
 
 /** Queues this process's calls by entry, in order of arrival, so that only the first asks the ledger. */
 export class LedgerQueue {
-  readonly ledger: Ledger;
+  readonly ledger: BatchingLedger;
   readonly #queues = new Map<string, Set<Place>>();
   /** Answers that the ledger has not taken yet. Until it has, this process answers repeats from here. */
   readonly #unstored = new Map<string, string>();
-  readonly #turns: Turns | undefined;
+  readonly #fairness: LockFairness | undefined;
 
   /** `shared` says whether other kits may use the same ledger. */
   constructor(ledger: Ledger, shared: boolean) {
     this.ledger = ledger;
-    this.#turns = shared ? new Turns() : undefined;
+    this.#fairness = shared ? new LockFairness() : undefined;
   }
 
   /** Waits for an entry, or for its answer. It rejects only where `beforeWaiting` does. */
@@ -59,13 +59,16 @@ export class LedgerQueue {
     return this.#wait(new Claim(this.ledger, name, waiter.owner), waiter);
   }
 
-  /** Asks once for a key and a lock together. Undefined where the ledger can't, or this process has a wait for either. */
+  /**
+   * Asks once for a key and a lock together. Undefined where the ledger can't, or this process has a wait for
+   * either.
+   */
   takeBoth(keyName: string, lockName: string, waiter: Waiter): Promise<[WaitResult, WaitResult]> | undefined {
     const isBusy = this.#queues.has(keyName) || this.#queues.has(lockName) || this.#unstored.has(keyName) ||
-      this.#turns?.isDue(lockName);
-    if (!this.ledger.acquireBoth || isBusy || waiter.signal?.aborted) return undefined;
+      this.#fairness?.isDue(lockName);
+    if (!this.ledger[ACQUIRE_BOTH] || isBusy || waiter.signal?.aborted) return undefined;
     const [key, lock] = [new Claim(this.ledger, keyName, waiter.owner), new Claim(this.ledger, lockName)];
-    const replies = this.ledger.acquireBoth(key, lock);
+    const replies = this.ledger[ACQUIRE_BOTH](key, lock);
     key.adopt(replies.then(([reply]) => reply));
     lock.adopt(replies.then(([, reply]) => reply));
     const once = { ...waiter, deadline: 0 };
@@ -73,7 +76,8 @@ export class LedgerQueue {
   }
 
   async #wait(claim: Claim, waiter: Waiter): Promise<WaitResult> {
-    const [{ name }, { signal, deadline }] = [claim, waiter];
+    const { name } = claim;
+    const { signal, deadline } = waiter;
     const place: Place = {};
     const queue = this.#queues.get(name) ?? new Set();
     this.#queues.set(name, queue.add(place));
@@ -107,7 +111,7 @@ export class LedgerQueue {
   async #ask(claim: Claim, place: Place, waiter: Waiter): Promise<WaitResult> {
     const answer = this.#unstored.get(claim.name);
     if (answer !== undefined) return { status: "answered", answer };
-    const delay = this.#turns?.delayFor(claim.name) ?? 0;
+    const delay = this.#fairness?.delayFor(claim.name) ?? 0;
     if (delay > 0) await sleep(delay);
 
     const asked = performance.now();
@@ -140,7 +144,7 @@ export class LedgerQueue {
       end: async (answer) => {
         const { retrying } = hasEnded ? {} as Ending : await lease.end(answer);
         if (retrying) this.#finishLater(name, answer, retrying, waiter);
-        if (name.startsWith("lock:")) this.#turns?.released(name, asked);
+        if (name.startsWith("lock:")) this.#fairness?.released(name, asked);
         this.#leave(name, place);
       },
     };

@@ -1,6 +1,6 @@
 import type { Awaitable } from "../../base/awaitable.ts";
 
-/** What a ledger says to one who wants an entry. */
+/** The result of `acquire`: the entry was taken, another call holds it, or it has a stored answer. */
 export type Acquisition =
   | { status: "acquired" }
   | { status: "held" }
@@ -30,13 +30,20 @@ export interface Ledger {
    * it has now. Without this method the kit does the same with `acquire` and `complete`, in two calls.
    */
   remember?(name: string, value: string, ttlMs: number, owner?: string): Awaitable<string>;
-  /** Joins the transaction that a connection is in. Undefined for a kind of connection that it can't use. */
+  /** Joins the transaction that a connection is in. Returns undefined for a kind of connection that it can't use. */
   within?(connection: unknown): JoinedLedger | undefined;
+}
+
+/** The key of a method that only `postgresLedger` has. It is a symbol, since it is not part of the public interface. */
+export const ACQUIRE_BOTH: unique symbol = Symbol.for("@afford/chat-kit/acquire-both");
+
+/** A ledger that may be able to take two entries at once. */
+export interface BatchingLedger extends Ledger {
   /**
-   * Tries for a key and a lock in one round trip. It may say "held" of any entry that it did not take, since the
-   * kit then asks for that one with `acquire`.
+   * Tries for a key and a lock in one round trip. It may return "held" for any entry that it did not take, since
+   * the kit then asks for that entry with `acquire`.
    */
-  acquireBoth?(key: HeldEntry, lock: HeldEntry): Promise<[Acquisition, Acquisition]>;
+  [ACQUIRE_BOTH]?(key: HeldEntry, lock: HeldEntry): Promise<[Acquisition, Acquisition]>;
 }
 
 /** An entry and its holder. */
@@ -51,7 +58,7 @@ export interface HeldEntry {
 export interface JoinedLedger {
   /**
    * Proves that each entry still has this holder, expired or not, and keeps others from taking it until the
-   * transaction ends. `mayBeLost` marks those whose lease has run out. `onCutOff` hears if the connection dies.
+   * transaction ends. `mayBeLost` marks those whose lease has run out. It calls `onCutOff` if the connection dies.
    */
   hold(
     entries: (HeldEntry & { mayBeLost: boolean })[],

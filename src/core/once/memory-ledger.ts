@@ -9,7 +9,17 @@ export interface MemoryLedgerOptions {
   maxCharacters?: number;
 }
 
-/** The default ledger, for one process. When it is full it refuses new keys rather than forget a live one. */
+/**
+ * Creates the default ledger, which serves one process. When it is full it refuses new keys, and never
+ * forgets one early.
+ *
+ * @example
+ * ```ts
+ * import { createKit, memoryLedger } from "@afford/chat-kit";
+ *
+ * const kit = createKit({ ctx: null, principal: () => "me", ledger: memoryLedger({ maxKeys: 500_000 }) });
+ * ```
+ */
 export function memoryLedger({ maxKeys = 100_000, maxCharacters = 128e6 }: MemoryLedgerOptions = {}): Ledger {
   const holds = new Map<string, { holder: string; owner?: string }>();
   const answers = new MemoryTable({ keys: maxKeys, characters: maxCharacters });
@@ -22,7 +32,7 @@ export function memoryLedger({ maxKeys = 100_000, maxCharacters = 128e6 }: Memor
   }
 
   return {
-    // A holder can't die while its ledger lives.
+    // Holders are in the same process as this ledger, so they never need to expire.
     leaseMs: Infinity,
     acquire(name, holder, owner): Acquisition {
       if (holds.has(name)) return { status: "held" };

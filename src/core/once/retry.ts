@@ -10,7 +10,7 @@ export interface RetryOptions {
   signal?: AbortSignal;
   /** Whether no caller waits for it, so that a long outage need not keep the process alive. */
   inBackground?: boolean;
-  /** Hears of each attempt that fails. Without it, the first failure is final and only silence is retried. */
+  /** Is called for each attempt that fails. Without it, the first failure is final and only silence is retried. */
   onFailure?(error: unknown, failures: number): void;
 }
 

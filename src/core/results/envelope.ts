@@ -39,7 +39,10 @@ export async function buildEnvelope(
   return result;
 }
 
-/** The envelope of one record, which must be in one of `states`. `data` is its view, parsed, unless it comes with a `stamp`. */
+/**
+ * The envelope of one record, which must be in one of `states`. The `stamp` is computed from `data`, so a caller whose
+ * `data` is not the record's own view passes the `stamp` in.
+ */
 export function recordEnvelope(
   call: Call,
   { type, id, current, stamp }: {

@@ -63,9 +63,9 @@ export function linksOf(
   caller: Caller,
   { outgoing, incoming }: LinkRules,
   { id, data }: Envelope,
-  forgiving: boolean,
+  ignoreThrows: boolean,
 ): Link[] {
-  const isOpen = ({ follow }: Reference): boolean => isOpenTo(caller, follow, forgiving);
+  const isOpen = ({ follow }: Reference): boolean => isOpenTo(caller, follow, ignoreThrows);
   const toRecords = outgoing.filter(isOpen).flatMap(({ field, follow }) => {
     const ids = new Set(valuesAtPath(data, field.split(".")).flatMap((value) => asName(value) ?? []));
     return [...ids].slice(0, MAX_LINKS).map((id) => ({ ...actionFor(follow, { id }), field }));

@@ -13,17 +13,18 @@ export function actionFor({ info }: Operation, args: Record<string, unknown>): A
 }
 
 /**
- * What this caller may do with a record. Where `forgiving`, a hook that throws only costs its own action. Each
+ * What this caller may do with a record. With `ignoreThrows`, a hook that throws only removes its own action. Each
  * transition that is refused with a reason is added to `blocked`.
  */
 export function recordActions(
   caller: Caller,
   record: Loaded,
-  forgiving: boolean,
+  ignoreThrows: boolean,
   blocked?: Blocked[],
 ): Action[] {
   const actions: Action[] = [];
-  const [{ principal }, { id, current: { version } }] = [caller, record];
+  const { principal } = caller;
+  const { id, current: { version } } = record;
   for (const offer of record.type.offers) {
     if (offer === record.type.wait && !record.type.hooks.working?.states.includes(record.current.state)) {
       continue;
@@ -37,7 +38,7 @@ export function recordActions(
       }
       return !refusal;
     };
-    if (!passes(caller, allowed, forgiving)) continue;
+    if (!passes(caller, allowed, ignoreThrows)) continue;
     // A job's version goes up with each step, so an offer to cancel that version would soon be stale.
     const pinsVersion = changes && version != null && offer.local !== record.type.hooks.working?.cancel;
     actions.push(actionFor(offer, pinsVersion ? { id, if_version: version } : { id }));
@@ -46,24 +47,24 @@ export function recordActions(
 }
 
 /** Whether an operation may be offered to this caller. */
-export function isOpenTo(caller: Caller, operation: Operation, forgiving: boolean): boolean {
-  return passes(caller, () => mayUse(caller, operation), forgiving);
+export function isOpenTo(caller: Caller, operation: Operation, ignoreThrows: boolean): boolean {
+  return passes(caller, () => mayUse(caller, operation), ignoreThrows);
 }
 
-/** Of actions that an author or an earlier call named, those that this caller may use now. */
+/** Filters the actions that an author or an earlier call named down to those that this caller may use now. */
 export function openActions<Named extends { capability: string }>(
   caller: Caller,
   actions: readonly Named[],
-  forgiving = true,
+  ignoreThrows = true,
 ): Named[] {
   return actions.filter(({ capability }) => {
     const operation = caller.runtime.operations.get(capability);
     // A name that is not the kit's may be another tool on the same server.
-    return !operation || isOpenTo(caller, operation, forgiving);
+    return !operation || isOpenTo(caller, operation, ignoreThrows);
   });
 }
 
-/** A stored envelope without any action, link or blocked move that this caller may not use now. */
+/** A stored envelope without any action, link or blocked transition that this caller may not use now. */
 export function withOpenOffers(caller: Caller, { links = [], blocked = [], ...stored }: Envelope): Envelope {
   const [openLinks, openBlocked] = [openActions(caller, links), openActions(caller, blocked)];
   return {
@@ -82,11 +83,11 @@ export function withOpenActions(caller: Caller, refusal: ChatKitError): ChatKitE
   return open.length === offered.length ? refusal : mapErrorActions(refusal, () => open);
 }
 
-function passes({ trace }: Caller, test: () => boolean, forgiving: boolean): boolean {
+function passes({ trace }: Caller, test: () => boolean, ignoreThrows: boolean): boolean {
   try {
     return test();
   } catch (error) {
-    if (!forgiving) throw error;
+    if (!ignoreThrows) throw error;
     trace.report(error, "actions");
     return false;
   }

@@ -1,5 +1,5 @@
 import type { Caller, Runtime } from "../call/call.ts";
-import { runHook } from "../call/run-hook.ts";
+import { runHook } from "../call/hooks.ts";
 import type { Trace } from "../call/trace.ts";
 import { ChatKitError } from "../contract/error.ts";
 import type { AuthInfo } from "../contract/kit.ts";
@@ -16,7 +16,7 @@ export async function authenticate(
   } catch (error) {
     if (!ChatKitError.is(error)) trace.report(error);
     else {
-      // An outage is worth a report, and its cause reaches nobody else.
+      // The caller never sees the `cause`, so an outage would otherwise go unreported.
       if (error.code === "UNAVAILABLE" && error.cause) trace.report(error.cause);
       throw error;
     }
@@ -26,7 +26,7 @@ export async function authenticate(
   return { runtime, trace, principal, auth, isTrusted: false, ctx: runtime.hooks.ctx, unit: undefined };
 }
 
-/** A caller whom the owner's own code vouches for. */
+/** A caller that needs no credentials, because the server's own code chose the principal. */
 export function trust(runtime: Runtime, trace: Trace, principal: unknown): Caller {
   trace.principal = principal;
   return {
@@ -40,7 +40,7 @@ export function trust(runtime: Runtime, trace: Trace, principal: unknown): Calle
   };
 }
 
-/** Whether a value stands for no caller. `token && find(token)` gives false or an empty string for nobody. */
+/** Whether a value stands for no caller. `token && find(token)` can give false or an empty string. */
 export function isNobody(principal: unknown): boolean {
   return principal == null || principal === false || principal === "";
 }

@@ -1,6 +1,6 @@
 import { quote } from "../../base/text.ts";
 import type { Call, Loaded } from "../call/call.ts";
-import { policyRefusal, type Refusal, stateRefusal } from "../call/rules.ts";
+import { nameInMessages, policyRefusal, type Refusal, stateRefusal } from "../call/rules.ts";
 import { ChatKitError } from "../contract/error.ts";
 import { recordActions } from "../results/next-actions.ts";
 
@@ -14,7 +14,7 @@ export function check(call: Call, record: Loaded | undefined): void {
 
   const forbidden = policyRefusal(operation, record, principal);
   if (forbidden) {
-    const { reason = `You may not use ${operation.info.name} on this ${record.type.name}` } = forbidden;
+    const { reason = `You may not use ${nameInMessages(operation)} on this ${record.type.name}` } = forbidden;
     throw new ChatKitError("FORBIDDEN", reason, { allowed_next_actions: recordActions(call, record, true) });
   }
 
@@ -30,13 +30,14 @@ export function check(call: Call, record: Loaded | undefined): void {
 
 function illegal(call: Call, record: Loaded | undefined, { reason }: Refusal): ChatKitError {
   const { name: attempted, resource, from: open } = call.operation.info;
+  const name = nameInMessages(call.operation);
   const actions = record ? recordActions(call, record, true) : [];
   const from = record?.current.state ?? null;
   const message = !record
-    ? `${attempted} is not open to you now.`
+    ? `You cannot use ${name} at the moment.`
     : open && !open.includes(record.current.state)
-    ? `${subject(record)} is ${from}, and ${attempted} needs it to be ${open.join(" or ")}.`
-    : `${subject(record)} does not meet the condition for ${attempted}.`;
+    ? `${subject(record)} is ${from}, and ${name} needs it to be ${open.join(" or ")}.`
+    : `${subject(record)} does not meet the condition for ${name}.`;
   const allowed = actions.map(({ capability }) => capability);
   return new ChatKitError("ILLEGAL_TRANSITION", reason ?? message, {
     details: { resource, id: record?.id ?? null, from, attempted, allowed },

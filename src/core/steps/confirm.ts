@@ -4,7 +4,7 @@ import { quote } from "../../base/text.ts";
 import { withoutPath } from "../../schema/field-paths.ts";
 import type { Call, Loaded } from "../call/call.ts";
 import { callerName, idScopeOf } from "../call/identity.ts";
-import { runHook } from "../call/run-hook.ts";
+import { runHook } from "../call/hooks.ts";
 import { ChatKitError } from "../contract/error.ts";
 import { ASK_TOKEN, AUTO_KEY } from "../contract/kit.ts";
 import type { Action } from "../contract/wire.ts";
@@ -33,7 +33,7 @@ function hasToken({ own }: Call): boolean {
   return own.confirm_token?.length === TOKEN_LENGTH;
 }
 
-/** The question that a declaration's `confirm` words for a call, or false where it needs none. */
+/** The question that a declaration's `confirm` returns for a call, or false if the call needs none. */
 export async function questionOf(
   call: Call,
   wording: Declared["confirm"],
@@ -42,11 +42,11 @@ export async function questionOf(
   const question = typeof wording === "function"
     ? await runHook(call, () => wording(call.input, subject))
     : wording;
-  // Only false means no question. Anything else that is missing is a slip, and must not let the write through.
+  // Only false means no question. A hook that returns nothing by mistake must not let the write through.
   return question !== false && (typeof question === "string" && question || `${call.operation.info.title}?`);
 }
 
-/** Throws the question, for a call that does not have its token. */
+/** Throws CONFIRMATION_REQUIRED for a call that does not have its token, unless it needs no confirmation. */
 export function requireToken(
   call: Call,
   record: Loaded | undefined,
@@ -68,9 +68,9 @@ export function requireToken(
     confirm_token: token,
   }) as Action["args"];
   const reason = `The ${
-    record || operation.standsFor ? "record" : "caller"
+    record || operation.derivedFrom ? "record" : "caller"
   } or the arguments changed after the last question.`;
-  // The action leaves these out, so this is the last time that anyone can be told of them.
+  // The action that repeats the call leaves the ignored arguments out, so its result could not list them.
   const note = call.ignored.length ? ` (Ignored arguments: ${call.ignored.map(quote).join(", ")}.)` : "";
   throw new ChatKitError("CONFIRMATION_REQUIRED", question + note, {
     details: hasToken(call) ? { changed: true, reason } : undefined,
@@ -78,7 +78,7 @@ export function requireToken(
   });
 }
 
-/** The token for a call on its record as the caller sees it or, with no record, for the caller by name. */
+/** The token for a call. It depends on the record as the caller sees it or, with no record, on the caller's name. */
 export async function confirmToken(call: Call, record: Loaded | undefined): Promise<string> {
   const { operation: { view, info }, runtime, principal } = call;
   if (!record) return tokenFor(call, undefined, callerName(runtime.hooks, principal));

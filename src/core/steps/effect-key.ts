@@ -4,7 +4,10 @@ import { digest } from "../once/digest.ts";
 import { remember } from "../once/remember.ts";
 import { type KeyEntry, refuseUnlessOptional } from "./idempotency.ts";
 
-/** The key that is the same on every attempt at the same move. Its parts are fixed for ever. */
+/**
+ * The key that is the same on every attempt at the same write. Other services store it, so its parts must
+ * never change.
+ */
 export function effectKeyOf(call: Call, record: Loaded | undefined, key: KeyEntry | undefined): string {
   const { operation: { once, local, info, type }, principal, args } = call;
   const scope = idScopeOf(type, principal);
@@ -16,7 +19,10 @@ export function effectKeyOf(call: Call, record: Loaded | undefined, key: KeyEntr
   return digest("unique", call.trace.callId);
 }
 
-/** The effect key of the first attempt under an idempotency key, where a later write could change it. */
+/**
+ * Stores and returns the first attempt's effect key, if a new version of the record would give a retry a
+ * different one.
+ */
 export async function firstEffectKey(
   call: Call,
   record: Loaded | undefined,

@@ -1,9 +1,9 @@
 import type { Call } from "../call/call.ts";
-import { runHook } from "../call/run-hook.ts";
+import { runHook } from "../call/hooks.ts";
 import { ChatKitError } from "../contract/error.ts";
 import type { Entitlement, EntitlementCall } from "../kit-options.ts";
 
-/** A call that the entitlement has allowed, and so must hear the end of. */
+/** A call that the entitlement has allowed. `settle` must be called for it. */
 export interface Grant {
   entitlement: Entitlement;
   call: EntitlementCall;

@@ -1,31 +1,20 @@
 import { fieldsOf } from "../../base/objects.ts";
-import type { Call, Loaded, Write } from "../call/call.ts";
-import { type Holds, leaseLost, stopIfAborted } from "../call/holds.ts";
+import type { Call } from "../call/call.ts";
+import { stopIfAborted } from "../call/holds.ts";
+import { runHook } from "../call/hooks.ts";
 import { asName } from "../call/identity.ts";
-import { createLog, type Log } from "../call/log.ts";
-import { runHook } from "../call/run-hook.ts";
-import type { CallResult, Progress } from "../contract/wire.ts";
-import type { Current } from "../declare/contexts.ts";
+import type { CallResult } from "../contract/wire.ts";
 import { buildEnvelope } from "../results/envelope.ts";
-import { InnerCalls, type RunInner } from "./inner-calls.ts";
-import { progressFor } from "./progress.ts";
+import { Context, Execution, type Work } from "./execution.ts";
 
-/** What the earlier steps have found, for `execute`. */
-export interface Work {
-  readonly record: Loaded | undefined;
-  readonly write?: Write;
-  /** The envelope's `entitlement`. */
-  readonly allowance?: unknown;
-  /** It is a function, since a digest is dear and most calls never read it. */
-  effectKey(): string;
-  readonly runInner: RunInner;
-}
-
-/** Runs the author's `execute`, and makes the envelope of what it returns. `get` has none, and returns its record. */
+/**
+ * Runs the author's `execute`, and builds the envelope from its result. `get` has no `execute`, and returns
+ * its record.
+ */
 export async function execute(call: Call, work: Work): Promise<CallResult> {
   const { operation: { declared, info }, options, trace } = call;
-  const { record, write, allowance } = work;
-  if (!declared.execute) return await buildEnvelope(call, record, record?.current, allowance);
+  const { record, write, entitlementView } = work;
+  if (!declared.execute) return await buildEnvelope(call, record, record?.current, entitlementView);
 
   const onReturned = (write ?? call.unit)?.followUp?.track(call, record);
   trace.step = "execute";
@@ -35,7 +24,7 @@ export async function execute(call: Call, work: Work): Promise<CallResult> {
     returned = await runHook(call, () => declared.execute?.(call.input, new Context(execution)));
   } catch (error) {
     await execution.end(false);
-    // A read that stops because it was told to is no fault.
+    // A read that stops because the caller aborted is not an internal error.
     if (info.read_only && (error === options.signal?.reason || fieldsOf(error).name === "AbortError")) {
       stopIfAborted(call);
     }
@@ -49,129 +38,5 @@ export async function execute(call: Call, work: Work): Promise<CallResult> {
   if (ending) await ending;
   const failure = execution.inner?.unit.failure;
   if (failure) throw failure.error;
-  return await buildEnvelope(call, record, returned, allowance);
-}
-
-/** One run of `execute`. */
-class Execution {
-  readonly call: Call;
-  hasEnded = false;
-  /** Its inner calls, once it has made one. */
-  inner: InnerCalls | undefined;
-  readonly #work: Work;
-  readonly #holds: Holds | undefined;
-  #effectKey: string | undefined;
-  #controller: AbortController | undefined;
-  #log: Log | undefined;
-  #stopForwarding: (() => void) | undefined;
-
-  constructor(call: Call, work: Work) {
-    this.call = call;
-    this.#work = work;
-    this.#holds = work.write?.holds;
-  }
-
-  get record(): Loaded | undefined {
-    return this.#work.record;
-  }
-
-  effectKey(): string {
-    return this.#effectKey ??= this.#work.effectKey();
-  }
-
-  /** Not the caller's own signal: servers abort that after a success too, which would end work left running. */
-  signal(): AbortSignal {
-    const controller = this.#controller ??= this.#createController();
-    if (!this.hasEnded && this.#holds?.areHeld() === false) controller.abort(leaseLost());
-    return controller.signal;
-  }
-
-  log(): Log {
-    const { runtime, operation, trace } = this.call;
-    return this.#log ??= createLog(
-      runtime.hooks.logger,
-      { callId: trace.callId, capability: operation.info.name },
-      (error) => trace.report(error, "log"),
-    );
-  }
-
-  callInner(target: unknown, ...rest: unknown[]): Promise<CallResult> {
-    const outer = { call: this.call, effectKey: () => this.effectKey(), signal: () => this.signal() };
-    this.inner ??= new InnerCalls(outer, this.#work.runInner);
-    if (this.hasEnded) this.inner.end(false);
-    return this.inner.call(target, ...rest);
-  }
-
-  /** Gives a promise only if there are inner calls to wait for. */
-  end(hasReturned: boolean): Promise<void> | undefined {
-    this.hasEnded = true;
-    this.#stopForwarding?.();
-    return this.inner?.end(hasReturned);
-  }
-
-  #createController(): AbortController {
-    const controller = new AbortController();
-    const { signal } = this.call.options;
-    if (this.hasEnded) return controller;
-    if (this.#holds) this.#holds.onLost = () => controller.abort(leaseLost());
-    const forward = (): void => controller.abort(signal?.reason);
-    if (signal?.aborted) forward();
-    signal?.addEventListener("abort", forward);
-    this.#stopForwarding = () => signal?.removeEventListener("abort", forward);
-    return controller;
-  }
-}
-
-/** What `execute` is given beside its input. */
-class Context {
-  readonly ctx: unknown;
-  readonly principal: unknown;
-  readonly id: string | undefined;
-  readonly current: Current | undefined;
-  readonly capability: string;
-  readonly callId: string;
-  readonly surface: string;
-  readonly idempotencyKey: string | undefined;
-  readonly progress: (report: Progress) => Promise<void>;
-  readonly call: (target: unknown, ...rest: unknown[]) => Promise<CallResult>;
-  readonly #execution: Execution;
-
-  // These are made when they are read. They are own properties, so that a spread keeps them. Their getters are
-  // shared, since V8 keeps a new getter, and the call behind it, until its next full collection.
-  static readonly #EFFECT_KEY = {
-    enumerable: true,
-    get(this: Context): string {
-      return this.#execution.effectKey();
-    },
-  };
-  static readonly #SIGNAL = {
-    enumerable: true,
-    get(this: Context): AbortSignal {
-      return this.#execution.signal();
-    },
-  };
-  static readonly #LOG = {
-    enumerable: true,
-    get(this: Context): Log {
-      return this.#execution.log();
-    },
-  };
-
-  constructor(execution: Execution) {
-    const { call, record } = execution;
-    this.ctx = call.ctx;
-    this.principal = call.principal;
-    this.id = record?.id;
-    this.current = record?.current;
-    this.capability = call.operation.info.name;
-    this.callId = call.trace.callId;
-    this.surface = call.options.surface ?? "direct";
-    this.idempotencyKey = call.key?.value;
-    this.progress = progressFor(call, execution);
-    this.call = (...args) => execution.callInner(...args);
-    this.#execution = execution;
-    Object.defineProperty(this, "effectKey", Context.#EFFECT_KEY);
-    Object.defineProperty(this, "signal", Context.#SIGNAL);
-    Object.defineProperty(this, "log", Context.#LOG);
-  }
+  return await buildEnvelope(call, record, returned, entitlementView);
 }

@@ -13,8 +13,11 @@ export interface Fence {
   leave(committed: boolean): void;
 }
 
-/** Proves inside a transaction that a call still has its entries. Undefined where the ledger can't join it. */
-export async function raiseFence(
+/**
+ * Checks inside a transaction that a call still holds its key and locks. Returns undefined if the ledger
+ * can't join it.
+ */
+export async function enterFence(
   { runtime }: Call,
   holds: Holds,
   connection: unknown,

@@ -5,12 +5,12 @@ import { asName } from "../call/identity.ts";
 import { ChatKitError } from "../contract/error.ts";
 import { entryFor } from "../history/entry.ts";
 import { type HistoryStore, recordName } from "../history/history-store.ts";
-import { planFor, precautionsFor } from "../timers/plan.ts";
+import { backupTimersFor, planFor } from "../timers/plan.ts";
 import type { Scheduler, StoredTimer } from "../timers/scheduler.ts";
 
 /**
- * What follows from one write and its inner calls: entries in the history, timers, and news for those who wait. A
- * store that can join the write's transaction is written inside it, and any other after it.
+ * Stores the history entries and timers of one write and its inner calls, and wakes the calls that wait for it. A
+ * store that can join the write's transaction is written inside the transaction. Any other is written after it.
  */
 export class FollowUp {
   /** Whether the write's timers could not be stored after it was made. */
@@ -41,7 +41,8 @@ export class FollowUp {
     const { type, kind } = call.operation;
     if (!type?.isFollowed || !kind.writes) return undefined;
     const end = beginChange(call, type, record);
-    const [changes, index] = [this.#changes, this.#changes.push(undefined) - 1];
+    const changes = this.#changes;
+    const index = changes.push(undefined) - 1;
     return (returned) => {
       changes[index] = end(returned);
       this.#needs.history ||= !!type.hooks.history;
@@ -49,14 +50,14 @@ export class FollowUp {
     };
   }
 
-  /** For a write with no transaction. If the process dies just after it, this wake-up stands in for its timers. */
+  /** Saves backup timers before a write with no transaction, in case the process dies before it saves the real ones. */
   async beforeExecute(record: Loaded | undefined): Promise<void> {
     const call = this.#call;
     const { type, info } = call.operation;
     const id = record?.id ?? asName(fieldsOf(call.input).id);
     if (!type || id === undefined) return;
     const states = record ? info.to ?? [record.current.state] : type.lifecycle.definition.states;
-    await this.#takePrecautions(() => precautionsFor(call, call, { type, id }, states));
+    await this.#saveBackupTimers(() => backupTimersFor(call, call, { type, id }, states));
   }
 
   /** Stores all that can commit with the write. A failure here rolls the write back. */
@@ -68,9 +69,9 @@ export class FollowUp {
     if (history) await this.#storeHistory(history);
     trace.step = "timer";
     if (scheduler) return await this.#storeTimers(scheduler);
-    await this.#takePrecautions(() =>
+    await this.#saveBackupTimers(() =>
       this.#made().flatMap(({ call, record }) =>
-        precautionsFor(this.#call, call, record, [record.current.state])
+        backupTimersFor(this.#call, call, record, [record.current.state])
       )
     );
   }
@@ -86,7 +87,7 @@ export class FollowUp {
     }
     this.hasLostTimers = this.#needs.timers;
     for (const { record, key } of this.#made()) if (record.type.wait) runtime.waiters.notify(recordName(key));
-    if (this.#hasTimerDue) { for (const alert of runtime.workers) alert(); }
+    if (this.#hasTimerDue) runtime.workers.forEach((alert) => alert());
   }
 
   #made(): Change[] {
@@ -106,7 +107,7 @@ export class FollowUp {
     this.#needs.timers = false;
   }
 
-  async #takePrecautions(wakeUps: () => StoredTimer[]): Promise<void> {
+  async #saveBackupTimers(wakeUps: () => StoredTimer[]): Promise<void> {
     const { runtime: { hooks: { scheduler } }, trace } = this.#call;
     // The default scheduler dies with the process anyway.
     if (!scheduler) return;
@@ -115,13 +116,8 @@ export class FollowUp {
       if (timers.length) await scheduler.save({ timers, notes: [] });
     } catch (error) {
       trace.report(error, "timer");
-      throw new ChatKitError(
-        "UNAVAILABLE",
-        "Timers are unavailable, and nothing was changed. Try again shortly.",
-        {
-          kind: "scheduler",
-        },
-      );
+      const message = "Timers are unavailable, and nothing was changed. Try again shortly.";
+      throw new ChatKitError("UNAVAILABLE", message, { kind: "scheduler" });
     }
   }
 }

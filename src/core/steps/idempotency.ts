@@ -8,14 +8,14 @@ import { LedgerFullError } from "../once/ledger.ts";
 import { withOpenOffers } from "../results/next-actions.ts";
 import { load } from "./load.ts";
 
-/** What a ledger keeps under a key, as JSON. Stored answers outlive a release: only add to this. */
+/** What a ledger keeps under a key, as JSON. Later releases must read it, so fields may only be added. */
 interface StoredAnswer {
-  /** A digest of the scope and the arguments. The id is apart, since only `load` can compare two. */
+  /** A digest of the scope and the arguments. The id is kept separately, since only `load` can compare two ids. */
   fingerprint: string;
   id?: string;
   /** The id as the caller spelt it, for a record that was removed and so can't be loaded. */
   sent_id?: string;
-  /** The token that confirmed it. A bulk call that is retried needs this of the records that it has done. */
+  /** The token that confirmed the write. The retry of a bulk call needs the tokens of the records that are done. */
   confirm_token?: string;
   envelope?: Envelope;
   error?: ErrorBody["error"];
@@ -27,7 +27,7 @@ export interface KeyEntry extends IdempotencyKey {
   name: string;
   /** The caller's name. A card's own key can't be guessed, so it needs none. */
   caller: string | null;
-  /** The caller as a ledger is told of them. Their name may be their token, so it is never passed on. */
+  /** A digest of the caller's name, for the ledger. The name itself may be a secret token. */
   owner: string;
   /** What tells this call from another under the same key. */
   fingerprint: string;
@@ -52,7 +52,7 @@ export function keyEntryOf(call: Call, key: IdempotencyKey): KeyEntry {
   };
 }
 
-/** Takes a key, waiting for a twin that has it. Returns its answer if it already has one. */
+/** Takes a key, and waits if another call holds it. Returns the key's stored answer if it has one. */
 export async function claimKey(
   call: Call,
   holds: Holds,
@@ -71,8 +71,8 @@ export async function claimKey(
 }
 
 /**
- * Refuses a call whose key can't be stored, unless a card added that key by itself. A full ledger has at least
- * said that the call is no repeat. One that is down has not, which matters where the author asked for keys.
+ * Refuses a call whose key can't be stored, unless a card added that key automatically. A full ledger has at least
+ * shown that the call is not a repeat. A ledger that is down has not, which matters if the author asked for keys.
  */
 export function refuseUnlessOptional(call: Call, error: unknown): void {
   const refusal = ledgerFailure(call, error);
@@ -81,7 +81,7 @@ export function refuseUnlessOptional(call: Call, error: unknown): void {
   if (!call.key?.isAuto || !goesOn) throw refusal;
 }
 
-/** Answers as the first call with this key was answered. */
+/** Returns the result of the first call with this key, or throws its error. */
 export async function replay(
   call: Call,
   { id, sent_id, envelope, error }: StoredAnswer,
@@ -97,7 +97,7 @@ export async function replay(
   trace.recordId = id;
   trace.replayed = true;
   if (!envelope) throw ChatKitError.from({ error });
-  // What was dropped belongs to the call that sent it.
+  // `ignored` describes the arguments of this call, and not those of the first.
   const { ignored: _, ...answered } = envelope;
   return {
     ...withOpenOffers(call, answered),
@@ -137,7 +137,8 @@ export async function storeAnswer(
 
 /** The refusal of a key that was used for another call. */
 export function keyReused(): ChatKitError {
-  return new ChatKitError("CONFLICT", "This idempotency key was used with other arguments. Send a new key.", {
-    kind: "key_reused",
-  });
+  const message =
+    "This idempotency key was used with other arguments. To retry that call, send exactly the same " +
+    "arguments. To make a different call, send a new key.";
+  return new ChatKitError("CONFLICT", message, { kind: "key_reused" });
 }

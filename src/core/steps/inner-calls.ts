@@ -1,6 +1,6 @@
 import { fieldsOf } from "../../base/objects.ts";
 import type { Call } from "../call/call.ts";
-import { Unit } from "../call/unit.ts";
+import { UnitOfWork } from "../call/unit-of-work.ts";
 import { ChatKitError } from "../contract/error.ts";
 import type { CallResult } from "../contract/wire.ts";
 
@@ -14,7 +14,7 @@ export interface InnerRequest {
 /** The `execute` that makes an inner call. */
 export interface Outer {
   readonly call: Call;
-  readonly unit: Unit;
+  readonly unit: UnitOfWork;
   effectKey(): string;
   signal(): AbortSignal;
   /** How many inner calls with this label it has made, this one included. */
@@ -24,12 +24,13 @@ export interface Outer {
 /** Runs an inner call. Rejects only with a ChatKitError. */
 export type RunInner = (outer: Outer, request: InnerRequest) => Promise<CallResult>;
 
-/** The inner calls of one `execute`. They take turns, since they share one connection. */
+/** The inner calls of one `execute`. They run one at a time, since they share one connection. */
 export class InnerCalls {
-  readonly unit: Unit;
+  readonly unit: UnitOfWork;
   readonly #outer: Outer;
   readonly #run: RunInner;
-  readonly #refusals = new WeakSet<object>();
+  /** The name of the call that threw each refusal. */
+  readonly #refusals = new WeakMap<object, string>();
   #last: Promise<unknown> = Promise.resolve();
   #unfinished = 0;
   #hasEnded = false;
@@ -40,7 +41,7 @@ export class InnerCalls {
       counts.set(label, (counts.get(label) ?? 0) + 1);
       return counts.get(label) ?? 0;
     }
-    this.unit = outer.call.unit ?? new Unit(outer.call.operation.info.name);
+    this.unit = outer.call.unit ?? new UnitOfWork(outer.call.operation.info.name);
     this.#outer = { ...outer, unit: this.unit, count };
     this.#run = run;
   }
@@ -54,7 +55,7 @@ export class InnerCalls {
     const result = this.#last.then(() => this.#start({ name, args, principal })).finally(() =>
       this.#unfinished--
     );
-    this.#last = result.catch((refusal) => this.#refusals.add(refusal));
+    this.#last = result.catch((refusal) => this.#refusals.set(refusal, name));
     return result;
   }
 
@@ -69,12 +70,16 @@ export class InnerCalls {
     await this.#last;
   }
 
-  /** What an `execute` that has thrown this fails with. An inner refusal keeps only its code and its message. */
+  /**
+   * The error that the outer call fails with when its `execute` throws. An inner refusal keeps only its code
+   * and its message.
+   */
   failureFor(thrown: unknown): unknown {
     const { failure } = this.unit;
     const fault = failure && !ChatKitError.is(failure.error) ? failure.error : undefined;
-    if (ChatKitError.is(thrown) && this.#refusals.has(thrown)) return fault ?? bare(thrown);
-    // The author has put a throw of their own in its place, so nobody else would hear of it.
+    const name = ChatKitError.is(thrown) && this.#refusals.get(thrown);
+    if (name) return fault ?? withoutDetails(thrown, name);
+    // The author caught the inner error and threw another, so the inner error would otherwise go unreported.
     if (fault && !this.#outer.call.trace.parentId) this.#outer.call.trace.report(fault);
     return thrown;
   }
@@ -86,12 +91,12 @@ export class InnerCalls {
 }
 
 /** A refusal with only its code and its message. The rest may be about a record that the caller can't see. */
-export function bare({ code, message }: ChatKitError): ChatKitError {
-  return new ChatKitError(code, message);
+export function withoutDetails({ code, message }: ChatKitError, capability: string): ChatKitError {
+  return new ChatKitError(code, message, { cause: `The inner call of ${capability} was refused` });
 }
 
-/** The refusal of an inner call that comes after its `execute`. */
-export function tooLate(name: string): ChatKitError {
+/** The error for an inner call that is made after the outer `execute` has ended. */
+function tooLate(name: string): ChatKitError {
   return new ChatKitError(
     "INTERNAL",
     `Cannot call ${name}: the \`execute\` that was given this \`call\` has ended`,

@@ -1,12 +1,13 @@
 import { quote } from "../../base/text.ts";
 import type { Caller, Loaded, Target } from "../call/call.ts";
 import { asName } from "../call/identity.ts";
-import { runHook } from "../call/run-hook.ts";
+import { runHook } from "../call/hooks.ts";
 import { ChatKitError } from "../contract/error.ts";
 
 /** Loads a record. One that the caller may not see is the same as none. */
 export async function load(caller: Caller, target: Target): Promise<Loaded> {
-  const [{ trace, ctx, principal }, { type, id }] = [caller, target];
+  const { trace, ctx, principal } = caller;
+  const { type, id } = target;
   trace.step = "load";
   const current = await runHook(caller, () => type.hooks.load(id, { ctx, principal }));
   if (current == null) throw notFound(target);

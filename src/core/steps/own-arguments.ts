@@ -1,4 +1,5 @@
-// Reads the arguments that the kit takes for itself. Each function adds what is wrong to `issues`.
+// Reads the arguments that belong to the kit, and not to a capability's input. Each function adds what is
+// wrong to `issues`.
 import { type Issue, issueAt, missingText, received } from "../../schema/issues.ts";
 import type { IdempotencyKey } from "../call/call.ts";
 import type { CapabilityInfo } from "../contract/kit.ts";
@@ -44,6 +45,8 @@ export function idempotencyKeyOf(
   const refuse = (message: string): void =>
     void issues.push(issueAt(["idempotency_key"], "invalid_value", message));
   if (value.length > MAX_KEY_LENGTH) refuse(`expected ${MAX_KEY_LENGTH} characters at most`);
-  if (argument && value !== argument) refuse("differs from the key in the header or options; send one");
+  if (argument && value !== argument) {
+    refuse("differs from the key in the header or options; send only one key");
+  }
   return { value, isAuto: value === cardKey };
 }

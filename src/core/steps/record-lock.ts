@@ -1,11 +1,11 @@
 import { fieldsOf } from "../../base/objects.ts";
 import { quote } from "../../base/text.ts";
-import type { Issue } from "../../schema/issues.ts";
+import { type Issue, received } from "../../schema/issues.ts";
 import type { Call, Loaded, Target } from "../call/call.ts";
 import { busy, type Holds, ledgerFailure } from "../call/holds.ts";
 import { asName, idScopeOf } from "../call/identity.ts";
 import { policyRefusal, stateRefusal } from "../call/rules.ts";
-import { runHook } from "../call/run-hook.ts";
+import { runHook } from "../call/hooks.ts";
 import { invalidInput } from "../contract/arguments.ts";
 import { digest } from "../once/digest.ts";
 import { isNobody } from "./authenticate.ts";
@@ -25,13 +25,13 @@ export function lockName({ type, id }: Target, principal: unknown): string {
   return `lock:${digest(idScopeOf(type, principal), type.name, id)}`;
 }
 
-/** Takes the locks of the records that a write will change, and returns its own record as it is under them. */
+/** Takes the locks of the records that a write will change, and loads its own record while holding them. */
 export function lockAndLoad(call: Call, holds: Holds): Promise<Loaded | undefined> | undefined {
   if (call.operation.declared.locks) return lockSeveral(call, holds);
   return call.target && lockOne(call, holds, call.target);
 }
 
-/** Most ids are sent as the store spells them, so this locks first and saves a load. */
+/** Locks before it loads, which saves a query unless the store spells the id differently from the caller. */
 async function lockOne(call: Call, holds: Holds, { type, id: sent }: Target): Promise<Loaded> {
   let id = sent;
   // The second round is for an id that the store spells another way.
@@ -49,7 +49,7 @@ async function lockOne(call: Call, holds: Holds, { type, id: sent }: Target): Pr
   throw new TypeError(`The \`load\` of "${type.name}" must return the same \`id\` when it is given that id`);
 }
 
-/** Every caller takes its locks in the order of their names, so no two can wait for each other. */
+/** Every caller takes its locks in the order of their names, so that two calls cannot deadlock. */
 async function lockSeveral(call: Call, holds: Holds): Promise<Loaded | undefined> {
   const known = new Map<string, Loaded>();
   for (let round = 0; round <= MAX_ROUNDS; round++) {
@@ -84,16 +84,19 @@ export async function otherRecords(
   const context = { ctx, principal, id: record?.id, current: record?.current };
   const named = await runHook(call, () => declared.locks?.(input, context));
   if (!Array.isArray(named)) throw new TypeError("`locks` must return a list of { resource, id }");
-  if (named.length > MAX_LOCKS) {
+  // An order with many lines may name one record many times.
+  const count = new Set(named.map(fieldsOf).map(({ resource, id }) => `${resource} ${id}`)).size;
+  if (count > MAX_LOCKS) {
     throw invalidInput([{
       path: "",
-      message: `one call may change ${MAX_LOCKS} other records at most, and this names ${named.length}`,
+      message: `one call may change ${MAX_LOCKS} other records at most, and this names ${count}`,
     }]);
   }
 
   const wanted: Wanted = new Map();
   for (const entry of named) {
-    const [target, { as = principal }] = [targetOf(call, entry), fieldsOf(entry)];
+    const target = targetOf(call, entry);
+    const { as = principal } = fieldsOf(entry);
     if (isNobody(as)) throw notFound(target);
     const asSent = lockName(target, as);
     const loaded = known.get(asSent) ?? await load({ ...call, principal: as }, target);
@@ -107,8 +110,9 @@ function targetOf({ runtime }: Call, entry: unknown): Target {
   const { resource, id: given } = fieldsOf(entry);
   const type = runtime.types.get(String(resource));
   if (!type) {
+    const names = [...runtime.types.keys()].join(", ");
     throw new TypeError(
-      `\`locks\` names the resource "${resource}"; use one of ${[...runtime.types.keys()].join(", ")}`,
+      `\`locks\` must give each \`resource\` as one of ${names}; it gave ${received(resource)}`,
     );
   }
   // The id often comes from the caller's input, where it may be blank.

@@ -1,8 +1,9 @@
 import type { Call, Write } from "../call/call.ts";
 import { leaseLost, stopIfAborted } from "../call/holds.ts";
-import { Unit } from "../call/unit.ts";
+import { UnitOfWork } from "../call/unit-of-work.ts";
 import { ChatKitError } from "../contract/error.ts";
 import {
+  EndedEarlyError,
   type InsideTransaction,
   isSerializationFailure,
   JOIN_NOW,
@@ -13,7 +14,7 @@ import {
 } from "../contract/transaction.ts";
 import type { CallResult } from "../contract/wire.ts";
 import { answerOf } from "./idempotency.ts";
-import { type Fence, raiseFence } from "./fence.ts";
+import { enterFence, type Fence } from "./fence.ts";
 
 /** PostgreSQL's code for a session that it ended for staying idle in a transaction. */
 const IDLE_TIMEOUT = "25P03";
@@ -31,12 +32,12 @@ interface Attempt {
   failure?: { error: unknown };
 }
 
-/** Runs a write inside the author's transaction. Unless that commits, or may have, the write was not applied. */
+/** Runs a write inside the author's transaction. The write counts as applied only if that commits, or may have. */
 export async function inTransaction(
   call: Call,
   write: Write,
   transaction: Transaction,
-  perform: (inside: Call, unit: Unit) => Promise<CallResult>,
+  perform: (inside: Call, unit: UnitOfWork) => Promise<CallResult>,
 ): Promise<CallResult> {
   const { runtime: { hooks }, operation: { info }, ctx, principal, trace } = call;
   const { holds, key, followUp } = write;
@@ -49,7 +50,7 @@ export async function inTransaction(
     attempt = {};
     write.applied = undefined;
     trace.step = "ledger";
-    attempt.fence = await raiseFence(call, holds, connection);
+    attempt.fence = await enterFence(call, holds, connection);
   }
 
   async function run(inside: InsideTransaction): Promise<CallResult> {
@@ -57,17 +58,17 @@ export async function inTransaction(
     try {
       if (!attempt.fence || attempt.hasBegun) await join(inside.connection);
       attempt.hasBegun = true;
-      if (!attempt.fence) holds.giveUpProof();
+      if (!attempt.fence) holds.relyOnLeases();
       stopIfAborted(call, holds);
       followUp?.reset();
-      const unit = new Unit(info.name, holds, followUp);
+      const unit = new UnitOfWork(info.name, holds, followUp);
       const result = await perform({ ...call, ctx: inside.ctx, unit }, unit);
       if (followUp) await followUp.beforeCommit(inside.connection);
       if (!holds.areHeld()) throw leaseLost();
 
       trace.step = "commit";
       const answer = key && holds.key && write.applied && answerOf(call, key, write.applied, result);
-      // `settle` comes after the commit, and the next write must find this one settled.
+      // `settle` runs after the commit and before the next write, so the locks are kept if there is a `settle`.
       await attempt.fence?.prepareCommit(answer, !hooks.entitlement?.settle && !followUp?.isUnfinished);
       return attempt.result = result;
     } catch (error) {
@@ -92,7 +93,7 @@ export async function inTransaction(
       if (attempt.failure) throw attempt.failure.error;
       if (!attempt.result) throw new TypeError("`transaction` must call `run`, and wait for it");
       attempt.fence?.leave(true);
-      holds.giveUpProof();
+      holds.relyOnLeases();
       isOver = true;
       return attempt.result;
     } catch (error) {
@@ -105,7 +106,17 @@ export async function inTransaction(
 }
 
 /** What a call fails with when its transaction has thrown. It also notes whether the write may have been made. */
-function failureOf(error: unknown, { result, fence }: Attempt, { trace }: Call, write: Write): unknown {
+function failureOf(
+  error: unknown,
+  { result, fence }: Attempt,
+  { trace, timer }: Call,
+  write: Write,
+): unknown {
+  // A timer counts this mistake as a failed attempt. It would retry an unknown outcome for ever.
+  if (error instanceof EndedEarlyError) {
+    write.applied = timer ? undefined : { id: trace.recordId, outcome: "unknown" };
+    return error;
+  }
   const state = sqlStateOf(error) ?? "";
   const timedOut = state === IDLE_TIMEOUT || sqlStateOf(fence?.cutOffBy) === IDLE_TIMEOUT;
   // A constraint (23), or a rollback (40) other than "statement completion unknown".

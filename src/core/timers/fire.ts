@@ -2,7 +2,7 @@ import { quote } from "../../base/text.ts";
 import type { Caller, Runtime, Target } from "../call/call.ts";
 import { idScopeOf, recordKeyOf } from "../call/identity.ts";
 import { observe } from "../call/observe.ts";
-import { runHook } from "../call/run-hook.ts";
+import { runHook } from "../call/hooks.ts";
 import { refusalFor, Trace } from "../call/trace.ts";
 import { ChatKitError } from "../contract/error.ts";
 import type { Operation } from "../declare/operation.ts";
@@ -12,15 +12,16 @@ import { parseArguments } from "../steps/input.ts";
 import { load } from "../steps/load.ts";
 import { wasRemoved } from "./notes.ts";
 import type { StoredTimer } from "./scheduler.ts";
-import { reportRefusal, Turn } from "./turn.ts";
+import { reportRefusal, TimerRun } from "./timer-run.ts";
 import { timerFor, type WakeUp } from "./wake-up.ts";
 
 const OPTIONS = { surface: "timer" };
 
-/** The delays of a wake-up that could not tell whether its move is due. It is never given up. */
-const [FIRST_DELAY_MS, MAX_DELAY_MS] = [500, 5 * 60 * 1000];
+/** The delays of a wake-up that could not tell whether its transition is due. Such a wake-up is retried for ever. */
+const FIRST_DELAY_MS = 500;
+const MAX_DELAY_MS = 5 * 60 * 1000;
 
-/** Deals with a timer that has been taken, and says whether it made a move. If it rejects, the timer comes back. */
+/** Handles a timer that has been taken, and returns whether its transition ran. If it rejects, the timer comes back. */
 export async function fire(runtime: Runtime, timer: StoredTimer, now: () => number): Promise<boolean> {
   const wakeUp = JSON.parse(timer.data) as WakeUp;
   const { made, next } = await wakeRecord(runtime, wakeUp, now);
@@ -50,37 +51,41 @@ async function wakeRecord(runtime: Runtime, wakeUp: WakeUp, now: () => number): 
   if (!type || !move || !operation) {
     trace.report(
       new Error(
-        `Dropped a timer of ${resource} ${quote(id)}: "${wakeUp.move}" is no longer a move with a \`due\``,
+        `Dropped a timer of ${resource} ${
+          quote(id)
+        }: "${wakeUp.move}" is no longer a transition with a \`due\``,
       ),
       "timer",
     );
     return { made: false };
   }
 
-  // `onCall` hears of a wake-up only once it attempts the move.
+  // `onCall` is called for a wake-up only if it attempts the transition.
   Object.assign(trace, { isSilent: true, resource });
-  const [turn, target] = [new Turn(move, wakeUp, now), { type, id }];
+  const run = new TimerRun(move, wakeUp, now);
+  const target = { type, id };
   let caller: Caller | undefined;
   let refusal: ChatKitError | undefined;
   try {
     caller = await systemCaller(runtime, trace, target, tenant);
     const call = caller && await parseArguments(caller, unattended(operation), { id }, OPTIONS);
-    if (call) await observe(runtime.hooks, trace, OPTIONS, () => runCall({ ...call, timer: turn }));
+    if (call) await observe(runtime.hooks, trace, OPTIONS, () => runCall({ ...call, timer: run }));
   } catch (thrown) {
     refusal = refusalFor(trace, thrown);
   }
 
-  if (turn.outcome !== "undecided") {
+  if (run.outcome !== "undecided") {
     const base: WakeUp = {
       resource,
       id,
       move: wakeUp.move,
       tenant,
-      otherwise: turn.next?.otherwise || undefined,
+      otherwise: run.next?.otherwise || undefined,
     };
-    return { made: turn.outcome === "made", next: turn.next && { wakeUp: base, at: turn.next.at } };
+    return { made: run.outcome === "made", next: run.next && { wakeUp: base, at: run.next.at } };
   }
-  if (caller ? refusal?.code === "NOT_FOUND" && await isMissing(caller, target) : !refusal) {
+  const cannotLoad = caller ? refusal?.code === "NOT_FOUND" && await isMissing(caller, target) : !refusal;
+  if (cannotLoad) {
     const isExpected = wakeUp.precaution ||
       caller && await wasRemoved(runtime.scheduler, recordKeyOf(target, caller.principal));
     if (!isExpected) {
@@ -105,7 +110,7 @@ async function systemCaller(
   const about = { resource: type.name, id, tenant, ctx: hooks.ctx };
   const principal = await runHook({ runtime, unit: undefined }, () => hooks.system?.(about));
   if (isNobody(principal)) return undefined;
-  // Else it would move another tenant's record with the same id.
+  // Otherwise it would change another tenant's record with the same id.
   if (!hooks.tenant && (idScopeOf(type, principal) ?? tenant) !== tenant) {
     throw new TypeError(
       `\`system\` must return a principal whose \`idScope\` is the \`tenant\` that it is given`,
@@ -114,7 +119,7 @@ async function systemCaller(
   return trust(runtime, trace, principal);
 }
 
-/** A transition as the kit makes it: with no policy, no question and no key. */
+/** A transition as a timer runs it: with no policy, no confirmation and no idempotency key. */
 function unattended(operation: Operation): Operation {
   return {
     ...operation,

@@ -2,9 +2,9 @@ import type { Scheduler, StoredTimer, TimerNote } from "./scheduler.ts";
 
 const LEASE_MS = 15_000;
 
-/** A scheduler for one process, whose timers are lost when that ends. It is the default. */
+/** Creates the default scheduler, which serves one process. Its timers are lost when the process ends. */
 export function memoryScheduler(): Scheduler {
-  /** The latest first, so that taking one moves no other. */
+  /** Sorted with the latest first, so that the next timer can be popped off the end. */
   const waiting: StoredTimer[] = [];
   const taken = new Map<string, { timer: StoredTimer; until: number }>();
   const ids = new Set<string>();

@@ -6,21 +6,21 @@ import type { Scheduler, TimerNote } from "./scheduler.ts";
 /** How long the kit remembers a removal, so that the record's timers can end without a report. */
 const REMOVAL_KEPT_MS = 400 * 24 * 60 * 60 * 1000;
 
-/** The attempts at one move of one record. It is stored as JSON and outlives a release: only add to this. */
+/** The attempts at one timed transition of one record. Later releases must read it, so fields may only be added. */
 export interface Round {
-  /** What the effect key of a move that can repeat is made from. */
+  /** What the effect key of a transition that can repeat is made from. */
   seed?: string;
-  /** How many attempts have failed, at the move and then at its `otherwise`. */
+  /** How many attempts have failed, at the transition and then at its `otherwise`. */
   failures?: number;
   /** When the next attempt may be made. */
   retryAt?: number;
-  /** The attempt that has begun and not ended, for a move that leaves the record where it can be made again. */
+  /** The attempt that has begun and not ended, for a transition that can run again from the state that it ends in. */
   running?: { due: number; stamp: string };
-  /** The time for which the move has been made or given up. Only a later one starts another round. */
+  /** The time for which the transition has run or been given up. Only a later one starts another round. */
   endedFor?: number;
 }
 
-/** Reads the round of a record's move. It is empty where none has begun. */
+/** Reads the round of a record's transition. It is empty where none has begun. */
 export async function readRound(scheduler: Scheduler, record: RecordKey, move: string): Promise<Round> {
   return JSON.parse(await scheduler.note(roundName(record, move)) ?? "{}");
 }
@@ -30,7 +30,7 @@ export function roundNote(record: RecordKey, move: string, round: Round | null):
   return { name: roundName(record, move), value: round && JSON.stringify(round) };
 }
 
-/** What a once-only move's effect key is made from, after it has been given up. Before that there is none. */
+/** What a once-only transition's effect key is made from, after it has been given up. Before that there is none. */
 export async function readNewSeed(
   scheduler: Scheduler,
   record: RecordKey,
@@ -39,7 +39,7 @@ export async function readNewSeed(
   return await scheduler.note(newSeedNote(record, move).name);
 }
 
-/** The note that gives a once-only move a new effect key. Unlike a round, it outlasts the record's state. */
+/** The note that gives a once-only transition a new effect key. Unlike a round, it outlasts the record's state. */
 export function newSeedNote(record: RecordKey, move: string): TimerNote {
   return { name: digest("seed", recordName(record), move), value: crypto.randomUUID() };
 }

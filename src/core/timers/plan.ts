@@ -3,14 +3,14 @@ import type { Call, Target } from "../call/call.ts";
 import type { Change } from "../call/change.ts";
 import { synchronous } from "../call/hooks.ts";
 import { asName, idScopeOf } from "../call/identity.ts";
-import type { TimedMove } from "../declare/operation.ts";
+import type { RecordType, TimedTransition } from "../declare/operation.ts";
 import { dueTime, startsFrom } from "./due.ts";
 import { removalNote, type Round, roundNote } from "./notes.ts";
 import type { StoredTimer, TimerNote } from "./scheduler.ts";
 import { timerFor, type WakeUp } from "./wake-up.ts";
 
-/** A precaution fires when its write has probably ended. One for a new record has no lock to wait on, so it has two. */
-const PRECAUTION_MS = { changed: [1000], created: [1000, 60_000] };
+/** A backup timer fires when its write has probably ended. A new record has no lock to wait on, so it gets two. */
+const BACKUP_DELAYS_MS = { changed: [1000], created: [1000, 60_000] };
 
 /** What to give a scheduler. */
 export interface Plan {
@@ -41,8 +41,11 @@ export function planFor(outer: Call, changes: Change[]): Plan {
   return { timers: [...timers.values()], notes: [...notes.values()] };
 }
 
-/** The wake-ups for a write that could be made and then lose its process, where it may end in these states. */
-export function precautionsFor(
+/**
+ * The backup timers for a write that may end in these states, in case its process dies before it saves the
+ * real ones.
+ */
+export function backupTimersFor(
   outer: Call,
   call: Call,
   target: Target,
@@ -51,20 +54,20 @@ export function precautionsFor(
   const { info, kind } = call.operation;
   const now = Date.now();
   return target.type.timed
-    // The timer that is making a move comes back by itself if its worker dies.
+    // The timer that is running this transition comes back by itself if its worker dies.
     .filter((move) =>
       !info.removes && move !== call.timer?.move && states.some((state) => startsFrom(move, state))
     )
     .flatMap((move) => {
       const wakeUp: WakeUp = { ...wakeUpFor(outer, call, target, move), precaution: true };
-      return PRECAUTION_MS[kind.onlyAdds ? "created" : "changed"].map((ms) =>
+      return BACKUP_DELAYS_MS[kind.onlyAdds ? "created" : "changed"].map((ms) =>
         timerFor(wakeUp, now + ms, now)
       );
     });
 }
 
 /** A `due` that throws must not fail a write that was made. A wake-up asks it again until it answers. */
-function dueOrNow({ call, record }: Change, move: TimedMove): number | null {
+function dueOrNow({ call, record }: Change, move: TimedTransition): number | null {
   try {
     return dueTime(move, record);
   } catch (error) {
@@ -73,27 +76,34 @@ function dueOrNow({ call, record }: Change, move: TimedMove): number | null {
   }
 }
 
-/** What a change leaves of a move's round. Null forgets it, and undefined keeps it as it is. */
+/** What a change leaves of a transition's round. Null forgets it, and undefined keeps it as it is. */
 function roundAfter(
   { call, record, from, made }: Change,
-  move: TimedMove,
+  move: TimedTransition,
   due: number | null,
 ): Round | null | undefined {
   const { info } = call.operation;
-  const [was, is] = [startsFrom(move, from), !info.removes && startsFrom(move, record.current.state)];
-  // A round ends when the record leaves. Forgetting it on the way in too covers a record that left around the kit.
-  if (was !== is) return is && move.operation.once ? undefined : null;
+  const wasOpen = startsFrom(move, from);
+  const isOpen = !info.removes && startsFrom(move, record.current.state);
+  // A round ends when the record leaves the state. It is also cleared on entry, in case the record left
+  // outside the kit.
+  if (wasOpen !== isOpen) return isOpen && move.operation.once ? undefined : null;
   if (made?.move !== move) return undefined;
   const isDeclaredLoop = info.name === move.operation.info.name && info.to;
   return !isDeclaredLoop && due !== null && due <= made.due ? { endedFor: made.due } : null;
 }
 
-function wakeUpFor(outer: Call, call: Call, { type, id }: Target, move: TimedMove): WakeUp {
-  const { runtime: { hooks }, principal } = call;
-  const tenant = outer.timer && principal === outer.principal && outer.target?.type === type
-    ? outer.timer.tenant
-    : hooks.tenant
-    ? asName(synchronous("tenant", hooks.tenant(principal))) ?? outer.timer?.tenant
-    : idScopeOf(type, principal) ?? undefined;
-  return { resource: type.name, id, move: move.operation.local, tenant };
+function wakeUpFor(outer: Call, call: Call, { type, id }: Target, move: TimedTransition): WakeUp {
+  return { resource: type.name, id, move: move.operation.local, tenant: tenantOf(outer, call, type) };
+}
+
+/** The tenant to store with a timer. A timer that sets another one passes its own tenant on. */
+function tenantOf(
+  outer: Call,
+  { runtime: { hooks }, principal }: Call,
+  type: RecordType,
+): string | undefined {
+  if (outer.timer && principal === outer.principal && outer.target?.type === type) return outer.timer.tenant;
+  if (!hooks.tenant) return idScopeOf(type, principal) ?? undefined;
+  return asName(synchronous("tenant", hooks.tenant(principal))) ?? outer.timer?.tenant;
 }

@@ -1,6 +1,6 @@
 import type { Awaitable } from "../../base/awaitable.ts";
 
-/** A wake-up, as a scheduler keeps it. */
+/** A timer, as a scheduler stores it. */
 export interface StoredTimer {
   /** A UUID. Two timers with the same id are the same timer. */
   id: string;
@@ -10,7 +10,7 @@ export interface StoredTimer {
   data: string;
 }
 
-/** What the kit remembers between wake-ups, such as how often a move has failed. */
+/** What the kit remembers between timers, such as how often a transition has failed. */
 export interface TimerNote {
   /** 64 hex digits. */
   name: string;
@@ -24,9 +24,9 @@ export interface TimerNote {
 export interface Scheduler {
   /** How long a timer stays taken without a renewal, in milliseconds. */
   readonly leaseMs: number;
-  /** Writes the notes, whose names differ, and then adds the timers. One whose id is waiting already is skipped. */
+  /** Writes the notes, whose names differ, and then adds the timers. A timer whose id is already stored is skipped. */
   save(changes: { timers: StoredTimer[]; notes: TimerNote[] }): Awaitable<void>;
-  /** Joins the transaction that a connection is in. Undefined for a connection that it can't use. */
+  /** Joins the transaction that a connection is in. Returns undefined for a connection that it can't use. */
   within?(connection: unknown): Pick<Scheduler, "save"> | undefined;
   /** Reads a note. */
   note(name: string): Awaitable<string | undefined>;

@@ -1,7 +1,7 @@
 import { digest } from "../once/digest.ts";
 import type { StoredTimer } from "./scheduler.ts";
 
-/** What a timer is for. It is stored as JSON and outlives a release: only add to this. */
+/** What a timer is for. It is stored as JSON and later releases must read it, so fields may only be added. */
 export interface WakeUp {
   resource: string;
   id: string;
@@ -9,11 +9,11 @@ export interface WakeUp {
   move: string;
   /** What `system` is told. */
   tenant?: string;
-  /** It is for the move's `otherwise`, since all attempts have failed. */
+  /** It is for the transition's `otherwise`, since all attempts have failed. */
   otherwise?: true;
-  /** It was set before a write that may never have been made, so the record need not exist. */
+  /** It is a backup timer, saved before a write that may never have been made, so the record need not exist. */
   precaution?: true;
-  /** How many times in a row it has failed before it could tell whether the move is due. */
+  /** How many times in a row it has failed before it could tell whether the transition is due. */
   errors?: number;
 }
 
@@ -21,8 +21,8 @@ export interface WakeUp {
 const CLOCK_MARGIN_MS = 1000;
 
 /**
- * The timer for a wake-up. Those for the same move and the same future time share an id, so that edits don't pile
- * them up. One that is due by `now` gets a new id, since its twin may have fired already.
+ * The timer for a wake-up. Those for the same transition and the same future time share an id, so that edits don't pile
+ * them up. One that is due by `now` gets a new id, since a timer with that id may have fired already.
  */
 export function timerFor(wakeUp: WakeUp, at: number, now: number): StoredTimer {
   const data = JSON.stringify(wakeUp);

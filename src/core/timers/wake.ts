@@ -9,11 +9,23 @@ export interface WakeTarget {
   resource: string;
   /** The record's id. */
   id: string | number;
-  /** What `system` is told. A resource with an `idScope` needs it. */
+  /** The tenant that is passed to `system`. A resource with an `idScope` needs it. */
   tenant?: string;
 }
 
-/** Schedules the due moves of a record that was written around the kit, or before its `due` was declared. */
+/**
+ * Schedules the timers of a record that was written outside the kit, or before its `due` was declared.
+ *
+ * @example
+ * ```ts
+ * import { type Kit, wake } from "@afford/chat-kit";
+ *
+ * declare const kit: Kit;
+ * declare const importedIds: string[];
+ *
+ * for (const id of importedIds) await wake(kit, { resource: "order", id });
+ * ```
+ */
 export async function wake(kit: Omit<Kit, "call">, { resource, ...given }: WakeTarget): Promise<void> {
   const { types, scheduler, workers } = runtimeOf(kit, "wake");
   const [type, id, tenant] = [types.get(resource), asName(given.id), asName(given.tenant)];

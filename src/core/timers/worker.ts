@@ -6,18 +6,21 @@ import { runtimeOf } from "../runtime.ts";
 import { fire } from "./fire.ts";
 import type { StoredTimer } from "./scheduler.ts";
 
-/** How often an idle worker asks for timers, and how often one whose scheduler is down does. */
-const [POLL_MS, FAILED_POLL_MS] = [200, 2000];
+/** How often an idle worker asks for timers. */
+const POLL_MS = 200;
+
+/** How often a worker asks while its scheduler is down. */
+const FAILED_POLL_MS = 2000;
 
 /** The options of `startWorker`. */
 export interface WorkerOptions {
-  /** How many moves it makes at once. The default is 10. */
+  /** How many timers it runs at once. The default is 10. */
   concurrency?: number;
 }
 
 /** A running worker. */
 export interface TimerWorker {
-  /** Takes no more timers, and resolves once the moves that are running have finished. */
+  /** Takes no more timers, and resolves once the timers that are running have finished. */
   stop(): Promise<void>;
 }
 
@@ -43,11 +46,16 @@ export async function startWorker(kit: Omit<Kit, "call">, options: WorkerOptions
     throw new TypeError(`Cannot start the worker: \`${stray}\` is not an option; it takes \`concurrency\``);
   }
   if (!Number.isSafeInteger(concurrency) || concurrency < 1) {
-    throw new TypeError("Cannot start the worker: `concurrency` must be a whole number from 1");
+    throw new TypeError("Cannot start the worker: `concurrency` must be a whole number of at least 1");
   }
   const stopping = new AbortController();
   const stopped = work(runtime, concurrency, stopping.signal);
-  return { stop: () => (stopping.abort(), stopped) };
+  return {
+    stop(): Promise<void> {
+      stopping.abort();
+      return stopped;
+    },
+  };
 }
 
 async function work(runtime: Runtime, concurrency: number, stopping: AbortSignal): Promise<void> {
@@ -77,7 +85,7 @@ async function work(runtime: Runtime, concurrency: number, stopping: AbortSignal
     mayHaveMore = false;
     const timers = room ? await scheduler.take(room, Date.now()) : [];
     timers.forEach(start);
-    // Even with more to do it pauses for a tick, or moves in memory would keep the event loop to themselves.
+    // Even with more to do it pauses for a tick, or timers in memory would keep the event loop to themselves.
     return mayHaveMore || room && timers.length === room ? 0 : POLL_MS;
   }
 
@@ -93,7 +101,10 @@ async function work(runtime: Runtime, concurrency: number, stopping: AbortSignal
   workers.add(alert);
   void keepLeases();
   while (!stopping.aborted) {
-    const pause = await takeSome().catch((error) => (report(error), FAILED_POLL_MS));
+    const pause = await takeSome().catch((error) => {
+      report(error);
+      return FAILED_POLL_MS;
+    });
     await sleep(pause, stopping, (end) => endSleep = pause ? end : undefined);
   }
   workers.delete(alert);

@@ -41,7 +41,7 @@ function watchRecord(
   { runtime: { hooks, waiters }, principal }: Call,
   target: Target,
 ): Promise<Watch | undefined> {
-  // A kit with a ledger runs in several processes, and a history in memory hears of only this one.
+  // A kit with a ledger runs in several processes, and a history in memory has only this process's writes.
   const hasFeed = !!target.type.hooks.history && (!!hooks.history || !hooks.ledger);
   return waiters.watch(recordName(recordKeyOf(target, principal)), hasFeed);
 }

@@ -7,7 +7,7 @@ const MAX_WAITERS = 2000;
 /** How often the history is asked what has changed, for all waiters together. */
 const FEED_MS = 250;
 
-/** How often a waiter loads its record where no feed tells of other processes' writes. */
+/** How often a waiter loads its record if no feed reports other processes' writes. */
 const POLL_MS = 500;
 
 /** One call's interest in one record. */
@@ -18,7 +18,7 @@ export interface Watch {
 }
 
 interface Feed {
-  /** Whether it has found its starting position. It will tell of every write after that. */
+  /** Whether it has found its starting position. It will report every write after that. */
   isReady: Promise<boolean>;
   listeners: number;
   stop: AbortController;
@@ -97,7 +97,8 @@ export class Waiters {
       try {
         const changes = await this.#history.changesSince(position);
         for (const record of changes.records) this.notify(recordName(record));
-        [position, isFailing] = [changes.position, false];
+        position = changes.position;
+        isFailing = false;
       } catch (error) {
         if (!isFailing) this.#report(error);
         isFailing = true;

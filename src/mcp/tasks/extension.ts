@@ -10,11 +10,11 @@ import { recordsAsTasks, targetFor } from "./task-store.ts";
 /** The tasks extension for one caller. */
 export interface Tasks {
   extension: TasksExtension;
-  /** Makes a handler answer with a task where a write has started a long job. */
+  /** Wraps a handler, so that it returns a task when a write has started a long job. */
   around(handleTool: ToolHandler): ToolHandler;
 }
 
-/** Clients repeat a task's id in a header, and servers limit the size of those. */
+/** Clients repeat a task's id in a header, and servers limit the size of headers. */
 const MAX_TASK_ID_LENGTH = 2000;
 
 /** Serves a kit's working records as tasks. Undefined for a kit that has none. */

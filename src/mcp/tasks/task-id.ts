@@ -1,5 +1,5 @@
-// A task's id holds all that is known of the task, so any instance can answer for it. It grants nothing: each
-// request for the task is a call by its own caller.
+// A task's id holds everything that is known about the task, so any instance can serve it. The id grants no
+// access: each request for the task is checked as a call by whoever sent it.
 
 /** The record that a task stands for. */
 export interface TaskTarget {

@@ -5,8 +5,8 @@ import { type ChatKitError, toChatKitError } from "../../core/contract/error.ts"
 import type { CallOptions } from "../../core/contract/kit.ts";
 import type { Envelope } from "../../core/contract/wire.ts";
 import type { Job, Jobs } from "../../core/inspect/jobs.ts";
-import { needsChallenge } from "../../host/challenge.ts";
-import { STATUS_BY_CODE } from "../../host/status.ts";
+import { needsChallenge } from "../../server/challenge.ts";
+import { STATUS_BY_CODE } from "../../server/status.ts";
 import type { OwnConnection } from "../install.ts";
 import type { ServedKit } from "../served-kit.ts";
 import type { ToolOutput } from "../tool-set.ts";
@@ -54,7 +54,7 @@ export function recordsAsTasks(
       return { job, target, record: result as Envelope, text };
     } catch (thrown) {
       const error = toChatKitError(thrown);
-      // Any other refusal, such as an outage, says nothing of the task, so the client may ask again.
+      // Any other refusal, such as an outage, says nothing about the task, so the client may ask again.
       if (!["NOT_FOUND", "FORBIDDEN", "INVALID_INPUT"].includes(error.code)) throw protocolError(error);
     }
   }
@@ -81,7 +81,10 @@ export function recordsAsTasks(
       const found = await find(taskId);
       if (!found || !isWorking(found)) return !!found;
       if (!found.job.cancel) {
-        throw new ProtocolError(ProtocolErrorCode.InvalidRequest, "This task can't be cancelled");
+        throw new ProtocolError(
+          ProtocolErrorCode.InvalidRequest,
+          "This task can't be cancelled: wait for it to end",
+        );
       }
       try {
         await run(found.job.cancel, found.target.id);

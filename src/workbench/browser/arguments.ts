@@ -1,4 +1,5 @@
-// The arguments of the next call: the card's own form, or raw JSON. `state.json` follows the form, and is what is kept.
+// The arguments of the next call, entered in the card's own form or as raw JSON. `state.json` mirrors the
+// form, and is saved for the tab.
 import { fieldsOf, isObject } from "../../base/objects.ts";
 import { parseJson } from "../../base/json.ts";
 import { card } from "../../card/browser/context.ts";
@@ -43,8 +44,9 @@ export function beginForm(): void {
 }
 
 /**
- * Moves the form onto the kit as it is now. A field whose schema is the same keeps even half-typed text.
- * Each is copied, since a picker reads its list once for each object.
+ * Rebuilds the form after the kit or its data has changed. A field whose schema is unchanged keeps even
+ * half-typed text. Each field is copied, because a picker caches its list by the identity of the field's
+ * object.
  */
 export function refreshForm(): void {
   const earlier = form?.info.name === state.capability ? form?.draft?.fields : undefined;
@@ -76,14 +78,16 @@ export function noteEdit(form: Form): void {
   state.json = JSON.stringify({ ...readForm(draft, scope), ...form.others }, null, 2);
 }
 
-/** The raw arguments, or undefined if they are not a JSON object, which `state.fault` then says. */
+/**
+ * Parses the raw arguments. If they are not a JSON object, it sets `state.formError` and returns undefined.
+ */
 export function readRaw(): Arguments | undefined {
   try {
     const args: unknown = JSON.parse(state.json.trim() || "{}");
     if (isObject(args)) return args;
-    state.fault = "The arguments must be a JSON object.";
+    state.formError = "The arguments must be a JSON object.";
   } catch (error) {
-    state.fault = `The arguments are not valid JSON: ${fieldsOf(error).message}`;
+    state.formError = `The arguments are not valid JSON: ${fieldsOf(error).message}`;
   }
 }
 
@@ -91,6 +95,6 @@ export function readRaw(): Arguments | undefined {
 export function readArguments(form: Form): Arguments | undefined {
   if (state.isRaw) return readRaw();
   const fields = form.draft ? readForm(form.draft, scopeOf(form)) : {};
-  if (!fields) state.fault = "Correct the marked fields, or use raw JSON to send anything.";
+  if (!fields) state.formError = "Correct the marked fields, or use raw JSON to send anything.";
   return fields && { ...fields, ...form.others };
 }

@@ -32,7 +32,7 @@ export function CallForm({ form }: { form: Form }): Content {
         <div key={`${name} ${state.isRaw}`} class="fields">
           {state.isRaw ? <RawBox /> : <Fields form={form} />}
         </div>
-        <p class="fault" role="alert">{state.fault}</p>
+        <p class="fault" role="alert">{state.formError}</p>
         <div class="buttons">
           <button type="submit" class="solid" aria-disabled={state.isSending}>Call</button>
         </div>

@@ -130,7 +130,7 @@ function Race({ tallies, keyed, question }: NonNullable<Entry["race"]>): Content
       <p>
         <strong>{`${done} of ${RACE_SIZE} calls ran`}</strong>,{" "}
         {keyed ? "with one idempotency key" : "with no idempotency key"}.
-        {question && ` They carried the token for “${question}”`}
+        {question && ` They all had the confirmation token for “${question}”`}
       </p>
       <table aria-label="Outcomes">
         <thead>

@@ -7,7 +7,7 @@ import type { CallRequest, Entry } from "../wire.ts";
 import { post } from "./connection.ts";
 import { infoOf, type ShownEntry, state } from "./state.ts";
 
-const MOST_ENTRIES = 200;
+const MAX_ENTRIES = 200;
 
 /** An entry's envelope, if it succeeded. */
 export function envelopeOf({ result }: Entry): CallResult | undefined {
@@ -31,15 +31,18 @@ export async function call(
 /** Adds an entry to the list, and marks its record in the diagram. */
 export function addEntry(entry: ShownEntry): void {
   const [envelope, info, { since }] = [envelopeOf(entry), infoOf(entry.capability), fieldsOf(entry.args)];
-  // A live card asks again every 20 seconds, and mostly hears that nothing has changed.
+  // A live card calls `wait` every 20 seconds, and the result usually says that nothing has changed.
   if (info?.kind === "wait" && since && since === fieldsOf(envelope).stamp && entry.source === "card") return;
-  state.entries = [entry, ...state.entries].slice(0, MOST_ENTRIES);
+  state.entries = [entry, ...state.entries].slice(0, MAX_ENTRIES);
   state.selected ??= entry;
   if (!isSideRead(entry)) followRecord(entry);
   card.redraw();
 }
 
-/** A card also reads the records that it links to, for their names. Only a list's card goes on to open another. */
+/**
+ * Whether a card made this read only to get the name of a linked record. Only a list's card opens other
+ * records.
+ */
 function isSideRead({ source, capability, args }: Entry): boolean {
   const [info, shown] = [infoOf(capability), infoOf(state.selected?.capability)];
   if (source !== "card" || !info?.read_only) return false;
@@ -53,7 +56,7 @@ function followRecord(entry: ShownEntry): void {
   const record = envelope && !("items" in envelope) && envelope.state !== STATELESS ? envelope : undefined;
   if (record && isOwn && info?.kind !== "history") state.record = record;
   else if (info && !record && isOwn && typeof id === "string") openRecord({ resource: info.resource, id });
-  // The marks are the chosen caller's, so another's envelope can't give them.
+  // The diagram shows what the chosen caller may do, so it can't use another caller's envelope.
   else if (info && !info.read_only) openRecord(state.record);
 }
 

@@ -25,7 +25,7 @@ export function Checks({ overview: { findings } }: { overview: Overview }): Cont
               ))}
             </ul>
           )
-          : <p class="part quiet">Lint finds nothing that chat apps or models are known to get wrong.</p>}
+          : <p class="part quiet">Lint found no problems.</p>}
       </section>
       <section class="panel" aria-label="Tool list">
         <header>
@@ -36,7 +36,7 @@ export function Checks({ overview: { findings } }: { overview: Overview }): Cont
       <section class="panel connect" aria-label="Connect">
         <header>
           <h2>Add it to a chat app or an agent</h2>
-          <small>A client that sends no token is the chosen caller.</small>
+          <small>A client that sends no token acts as the chosen caller.</small>
         </header>
         <dl class="part">
           {connectLines(location.origin).map(([client, line]) => (

@@ -8,8 +8,8 @@ import { addEntry, call, errorOf, openRecord } from "./calls.ts";
 import { post } from "./connection.ts";
 import { capabilities, infoOf, state } from "./state.ts";
 
-/** Takes a new run of the module, and keeps each choice that it still has. */
-export function takeRun(loaded: Loaded): void {
+/** Shows a new run of the module. The chosen capability and caller are kept if the module still has them. */
+export function showRun(loaded: Loaded): void {
   Object.assign(state, { loaded, isConnected: true, runs: state.runs + 1 });
   if (!loaded.overview) return card.redraw();
   const [{ callers }, { caller }] = [loaded.overview, state];
@@ -21,7 +21,7 @@ export function takeRun(loaded: Loaded): void {
   chooseCaller(isKnown ? caller : { label: callers[0] });
 }
 
-/** Acts as another caller, whose tools and moves may differ. */
+/** Acts as another caller, whose tools and allowed transitions may differ. */
 export async function chooseCaller(caller: CallerChoice): Promise<void> {
   state.caller = caller;
   refreshForm();
@@ -32,7 +32,7 @@ export async function chooseCaller(caller: CallerChoice): Promise<void> {
   card.redraw();
 }
 
-/** Opens a capability's form, for the open record if it takes one. */
+/** Opens a capability's form, with the open record's id if the capability accepts an id. */
 export function chooseCapability(name: string): void {
   const [{ resource, input_schema: { properties = {} }, kind, prefill }, { record }] = [infoOf(name)!, state];
   const isAboutRecord = record?.resource === resource && !record.removed && kind !== "create" &&
@@ -40,14 +40,17 @@ export function chooseCapability(name: string): void {
   const args = isAboutRecord
     ? { ...prefill && pick(fieldsOf(record.data), Object.keys(properties)), id: record.id }
     : {};
-  Object.assign(state, { capability: name, json: JSON.stringify(args, null, 2), fault: undefined });
+  Object.assign(state, { capability: name, json: JSON.stringify(args, null, 2), formError: undefined });
   beginForm();
   card.redraw();
 }
 
-/** Changes between the form and raw JSON, and takes the arguments along. Broken JSON stays to be mended. */
+/**
+ * Switches between the form and raw JSON, and keeps the arguments. Invalid JSON stays on screen until it is
+ * fixed.
+ */
 export function showRaw(isRaw: boolean): void {
-  state.fault = undefined;
+  state.formError = undefined;
   state.isRaw = isRaw || !readRaw();
   if (!state.isRaw) beginForm();
   card.redraw();
@@ -56,7 +59,7 @@ export function showRaw(isRaw: boolean): void {
 /** Sends the form's call, once or as a race. */
 export async function submit(source: "form" | "race"): Promise<void> {
   if (!form || state.isSending) return;
-  state.fault = undefined;
+  state.formError = undefined;
   const args = readArguments(form);
   if (args) await send({ capability: form.info.name, args, source, keyed: state.keyed });
   else card.redraw();
@@ -73,7 +76,7 @@ export async function send(request: Omit<CallRequest, "caller">, caller?: Caller
     if (error && form?.draft && form.info.name === request.capability) placeIssues(form.draft, error);
     addEntry(entry);
   } catch (error) {
-    state.fault = String(fieldsOf(error).message);
+    state.formError = String(fieldsOf(error).message);
   }
   state.isSending = false;
   card.redraw();

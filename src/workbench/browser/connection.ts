@@ -4,13 +4,13 @@ import type { PageEvent } from "../wire.ts";
 const RECONNECT_MS = 250;
 
 /** Sends a request to the workbench's server. Rejects with a message for the author. */
-export async function post<Answer>(path: string, body: object, signal?: AbortSignal): Promise<Answer> {
+export async function post<Body>(path: string, body: object, signal?: AbortSignal): Promise<Body> {
   const headers = { "content-type": "application/json" };
-  const answer = await fetch(path, { method: "POST", headers, body: JSON.stringify(body), signal })
+  const reply = await fetch(path, { method: "POST", headers, body: JSON.stringify(body), signal })
     .then((response) => response.json())
-    .catch(() => Promise.reject(new Error("No answer came back. The workbench has reloaded or stopped.")));
-  if (isErrorBody(answer)) throw new Error(answer.error.message);
-  return answer;
+    .catch(() => Promise.reject(new Error("There was no response. The workbench has reloaded or stopped.")));
+  if (isErrorBody(reply)) throw new Error(reply.error.message);
+  return reply;
 }
 
 /** Follows the server's events through every reload. Browsers differ in when they give up, so it reconnects itself. */

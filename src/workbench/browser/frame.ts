@@ -4,7 +4,7 @@ import {
   type McpUiHostContext,
   PostMessageTransport,
 } from "@modelcontextprotocol/ext-apps/app-bridge";
-import { fromBase64 } from "../../base/base64.ts";
+import { toBase64 } from "../../base/base64.ts";
 import { fieldsOf } from "../../base/objects.ts";
 import { card } from "../../card/browser/context.ts";
 import { addEntry, call } from "./calls.ts";
@@ -82,11 +82,7 @@ function bridgeFor(entry: ShownEntry): AppBridge {
     card.redraw();
     return Promise.resolve({});
   };
-  bridge.onopenlink = ({ url }) => {
-    const isWeb = /^https?:/i.test(url);
-    if (isWeb) open(url, "_blank", "noopener,noreferrer");
-    return Promise.resolve({ isError: !isWeb });
-  };
+  bridge.onopenlink = async ({ url }) => ({ isError: !await card.store.openLink(url) });
   bridge.ondownloadfile = ({ contents }) => {
     for (const content of contents) if (content.type === "resource") save(content.resource);
     return Promise.resolve({ isError: contents.some(({ type }) => type !== "resource") });
@@ -94,11 +90,10 @@ function bridgeFor(entry: ShownEntry): AppBridge {
   return bridge;
 }
 
-function save(file: { uri: string } & ({ text: string } | { blob: string })): void {
-  const parts = ["text" in file ? file.text : new Uint8Array(fromBase64(file.blob))];
-  // With its own type, an HTML file could be opened as a page of the workbench's origin.
-  const href = URL.createObjectURL(new Blob(parts, { type: "application/octet-stream" }));
-  const download = decodeURIComponent(file.uri.split("/").pop()!);
-  Object.assign(document.createElement("a"), { href, download }).click();
-  URL.revokeObjectURL(href);
+function save(file: { uri: string; mimeType?: string } & ({ text: string } | { blob: string })): void {
+  card.store.download({
+    name: decodeURIComponent(file.uri.split("/").pop()!),
+    mime_type: file.mimeType ?? "application/octet-stream",
+    base64: "text" in file ? toBase64(new TextEncoder().encode(file.text)) : file.blob,
+  });
 }

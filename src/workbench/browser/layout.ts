@@ -1,6 +1,7 @@
-// Lays a lifecycle out from left to right. States take the even columns. A move takes a place of its own in
-// every column that it crosses, and its label stands in the first, so nothing is drawn over anything else.
-import type { DrawnLifecycle, DrawnMove } from "../wire.ts";
+// Lays out a lifecycle from left to right. States are in the even columns. A transition reserves space in
+// every column that it crosses, and its label is in the first of them, so nothing is drawn over anything
+// else.
+import type { DrawnLifecycle, DrawnTransition } from "../wire.ts";
 
 /** A box, by its centre. */
 export interface Box {
@@ -10,16 +11,16 @@ export interface Box {
   height: number;
 }
 
-/** A state, with the moves that lead to no other state, which are listed under it. */
+/** A state, with the transitions that lead to no other state. Those are listed under it. */
 export interface PlacedState {
   name: string;
   box: Box;
-  stays: DrawnMove[];
+  stays: DrawnTransition[];
 }
 
-/** A move from one state to another. */
-export interface PlacedMove {
-  move: DrawnMove;
+/** A transition from one state to another. */
+export interface PlacedTransition {
+  transition: DrawnTransition;
   from: string;
   to: string;
   label: Box;
@@ -30,7 +31,7 @@ export interface PlacedMove {
 /** A whole diagram. */
 export interface Layout {
   states: PlacedState[];
-  moves: PlacedMove[];
+  transitions: PlacedTransition[];
   width: number;
   height: number;
 }
@@ -42,17 +43,19 @@ interface Place extends Box {
   before: Place[];
 }
 
-/** The height of a move's label, with its margin. */
+/** The height of a transition's label, with its margin. */
 export const ROW = 28;
 const [STATE_HEIGHT, GAP_X, GAP_Y, MARGIN, BACK_OFFSET] = [34, 28, 10, 8, 9];
 
-/** Places the states and moves. `widthOf` gives the width of a state's box, or of a move's label. */
+/** Places the states and transitions. `widthOf` measures a state's box or a transition's label. */
 export function layOut(
-  { states, moves }: DrawnLifecycle,
-  widthOf: (what: string | DrawnMove) => number,
+  { states, transitions }: DrawnLifecycle,
+  widthOf: (what: string | DrawnTransition) => number,
 ): Layout {
-  const edges = moves.flatMap((move) =>
-    move.from.flatMap((from) => move.to.filter((to) => to !== from).map((to) => ({ move, from, to })))
+  const edges = transitions.flatMap((transition) =>
+    transition.from.flatMap((from) =>
+      transition.to.filter((to) => to !== from).map((to) => ({ transition, from, to }))
+    )
   );
   const ranks = rank(states, edges);
   const columns: Place[][] = [];
@@ -63,7 +66,9 @@ export function layOut(
   }
 
   const placed = states.map((name) => {
-    const stays = moves.filter(({ from, to }) => from.includes(name) && (!to.length || to.includes(name)));
+    const stays = transitions.filter(({ from, to }) =>
+      from.includes(name) && (!to.length || to.includes(name))
+    );
     const width = Math.max(widthOf(name), ...stays.map(widthOf));
     return {
       name,
@@ -71,25 +76,25 @@ export function layOut(
       box: add(2 * ranks.get(name)!, width, STATE_HEIGHT, stays.length && stays.length * ROW + 4),
     };
   });
-  const chains = edges.map(({ move, from, to }) => {
+  const chains = edges.map(({ transition, from, to }) => {
     const isBack = ranks.get(from)! > ranks.get(to)!;
     const [left, right] = isBack ? [to, from] : [from, to];
     const [first, last] = [2 * ranks.get(left)! + 1, 2 * ranks.get(right)! - 1];
     const labelled = isBack ? last : first;
     const chain = [placed[states.indexOf(left)].box];
     for (let column = first; column <= last; column++) {
-      chain.push(column === labelled ? add(column, widthOf(move), ROW - 4) : add(column, 0, 4));
+      chain.push(column === labelled ? add(column, widthOf(transition), ROW - 4) : add(column, 0, 4));
     }
     chain.push(placed[states.indexOf(right)].box);
     chain.slice(1).forEach((place, index) => place.before.push(chain[index]));
-    return { move, from, to, isBack, chain: isBack ? chain.reverse() : chain };
+    return { transition, from, to, isBack, chain: isBack ? chain.reverse() : chain };
   });
 
   const size = position(columns);
   return {
     ...size,
     states: placed,
-    moves: chains.map(({ chain, isBack, ...edge }) => ({
+    transitions: chains.map(({ chain, isBack, ...edge }) => ({
       ...edge,
       label: chain[1],
       path: pathOf(chain, isBack),
@@ -97,7 +102,7 @@ export function layOut(
   };
 }
 
-/** How many moves from the start each state is, by the longest way that does not go back. */
+/** Ranks each state by its distance from the initial state, along the longest path that has no cycle. */
 function rank(states: string[], edges: { from: string; to: string }[]): Map<string, number> {
   const [seen, order] = [new Set<string>(), [] as string[]];
   function visit(state: string): void {
@@ -115,7 +120,7 @@ function rank(states: string[], edges: { from: string; to: string }[]): Map<stri
   return ranks;
 }
 
-/** Puts each place level with the highest that leads to it, or as near below as there is room. */
+/** Puts each place level with its highest predecessor, or as little below that as there is room for. */
 function position(columns: Place[][]): { width: number; height: number } {
   const wanted = ({ before }: Place): number => before.length ? Math.min(...before.map(({ y }) => y)) : 0;
   let [left, height] = [MARGIN, 0];
@@ -134,7 +139,7 @@ function position(columns: Place[][]): { width: number; height: number } {
   return { width: left - GAP_X + MARGIN, height };
 }
 
-/** A move that goes back meets its states a little lower, so that it is not drawn over one that goes forward. */
+/** A backward transition meets its states a little lower, so that it is not drawn over a forward one. */
 function pathOf(chain: Box[], isBack: boolean): string {
   const sign = isBack ? -1 : 1;
   const yOf = (index: number): number =>

@@ -1,5 +1,5 @@
 // The script of the workbench's page.
-import { thrownAs } from "../../app/outcome.ts";
+import { toError } from "../../app/outcome.ts";
 import { createReads } from "../../app/reads.ts";
 import type { Transport } from "../../app/state.ts";
 import { createEnvelopeStore } from "../../app/store.ts";
@@ -8,7 +8,7 @@ import { h, render } from "../../card/browser/dom.ts";
 import { keepingFocus } from "../../card/browser/focus.ts";
 import { localeOf } from "../../card/browser/locale/locale.ts";
 import { addEntry, call, envelopeOf, errorOf } from "./calls.ts";
-import { takeRun } from "./commands.ts";
+import { showRun } from "./commands.ts";
 import { listen } from "./connection.ts";
 import { updateFrame } from "./frame.ts";
 import { Page } from "./page.tsx";
@@ -22,7 +22,7 @@ const transport: Transport = {
   async call(capability, args) {
     const entry = await call({ capability, args, source: "lookup" });
     if (entry.errors.length) addEntry(entry);
-    return envelopeOf(entry) ?? Promise.reject(thrownAs(errorOf(entry)!));
+    return envelopeOf(entry) ?? Promise.reject(toError(errorOf(entry)!));
   },
 };
 
@@ -45,7 +45,7 @@ Object.assign(card, localeOf({}, {}), {
 redraw();
 listen(
   (event) => {
-    if ("loaded" in event) return takeRun(event.loaded);
+    if ("loaded" in event) return showRun(event.loaded);
     const label = state.loaded?.overview?.callers.find((one) => one === event.entry.caller);
     addEntry({ ...event.entry, choice: label === undefined ? state.caller ?? {} : { label } });
   },

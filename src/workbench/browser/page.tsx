@@ -13,7 +13,7 @@ import { state } from "./state.ts";
 /** The whole workbench. */
 export function Page(): Content {
   const { loaded, isConnected } = state;
-  const { module, overview, mistake } = loaded ?? {};
+  const { module, overview, loadError } = loaded ?? {};
   const [tone, status] = !isConnected
     ? ["waiting live", loaded ? "Reconnecting" : "Loading"]
     : overview
@@ -29,17 +29,17 @@ export function Page(): Content {
         <span id="status" role="status" class={`badge ${tone}`}>{status}</span>
         {overview && <CallerChooser callers={overview.callers} />}
       </header>
-      {mistake !== undefined && (
-        <div key="mistake" class="panel mistake hidden-error" role="alert">
+      {loadError !== undefined && (
+        <div key="load-error" class="panel load-error hidden-error" role="alert">
           <header>
             <h2>
               Cannot load <code>{module}</code>
             </h2>
             <small>
-              It is loaded again when you save. After adding a missing file, save the one that imports it.
+              The module reloads when you save. After you add a missing file, save the file that imports it.
             </small>
           </header>
-          <pre tabIndex={0} role="group" aria-label="Mistake">{mistake}</pre>
+          <pre tabIndex={0} role="group" aria-label="Load error">{loadError}</pre>
         </div>
       )}
       {overview && <Bench key="bench" overview={overview} />}
@@ -91,7 +91,7 @@ function CallerChooser({ callers }: { callers: string[] }): Content {
             type="text"
             autocomplete="off"
             spellcheck={false}
-            placeholder="Empty for nobody"
+            placeholder="Leave empty for no token"
             value={token}
             oninput={(event) => void (state.caller = { token: event.currentTarget.value })}
             onchange={(event) => chooseCaller({ token: event.currentTarget.value.trim() })}

@@ -23,7 +23,7 @@ interface Kept {
   width: "phone" | "wide";
 }
 
-/** All that the page draws, but for the form's draft. */
+/** Everything that the page draws, except for the form's draft. */
 export interface State extends Kept {
   loaded?: Loaded;
   /** How many times the page has connected. Each run of the module may have other cards. */
@@ -36,8 +36,8 @@ export interface State extends Kept {
   /** The record that the diagram marks. */
   record?: Envelope;
   isSending: boolean;
-  /** Why the form's last call was not made, or got no answer. */
-  fault?: string;
+  /** Why the form's last call was not made, or got no response. */
+  formError?: string;
 }
 
 const STORAGE_KEY = "chat-kit-workbench";

@@ -48,7 +48,7 @@ export const invoice = defineResource({
       title: "Approve",
       description: "Agree that an invoice is correct, so that it can be paid.",
       intent: "primary",
-      execute: (_input, { ctx, id }) => ctx.store.move(id, "approved"),
+      execute: (_input, { ctx, id }) => ctx.store.setState(id, "approved"),
     },
     pay: {
       from: "approved",
@@ -58,7 +58,8 @@ export const invoice = defineResource({
       intent: "primary",
       confirm: (_input, { view }) => `Pay $${(view.cents / 100).toFixed(2)} to ${view.payee}?`,
       // If you call a bank here, also give it the context's `effectKey`, so that a retry can't pay twice.
-      execute: (_input, { ctx, id }) => ctx.store.move(id, "paid"),
+      // On SQLite, other calls wait while this one runs.
+      execute: (_input, { ctx, id }) => ctx.store.setState(id, "paid"),
     },
   },
 });

@@ -45,7 +45,7 @@ export function createStore(db: DatabaseSync) {
       return query("INSERT INTO invoices (payee, cents) VALUES (?, ?) RETURNING *", payee, cents)[0];
     },
 
-    move<To extends State>(id: string, state: To) {
+    setState<To extends State>(id: string, state: To) {
       const sql = "UPDATE invoices SET state = ?, version = version + 1 WHERE id = ? RETURNING *";
       return { ...query(sql, state, id)[0], state };
     },

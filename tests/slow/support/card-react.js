@@ -1,4 +1,4 @@
-// A card in React, as docs/cards.md has it.
+// A card in React, as docs/guides/cards.md has it.
 import { createEnvelopeStore, hostTransport } from "@afford/chat-kit/app";
 import { createElement as h, useSyncExternalStore } from "react";
 import { createRoot } from "react-dom/client";

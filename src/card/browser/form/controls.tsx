@@ -30,7 +30,7 @@ export function choiceLabel(choice: unknown, { say }: Locale): string {
   return typeof choice === "string" && !hasCapitals(choice) ? humanize(choice) || "—" : String(choice);
 }
 
-/** The words of the option that chooses nothing. */
+/** The label of a menu's empty option. */
 export function blankLabel(
   { required, nullable }: Pick<SingleDraft, "required" | "nullable">,
   scope: Scope,
@@ -40,7 +40,7 @@ export function blankLabel(
 }
 
 /** A checkbox. */
-export function Tick({ text, enter, attributes }: ControlProps): Content {
+export function Checkbox({ text, enter, attributes }: ControlProps): Content {
   return (
     <input
       type="checkbox"
@@ -98,7 +98,7 @@ export function TextBox({ draft, scope, text, enter, attributes }: ControlProps)
     return <textarea rows={3} dir="auto" value={text} oninput={report} {...code} {...attributes} />;
   }
   if (INPUT_TYPES[format]) {
-    // Half a date fires no input event.
+    // A partly typed date fires no input event.
     const check = (event: EventOf<TextElement>): void => {
       if (event.currentTarget.validity.badInput !== !!draft.isIncomplete) report(event);
     };

@@ -1,14 +1,14 @@
-// A draft is what a form holds: a tree in the shape of the input's schema. It remembers what each part began with
-// and whether the person has touched it, so that a part that they left alone is sent back exactly as it was.
+// A draft is the state of a form: a tree in the shape of the input's schema. Each part remembers its initial
+// value and whether the person has changed it, so that an unchanged part is sent back exactly as it was.
 import { humanize } from "../../../app/wording.ts";
 import { typeOf } from "../../../base/json.ts";
 import { fieldsOf, isObject, valueAt } from "../../../base/objects.ts";
 import type { JsonSchema } from "../../../schema/json-schema.ts";
 
-/** Where a part stands in its form. */
+/** The position of a part in its form. */
 export interface Place {
   name: string;
-  /** Its dotted name, as hints have it. */
+  /** Its dotted path, as field hints write it. */
   path: string;
   label?: string;
   required: boolean;
@@ -17,7 +17,7 @@ export interface Place {
 }
 
 interface Part extends Place {
-  /** For the element that its label and its error belong to. */
+  /** The id of the element that its label and its error belong to. */
   id: string;
   label: string;
   /** Its schema, without null. */
@@ -25,9 +25,9 @@ interface Part extends Place {
   nullable: boolean;
   /** What it shows at first: what is given, or else the schema's default. */
   initial: unknown;
-  /** Whether the person has changed this very part. */
+  /** Whether the person has changed this part itself, as opposed to a part inside it. */
   touched?: boolean;
-  /** Whether they have said that it is to be empty. */
+  /** Whether the person has pressed "Leave empty". */
   leftEmpty?: boolean;
   error?: string;
 }
@@ -36,9 +36,9 @@ interface Part extends Place {
 export interface SingleDraft extends Part {
   kind: "single";
   text?: string;
-  /** Whether the control holds half of a date, of which a browser gives no text. */
+  /** Whether the control holds a partly typed date, for which a browser reports an empty value. */
   isIncomplete?: boolean;
-  /** Whether its box has several lines. Once it has, it keeps them. */
+  /** Whether it is shown as a textarea. Once it is, it stays a textarea. */
   isLong?: boolean;
 }
 
@@ -151,7 +151,7 @@ function unionDraft(part: Part, schemas: JsonSchema[]): UnionDraft {
   return { ...part, kind: "union", discriminator, variants, chosen };
 }
 
-/** How many of a value's fields a schema has, or -1 if it is not that schema's. */
+/** Counts the fields of a value that a schema declares. Returns -1 if the value does not match the schema. */
 function closeness(schema: JsonSchema, value: unknown): number {
   if (!hasTypeOf(schema, value) || schema.enum?.includes(value) === false) return -1;
   const [{ properties = {}, required = [] }, object] = [schema, fieldsOf(value)];
@@ -208,8 +208,8 @@ export function clearObject(draft: ObjectDraft): void {
 }
 
 /**
- * Moves a draft onto a newer record. What the person has changed stays, and all else follows the record. A part that
- * both have changed gets `clash` as its error.
+ * Applies a draft's edits to the draft of a newer record. Parts that the person changed keep their values,
+ * and all other parts follow the record. A part that both have changed gets `clash` as its error.
  */
 export function rebase(draft: Draft, newer: Draft, clash: string): Draft {
   if (!isEdited(draft)) return newer;

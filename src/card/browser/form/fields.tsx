@@ -2,7 +2,7 @@ import { humanize } from "../../../app/wording.ts";
 import { fieldsOf } from "../../../base/objects.ts";
 import { type Content, Fragment, h } from "../dom.ts";
 import { focusSoon } from "../focus.ts";
-import { blankLabel, Choice, choiceLabel, TextBox, Tick } from "./controls.tsx";
+import { blankLabel, Checkbox, Choice, choiceLabel, TextBox } from "./controls.tsx";
 import {
   addRow,
   type ChoicesDraft,
@@ -17,7 +17,7 @@ import { Picker } from "./picker.tsx";
 import { blankValueOf, hasContent } from "./read.ts";
 import { controlOf, initialTextOf, moneyIn, type Scope, scopeInside } from "./single.ts";
 
-/** A scope, with the way to tell the form of an edit. */
+/** A scope, with a callback that tells the form of an edit. */
 export interface EditScope extends Scope {
   edited(draft: Draft): void;
 }
@@ -27,14 +27,14 @@ interface Props<Kind = Draft> {
   scope: EditScope;
 }
 
-const CONTROLS = { tick: Tick, choice: Choice, reference: Picker };
+const CONTROLS = { tick: Checkbox, choice: Choice, reference: Picker };
 
 function edit<Kind extends Draft>({ draft, scope }: Props<Kind>, change: Partial<Kind> = {}): void {
   Object.assign(draft, { touched: true, leftEmpty: false, error: undefined }, change);
   scope.edited(draft);
 }
 
-/** The fields of an object, but for one that is shown elsewhere. */
+/** The fields of an object, except for `without`, which is shown elsewhere. */
 export function ObjectFields(
   { draft, scope, without }: Props<ObjectDraft> & { without?: Draft },
 ): Content {
@@ -108,7 +108,8 @@ function describedBy({ id }: Draft): string {
 /** A part's error and hint, which are both read out with it. */
 function Notes({ draft, scope, more }: Props & { more?: string }): Content {
   const [{ id, error, schema, path }, { say }] = [draft, scope.locale];
-  // A description tells a model that an amount is in cents, or a time in UTC. The person's control has its own unit.
+  // A description tells a model that an amount is in cents or a time is in UTC. That would mislead the
+  // person, whose control uses other units.
   const isForModel = scope.isFilter || scope.hints?.[path]?.minor || schema.format === "date-time";
   function leaveEmpty(): void {
     edit({ draft, scope }, { leftEmpty: true });
@@ -171,7 +172,7 @@ function Rows(props: Props<ListDraft>): Content {
           <button
             type="button"
             class="link"
-            aria-label={say("removeItem", { label: row.label })}
+            aria-label={say("removeRow", { label: row.label })}
             onclick={() => remove(row)}
           >
             {say("remove")}
@@ -182,7 +183,7 @@ function Rows(props: Props<ListDraft>): Content {
         id={addId}
         type="button"
         class="link"
-        aria-label={say("addTo", { label: draft.label })}
+        aria-label={say("addRow", { label: draft.label })}
         onclick={add}
       >
         {say("add")}

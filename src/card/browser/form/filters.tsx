@@ -10,8 +10,8 @@ import { placeIssues } from "./open-form.ts";
 import { readForm } from "./read.ts";
 import { controlOf, type Scope } from "./single.ts";
 
-/** How many filters a chat shows before it folds them away. */
-const FEW = 3;
+/** The most filters that a card in a chat shows without collapsing them. */
+const MAX_OPEN_FILTERS = 3;
 
 /** The filters of the shown list, with what has been typed in them since it was read. */
 let shown: { key: string; draft: ObjectDraft } | undefined;
@@ -66,7 +66,7 @@ export function Filters({ read }: { read: Action }): Content {
       </div>
     </form>
   );
-  if (page || draft.fields.length <= FEW) return form;
+  if (page || draft.fields.length <= MAX_OPEN_FILTERS) return form;
   return (
     <details key="filters" class="fold" open={isFiltered(read)}>
       <summary>{say("filters")}</summary>

@@ -27,7 +27,7 @@ export function Form({ form }: { form: OpenForm }): Content {
   return (
     <form id="form" noValidate aria-label={action.title} onbeforeinput={refuseWhileSaving}>
       {!standsAlone && <h2>{action.title}</h2>}
-      {record && !offerFor(action, card.state.envelope) && <p class="fault">{say("noLongerOffered")}</p>}
+      {record && !offerFor(action, card.state.envelope) && <p class="fault">{say("noLongerAvailable")}</p>}
       <ObjectFields draft={draft} scope={{ ...scope, edited: card.redraw }} />
       <div class="buttons">
         <ActionButton action={action} onPress={send} isFinal type="submit" />

@@ -4,7 +4,7 @@ import type { Action } from "../../../core/contract/wire.ts";
 import type { JsonSchema } from "../../../schema/json-schema.ts";
 import { draftOf, type ObjectDraft } from "./draft.ts";
 
-/** What a person has left to fill in for an action, if anything. */
+/** Returns the schema of the fields that the person still has to fill in for an action, if there are any. */
 export function inputOf({ args }: Action, info: CapabilityInfo | undefined): JsonSchema | undefined {
   const open = Object.entries(info?.input_schema.properties ?? {}).filter(([name]) =>
     !Object.hasOwn(args, name) && !KIT_ARGUMENTS.includes(name) &&
@@ -14,7 +14,10 @@ export function inputOf({ args }: Action, info: CapabilityInfo | undefined): Jso
   return open.length ? { properties: Object.fromEntries(open), required } : undefined;
 }
 
-/** The input that a refusal asks for, where no schema came: the kit's issues say what each field takes. */
+/**
+ * Builds an input schema from the issues of an INVALID_INPUT refusal, for a card that has received no
+ * manifest.
+ */
 export function inputAskedBy(error: Refusal | undefined): JsonSchema | undefined {
   const properties: Record<string, JsonSchema> = {};
   for (const { path, code, expected = {} } of issuesOf(error)) {

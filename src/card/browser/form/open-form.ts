@@ -18,7 +18,7 @@ export interface OpenForm {
   record: Envelope | undefined;
   /** For a bulk action, the fields that all its records agree on. */
   shared?: unknown;
-  /** Whether the form takes the whole card, since the shown result is not what it is about. */
+  /** Whether the form fills the whole card, because it is not about the result that is shown. */
   standsAlone: boolean;
 }
 
@@ -34,7 +34,7 @@ export function sharedFields([first, ...others]: Envelope[]): unknown {
   return Object.fromEntries(Object.entries(fieldsOf(first?.data)).filter(isShared));
 }
 
-/** Moves a form onto its record as it is now, once the person has been told of the change. */
+/** Updates a form to the latest version of its record, once the person has been told of the change. */
 export function rebaseForm(form: OpenForm, action: Action, record: Envelope, clash: string): void {
   const newer = beginForm({ ...form, action, record });
   Object.assign(form, newer, { draft: rebase(form.draft, newer.draft, clash) });
@@ -60,7 +60,10 @@ export function placeIssues(form: ObjectDraft, error: Refusal): boolean {
   return placed.length > 0 && placed.every(Boolean);
 }
 
-/** The fields that the person emptied, and that the record still has. Their schema takes no empty value. */
+/**
+ * Returns the fields that the person cleared and that the record still has, because their schema accepts no
+ * empty value.
+ */
 export function stillFilled({ draft }: OpenForm, args: Action["args"], saved: unknown): Draft[] {
   return draft.fields.filter(({ name, given }) =>
     given != null && !Object.hasOwn(args, name) && valueAt(saved, [name]) != null

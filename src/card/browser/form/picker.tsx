@@ -1,4 +1,4 @@
-import { nextPageOf } from "../../../app/history.ts";
+import { nextPageOf } from "../../../app/back-stack.ts";
 import { readOutcomeOf, resultFields } from "../../../app/outcome.ts";
 import type { Action, Envelope } from "../../../core/contract/wire.ts";
 import { card, say } from "../context.ts";
@@ -15,12 +15,12 @@ const TYPING_PAUSE_MS = 250;
 interface Choices {
   items: Envelope[];
   search: string;
-  /** The read whose answer it waits for. */
+  /** The latest read. Responses to earlier reads are ignored. */
   read?: Action;
   nextPage?: Action;
   /** Whether the whole list is longer than one page. */
   isLong?: boolean;
-  /** Whether this person has no such list. */
+  /** Whether the list can't be read by this person. */
   isMissing?: boolean;
 }
 
@@ -37,7 +37,10 @@ async function load(choices: Choices, read: Action, earlier: Envelope[] = []): P
   card.redraw();
 }
 
-/** Chooses a record from its resource's list. Where this person has no such list, its id is typed. */
+/**
+ * A menu of the records in a resource's list. If this person can't read the list, it is a text box for the
+ * id.
+ */
 export function Picker(props: ControlProps): Content {
   const { draft, scope, text, enter, attributes } = props;
   const resource = scope.hints![draft.path].references!;
@@ -90,7 +93,7 @@ export function Picker(props: ControlProps): Content {
           class="link"
           onclick={() => load(choices, choices.nextPage!, choices.items)}
         >
-          {say("more")}
+          {say("moreChoices")}
         </button>
       )}
     </>

@@ -3,22 +3,28 @@ import { fieldsOf } from "../../../base/objects.ts";
 import { allParts, type Draft, isEdited, type ObjectDraft, partsOf, type SingleDraft } from "./draft.ts";
 import { controlOf, initialTextOf, parseText, type Scope, scopeInside } from "./single.ts";
 
-/** A scope, with what only reading needs. */
+/** A scope, with the settings that are needed only to read a form. */
 export interface ReadScope extends Scope {
-  /** Whether a null that the person did not choose could wipe a stored value. */
+  /**
+   * Whether to ask before sending a null that the person did not choose, because it could erase a stored
+   * value.
+   */
   guardsNull?: boolean;
 }
 
-/** A form's arguments. Undefined if the browser finds an error by itself, which is then on its part. */
+/**
+ * Returns a form's arguments. If a field is invalid, it sets the `error` of that part and returns undefined.
+ */
 export function readForm(form: ObjectDraft, scope: ReadScope): Record<string, unknown> | undefined {
   for (const part of allParts(form)) part.error = undefined;
   const args = readFields(form, scope);
   for (const field of form.fields) {
-    const isUnsaid = scope.isFilter
+    const isUnset = scope.isFilter
       ? args[field.name] === field.schema.default || !hasContent(field, scope)
       : field.initial === null && field.schema.default == null && !hasContent(field, scope);
-    // Left out, it stays as it is. Inside an object that would not hold, since the object is replaced whole.
-    if (isUnsaid && !field.required) delete args[field.name];
+    // An omitted top-level field keeps its stored value. A nested field would not, because its object is
+    // replaced whole.
+    if (isUnset && !field.required) delete args[field.name];
   }
   return allParts(form).some(({ error }) => error) ? undefined : args;
 }
@@ -38,7 +44,7 @@ function read(draft: Draft, scope: ReadScope): unknown {
 }
 
 function readSingle(draft: SingleDraft, scope: Scope): unknown {
-  // The text may say less than the value, as a time without its seconds does.
+  // The text may be less precise than the value. For example, a time is shown without its seconds.
   if (isUnchanged(draft, scope)) return draft.initial;
   const { value, error } = parseText(draft, draft.text!, scope);
   return error ? fail(draft, error) : value;
@@ -59,9 +65,9 @@ function readFields(draft: ObjectDraft, scope: ReadScope): Record<string, unknow
 }
 
 function checkCount(draft: Draft, items: unknown[], { locale: { say } }: Scope): unknown {
-  const [least, most] = [Number(draft.schema.minItems), Number(draft.schema.maxItems)];
-  if (items.length < least) return fail(draft, say("tooFew", { least }));
-  return items.length > most ? fail(draft, say("tooMany", { most })) : items;
+  const [min, max] = [Number(draft.schema.minItems), Number(draft.schema.maxItems)];
+  if (items.length < min) return fail(draft, say("tooFewItems", { min }));
+  return items.length > max ? fail(draft, say("tooManyItems", { max })) : items;
 }
 
 /** Whether a part holds a value. A default inside an object is not enough to make that object count. */
@@ -95,14 +101,14 @@ function readBlank(draft: Draft, scope: ReadScope): unknown {
   return blank === undefined && required ? fail(draft, say("required")) : blank;
 }
 
-/** What an empty control stands for, where the schema takes that. */
+/** Returns the value that an empty control stands for, if the schema accepts such a value. */
 export function blankValueOf(draft: SingleDraft, scope: Scope): unknown {
   const { schema: { type, minLength, format, pattern, enum: choices }, text, required } = draft;
   const control = controlOf(draft, scope);
   if (control === "tick") return false;
   if (required && choices?.length === 1) return choices[0];
   const takesEmpty = control === "text" && type === "string" && !minLength && !format && !pattern;
-  // Spaces are a way around a required field, and no answer.
+  // Typing only spaces does not fill in a required field.
   return takesEmpty && !(required && text) ? "" : undefined;
 }
 

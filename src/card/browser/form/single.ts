@@ -1,4 +1,5 @@
-// The parts that have one control: which control each gets, and how its text and its value become each other.
+// The parts that have a single control: which control each part gets, and how to convert between its text and
+// its value.
 import { parseJson } from "../../../base/json.ts";
 import type { FieldHints } from "../../../core/contract/kit.ts";
 import type { Locale } from "../locale/locale.ts";
@@ -20,7 +21,7 @@ export interface Scope {
 /** The kinds of control. */
 export type ControlKind = "choice" | "tick" | "reference" | "money" | "number" | "time" | "text" | "json";
 
-/** What a control's text stands for, or why it stands for nothing. */
+/** The value of a control's text, or the reason why the text is invalid. */
 export type Parsed = { value: unknown; error?: undefined } | { value?: undefined; error: string };
 
 /** The control that a part gets. */
@@ -37,7 +38,7 @@ export function controlOf({ schema, path, nullable }: SingleDraft, { hints, isFi
   return format === "date-time" ? "time" : "text";
 }
 
-/** The only values that a schema takes, if it lists them. */
+/** Returns the values that a schema accepts, if it lists them all. */
 export function choicesOf(schema: Draft["schema"]): readonly unknown[] | undefined {
   const lists = (schema.anyOf ?? [schema]).map((one) =>
     one.enum ?? (one.type === "boolean" ? [true, false] : undefined)
@@ -102,10 +103,10 @@ export function parseText(draft: SingleDraft, text: string, scope: Scope): Parse
     case "reference": {
       const takesText = (schema.anyOf ?? [schema]).some((one) => one.type === "string" && !one.enum);
       if (!takesText) return { value: parseJson(text) ?? text };
-      const [{ length }, least, most] = [[...text], Number(schema.minLength), Number(schema.maxLength)];
-      if (length < least) return { error: say("tooShort", { least }) };
-      return length > most
-        ? { error: say("tooLong", { most, length }) }
+      const [{ length }, min, max] = [[...text], Number(schema.minLength), Number(schema.maxLength)];
+      if (length < min) return { error: say("tooShort", { min }) };
+      return length > max
+        ? { error: say("tooLong", { max, length }) }
         : { value: schema.format ? text.trim() : text };
     }
     default: {
@@ -129,7 +130,7 @@ function parseQuantity(draft: SingleDraft, text: string, scope: Scope): Parsed {
     return { error: say("notNumber", { example }) };
   }
   if (decimal.includes(".") && (schema.type === "integer" || money?.scale)) {
-    return { error: money?.scale ? say("tooManyDecimals", { most: money.scale }) : say("notWhole") };
+    return { error: money?.scale ? say("tooManyDecimals", { max: money.scale }) : say("notInteger") };
   }
 
   const value = Number(decimal);

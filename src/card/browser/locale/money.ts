@@ -12,14 +12,18 @@ export interface Money {
   scale: number;
 }
 
-// ISO 4217's exceptions to two decimal places. `Intl` has what people write, which gives the forint none.
+// The ISO 4217 currencies that don't have two decimal places. `Intl` can't be used: it follows everyday
+// usage, and gives the forint none.
 const DECIMALS = {
   0: "BIF CLP DJF GNF ISK JPY KMF KRW PYG RWF UGX UYI VND VUV XAF XOF XPF",
   3: "BHD IQD JOD KWD LYD OMR TND",
   4: "CLF UYW",
 };
 
-/** How a field holds money, if it does. Its currency's field is looked for in each of `holders`, nearest first. */
+/**
+ * Describes a field that holds money. A field that names the currency is looked up in each of `holders`,
+ * nearest first.
+ */
 export function moneyOf(hint: FieldHint | undefined, holders: unknown[]): Money | undefined {
   if (hint?.as !== "money") return undefined;
   const { currency: declared, minor } = hint;
@@ -33,7 +37,7 @@ export function moneyOf(hint: FieldHint | undefined, holders: unknown[]): Money 
   return { currency, decimals, scale: minor ? decimals : 0 };
 }
 
-/** The amount that a stored value stands for. A BigInt or a decimal column comes as text. */
+/** Converts a stored value to an amount. A BigInt or a decimal column arrives as a string. */
 export function amountOf(value: unknown, { scale }: Money): Decimal | undefined {
   const isNumeric = typeof value === "number" || typeof value === "string" && /^-?\d+(\.\d+)?$/.test(value);
   return isNumeric ? shift(decimalOf(value), -scale) : undefined;

@@ -1,4 +1,4 @@
-// Numbers go from text to text here, since 19.99 * 100 is not 1999 in floating point.
+// Numbers are converted as strings here, because 19.99 * 100 is not 1999 in floating point.
 
 /** A number in plain digits, such as `-1250.5`. */
 export type Decimal = `${number}`;
@@ -21,15 +21,15 @@ export function shift(decimal: Decimal, places: number): Decimal {
 }
 
 /** A number as this person would type it. */
-export function typedNumber(decimal: Decimal, tag: string, leastDecimals = 0): string {
+export function typedNumber(decimal: Decimal, tag: string, minDecimals = 0): string {
   const [whole, fraction = ""] = decimal.split(".");
-  const decimals = fraction.padEnd(leastDecimals, "0");
+  const decimals = fraction.padEnd(minDecimals, "0");
   return decimals ? whole + decimalMark(tag) + decimals : whole;
 }
 
 /**
- * Reads a number as people type it: 1250.5, 1,250.50, 1.250,50 or 1 250,5. Only a lone mark before three digits
- * could be either kind, and the locale decides that.
+ * Parses a number as people type it: 1250.5, 1,250.50, 1.250,50 or 1 250,5. A single mark before three digits
+ * could be a decimal mark or a thousands separator, so the locale decides that case.
  */
 export function parseNumber(typed: string, tag: string): Decimal | undefined {
   const text = typed.normalize("NFKC").trim().replace(/^[−–]/, "-");

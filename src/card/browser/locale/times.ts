@@ -14,12 +14,15 @@ export function formatTime(iso: string, { tag, timeZone }: Locale): string | und
   return `${time} ${parts.find(({ type }) => type === "timeZoneName")!.value}`;
 }
 
-/** What a zone's clocks show at an instant, as a `datetime-local` control holds it. */
+/** Returns the local time in a zone at an instant, in the format of a `datetime-local` input. */
 export function wallClock(instant: number, timeZone: string): string {
   return Number.isNaN(instant) ? "" : new Date(instant + offsetAt(instant, timeZone)).toJSON().slice(0, 16);
 }
 
-/** The instant at which a zone's clocks show a time: the first if they do twice, and none if they skip it. */
+/**
+ * Converts a local time in a zone to an instant. When the clocks change, a repeated time gives the first
+ * instant, and a skipped time gives undefined.
+ */
 export function instantOf(clock: string, timeZone: string): string | undefined {
   const asUtc = Date.parse(`${clock}Z`);
   if (Number.isNaN(asUtc)) return undefined;

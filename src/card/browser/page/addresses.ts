@@ -1,5 +1,6 @@
-// An address is in the URL's fragment, so it needs no route on the server: #/order?state=paid is a list,
-// #/order/o1 a record, and #/exchange_rate a capability that has no record. It never says who is looking.
+// An address is the URL's fragment, so it needs no route on the server: #/order?state=paid is a list,
+// #/order/o1 is a record, and #/exchange_rate is a capability that has no record. An address never identifies
+// the user.
 import { parseJson } from "../../../base/json.ts";
 import type { CapabilityInfo } from "../../../core/contract/kit.ts";
 import type { Action } from "../../../core/contract/wire.ts";
@@ -34,7 +35,7 @@ export function actionAt(address: string, known: CapabilityInfo[]): Action | und
   return { capability: info.name, title: info.title, args };
 }
 
-/** A filter's value is JSON, unless the filter takes only text or the value is not valid JSON. */
+/** A filter's value is JSON, unless the filter accepts only strings or the value is not valid JSON. */
 function filterOf({ input_schema }: CapabilityInfo, key: string, text: string): unknown {
   const value = input_schema.properties?.[key]?.type === "string" ? undefined : parseJson(text);
   return value === undefined ? text : value;

@@ -15,14 +15,14 @@ export function Page({ router, starts }: { router: Router; starts: Action[] }): 
   // A lone list needs a tab only where an address has led straight to a record.
   const isOnlyWayBack = !state.previous && (!here || store.capabilityOf(here)?.kind !== "list");
   const emptyText = !starts.length && !here
-    ? say("nothingOpen")
+    ? say("noAccess")
     : !here && location.hash.length > 2
-    ? say("noSuchPage")
+    ? say("pageNotFound")
     : undefined;
   return (
     <>
       {starts.length > (isOnlyWayBack ? 0 : 1) && (
-        <nav key="tabs" class="tabs" aria-label={say("start")}>
+        <nav key="tabs" class="tabs" aria-label={say("navigation")}>
           {starts.map((start) => (
             <Button aria-current={start === tab} onPress={() => router.go(start)}>{start.title}</Button>
           ))}

@@ -1,6 +1,6 @@
 // Keeps a store in step with the browser's history. Each place that the store shows is one step of that history,
 // and is remembered with its loaded rows and its scroll position for as long as the page is open.
-import { type HistoryEntry, previousEntry } from "../../../app/history.ts";
+import { previousEntry, type StackEntry } from "../../../app/back-stack.ts";
 import { resultFields } from "../../../app/outcome.ts";
 import type { PageStore } from "../../../app/store.ts";
 import type { CapabilityInfo } from "../../../core/contract/kit.ts";
@@ -10,13 +10,13 @@ import { inputOf } from "../form/input.ts";
 import { actionAt, addressOf } from "./addresses.ts";
 
 interface Step {
-  entry?: HistoryEntry;
+  entry?: StackEntry;
   /** The address, with a mark for a result that shares its address with another. */
   place: string;
   scrollY?: number;
 }
 
-/** Moves through a page. */
+/** Navigates within the web page. */
 export interface Router {
   /** The action that the current address stands for. */
   current(): Action | undefined;
@@ -38,7 +38,7 @@ export function createRouter(
   let index: number = history.state?.step ?? 0;
   const current = (): Action | undefined => location.hash.length > 2 ? actionAt(location.hash, known) : home;
 
-  function placeOf({ envelope, source, ownView }: HistoryEntry): string {
+  function placeOf({ envelope, source, ownView }: StackEntry): string {
     const { resource, id, state, items, refused } = resultFields(envelope);
     const kind = items ? "list" : state === STATELESS ? "stateless" : "get";
     const info = known.find((one) => one.resource === resource && one.kind === kind);
@@ -71,7 +71,7 @@ export function createRouter(
     if (!entry) return;
     const [place, step] = [placeOf(entry), steps[index]];
     if (place === step.place) return void (step.entry = entry);
-    // The kit may spell an id in another way than the address did.
+    // The kit may normalize an id, so that it differs from the id in the address.
     if (!step.entry) {
       steps[index] = { place, entry };
       return history.replaceState({ step: index }, "", place.split(" ")[0]);

@@ -6,10 +6,12 @@ import { type Content, h } from "../dom.ts";
 
 const PREVIEW = 4000;
 
-/** The file that the chat app has last refused to save. */
+/** The last file that the chat app refused to save. */
 let notSaved: Attachment | undefined;
 
-/** A file, with a preview where a browser has one, since not every chat app lets a card save a file. */
+/**
+ * A file, with a preview if the browser can show one, because some chat apps don't let a card save a file.
+ */
 export function AttachedFile({ file }: { file: Attachment }): Content {
   const { name = say("attachment"), description, base64, mime_type } = file;
   async function save(): Promise<void> {
@@ -22,7 +24,9 @@ export function AttachedFile({ file }: { file: Attachment }): Content {
         <p>
           <strong>{name}</strong>
           <small aria-live="polite">
-            {file === notSaved ? say("notSaved") : [description, sizeOf(base64)].filter(Boolean).join(" · ")}
+            {file === notSaved
+              ? say("downloadBlocked")
+              : [description, sizeOf(base64)].filter(Boolean).join(" · ")}
           </small>
         </p>
         {base64 && (

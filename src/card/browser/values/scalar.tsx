@@ -39,11 +39,11 @@ export function Scalar({ entry }: { entry: Entry }): Content {
   const { enum: choices, format, type } = schemaOf(entry);
   if (choices) return hasCapitals(text) ? text : <Word name={text} />;
   if (isWebLink(text)) return <WebLink href={text} />;
-  // Where the schema says plain text, what looks like a date is still somebody's own words.
+  // If the schema says that this is plain text, it is shown as it was written, even if it looks like a date.
   return (format || !type) && ISO_DATE.test(text) ? <Time iso={text} /> : text;
 }
 
-/** A name from code, such as a state. The style sheet capitalizes it. */
+/** An identifier, such as a state, shown as words. The style sheet capitalizes it. */
 export function Word({ name }: { name: string }): Content {
   return <span class="word">{name.replaceAll("_", " ")}</span>;
 }

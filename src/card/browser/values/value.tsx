@@ -47,7 +47,7 @@ export function Fields({ entries }: { entries: Entry[] }): Content {
 
 function Table({ label, rows }: { label: string; rows: Entry[][] }): Content {
   const columns = columnsOf(rows);
-  // It scrolls where it must, which a keyboard can do only with focus.
+  // A wide table scrolls sideways, and a keyboard can scroll only an element that has the focus.
   return (
     <div class="scroll" tabIndex={0} role="group" aria-label={label}>
       <table>
@@ -68,7 +68,10 @@ function Table({ label, rows }: { label: string; rows: Entry[][] }): Content {
   );
 }
 
-/** The columns of a table: for each field, an entry that has a value if any has. */
+/**
+ * Returns a table's columns: one entry for each field, taken from a row in which the field has a value if
+ * there is such a row.
+ */
 export function columnsOf(rows: Entry[][]): Entry[] {
   const columns = new Map<string, Entry>();
   for (const entry of rows.flat()) if (columns.get(entry.path)?.value == null) columns.set(entry.path, entry);
@@ -85,7 +88,7 @@ export function ColumnHeads({ columns }: { columns: Entry[] }): Content {
   return columns.map((column) => <th scope="col" class={classOf(column)}>{column.label}</th>);
 }
 
-/** A row's cells. A column that reaches through a list has several values in each. */
+/** A row's cells. A column whose path goes through an array has several values in each cell. */
 export function Cells({ row, columns }: { row: Entry[]; columns: Entry[] }): Content {
   return columns.map((column) => {
     const found = row.filter(({ path }) => path === column.path);

@@ -1,6 +1,5 @@
 // What the manifest says about a value: its schema, its label and its hints.
 import { toolOf } from "../../../app/environment.ts";
-
 import { dataSchemaOf, usualOutputOf } from "../../../app/views.ts";
 import { humanize } from "../../../app/wording.ts";
 import { typeOf } from "../../../base/json.ts";
@@ -22,7 +21,7 @@ export interface View extends Pick<CapabilityInfo, "fields" | "heading" | "colum
 
 /** One value in a record. */
 export interface Entry {
-  /** Its dotted name, as hints have it. */
+  /** Its dotted path, as field hints write it. */
   path: string;
   label: string;
   value: unknown;
@@ -32,7 +31,10 @@ export interface Entry {
   holders: unknown[];
 }
 
-/** The view of a resource's result: that of the capability that gave it, where that is known. */
+/**
+ * Returns the view for a resource's result. It prefers the output schema of `source`, the capability that
+ * returned the result.
+ */
 export function viewOf(resource: string, source?: CapabilityInfo): View {
   const known = card.transport.list();
   const { name = "", outputSchema } = toolOf(card.state.host);
@@ -44,13 +46,13 @@ export function viewOf(resource: string, source?: CapabilityInfo): View {
 }
 
 /** A whole value, such as a record's data. */
-export function rootEntry(value: unknown, view: View = {}, label = ""): Entry {
-  return { path: "", label, value, schema: view.schema ?? {}, view, holders: [] };
+export function rootEntry(value: unknown, view: View): Entry {
+  return { path: "", label: "", value, schema: view.schema ?? {}, view, holders: [] };
 }
 
 /**
- * What an entitlement says, which has no schema. A field whose name ends in `_cents` is taken to be in the currency
- * that the resource keeps its own cents in.
+ * Makes an entry for an entitlement's view, which has no schema. A field whose name ends in `_cents` is
+ * assumed to be in the currency of the resource's own minor amounts.
  */
 export function entitlementEntry(value: unknown, { fields = {} }: View): Entry {
   const hint = Object.values(fields).find(({ minor, currency }) => minor && typeof currency === "string");
@@ -102,7 +104,7 @@ export function itemEntries(entry: Entry): Entry[] {
   return (entry.value as unknown[]).map((value) => ({ ...entry, value, schema }));
 }
 
-/** The values that a dotted name stands for. Through a list there are several. */
+/** Returns the values at a dotted path. A path that goes through an array has several values. */
 export function entriesAt(entry: Entry, path: string): Entry[] {
   if (entry.path === path) return [entry];
   const inner = Array.isArray(entry.value) ? itemEntries(entry) : fieldEntries(entry);
@@ -122,7 +124,7 @@ export function nameEntryOf({ data }: Envelope, view: View): Entry | undefined {
     );
 }
 
-/** What a record is called. */
+/** Returns a record's name, or else its resource and id. */
 export function recordNameOf(record: Envelope, view: View): string {
   return String(nameEntryOf(record, view)?.value ?? kindAndId(record));
 }

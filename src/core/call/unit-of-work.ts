@@ -3,12 +3,12 @@ import type { Target } from "./call.ts";
 import type { Holds } from "./holds.ts";
 
 /** One run of an outermost `execute`, with all its inner calls. A transaction that is tried again gets a new one. */
-export class Unit {
+export class UnitOfWork {
   /** The name of the outermost capability. */
   readonly capability: string;
   /** What the outermost call holds, if it runs in a transaction. Only then may inner calls write. */
   readonly holds: Holds | undefined;
-  /** Hears of each write in it. */
+  /** Tracks each write in it. */
   readonly followUp: FollowUp | undefined;
   /** The names of the locks of the records that were created in it. Nobody else can see those yet. */
   readonly created: Set<string> = new Set();

@@ -97,7 +97,10 @@ export function parseMessage(text: string): unknown {
   }
 }
 
-/** Looks before parsing, since two million brackets take long to parse and more stack than there is to check. */
+/**
+ * Runs before `JSON.parse`, because two million brackets are slow to parse and would overflow the stack
+ * later.
+ */
 function nestsTooDeep(text: string): boolean {
   if (count(text, "{") + count(text, "[") <= MAX_BODY_DEPTH) return false;
   let depth = 0;
@@ -112,7 +115,9 @@ function nestsTooDeep(text: string): boolean {
   return false;
 }
 
-/** How many of a bracket there are, up to one past the limit. Most messages have too few to need a closer look. */
+/**
+ * Counts a bracket, and stops just past the limit. Most messages have too few brackets to need a full scan.
+ */
 function count(text: string, bracket: string): number {
   let found = 0;
   for (let at = text.indexOf(bracket); at >= 0 && found <= MAX_BODY_DEPTH; found++) {

@@ -4,11 +4,11 @@ import type { AuthProvider } from "./auth.ts";
 import { MAX_BODY_BYTES, tooLarge } from "./body.ts";
 import { type Incoming, mediaType, type Reply, replyOf } from "./exchange.ts";
 
-/** Gives the provider's reply, or undefined if it leaves the request to others. */
+/** Returns the provider's reply, or undefined if the provider does not handle the request. */
 export type ProviderRoutes = (incoming: Incoming) => Promise<Reply | undefined>;
 
 /** What a provider does with a path that is not its own. */
-type Manner = "declines" | "answers 404" | "answers anything";
+type OnUnknownPath = "declines" | "returns 404" | "handles every path";
 
 /** Whether a request is for a document that a client reads before it signs in. */
 export function isWellKnown(path: string): boolean {
@@ -18,7 +18,7 @@ export function isWellKnown(path: string): boolean {
 /** A provider's `routes`, for any adapter. Undefined if it has none. */
 export function providerRoutes(provider: AuthProvider | undefined): ProviderRoutes | undefined {
   if (!provider?.routes) return undefined;
-  let manner: Promise<Manner> | undefined;
+  let probing: Promise<OnUnknownPath> | undefined;
 
   return async (incoming) => {
     if (isWellKnown(incoming.path)) {
@@ -29,27 +29,30 @@ export function providerRoutes(provider: AuthProvider | undefined): ProviderRout
     try {
       request = withBody(incoming);
     } catch {
-      return undefined; // no Request can stand for it, so it is none of the provider's
+      return undefined; // it can't be expressed as a Request, so the provider can't serve it
     }
-    const found = await (manner ??= mannerOf(provider, request));
-    if (found === "answers anything") return undefined;
+    const onUnknownPath = await (probing ??= probe(provider, request));
+    if (onUnknownPath === "handles every path") return undefined;
     const response = await provider.routes!(request);
-    if (response && !(response.status === 404 && found === "answers 404")) return await replyOf(response);
+    if (response && !(response.status === 404 && onUnknownPath === "returns 404")) {
+      return await replyOf(response);
+    }
     await response?.body?.cancel();
   };
 }
 
 /**
- * The first release showed `routes` only the paths under `/.well-known/`, so a provider may answer without a look
- * at the path. It must not take over the app's pages, so it is asked once for a path that nobody serves.
+ * Version 0.1 called `routes` only for paths under `/.well-known/`, so a provider may respond without
+ * checking the path. Such a provider must not take over the app's pages. This detects it by requesting a path
+ * that nobody serves.
  */
-async function mannerOf(provider: AuthProvider, { url }: Request): Promise<Manner> {
+async function probe(provider: AuthProvider, { url }: Request): Promise<OnUnknownPath> {
   try {
     const response = await provider.routes!(new Request(new URL("/chat-kit-no-such-path", url)));
     await response?.body?.cancel();
-    return !response ? "declines" : response.status === 404 ? "answers 404" : "answers anything";
+    return !response ? "declines" : response.status === 404 ? "returns 404" : "handles every path";
   } catch {
-    return "answers anything";
+    return "handles every path";
   }
 }
 

@@ -8,23 +8,26 @@ import { guard } from "../steps/guard.ts";
 import { claimKey, keyEntryOf } from "../steps/idempotency.ts";
 import { load } from "../steps/load.ts";
 
-/** How one record of a bulk call stands, before any has been changed. */
-export interface Standing {
+/** One record of a bulk call, as it is before any record has been changed. */
+export interface Preview {
   call: Call;
   /** Its id as the store spells it, if that is known. */
   id: string;
-  /** Why it could not even be looked at. Such a record is not tried, since it may be another's second spelling. */
+  /**
+   * Why it could not be loaded. Such a record is skipped, since its id may be a second spelling of another
+   * record's.
+   */
   failure?: ChatKitError;
   /** The token that confirms it as it stands, or that confirmed it in an earlier attempt. */
   token?: string;
-  /** The record, if nothing stands in its way but the question. */
+  /** The record, if it passes every check apart from the confirmation. */
   ready?: Loaded;
   /** Its own question, if it has one. */
   question?: string | false;
 }
 
 /** Looks at one record, with no lock and no change. `asks` says whether the bulk call may have a question. */
-export async function survey(call: Call, id: string, asks: boolean): Promise<Standing> {
+export async function preview(call: Call, id: string, asks: boolean): Promise<Preview> {
   const { operation: { info, declared }, target, trace } = call;
   let record: Loaded | undefined;
   try {
@@ -34,16 +37,16 @@ export async function survey(call: Call, id: string, asks: boolean): Promise<Sta
   } catch (thrown) {
     return { call, id, failure: refusalFor(trace, thrown) };
   }
-  const standing = { call, id: record?.id ?? id };
-  if (!asks) return standing;
+  const previewed = { call, id: record?.id ?? id };
+  if (!asks) return previewed;
   try {
     check(call, record);
     if (declared.guard) await guard(call, record);
     const question = !!declared.confirm && await questionOf(call, declared.confirm, record?.current);
-    return { ...standing, token: await confirmToken(call, record), ready: record, question };
+    return { ...previewed, token: await confirmToken(call, record), ready: record, question };
   } catch {
     // Its own call meets the same refusal, and reports it.
-    return standing;
+    return previewed;
   }
 }
 

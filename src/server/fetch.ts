@@ -4,17 +4,20 @@ import type { Endpoint } from "./endpoint.ts";
 import { type Incoming, type Reply, splitTarget } from "./exchange.ts";
 import { isWellKnown } from "./provider-routes.ts";
 
-/** A whole server for `Deno.serve`, `Bun.serve`, Workers, Hono or Next.js. */
+/** A request handler for `Deno.serve`, `Bun.serve`, Workers, Hono or Next.js. */
 export interface FetchHandler {
-  /** Answers a request. `platform` is handed on to `auth`, and `context` is a Worker's. Never rejects. */
+  /**
+   * Handles a request. `platform` is passed to `auth`, and `context` is a Worker's execution context. Never
+   * rejects.
+   */
   (request: Request, platform?: unknown, context?: unknown): Promise<Response>;
   /** Refuses new requests, and resolves once running calls have finished. */
   close(): Promise<void>;
 }
 
-/** An endpoint as a fetch handler. The auth provider is offered every path but those that `isOwnPath` knows. */
+/** An endpoint as a fetch handler. A path that fails `isOwnPath` is offered to the auth provider first. */
 export function toFetchHandler(endpoint: Endpoint, isOwnPath: (path: string) => boolean): FetchHandler {
-  async function answerOtherPath(incoming: Incoming): Promise<Reply> {
+  async function serveOtherPath(incoming: Incoming): Promise<Reply> {
     // Clients probe these paths before they sign in, and a 401 there would mislead them.
     const missing = isWellKnown(incoming.path)
       ? new ChatKitError("NOT_FOUND", "There is no such document")
@@ -27,7 +30,7 @@ export function toFetchHandler(endpoint: Endpoint, isOwnPath: (path: string) => 
     const incoming = new FetchIncoming(request, platform, context as WorkerContext);
     const reply = isOwnPath(incoming.path) && !isWellKnown(incoming.path)
       ? endpoint.handle(incoming)
-      : answerOtherPath(incoming);
+      : serveOtherPath(incoming);
     // Without this, a Worker is stopped as soon as its caller leaves, even in the middle of a write.
     (context as WorkerContext)?.waitUntil?.(
       reply.then(({ body }) => body instanceof ReadableStream && endpoint.settled()),
@@ -97,7 +100,7 @@ class FetchIncoming implements Incoming {
     this.#context?.waitUntil?.(work);
   }
 
-  /** The auth provider may have read it first. */
+  /** The bytes are kept, because the auth provider may read the body first. */
   body(): Promise<Uint8Array> {
     return this.#body ??= this.#read();
   }

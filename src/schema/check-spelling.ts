@@ -1,6 +1,9 @@
-import { misspells } from "../schema/spelling.ts";
+import { misspells } from "./spelling.ts";
 
-/** Throws on a misspelling of one of these options, which would otherwise be missing in silence. */
+/**
+ * Throws on a misspelling of one of these options, which would otherwise be silently ignored. Other keys pass,
+ * since a program may give a wider configuration object.
+ */
 export function checkSpelling(action: string, options: object, names: readonly string[]): void {
   for (const key of Object.keys(options)) {
     const meant = names.find((name) => key !== name && (misspells(key, name) || `${key}s` === name));

@@ -14,14 +14,14 @@ const nested = (levels: number) => ({ tree: JSON.parse("[".repeat(levels - 1) + 
 for (const [name, mount] of MOUNTS) {
   for (const { protocol, url, body, envelope, error } of PROTOCOLS) {
     describe(`${protocol} bodies on ${name}`, () => {
-      let host: Mounted;
+      let server: Mounted;
       let measure: string;
       const call = (args?: unknown) => body("measure", args);
       beforeAll(async () => {
-        host = await mount();
-        measure = url(host, "measure");
+        server = await mount();
+        measure = url(server, "measure");
       });
-      afterAll(() => host.close());
+      afterAll(() => server.close());
 
       it("serves a body of exactly 4 MiB, with a length or in chunks", async () => {
         const { json, length } = sized(LIMIT, call);

@@ -1,32 +1,8 @@
 // The ledger inside a write's own transaction. Its statements are upserts, which find a row without reading the
 // table. Under SERIALIZABLE a read would make every two transactions conflict, whatever their records.
-import { fieldsOf } from "../base/objects.ts";
-import { sqlStateOf, swallowedError } from "../core/contract/transaction.ts";
+import { sqlStateOf } from "../core/contract/transaction.ts";
 import type { HeldEntry, JoinedLedger } from "../core/once/ledger.ts";
-
-/** What the kit needs of a `pg` client that is in a transaction. */
-export interface PostgresConnection {
-  /** Runs SQL on this connection. */
-  query(text: string, values?: unknown[]): Promise<{ rows: Record<string, unknown>[]; command?: string }>;
-  /** Listens for the loss of the connection. */
-  on?(event: "error", listener: (error: unknown) => void): unknown;
-  /** Stops listening. */
-  off?(event: "error", listener: (error: unknown) => void): unknown;
-}
-
-/** The transaction has met an error, which a savepoint may still undo. */
-const IN_FAILED_TRANSACTION = "25P02";
-
-/** Whether a value is a PostgreSQL connection. */
-export function isPostgres(value: unknown): value is PostgresConnection {
-  // bun:sqlite has a `query` too.
-  return typeof fieldsOf(value).query === "function" && !("prepare" in fieldsOf(value));
-}
-
-/** Throws a statement's error, with the real cause where `execute` has swallowed an earlier one. */
-export function rethrowInTransaction(error: unknown): never {
-  throw sqlStateOf(error) === IN_FAILED_TRANSACTION ? swallowedError(error) : error;
-}
+import { IN_FAILED_TRANSACTION, type PostgresConnection, queryWithin } from "./postgres-connection.ts";
 
 /** Joins the transaction that a connection is in. */
 export function joinPostgres(connection: PostgresConnection, table: string, leaseMs: number): JoinedLedger {
@@ -35,7 +11,7 @@ export function joinPostgres(connection: PostgresConnection, table: string, leas
   let isSerializable = false;
   let onError: ((error: unknown) => void) | undefined;
 
-  /** The server ends a session that stays idle for a lease, so that a frozen process can't keep its row locks. */
+  /** Keeps the session busy. PostgreSQL ends a session that is idle for a lease, to free a frozen process's locks. */
   function keepAlive(): void {
     if (!isOpen) return;
     heartbeat = setTimeout(async () => {
@@ -58,9 +34,9 @@ export function joinPostgres(connection: PostgresConnection, table: string, leas
       connection.on?.("error", onError = onCutOff);
       if (!entries.length) return true;
       const { rows } = await connection.query(holdStatement(table, entries, leaseMs));
-      if (
-        !entries.every(({ name, holder }) => rows.some((row) => row.name === name && row.holder === holder))
-      ) return false;
+      const isHeld = ({ name, holder }: HeldEntry): boolean =>
+        rows.some((row) => row.name === name && row.holder === holder);
+      if (!entries.every(isHeld)) return false;
       isSerializable = rows[0].isolation === "serializable";
       keepAlive();
       return true;
@@ -72,12 +48,14 @@ export function joinPostgres(connection: PostgresConnection, table: string, leas
       const kept = deletes ? [] : locks.map((lock) => ({ ...lock, answer: null, ttlMs: leaseMs }));
       const rows = key ? [key, ...kept] : kept;
       if (!key && !locks.length) return deletes;
-      const { rows: written } = await connection.query(finishStatement(table, deletes), [
+      const written = await queryWithin(connection)(finishStatement(table, deletes), [
         JSON.stringify(rows),
         ...deletes ? [locks.map(({ name }) => name), locks.map(({ holder }) => holder)] : [],
-      ]).catch(rethrowInTransaction);
+      ]);
       if (written.length < rows.length) {
-        throw new Error("The ledger's rows were lost: `execute` must not end its own transaction");
+        throw new Error(
+          "The ledger's rows were lost before the commit; don't commit or roll back in `execute`",
+        );
       }
       return deletes;
     },
@@ -89,14 +67,14 @@ export function joinPostgres(connection: PostgresConnection, table: string, leas
   };
 }
 
-/** It has no parameters, so that it can be sent together with BEGIN. */
+/** The statement that locks the entries' rows. It has no parameters, so that it can be sent together with BEGIN. */
 function holdStatement(
   table: string,
   entries: (HeldEntry & { mayBeLost: boolean })[],
   leaseMs: number,
 ): string {
   const rows = entries.map(({ name, holder, mayBeLost }) => {
-    // A successor may have the row locked for as long as its own transaction lasts, so look before waiting.
+    // A later holder may keep the row locked for its whole transaction, so check the holder before waiting for it.
     const stillHeld = `WHERE EXISTS (SELECT FROM ${table} WHERE name = ${literal(name)} AND holder = ${
       literal(holder)
     })`;
@@ -128,6 +106,6 @@ function finishStatement(table: string, deletes: boolean): string {
 function literal(text: string): string {
   if (/^[\w:-]+$/.test(text)) return `'${text}'`;
   throw new TypeError(
-    "Cannot hold an entry whose name or holder has other characters than letters, digits, : and -",
+    'Cannot hold the ledger entry: its name and holder may contain only letters, digits, "_", ":" and "-"',
   );
 }

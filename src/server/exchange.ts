@@ -1,6 +1,6 @@
 import type { AuthInfo } from "../core/contract/kit.ts";
 
-/** A request, from a fetch handler or from Node, with only what the servers read of it. */
+/** A request, from a fetch handler or from Node, with only the parts that the servers read. */
 export interface Incoming {
   method: string;
   /** The path and the query, from where the server is mounted. */
@@ -18,7 +18,7 @@ export interface Incoming {
   body(): Promise<Uint8Array | string | { parsed: unknown }>;
   /** Whether a parser that ran earlier has read the body. */
   readonly isParsed?: boolean;
-  /** The request as an author's hooks get it. Node has to build one, so this is asked only for them. */
+  /** The request as the user's hooks receive it. On Node it has to be built, so call this only for a hook. */
   request(): Request;
   /** Keeps a Worker running until the work has ended. */
   waitUntil?(work: Promise<unknown>): void;

@@ -14,57 +14,57 @@ for (const [name, mount] of MOUNTS) {
   describe(`a caller who leaves ${name}`, () => {
     for (const { protocol, url, body } of PROTOCOLS) {
       it(`aborts the signal of a call over ${protocol}, which runs to its end`, () =>
-        using(mount(), async (host) => {
-          const caller = rawJson(url(host, "hold"), body("hold", A));
-          await host.until("holding a");
+        using(mount(), async (server) => {
+          const caller = rawJson(url(server, "hold"), body("hold", A));
+          await server.until("holding a");
           caller.hangUp();
-          await host.drain();
-          expect(host.log).toEqual(["holding a", "aborted a", "finished a"]);
+          await server.drain();
+          expect(server.log).toEqual(["holding a", "aborted a", "finished a"]);
         }));
 
       it(`aborts nothing after a success over ${protocol}`, async () => {
-        const host = await mount();
-        expect((await rawJson(url(host, "write"), body("write", A)).answer).status).toBe(200);
-        await host.close();
-        expect(host.log).toEqual(["wrote a"]);
+        const server = await mount();
+        expect((await rawJson(url(server, "write"), body("write", A)).answer).status).toBe(200);
+        await server.close();
+        expect(server.log).toEqual(["wrote a"]);
       });
     }
 
     it("aborts the signal of a call that is streaming", () =>
-      using(mount(), async (host) => {
-        const caller = rawJson(`${host.api}/hold`, A, { accept: "text/event-stream" });
-        await host.until("holding a");
+      using(mount(), async (server) => {
+        const caller = rawJson(`${server.api}/hold`, A, { accept: "text/event-stream" });
+        await server.until("holding a");
         caller.hangUp();
-        await host.drain();
-        expect(host.log).toEqual(["holding a", "aborted a", "finished a"]);
+        await server.drain();
+        expect(server.log).toEqual(["holding a", "aborted a", "finished a"]);
       }));
 
     it("aborts the signal when a modern client cancels", () =>
-      using(mount(), async (host) => {
-        const client = await httpClient("modern", host.mcp);
+      using(mount(), async (server) => {
+        const client = await httpClient("modern", server.mcp);
         const caller = new AbortController();
         const call = client.callTool({ name: "hold", arguments: A }, { signal: caller.signal }).catch(
           () => {},
         );
-        await host.until("holding a");
+        await server.until("holding a");
         caller.abort();
-        await Promise.all([call, host.until("finished a")]);
+        await Promise.all([call, server.until("finished a")]);
         await client.close();
-        expect(host.log).toContain("aborted a");
+        expect(server.log).toContain("aborted a");
       }));
 
     it("with half a body sent makes no write, and does not hold up closing", async () => {
       const [asked, left] = [gate(), gate()];
       const auth = () => (asked.open(), left.opened.then(() => undefined));
-      await using(mount({ auth, shutdownTimeoutMs: 600_000 }), async (host) => {
-        const caller = rawPost(`${host.api}/write`, { "content-length": 100 }, '{"note":"a"}');
+      await using(mount({ auth, shutdownTimeoutMs: 600_000 }), async (server) => {
+        const caller = rawPost(`${server.api}/write`, { "content-length": 100 }, '{"note":"a"}');
         await asked.opened;
         caller.hangUp();
         // By the time that another request has been answered, the server has seen the first one go.
-        await read(fetch(`${host.api}/manifest`, { headers: { origin: "null" } }));
+        await read(fetch(`${server.api}/manifest`, { headers: { origin: "null" } }));
         left.open();
-        await host.drain();
-        expect(host.log).toEqual([]);
+        await server.drain();
+        expect(server.log).toEqual([]);
       });
     });
   });
@@ -72,42 +72,42 @@ for (const [name, mount] of MOUNTS) {
   describe(`close() on ${name}`, () => {
     for (const { protocol, url, body, envelope, error } of PROTOCOLS) {
       it(`answers a running call over ${protocol}, and refuses a new one`, () =>
-        using(mount(), async (host) => {
-          const running = read(post(url(host, "hold"), body("hold", A)));
-          await host.until("holding a");
-          const closed = host.drain().then(() => host.log.push("closed"));
-          const late = await read(post(url(host, "write"), body("write", A)));
+        using(mount(), async (server) => {
+          const running = read(post(url(server, "hold"), body("hold", A)));
+          await server.until("holding a");
+          const closed = server.drain().then(() => server.log.push("closed"));
+          const late = await read(post(url(server, "write"), body("write", A)));
           expect([late.status, error(late.body).code]).toEqual([503, "UNAVAILABLE"]);
-          host.release("a");
+          server.release("a");
           expect(envelope((await running).body).data.note).toBe("a");
           await closed;
-          expect(host.log).toEqual(["holding a", "release a", "finished a", "closed"]);
+          expect(server.log).toEqual(["holding a", "release a", "finished a", "closed"]);
         }));
     }
 
     for (const era of ERAS) {
       it(`delivers the result of a call that streams progress to a ${era} client`, () =>
-        using(mount(), async (host) => {
-          const client = await httpClient(era, host.mcp);
+        using(mount(), async (server) => {
+          const client = await httpClient(era, server.mcp);
           const progressed = gate();
           const options = { onprogress: () => progressed.open(), timeout: 5000 };
           const params = { name: "hold", arguments: A };
           const call = client.callTool(params, ...era === "v1" ? [undefined, options] : [options]);
           await progressed.opened;
-          const closed = host.drain();
-          host.release("a");
+          const closed = server.drain();
+          server.release("a");
           expect((await call).structuredContent.data.note).toBe("a");
           await Promise.all([closed, client.close()]);
         }));
     }
 
     it("gives up on a call at shutdownTimeoutMs", () =>
-      using(mount({ shutdownTimeoutMs: 20 }), async (host) => {
-        const running = read(post(`${host.api}/hold`, A));
-        await host.until("holding a");
-        await host.drain();
-        expect(host.log).toEqual(["holding a"]);
-        host.release("a");
+      using(mount({ shutdownTimeoutMs: 20 }), async (server) => {
+        const running = read(post(`${server.api}/hold`, A));
+        await server.until("holding a");
+        await server.drain();
+        expect(server.log).toEqual(["holding a"]);
+        server.release("a");
         await running;
       }));
   });

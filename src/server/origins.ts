@@ -2,13 +2,13 @@ import { quote } from "../base/text.ts";
 import { ChatKitError } from "../core/contract/error.ts";
 import type { Incoming } from "./exchange.ts";
 
-/** Which names a server answers to, and which pages may call it. */
+/** Which host names a server accepts, and which web pages may call it. */
 export interface OriginOptions {
-  /** The host names that it answers to, beside localhost: `api.example.com`, `*.example.com` or `*`. */
+  /** The host names to accept besides localhost, such as `api.example.com`, `*.example.com` or `*`. */
   allowedHosts?: readonly string[];
-  /** The origins whose pages may call it, beside its own: `https://app.example.com`, a host name or `*`. */
+  /** The other origins whose pages may call the server: `https://app.example.com`, a host name or `*`. */
   allowedOrigins?: readonly string[];
-  /** Whether to answer allowed origins with CORS headers, so that their scripts can read replies. */
+  /** Whether to send CORS headers to allowed origins, so that their scripts can read responses. */
   cors?: boolean;
 }
 
@@ -22,14 +22,15 @@ export interface OriginGuard {
 
 const isLoopback = matcher(["localhost", "*.localhost", "127.0.0.1", "[::1]"]);
 
-/** Prepares the rules. Throws on a list that is not one. */
+/** Prepares the rules. Throws a TypeError if `allowedHosts` or `allowedOrigins` is not valid. */
 export function createOriginGuard(options: OriginOptions): OriginGuard {
   const origins = patternsOf(options, "allowedOrigins");
   const allowsHost = matcher(patternsOf(options, "allowedHosts"));
   const allowsOrigin = matcher(origins);
   return {
     check(incoming): void {
-      // Only a program's own Request and HTTP/2 have no Host, and a browser's HTTP/2 has checked a certificate.
+      // Only a Request that a program built, or one over HTTP/2, has no Host. DNS rebinding can't use HTTP/2,
+      // because a browser checks the server's certificate first.
       const host = incoming.header("host")?.toLowerCase();
       if (host !== undefined) {
         const name = withoutPort(host);
@@ -78,7 +79,9 @@ function patternsOf(options: OriginOptions, option: "allowedHosts" | "allowedOri
   }
   const url = option === "allowedHosts" && patterns.find((pattern) => pattern.includes("://"));
   if (url) {
-    throw new TypeError(`Cannot serve over HTTP: allowedHosts takes names; drop the scheme of "${url}"`);
+    throw new TypeError(
+      `Cannot serve over HTTP: allowedHosts must list host names; drop the scheme of "${url}"`,
+    );
   }
   return patterns.map((pattern) => pattern.toLowerCase().replace(/\/$/, ""));
 }

@@ -14,10 +14,10 @@ const MAX_LOCKS = 1000;
  * Gives other processes a turn at a busy lock. They only poll, while a waiter in this process asks the moment
  * that the lock is free, so without a gap now and then they would never get it.
  */
-export class Turns {
+export class LockFairness {
   readonly #streaks = new Map<string, { began: number; released: number }>();
 
-  /** Whether this process has held a lock for long enough. */
+  /** Whether this process has held a lock for so long that it must leave a gap. */
   isDue(name: string): boolean {
     const streak = this.#streaks.get(name);
     return !!streak && streak.released - streak.began >= MAX_STREAK_MS;

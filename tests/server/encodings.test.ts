@@ -20,9 +20,9 @@ const COMPRESSIONS = Object.entries({ gzip: gzipSync, deflate: deflateSync, br: 
 for (const { protocol, url, body, envelope, error } of PROTOCOLS) {
   const note = (text: string, encoding = "utf8") =>
     Buffer.from(JSON.stringify(body("write", { note: text })), encoding);
-  const write = (host, bytes: Uint8Array, headers = {}) =>
+  const write = (server, bytes: Uint8Array, headers = {}) =>
     read(
-      fetch(url(host, "write"), {
+      fetch(url(server, "write"), {
         method: "POST",
         body: bytes,
         headers: { "content-type": "application/json", ...headers },
@@ -32,66 +32,66 @@ for (const { protocol, url, body, envelope, error } of PROTOCOLS) {
   describe(`the encoding of a body on ${protocol}`, () => {
     for (const [name, mount] of [...MOUNTS, ...PARSERS, SET_ENCODING]) {
       it(`is refused if it is Latin-1, and nothing is written: ${name}`, () =>
-        using(mount(), async (host) => {
-          const answer = await write(host, note("Müller", "latin1"));
+        using(mount(), async (server) => {
+          const answer = await write(server, note("Müller", "latin1"));
           expect(answer.status).toBe(400);
           expect(error(answer.body).message).toContain("not valid UTF-8");
-          expect(host.log).toEqual([]);
+          expect(server.log).toEqual([]);
         }));
 
       it(`may have a byte order mark, or a U+FFFD that was meant: ${name}`, () =>
-        using(mount(), async (host) => {
+        using(mount(), async (server) => {
           const text = "Müller \uFFFD";
           for (const bytes of [note(text), Buffer.concat([Buffer.from("\uFEFF"), note(text)])]) {
-            expect(envelope((await write(host, bytes)).body).data.note).toBe(text);
+            expect(envelope((await write(server, bytes)).body).data.note).toBe(text);
           }
         }));
     }
 
     for (const [name, mount] of MOUNTS) {
       it(`is refused if it is Latin-1 in chunks: ${name}`, () =>
-        using(mount(), async (host) => {
+        using(mount(), async (server) => {
           const pieces = [note("Müller", "latin1"), ""].map(chunk);
-          const answer = await rawPost(url(host, "write"), { "transfer-encoding": "chunked" }, ...pieces)
+          const answer = await rawPost(url(server, "write"), { "transfer-encoding": "chunked" }, ...pieces)
             .answer;
           expect(error(answer.body).message).toContain("not valid UTF-8");
         }));
 
       it(`is refused if it is compressed, by the compression's name: ${name}`, () =>
-        using(mount(), async (host) => {
+        using(mount(), async (server) => {
           for (const [encoding, compress] of COMPRESSIONS) {
-            const answer = await write(host, compress(note("a")), { "content-encoding": encoding });
+            const answer = await write(server, compress(note("a")), { "content-encoding": encoding });
             expect(answer.status).toBe(415);
             expect(error(answer.body).message).toContain(`Content-Encoding "${encoding}"`);
           }
         }));
 
       it(`is UTF-8 whatever its headers say: ${name}`, () =>
-        using(mount(), async (host) => {
+        using(mount(), async (server) => {
           const headers = {
             "content-type": "application/json; charset=ISO-8859-1",
             "content-encoding": "gzip",
           };
-          expect(envelope((await write(host, note("a"), headers)).body).data.note).toBe("a");
+          expect(envelope((await write(server, note("a"), headers)).body).data.note).toBe("a");
         }));
     }
 
     for (const [name, mount] of PARSERS) {
       it(`may be compressed where ${name} inflates it, and is refused in JSON where that fails`, () =>
-        using(mount(), async (host) => {
+        using(mount(), async (server) => {
           const text = "Müller \uFFFD".repeat(50);
           for (const [encoding, compress] of COMPRESSIONS) {
             const headers = { "content-encoding": encoding };
-            expect(envelope((await write(host, compress(note(text)), headers)).body).data.note).toBe(text);
-            expect((await write(host, note(text), headers)).status).toBe(415);
+            expect(envelope((await write(server, compress(note(text)), headers)).body).data.note).toBe(text);
+            expect((await write(server, note(text), headers)).status).toBe(415);
           }
         }));
     }
 
     it("may be Latin-1 where it says so and express.text() decodes it", () =>
-      using(after(express.text({ type: "*/*" }))(), async (host) => {
+      using(after(express.text({ type: "*/*" }))(), async (server) => {
         const headers = { "content-type": "application/json; charset=latin1" };
-        expect(envelope((await write(host, note("Müller", "latin1"), headers)).body).data.note).toBe(
+        expect(envelope((await write(server, note("Müller", "latin1"), headers)).body).data.note).toBe(
           "Müller",
         );
       }));

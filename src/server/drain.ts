@@ -2,7 +2,7 @@ import { timerDelay } from "../base/timers.ts";
 
 /** How a server stops. */
 export interface ShutdownOptions {
-  /** How long a server that is closing waits for running calls. The default is 10,000. */
+  /** How many milliseconds a server that is closing waits for running calls. The default is 10,000. */
   shutdownTimeoutMs?: number;
 }
 
@@ -42,7 +42,7 @@ export function createDrain({ shutdownTimeoutMs = 10_000 }: ShutdownOptions): Dr
         if (running.size === 0) return resolve();
         const timer = setTimeout(() => {
           console.error(
-            `chat-kit: stopping with calls unfinished after ${shutdownTimeoutMs} ms (shutdownTimeoutMs)`,
+            `chat-kit: stopping with calls still running after ${shutdownTimeoutMs} ms; raise shutdownTimeoutMs to wait longer`,
           );
           resolve();
         }, timerDelay(shutdownTimeoutMs));

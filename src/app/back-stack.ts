@@ -2,14 +2,14 @@ import type { Action, CallResult, ListEnvelope } from "../core/contract/wire.ts"
 import { isNamed } from "./names.ts";
 import { type Refusal, resultFields } from "./outcome.ts";
 
-/** A result that the card shows, with the call that gave it and the entry that `back` returns to. */
-export interface HistoryEntry {
+/** A result that the card shows, with the call that returned it and the entry that `back` returns to. */
+export interface StackEntry {
   envelope: CallResult;
   source?: Action;
-  before?: HistoryEntry;
+  before?: StackEntry;
   /** A write has been made since the card last showed it. */
   outdated?: boolean;
-  /** Its data is a query's own view, so it does not stand for the record. */
+  /** Its data is a query's own view, not the view of the record. */
   ownView?: boolean;
   /** How many pages a list has, if it has more than one. */
   pages?: number;
@@ -31,16 +31,16 @@ function isSameRecord(a: CallResult, b: CallResult): boolean {
 }
 
 /**
- * Adds a result to the history. A next page extends its list, and the same record replaces its entry. A bulk
- * call's answer goes on top of its list. A query's own view, and a list that a record links to, go on top of the
- * record.
+ * Adds a result to the back stack. A next page extends its list, and a result for the same record replaces
+ * that record's entry. A bulk call's result goes on top of its list. A query's own view, and a list that a
+ * record links to, go on top of the record.
  */
 export function pushResult(
-  from: HistoryEntry | undefined,
+  from: StackEntry | undefined,
   envelope: CallResult,
   source: Action,
   { wrote = false, ownView = false } = {},
-): HistoryEntry {
+): StackEntry {
   if ("items" in envelope) {
     if (envelope.refused) return { envelope, source, before: from && { ...from, outdated: true } };
     if (!from) return { envelope, source };
@@ -74,25 +74,28 @@ function joinPages(first: ListEnvelope, next: ListEnvelope): ListEnvelope {
   };
 }
 
-/** An entry with what was read again. A record keeps its attachments, which no read gives again. */
+/**
+ * Returns an entry with a newly read result. A record keeps its attachments, because a read does not return
+ * them.
+ */
 export function withFresh(
-  { envelope: old, before }: HistoryEntry,
+  { envelope: old, before }: StackEntry,
   envelope: CallResult,
   source?: Action,
-): HistoryEntry {
+): StackEntry {
   const { attachments } = resultFields(old);
   return { envelope: attachments ? { attachments, ...envelope } : envelope, source, before };
 }
 
-/** An entry whose record can no longer be found. Its last view stays, with nothing to do. */
-export function markGone(entry: HistoryEntry): HistoryEntry {
+/** Marks an entry whose record can no longer be found. Its last view stays, without any actions. */
+export function markGone(entry: StackEntry): StackEntry {
   if ("items" in entry.envelope) return entry;
   const { links: _links, blocked: _blocked, ...last } = entry.envelope;
   return { ...entry, envelope: { ...last, removed: true, allowed_next_actions: [] } };
 }
 
 /** The previous entry. If that is a list, it keeps its pages, and the record in it is updated or removed. */
-export function previousEntry({ envelope: left, before, ownView }: HistoryEntry): HistoryEntry | undefined {
+export function previousEntry({ envelope: left, before, ownView }: StackEntry): StackEntry | undefined {
   const list = before?.envelope;
   if (
     ownView || !list || !("items" in list) || "items" in left ||
@@ -100,14 +103,14 @@ export function previousEntry({ envelope: left, before, ownView }: HistoryEntry)
   ) {
     return before;
   }
-  // A bulk call's answer keeps every record that it changed.
+  // A bulk call's result keeps every record that it changed, including removed records.
   const isGone = left.removed && !list.refused;
   const items = list.items.flatMap((item) => !isSameRecord(item, left) ? item : isGone ? [] : left);
   return { ...before, envelope: { ...list, items }, outdated: false };
 }
 
 /** Updates a record's state and actions from a refusal, for when it can't be read again. */
-export function applyRefusal(entry: HistoryEntry, { details, allowed_next_actions }: Refusal): HistoryEntry {
+export function applyRefusal(entry: StackEntry, { details, allowed_next_actions }: Refusal): StackEntry {
   const { envelope } = entry;
   if ("items" in envelope || !allowed_next_actions || details?.id !== envelope.id) return entry;
   return { ...entry, envelope: { ...envelope, state: String(details.from), allowed_next_actions } };

@@ -24,7 +24,7 @@ const providerWith = (routes) => ({ auth: { authenticate: () => ({ token: "ada" 
 const echoing = (app) =>
   app.use(express.text({ type: "*/*" }), (request, response) => response.send(`app: ${request.body}`));
 
-const HOSTS = {
+const SERVERS = {
   Express: onExpress(),
   "Express, after its parsers": onExpress({ before: (app) => app.use(express.json(), express.urlencoded()) }),
   "Express, after a raw parser": onExpress({ before: (app) => app.use(express.raw({ type: "*/*" })) }),
@@ -32,8 +32,8 @@ const HOSTS = {
 };
 
 describe("an auth provider's routes", () => {
-  for (const [host, mount] of Object.entries(HOSTS)) {
-    it(`get bodies and cookies on their own paths, and set each cookie, on ${host}`, () =>
+  for (const [where, mount] of Object.entries(SERVERS)) {
+    it(`get bodies and cookies on their own paths, and set each cookie, on ${where}`, () =>
       using(mount(providerWith(routes)), async ({ url, mcp }) => {
         const bodies = [["application/json", '{"name":"é"}'], ["application/x-www-form-urlencoded", FORM]];
         for (const [type, body] of bodies) {

@@ -10,26 +10,26 @@ const OTHER = "https://other.example.org";
 
 for (const [name, mount] of MOUNTS) {
   for (const { protocol, url, body, error } of PROTOCOLS) {
-    const write = (host: Mounted, headers: Record<string, string>) =>
-      rawJson(url(host, "write"), body("write", {}), headers).answer;
+    const write = (server: Mounted, headers: Record<string, string>) =>
+      rawJson(url(server, "write"), body("write", {}), headers).answer;
 
     /** Expects each value of a header to get its status, and only those that are served to write. */
     const expectStatuses = async (
-      host: Mounted,
+      server: Mounted,
       header: string,
       statuses: Record<string, number>,
       rest = {},
     ) => {
       const seen: Record<string, number> = {};
-      for (const value in statuses) seen[value] = (await write(host, { ...rest, [header]: value })).status;
+      for (const value in statuses) seen[value] = (await write(server, { ...rest, [header]: value })).status;
       expect(seen).toEqual(statuses);
-      expect(host.log.length).toBe(Object.values(statuses).filter((status) => status === 200).length);
+      expect(server.log.length).toBe(Object.values(statuses).filter((status) => status === 200).length);
     };
 
     describe(`Host and Origin for ${protocol} on ${name}`, () => {
       it("answers only to loopback names by default", () =>
-        using(mount(), (host) =>
-          expectStatuses(host, "host", {
+        using(mount(), (server) =>
+          expectStatuses(server, "host", {
             "localhost": 200,
             "LOCALHOST:3000": 200,
             "app.localhost:3000": 200,
@@ -40,11 +40,11 @@ for (const [name, mount] of MOUNTS) {
             "notlocalhost": 403,
           })));
 
-      it("answers to the hosts that are allowed", () =>
+      it("accepts the host names that are allowed", () =>
         using(
           mount({ allowedHosts: ["API.example.com", "*.example.net", "example.org:8443"] }),
-          (host) =>
-            expectStatuses(host, "host", {
+          (server) =>
+            expectStatuses(server, "host", {
               "api.example.com:8080": 200,
               "a.b.example.net": 200,
               "example.org:8443": 200,
@@ -57,9 +57,9 @@ for (const [name, mount] of MOUNTS) {
         ));
 
       it("takes only loopback pages by default", () =>
-        using(mount(), (host) =>
-          expectStatuses(host, "origin", {
-            [host.url]: 200,
+        using(mount(), (server) =>
+          expectStatuses(server, "origin", {
+            [server.url]: 200,
             "http://localhost:5173": 200,
             [OTHER]: 403,
             "http://localhost.example.com": 403,
@@ -69,8 +69,8 @@ for (const [name, mount] of MOUNTS) {
       it("takes its own and the allowed origins on a public name, and no loopback page", () =>
         using(
           mount({ allowedHosts: ["*"], allowedOrigins: [`${APP}/`, "*.example.net"] }),
-          (host) =>
-            expectStatuses(host, "origin", {
+          (server) =>
+            expectStatuses(server, "origin", {
               "https://api.example.com": 200,
               [APP]: 200,
               "https://a.example.net:8443": 200,
@@ -81,8 +81,11 @@ for (const [name, mount] of MOUNTS) {
         ));
 
       it("names the option to set", () =>
-        using(mount(), async (host) => {
-          const refusals = [await write(host, { host: "example.com" }), await write(host, { origin: OTHER })];
+        using(mount(), async (server) => {
+          const refusals = [
+            await write(server, { host: "example.com" }),
+            await write(server, { origin: OTHER }),
+          ];
           expect(refusals.map((answer) => error(answer.body).message)).toEqual([
             'The host "example.com" is not allowed: add it to the allowedHosts option',
             `The origin "${OTHER}" is not allowed: add it to the allowedOrigins option`,
@@ -90,12 +93,14 @@ for (const [name, mount] of MOUNTS) {
         }));
 
       it("makes no write for a post that a page can send unasked, even with every origin allowed", () =>
-        using(mount({ allowedOrigins: ["*"] }), async (host) => {
+        using(mount({ allowedOrigins: ["*"] }), async (server) => {
           const json = JSON.stringify(body("write", {}));
           const types = ["text/plain", "text/plain; application/json", "application/x-www-form-urlencoded"];
           for (const type of [...types, "multipart/form-data; boundary=a"]) {
             for (const origin of [{ origin: OTHER }, {}]) {
-              const answer = await read(post(url(host, "write"), json, { "content-type": type, ...origin }));
+              const answer = await read(
+                post(url(server, "write"), json, { "content-type": type, ...origin }),
+              );
               expect([answer.status, error(answer.body).kind]).toEqual([415, "body_media_type"]);
             }
           }
@@ -104,16 +109,16 @@ for (const [name, mount] of MOUNTS) {
             headers: { origin: OTHER },
             body: new TextEncoder().encode(json),
           };
-          expect((await read(fetch(url(host, "write"), untyped))).status).toBe(415);
-          expect((await read(fetch(url(host, "write")))).status).toBe(405);
-          expect(host.log).toEqual([]);
+          expect((await read(fetch(url(server, "write"), untyped))).status).toBe(415);
+          expect((await read(fetch(url(server, "write")))).status).toBe(405);
+          expect(server.log).toEqual([]);
         }));
     });
 
     describe(`CORS for ${protocol} on ${name}`, () => {
-      async function cors(host: Mounted, origin: string, init: RequestInit) {
+      async function cors(server: Mounted, origin: string, init: RequestInit) {
         const headers = { "content-type": "application/json", origin, ...init.headers };
-        const response = await fetch(url(host, "write"), { ...init, headers });
+        const response = await fetch(url(server, "write"), { ...init, headers });
         await response.text();
         const entries = [...response.headers].filter(([name]) => /^access-control|^vary/.test(name));
         return {
@@ -125,25 +130,25 @@ for (const [name, mount] of MOUNTS) {
       const call = { method: "POST", body: JSON.stringify(body("write", {})) };
 
       it("is off until asked for", () =>
-        using(mount({ allowedOrigins: [APP] }), async (host) => {
-          expect(await cors(host, APP, preflight)).toEqual({ status: 405 });
-          expect(await cors(host, APP, call)).toEqual({ status: 200 });
+        using(mount({ allowedOrigins: [APP] }), async (server) => {
+          expect(await cors(server, APP, preflight)).toEqual({ status: 405 });
+          expect(await cors(server, APP, call)).toEqual({ status: 200 });
         }));
 
       it("lets an allowed page ask first, and read replies and refusals", () =>
-        using(mount({ allowedOrigins: [APP], cors: true }), async (host) => {
+        using(mount({ allowedOrigins: [APP], cors: true }), async (server) => {
           const allowed = { "allow-origin": APP, "allow-credentials": "true", vary: "origin" };
-          expect(await cors(host, APP, preflight))
+          expect(await cors(server, APP, preflight))
             .toMatchObject({ ...allowed, status: 204, "allow-headers": "authorization" });
-          expect(host.log).toEqual([]);
-          expect(await cors(host, APP, call)).toMatchObject({ ...allowed, status: 200 });
-          expect(await cors(host, APP, { ...call, body: "{" })).toMatchObject({ ...allowed, status: 400 });
-          expect(await cors(host, OTHER, preflight)).toEqual({ status: 403 });
+          expect(server.log).toEqual([]);
+          expect(await cors(server, APP, call)).toMatchObject({ ...allowed, status: 200 });
+          expect(await cors(server, APP, { ...call, body: "{" })).toMatchObject({ ...allowed, status: 400 });
+          expect(await cors(server, OTHER, preflight)).toEqual({ status: 403 });
         }));
 
       it("never allows cookies through a wildcard", () =>
-        using(mount({ allowedOrigins: ["*"], cors: true }), async (host) => {
-          const headers = await cors(host, OTHER, preflight);
+        using(mount({ allowedOrigins: ["*"], cors: true }), async (server) => {
+          const headers = await cors(server, OTHER, preflight);
           expect([headers["allow-origin"], headers["allow-credentials"]]).toEqual([OTHER, undefined]);
         }));
     });
@@ -158,7 +163,7 @@ describe("Host and Origin options", () => {
       .toThrow("allowedOrigins must be a list of strings");
   });
 
-  it("take a host's own origin from the URL where there is no Host, as on HTTP/2", async () => {
+  it("take a server's own origin from the URL where there is no Host, as on HTTP/2", async () => {
     const { api } = fetchHost(createDesk().kit);
     const status = async (origin: string) =>
       (await read(api(new Request(`${APP}/api/kit/measure`, { headers: { origin } })))).status;

@@ -1,9 +1,9 @@
 import { pick } from "../../base/objects.ts";
-import type { Call, Loaded, TimerTurn, Write } from "../call/call.ts";
+import type { Call, Loaded, TimerControl, Write } from "../call/call.ts";
 import { recordKeyOf } from "../call/identity.ts";
 import type { Trace } from "../call/trace.ts";
 import { ChatKitError } from "../contract/error.ts";
-import type { TimedMove } from "../declare/operation.ts";
+import type { TimedTransition } from "../declare/operation.ts";
 import { digest } from "../once/digest.ts";
 import { stampOfStored } from "../results/stamp.ts";
 import { dueTime, startsFrom } from "./due.ts";
@@ -13,20 +13,20 @@ import type { WakeUp } from "./wake-up.ts";
 /** The longest delay between two attempts, unless `delayMs` itself is longer. */
 const MAX_DELAY_MS = 60 * 60 * 1000;
 
-/** One wake-up's turn at its record. Under the record's lock, it decides whether the move is made now. */
-export class Turn implements TimerTurn {
-  readonly move: TimedMove;
+/** One run of a timer. Under the record's lock, it decides whether the transition runs now, and counts a failure. */
+export class TimerRun implements TimerControl {
+  readonly move: TimedTransition;
   readonly tenant: string | undefined;
   readonly now: () => number;
   due = 0;
-  /** How far it got. It stays `undecided` if it fails for a reason that is not the move's. */
+  /** How far it got. It stays `undecided` if it fails for a reason outside the transition itself. */
   outcome: "undecided" | "not due" | "made" | "failed" = "undecided";
   /** When to wake again, and for what. */
   next: { at: number; otherwise: boolean } | undefined;
   readonly #isOtherwise: boolean;
   #attempt: { record: Loaded; round: Round } | undefined;
 
-  constructor(move: TimedMove, { tenant, otherwise }: WakeUp, now: () => number) {
+  constructor(move: TimedTransition, { tenant, otherwise }: WakeUp, now: () => number) {
     this.move = move;
     this.tenant = tenant;
     this.now = now;
@@ -35,7 +35,8 @@ export class Turn implements TimerTurn {
 
   async begin(call: Call, record: Loaded): Promise<string | undefined> {
     const { runtime: { scheduler }, operation: { once, local }, principal, trace } = call;
-    const [key, name] = [recordKeyOf(record, principal), this.move.operation.local];
+    const key = recordKeyOf(record, principal);
+    const name = this.move.operation.local;
     trace.step = "timer";
     const due = dueTime(this.move, record);
     if (due === null) throw this.#notDue();
@@ -80,30 +81,33 @@ export class Turn implements TimerTurn {
     reportRefusal(trace, refusal);
     const failed = this.#afterFailure(round);
     const next = this.#nextAttempt(failed);
-    const [key, { local, once }] = [recordKeyOf(record, principal), this.move.operation];
+    const key = recordKeyOf(record, principal);
+    const { local, once } = this.move.operation;
     const notes = [roundNote(key, local, next ? failed : { endedFor: this.due })];
-    // Else a provider that remembers keys would answer the next round with this round's refusal.
+    // Otherwise a provider that remembers keys would answer the next round with this round's refusal.
     if (once && failed.failures === this.move.attempts) notes.push(newSeedNote(key, local));
     try {
       await scheduler.save({ timers: [], notes });
-      [this.outcome, this.next] = ["failed", next];
+      this.outcome = "failed";
+      this.next = next;
     } catch (error) {
       trace.report(error, "timer");
     }
   }
 
-  /** The round that an attempt now would belong to. Undefined if the move has been dealt with for this time. */
+  /** The round that an attempt now would belong to. Undefined if the transition has been dealt with for this time. */
   #continued(stored: Round, stamp: string | undefined): Round | undefined {
     const { endedFor, running } = stored;
     if (endedFor !== undefined) return this.due > endedFor ? {} : undefined;
-    // A worker died in this move. If the record has moved on since, the move was made, and this is the next one.
+    // A worker died during an attempt. If the record has changed since, that attempt succeeded, and this is a
+    // new round.
     const wasMade = running && running.stamp !== stamp &&
       (!!this.move.operation.info.to || this.due > running.due);
     return wasMade ? {} : pick(stored, ["seed", "failures", "retryAt"]);
   }
 
-  /** The move gets its attempts, and then its `otherwise` gets as many. */
-  #nextAttempt({ failures = 0, retryAt = 0 }: Round): Turn["next"] {
+  /** The transition gets its attempts, and then its `otherwise` gets as many. */
+  #nextAttempt({ failures = 0, retryAt = 0 }: Round): TimerRun["next"] {
     const { attempts, otherwise } = this.move;
     return failures < attempts * (otherwise ? 2 : 1)
       ? { at: retryAt, otherwise: failures >= attempts }
@@ -123,13 +127,14 @@ export class Turn implements TimerTurn {
     return to.some((state) => startsFrom(this.move, state));
   }
 
-  #notDue(next?: Turn["next"]): ChatKitError {
-    [this.outcome, this.next] = ["not due", next];
-    return new ChatKitError("ILLEGAL_TRANSITION", "The move is not due");
+  #notDue(next?: TimerRun["next"]): ChatKitError {
+    this.outcome = "not due";
+    this.next = next;
+    return new ChatKitError("ILLEGAL_TRANSITION", "The transition is not due");
   }
 }
 
-/** A timer has no caller to be told of a refusal, so `onError` is, unless it has heard of the cause already. */
+/** A timer has no caller, so its refusal is reported to `onError`, unless the cause has been reported already. */
 export function reportRefusal(trace: Trace, refusal: ChatKitError): void {
   const isReported = refusal.details?.error_id === trace.callId ||
     ["ledger", "scheduler", "lease_lost"].includes(refusal.kind ?? "");

@@ -1,6 +1,6 @@
 import { ChatKitError, type KnownErrorCode } from "../core/contract/error.ts";
 
-/** The HTTP status of each error code. A code that is not here is a 500. */
+/** The HTTP status of each error code. Any other code has the status 500. */
 export const STATUS_BY_CODE: Readonly<Record<KnownErrorCode, number> & Partial<Record<string, number>>> = {
   INVALID_INPUT: 400,
   UNAUTHENTICATED: 401,
@@ -15,10 +15,12 @@ export const STATUS_BY_CODE: Readonly<Record<KnownErrorCode, number> & Partial<R
   UNAVAILABLE: 503,
 };
 
-// HTTP has finer words for a request that never reaches the pipeline.
+// HTTP has more specific statuses for a request that never reaches the pipeline.
 const STATUS_BY_KIND = new Map([["http_method", 405], ["body_too_large", 413], ["body_media_type", 415]]);
 
-/** The status of a stale version that came in `If-Match`. One that came as an argument is a plain CONFLICT. */
+/**
+ * The status of a stale version that came in `If-Match`. A stale `if_version` argument has the status 409.
+ */
 export const PRECONDITION_FAILED = 412;
 
 /** The HTTP status of an error. */
@@ -26,7 +28,7 @@ export function statusOf({ code, kind = "" }: ChatKitError): number {
   return STATUS_BY_KIND.get(kind) ?? (Object.hasOwn(STATUS_BY_CODE, code) ? STATUS_BY_CODE[code]! : 500);
 }
 
-/** The refusal of a method that a path does not answer. */
+/** The refusal of a method that a path does not support. */
 export function wrongMethod(allow: string[]): ChatKitError {
   return new ChatKitError("INVALID_INPUT", `Use ${allow.join(" or ")} here`, {
     kind: "http_method",

@@ -1,46 +1,46 @@
 import { ChatKitError } from "../core/contract/error.ts";
 
 interface Waiter {
-  places: number;
+  permits: number;
   mustRun: boolean;
   admit(): void;
   refuse(error: Error): void;
 }
 
-/** Lets work through in order of arrival, as long as there are places left for it. */
-export class Gate {
+/** A counting semaphore that admits work in order of arrival. */
+export class Semaphore {
   readonly #stallMs: number;
   #free: number;
   readonly #waiters = new Set<Waiter>();
   #timer: ReturnType<typeof setTimeout> | undefined;
 
-  /** Those who wait are refused when no work has ended for `stallMs`, as when it is waiting for one of them. */
-  constructor(places: number, stallMs: number) {
-    this.#free = places;
+  /** If no work ends for `stallMs`, the waiters fail with CONFLICT. The running work may be waiting for one of them. */
+  constructor(permits: number, stallMs: number) {
+    this.#free = permits;
     this.#stallMs = stallMs;
   }
 
-  /** Runs work that takes up so many places. With `mustRun` it waits for as long as it has to. */
-  async run<T>(places: number, work: () => T | Promise<T>, mustRun = false): Promise<T> {
-    if (!this.#waiters.size && places <= this.#free) this.#free -= places;
+  /** Runs work once enough permits are free. With `mustRun`, the work is never refused, however long it waits. */
+  async run<T>(permits: number, work: () => T | Promise<T>, mustRun = false): Promise<T> {
+    if (!this.#waiters.size && permits <= this.#free) this.#free -= permits;
     else {
       await new Promise<void>((admit, refuse) => {
-        this.#waiters.add({ places, mustRun, admit, refuse });
+        this.#waiters.add({ permits, mustRun, admit, refuse });
         this.#timer ??= setTimeout(() => this.#refuseAll(), this.#stallMs);
       });
     }
     try {
       return await work();
     } finally {
-      this.#free += places;
+      this.#free += permits;
       this.#admit();
     }
   }
 
   #admit(): void {
     for (const waiter of this.#waiters) {
-      if (waiter.places > this.#free) break;
-      this.#free -= waiter.places;
+      if (waiter.permits > this.#free) break;
+      this.#free -= waiter.permits;
       this.#waiters.delete(waiter);
       waiter.admit();
     }

@@ -4,18 +4,21 @@ import type { AuthInfo } from "../core/contract/kit.ts";
 import type { Incoming } from "./exchange.ts";
 
 /**
- * Reads the caller's credentials, or throws a ChatKitError. `platform` is what came beside the request:
- * Express's `req`, or a fetch handler's second argument.
+ * Reads the caller's credentials, or throws a ChatKitError. `platform` is Express's `req`, or the second
+ * argument of a fetch handler.
  */
 export type Authenticate = (request: Request, platform: unknown) => Awaitable<AuthInfo | undefined>;
 
-/** A whole way of signing in, as `jwtAuth` returns. */
+/** Authenticates requests, and tells clients how to sign in. `jwtAuth` returns one. */
 export interface AuthProvider {
   /** Reads the caller's credentials, or throws a ChatKitError. */
   authenticate: Authenticate;
-  /** The `WWW-Authenticate` header for a caller who is not signed in, or is short of a scope. */
+  /** The `WWW-Authenticate` header for a caller who is not signed in, or who lacks a scope. */
   challenge?(request: Request, error: ChatKitError): Awaitable<string | undefined>;
-  /** Answers a request for a path of its own, such as for metadata or a token. Undefined leaves it to others. */
+  /**
+   * Serves the provider's own paths, such as metadata or a token endpoint. Returns undefined for other
+   * requests.
+   */
   routes?(request: Request): Awaitable<Response | undefined>;
 }
 
@@ -24,7 +27,9 @@ export function bearerToken(header: string | null): string | undefined {
   return /^Bearer +(\S+) *$/i.exec(header ?? "")?.[1];
 }
 
-/** The caller's credentials. If nothing has checked them, they are the bearer token: `principal` judges it. */
+/**
+ * The caller's credentials. By default they are the unchecked bearer token, which `principal` must verify.
+ */
 export function authOf(
   incoming: Incoming,
   provider: AuthProvider | undefined,

@@ -1,17 +1,18 @@
-// A question is asked about a record as it was. These tell when it no longer applies.
+// A confirmation is about the record as it was when the kit asked. This file detects when it no longer
+// applies.
 import { confirmationOf } from "../core/contract/error.ts";
 import type { CallResult } from "../core/contract/wire.ts";
 import { type Refusal, resultFields } from "./outcome.ts";
 
-/** What the kit would answer if the person agreed after the record had changed. */
-export const CHANGED: Refusal = {
+/** The refusal that the kit would return if the person confirmed after the record had changed. */
+export const RECORD_CHANGED: Refusal = {
   code: "CONFLICT",
   kind: "stale_version",
   message: "The record has changed, and nothing was done.",
 };
 
-/** Whether a refusal is a question about a record that has changed between two reads. */
-export function isOutdatedQuestion(
+/** Whether a refusal asks to confirm an action on a record that has changed between two reads. */
+export function isOutdatedConfirmation(
   error: Refusal | undefined,
   before: CallResult | undefined,
   after: CallResult | undefined,

@@ -9,11 +9,11 @@ import { createOriginGuard, type OriginOptions } from "./origins.ts";
 import { type ProviderRoutes, providerRoutes } from "./provider-routes.ts";
 import { statusOf } from "./status.ts";
 
-/** What every server on HTTP takes. */
-export interface HostOptions extends OriginOptions, ShutdownOptions {
+/** The options that all of the kit's HTTP servers share. */
+export interface ServerOptions extends OriginOptions, ShutdownOptions {
   /** Reads the caller's credentials. The default is a verified `req.auth`, or else the bearer `{ token }`. */
   auth?: Authenticate | AuthProvider;
-  /** False keeps lint's findings off stderr. */
+  /** Set to false to stop lint warnings from being printed to stderr at start-up. */
   lint?: boolean;
 }
 
@@ -31,9 +31,9 @@ export interface EndpointContext {
   ): CallOptions;
 }
 
-/** A protocol on HTTP. */
+/** A protocol that is served over HTTP: MCP or the HTTP API. */
 export interface Service {
-  /** Answers a request. If it throws, the endpoint sends the refusal. */
+  /** Handles a request. If it throws, the endpoint sends the refusal. */
   serve(incoming: Incoming): Promise<Reply>;
   /** The body of a refusal. */
   refusal(error: ChatKitError, incoming: Incoming): unknown;
@@ -42,9 +42,9 @@ export interface Service {
 
 /** A service behind the checks that every protocol needs. */
 export interface Endpoint {
-  /** Answers a request, with `refusal` if the adapter has already found one. Never rejects. */
+  /** Handles a request, or sends `refusal` if the adapter has already refused the request. Never rejects. */
   handle(incoming: Incoming, refusal?: ChatKitError): Promise<Reply>;
-  /** The auth provider's answer to a request, if it has one. Never rejects. Absent if it serves no paths. */
+  /** Offers a request to the auth provider. Never rejects. Undefined if the provider serves no paths. */
   routes: ProviderRoutes | undefined;
   /** Resolves once the calls that are running now have ended. */
   settled(): Promise<unknown>;
@@ -54,7 +54,7 @@ export interface Endpoint {
 
 /** Puts a service behind the Host and Origin checks, CORS, sign-in challenges and a graceful close. */
 export function createEndpoint(
-  options: HostOptions,
+  options: ServerOptions,
   createService: (context: EndpointContext) => Service,
 ): Endpoint {
   const provider = typeof options.auth === "function" ? { authenticate: options.auth } : options.auth;
@@ -122,7 +122,7 @@ export function createEndpoint(
       ((incoming) => routes(incoming).catch((thrown) => refuse(incoming, toChatKitError(thrown)))),
     async close(): Promise<void> {
       await drain.close();
-      // The last call has ended, but its result needs a turn to get into its stream.
+      // The last call has ended, but its result needs one more turn of the event loop to reach its stream.
       await new Promise((resolve) => setTimeout(resolve));
       await service.close?.();
     },

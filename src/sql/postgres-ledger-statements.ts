@@ -1,4 +1,19 @@
+import { LEDGER } from "./format.ts";
+import type { Layout } from "./postgres-tables.ts";
 import { HOLD_GRACE_MS, SWEEP_ROWS } from "./sweeper.ts";
+
+export const LEDGER_LAYOUT: Layout = {
+  store: LEDGER,
+  table: "chat_kit_ledger",
+  create: (table) => `
+    CREATE TABLE IF NOT EXISTS ${table} (
+      name text COLLATE "C" PRIMARY KEY,
+      holder text,
+      expires_at timestamptz NOT NULL,
+      answer text
+    );
+    CREATE INDEX IF NOT EXISTS chat_kit_ledger_expiry ON ${table} (expires_at)`,
+};
 
 type Statement =
   | "acquire"
@@ -23,8 +38,8 @@ export function statementsOn(table: string): Record<Statement, string> {
     SELECT CASE WHEN live THEN 'live' ELSE 'expired' END, answer FROM seen`;
 
   return {
-    // Reading first spares a waiter's polls any write. The conflict clause decides races, since it sees the newest
-    // row. Planning is most of a statement's cost, so an expired row is left to the next statement.
+    // This reads first, so that polling a held entry writes nothing. The conflict clause decides races, since it sees
+    // the newest row. Planning is most of a statement's cost, so an expired row is left to `acquireExpired`.
     acquire: `
       WITH ${seen}, taken AS (
         INSERT INTO ${table} (name, holder, expires_at) SELECT $1, $2, ${EXPIRY} WHERE NOT EXISTS (SELECT FROM seen)
@@ -58,7 +73,7 @@ export function statementsOn(table: string): Record<Statement, string> {
     complete:
       `UPDATE ${table} SET holder = NULL, expires_at = ${EXPIRY}, answer = $4 WHERE ${HELD} RETURNING name`,
     // The loser of a race can't read the winner's row, which is newer than its snapshot. So it updates that row to
-    // the same values, and RETURNING shows them. Under a stricter isolation it is undone, and next time finds `live`.
+    // the same values, and RETURNING shows them. Under a stricter isolation it is rolled back, and its retry finds `live`.
     remember: `
       WITH live AS (SELECT answer FROM ${table} AS entry WHERE name = $1 AND ${ANSWERED}),
       stored AS (
