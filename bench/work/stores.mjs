@@ -2,7 +2,7 @@ import { DatabaseSync } from "node:sqlite";
 import pg from "pg";
 import { PgBoss } from "pg-boss";
 
-/** Opens a file with the settings that docs/sql-stores.md recommends. */
+/** Opens a file with the settings that docs/guides/sql-stores.md recommends. */
 export function openSqlite(file) {
   const db = new DatabaseSync(file);
   db.exec("PRAGMA busy_timeout = 5000; PRAGMA journal_mode = WAL");

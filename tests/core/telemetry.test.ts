@@ -149,7 +149,7 @@ describe("the manual's OpenTelemetry span", () => {
 
   it("is the code that is tested here", () => {
     const text = (path: string) => readFileSync(inRepo(path), "utf8");
-    expect(text("docs/observability.md")).toContain(text("tests/fixtures/call-span.ts"));
+    expect(text("docs/guides/observability.md")).toContain(text("tests/fixtures/call-span.ts"));
   });
 
   it("joins the caller's trace from behind an edge", async () => {

@@ -1,4 +1,4 @@
-// Runs the plugin of examples/fastify, which is the one that docs/hosts.md shows.
+// Runs the plugin of examples/fastify, which is the one that docs/guides/serving.md shows.
 import { jwtAuth } from "@afford/chat-kit/auth";
 import { connectKit } from "@afford/chat-kit/remote";
 import Fastify from "fastify";
@@ -30,7 +30,9 @@ describe("the Fastify plugin", { timeout: 30_000 }, () => {
   afterAll(() => host.app.close());
 
   it("is the one in the docs", async () => {
-    expect(await textOf("docs/hosts.md")).toContain(await textOf("examples/fastify/src/kit-plugin.ts"));
+    expect(await textOf("docs/guides/serving.md")).toContain(
+      await textOf("examples/fastify/src/kit-plugin.ts"),
+    );
   });
 
   it("runs in the example", async (t) => {

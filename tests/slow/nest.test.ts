@@ -22,7 +22,7 @@ const ADAPTERS = { Express: ExpressAdapter, Fastify: FastifyAdapter };
 
 const example = await copyExample("nest");
 afterAll(example.remove);
-const samples = [...(await textOf("docs/nest.md")).matchAll(/^```ts ignore\n(.*?)^```/gms)];
+const samples = [...(await textOf("docs/guides/nest.md")).matchAll(/^```ts ignore\n(.*?)^```/gms)];
 for (const [index, [, sample]] of samples.entries()) {
   await writeFile(example.path(`src/sample-${index}.ts`), sample);
 }
@@ -184,7 +184,7 @@ for (const [adapter, Adapter] of Object.entries(ADAPTERS)) {
       );
       await expect(kit.call("things_fail", {})).rejects.toMatchObject({
         code: "CONFLICT",
-        message: "The API answered 409: Busy",
+        message: "The API returned 409: Busy",
       });
     });
 

@@ -73,7 +73,9 @@ describe("a kit in Next.js, after next build and next start", { timeout: 180_000
 
   it("has the route files that the docs show", async () => {
     for (const route of ["mcp", "api/kit/[...path]"]) {
-      expect(await textOf("docs/hosts.md")).toContain(await textOf(`examples/next/app/${route}/route.js`));
+      expect(await textOf("docs/guides/serving.md")).toContain(
+        await textOf(`examples/next/app/${route}/route.js`),
+      );
     }
   });
 

@@ -146,7 +146,7 @@ describe("the PostgreSQL ledger", { skip, timeout: 180_000 }, () => {
       const pool = await fresh({ options: "-c search_path=b,public" });
       await payIn("before", await postgresLedger(pool));
       const [, find, copy] = /```sql\n(SELECT relnamespace.*?)```.*?```sql\n(INSERT.*?)```/s
-        .exec(readFileSync(inRepo("docs/ledgers.md"), "utf8"))!;
+        .exec(readFileSync(inRepo("docs/guides/ledgers.md"), "utf8"))!;
       expect((await pool.query(find)).rows).toEqual([{ schema: "public" }]);
       const ledger = await postgresLedger(pool, { schema: "shop" });
       await pool.query(copy);

@@ -1,4 +1,4 @@
-// Runs the recipes of docs/transactions.md, as that page has them.
+// Runs the recipes of docs/guides/transactions.md, as that page has them.
 import { mkdir, mkdtemp, readFile, rm, symlink, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -11,7 +11,8 @@ import { afterAll, beforeAll, describe, expect, it } from "../support/bdd.ts";
 import { inRepo } from "../support/processes.ts";
 import { type Postgres, skip, startPostgres } from "./support/postgres.ts";
 
-const PAGE = await readFile(inRepo("docs/transactions.md"), "utf8");
+const PAGE = await readFile(inRepo("docs/guides/transactions.md"), "utf8");
+const UNKNOWN = { code: "INTERNAL", details: { outcome: "unknown" } };
 
 /** How each library sends plain SQL, and begins a transaction of its own. */
 const LIBRARIES = {
@@ -97,24 +98,22 @@ describe("the recipes for transactions", { skip }, () => {
     });
 
     if (!nest) continue;
-    it(`${library}: db.transaction() in execute commits early, as the page warns`, async (t) => {
+    it(`${library}: a write whose db.transaction() committed early is not made again`, async (t) => {
       const { write, notes } = await kitFrom(t, library, async (ctx, addNote) => {
         await addNote(ctx, "before");
         await nest(ctx.db, (db) => addNote({ db }, "inside"));
         throw new ChatKitError("FORBIDDEN", "No");
       });
-      await expect(write("k")).rejects.toThrow();
+      for (let tries = 0; tries < 2; tries++) await expect(write("k")).rejects.toMatchObject(UNKNOWN);
       expect(await notes()).toEqual(["before", "inside"]);
-      await expect(write("k")).rejects.toThrow();
-      expect(await notes()).toHaveLength(4);
     });
 
-    it(`${library}: a db.transaction() that fails undoes what execute wrote before it, as the page warns`, async (t) => {
+    it(`${library}: a write that its own db.transaction() rolled back does not succeed`, async (t) => {
       const { write, notes } = await kitFrom(t, library, async (ctx, addNote) => {
         await addNote(ctx, "before");
         await nest(ctx.db, (db) => addNote({ db }, null)).catch(() => addNote(ctx, "later"));
       });
-      await write("k");
+      await expect(write("k")).rejects.toMatchObject(UNKNOWN);
       expect(await notes()).toEqual(["later"]);
     });
   }

@@ -1,4 +1,4 @@
-// The desk under Hono, on Node or Bun, mounted as docs/hosts.md has it.
+// The desk under Hono, on Node or Bun, mounted as docs/guides/serving.md has it.
 import { serve } from "@hono/node-server";
 import { Hono } from "hono";
 import { createDesk } from "../../fixtures/desk.ts";
