@@ -2,7 +2,6 @@ import process from "node:process";
 import { parseArgs } from "node:util";
 import { FULL, QUICK } from "./harness/pace.mjs";
 import { report } from "./harness/report.mjs";
-import { bundles } from "./rows/bundles.mjs";
 import { api, inProcess } from "./rows/api.mjs";
 import { heap, startUp } from "./rows/footprint.mjs";
 import { historyRead, historyWrite } from "./rows/history.mjs";
@@ -10,6 +9,7 @@ import { call, list, scale, stdio } from "./rows/mcp.mjs";
 import { postgres } from "./rows/postgres.mjs";
 import { sizes } from "./rows/sizes.mjs";
 import { timerLateness, timerRate } from "./rows/timers.mjs";
+import { weight } from "./rows/weight.mjs";
 
 /** Each row is `(settings) => Promise<Result[]>`. */
 const ROWS = {
@@ -31,7 +31,7 @@ const ROWS = {
   "history-read": historyRead,
   "timers-rate": timerRate,
   "timers-late": timerLateness,
-  "bundles": bundles,
+  "weight": weight,
 };
 
 function refuse(message) {
@@ -62,7 +62,7 @@ const names = new Set(positionals.length ? positionals.flatMap(rowsNamed) : Obje
 const pace = values.quick ? QUICK : FULL;
 const rounds = Number(values.rounds ?? pace.rounds);
 if (!Number.isInteger(rounds) || rounds < 1) {
-  refuse("--rounds takes a whole number, from 1 up.");
+  refuse("--rounds must be a whole number, 1 or more.");
 }
 if (values.profile && !positionals.length) refuse("--profile needs a row.");
 

@@ -1,5 +1,5 @@
 import { existsSync, mkdtempSync } from "node:fs";
-import { cp, rm, writeFile } from "node:fs/promises";
+import { cp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import process from "node:process";
@@ -23,6 +23,8 @@ import { openWorkbench } from "./support/workbench.ts";
 const PEERS = Object.entries<string>(PACKAGE.peerDependencies).filter(([name]) =>
   name !== "json-schema-to-typescript"
 );
+
+const CORE_PACKAGES = ["@noble/hashes", "@valibot/to-json-schema", "valibot"];
 
 const ENTRIES = Object.keys(PACKAGE.exports).filter((path) => path !== "./package.json")
   .map((path) => PACKAGE.name + path.slice(1));
@@ -130,6 +132,27 @@ describe("the package", { concurrency: true }, () => {
       expect(peers.filter((name) => existsSync(join(cwd, "node_modules", name)))).toEqual([]);
       await cp(inRepo("tests/slow/support/bare-consumer.mjs"), join(cwd, "main.mjs"));
       expect((await run(process.execPath, ["main.mjs"], { cwd })).stdout).toBe("42\n");
+    });
+
+    // Version 0.1 installed commander for /cli and jose for /auth, so its programs still need them.
+    it("installs no package that version 0.1 did not", async () => {
+      const { packages } = JSON.parse(await readFile(join(await bare(), "package-lock.json"), "utf8"));
+      const names = Object.keys(packages).filter(Boolean).map((path) => path.replace("node_modules/", ""));
+      expect(names.sort()).toEqual([PACKAGE.name, ...CORE_PACKAGES, "commander", "jose"].sort());
+    });
+
+    it("loads no file of an add-on when only the core is imported", async () => {
+      const script = `import { registerHooks } from "node:module";
+        registerHooks({ load: (url, context, next) => (console.log(url), next(url, context)) });
+        await import("${PACKAGE.name}");`;
+      const { stdout } = await run(NODE24, ["--input-type=module", "-e", script], { cwd: await bare() });
+      const loaded = stdout.trim().split("\n").map((url) => url.replace(/.*\/node_modules\//, ""));
+      const own = ["mod.js", "src/base/", "src/schema/", "src/core/"].map((path) =>
+        `${PACKAGE.name}/dist/${path}`
+      );
+      const allowed = [...own, ...CORE_PACKAGES.map((name) => `${name}/`)];
+      expect(loaded).toContain(own[0]);
+      expect(loaded.filter((path) => !allowed.some((start) => path.startsWith(start)))).toEqual([]);
     });
 
     it("names the package that one of its commands needs", async () => {

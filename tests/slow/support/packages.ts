@@ -36,6 +36,11 @@ export async function pack(folder: string) {
   const paths = listed.split("\0").filter((path) => path && existsSync(inRepo(path)));
   for (const path of paths) await cp(inRepo(path), join(folder, path));
   await symlink(inRepo("node_modules"), join(folder, "node_modules"));
+  return await packFolder(folder);
+}
+
+/** Runs `npm pack` in a folder, and returns the tarball and the paths in it. */
+export async function packFolder(folder: string) {
   const { stdout } = await run("npm", ["pack", "--json"], { cwd: folder });
   const [{ filename, files }] = Object.values(JSON.parse(stdout));
   return { tarball: join(folder, filename), files: files.map(({ path }) => path) as string[] };
