@@ -5,6 +5,15 @@ on:
     branches: [main]
   pull_request:
   workflow_call:
+  # Users install the newest MCP SDK, and the lock files would hide a release that breaks the library.
+  schedule:
+    - cron: "17 5 * * 1"
+  workflow_dispatch:
+    inputs:
+      newest-sdk:
+        description: Test against the newest MCP SDK, as the weekly run does
+        type: boolean
+        default: true
 
 permissions:
   contents: read
@@ -12,7 +21,7 @@ permissions:
 jobs:
   ci:
     runs-on: ubuntu-latest
-    timeout-minutes: 20
+    timeout-minutes: 30
     steps:
       - uses: actions/checkout@v5
         with:
@@ -27,4 +36,20 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 20
+      - if: github.event_name == 'schedule' || inputs.newest-sdk
+        run: .ci/newest-sdk
       - run: .ci/run
+
+  # The main suite on Deno std's own bdd and expect. They come from JSR, which .ci/run never needs.
+  deno-std:
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 24
+      - run: npm ci --prefix .ci/runtimes
+      - run: .ci/runtimes/node_modules/.bin/deno task test --conditions=deno-std

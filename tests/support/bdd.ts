@@ -1,4 +1,4 @@
-// What `#testing` is on every runtime: the part of Deno std's API that node:test and `expect` offer too.
+// node:test and Jest's `expect`, under Deno std's names. The slow suites import this file, and may use all of both.
 import { createRequire } from "node:module";
 
 export { after as afterAll, afterEach, before as beforeAll, beforeEach, describe, it } from "node:test";
