@@ -1,6 +1,7 @@
 // Chooses the constraints that an input advertises. Each must compile in a client's validator, and must not
 // refuse a value that the author's schema accepts. The server still enforces the constraints that are left out.
 import { pick } from "../base/objects.ts";
+import { asSentence } from "../base/text.ts";
 import type { JsonSchema } from "./json-schema.ts";
 import type { Variant } from "./shape.ts";
 
@@ -58,7 +59,8 @@ export function constraintsOf({ type = "", keywords }: Variant): JsonSchema {
   if (kept.maximum === Number.MAX_SAFE_INTEGER) delete kept.maximum;
 
   if (sentences.length) {
-    kept.description = [kept.description?.replace(/(?<![.!?])$/, "."), ...sentences].join(" ").trim();
+    if (kept.description != null) sentences.unshift(asSentence(kept.description));
+    kept.description = sentences.join(" ").trim();
   }
   return kept;
 }
