@@ -4,5 +4,5 @@
  * @module
  */
 
-export { createKitApp, type KitApp } from "./src/express/app.ts";
-export { type ExpressOptions, type KitRouter, kitRouter } from "./src/express/router.ts";
+export { createKitApp, type KitApp } from "./src/surfaces/express/app.ts";
+export { type ExpressOptions, type KitRouter, kitRouter } from "./src/surfaces/express/router.ts";

@@ -4,9 +4,14 @@
  * @module
  */
 
-export { createHttpFetchHandler, type HttpOptions } from "./src/http/api.ts";
-export { createHttpHandler, type HttpAnswer, type HttpCall, wantsWrap } from "./src/http/call-handler.ts";
-export { type OpenApiDocument, openApiOf, type OpenApiOptions } from "./src/http/openapi.ts";
-export { STATUS_BY_CODE } from "./src/server/status.ts";
-export type { AuthProvider } from "./src/server/auth.ts";
-export type { FetchHandler } from "./src/server/fetch.ts";
+export { createHttpFetchHandler, type HttpOptions } from "./src/surfaces/http/api.ts";
+export {
+  createHttpHandler,
+  type HttpAnswer,
+  type HttpCall,
+  wantsWrap,
+} from "./src/surfaces/http/call-handler.ts";
+export { type OpenApiDocument, openApiOf, type OpenApiOptions } from "./src/surfaces/http/openapi.ts";
+export { STATUS_BY_CODE } from "./src/surfaces/hosting/status.ts";
+export type { AuthProvider } from "./src/surfaces/hosting/auth-provider.ts";
+export type { FetchHandler } from "./src/surfaces/hosting/fetch.ts";

@@ -4,9 +4,9 @@
  * @module
  */
 
-export { registerKit, type RegisterOptions } from "./src/mcp/register.ts";
-export { type McpStdioOptions, serveKitStdio } from "./src/mcp/stdio.ts";
-export { createMcpFetchHandler, type McpHttpOptions } from "./src/mcp/http.ts";
-export type { Fragment } from "./src/core/contract/fragment.ts";
-export type { AuthProvider } from "./src/server/auth.ts";
-export type { FetchHandler } from "./src/server/fetch.ts";
+export { registerKit, type RegisterOptions } from "./src/surfaces/mcp/register.ts";
+export { type McpStdioOptions, serveKitStdio } from "./src/surfaces/mcp/stdio.ts";
+export { createMcpFetchHandler, type McpHttpOptions } from "./src/surfaces/mcp/http.ts";
+export type { Fragment } from "./src/contract/fragment.ts";
+export type { AuthProvider } from "./src/surfaces/hosting/auth-provider.ts";
+export type { FetchHandler } from "./src/surfaces/hosting/fetch.ts";

@@ -13,7 +13,7 @@ export type { AttachmentInput } from "./src/core/declare/declarations.ts";
 export type { CallContext, Current, ExecuteContext, RecordContext } from "./src/core/declare/contexts.ts";
 
 export { actingAs, type Actor } from "./src/core/acting-as.ts";
-export type { Transaction } from "./src/core/contract/transaction.ts";
+export type { Transaction } from "./src/core/storage/transaction.ts";
 export { createKit, type KitOptions } from "./src/core/create-kit.ts";
 export type {
   CallEvent,
@@ -21,24 +21,17 @@ export type {
   EntitlementCall,
   EntitlementDecision,
   ErrorSite,
-} from "./src/core/kit-options.ts";
-export type { Acquisition, JoinedLedger, Ledger } from "./src/core/once/ledger.ts";
-export { memoryLedger, type MemoryLedgerOptions } from "./src/core/once/memory-ledger.ts";
-export type { HistoryEntry, HistoryPage, HistoryStore, RecordKey } from "./src/core/history/history-store.ts";
-export { memoryHistory } from "./src/core/history/memory-history.ts";
-export { startWorker, type TimerWorker } from "./src/core/timers/worker.ts";
-export { wake } from "./src/core/timers/wake.ts";
-export type { Scheduler, StoredTimer, TimerNote } from "./src/core/timers/scheduler.ts";
-export { memoryScheduler } from "./src/core/timers/memory-scheduler.ts";
+} from "./src/core/call/kit-options.ts";
+export type { Acquisition, JoinedLedger, Ledger } from "./src/core/storage/ledger.ts";
+export { memoryLedger, type MemoryLedgerOptions } from "./src/core/storage/memory-ledger.ts";
+export type { HistoryEntry, HistoryPage, HistoryStore, RecordKey } from "./src/core/storage/history-store.ts";
+export { memoryHistory } from "./src/core/storage/memory-history.ts";
+export { startWorker, type TimerWorker } from "./src/core/features/timers/worker.ts";
+export { wake } from "./src/core/features/timers/wake.ts";
+export type { Scheduler, StoredTimer, TimerNote } from "./src/core/storage/scheduler.ts";
+export { memoryScheduler } from "./src/core/storage/memory-scheduler.ts";
 
-export type {
-  AuthInfo,
-  CallOptions,
-  CapabilityInfo,
-  FieldHint,
-  Kit,
-  TypedKit,
-} from "./src/core/contract/kit.ts";
+export type { AuthInfo, CallOptions, CapabilityInfo, FieldHint, Kit, TypedKit } from "./src/contract/kit.ts";
 export type {
   Action,
   Attachment,
@@ -49,16 +42,16 @@ export type {
   Link,
   ListEnvelope,
   Progress,
-} from "./src/core/contract/wire.ts";
-export { ChatKitError, type ErrorBody, type ErrorCode } from "./src/core/contract/error.ts";
-export { describeEnvelope } from "./src/core/contract/describe.ts";
-export { type KitManifest, manifestOf } from "./src/core/contract/manifest.ts";
+} from "./src/contract/wire.ts";
+export { ChatKitError, type ErrorBody, type ErrorCode } from "./src/contract/error.ts";
+export { describeEnvelope } from "./src/contract/describe.ts";
+export { type KitManifest, manifestOf } from "./src/contract/manifest.ts";
 
 export type { JsonOf } from "./src/base/json.ts";
 export type { JsonSchema } from "./src/schema/json-schema.ts";
 export { type Schema, withJsonSchema } from "./src/schema/standard-schema.ts";
 
-export { type DiscoverySchema, discoverySchemasOf } from "./src/core/inspect/groups.ts";
-export { type HelpEntry, helpOf, renderHelp } from "./src/core/inspect/help.ts";
-export { type LintFinding, lintKit, type LintOptions } from "./src/core/inspect/lint.ts";
-export { toMermaid } from "./src/core/inspect/mermaid.ts";
+export { type DiscoverySchema, discoverySchemasOf } from "./src/contract/groups.ts";
+export { type HelpEntry, helpOf, renderHelp } from "./src/contract/help.ts";
+export { type LintFinding, lintKit, type LintOptions } from "./src/contract/lint.ts";
+export { toMermaid } from "./src/core/declare/mermaid.ts";

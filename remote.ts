@@ -4,13 +4,13 @@
  * @module
  */
 
-export { connectKit } from "./src/remote/connect.ts";
-export { httpKitCall } from "./src/remote/http-call.ts";
+export { connectKit } from "./src/sources/remote/connect.ts";
+export { httpKitCall } from "./src/sources/remote/http-call.ts";
 export {
   createRemoteKit,
   type RemoteCall,
   type RemoteKitOptions,
   type RemoteRequest,
-} from "./src/remote/remote-kit.ts";
-export type { HttpClientOptions } from "./src/remote/request.ts";
-export { type KitManifest, KitManifestSchema } from "./src/core/contract/manifest.ts";
+} from "./src/sources/remote/remote-kit.ts";
+export type { HttpClientOptions } from "./src/sources/remote/request.ts";
+export { type KitManifest, KitManifestSchema } from "./src/contract/manifest.ts";

@@ -5,9 +5,9 @@
 import { minify } from "terser";
 
 const ENTRIES = [
-  ["card", "in-host", "in-host.ts", "card.css"],
-  ["card", "on-page", "on-page.tsx", "page.css"],
-  ["workbench", "page", "main.tsx", "page.css"],
+  ["ui/card", "in-host", "in-host.ts", "card.css"],
+  ["ui/card", "on-page", "on-page.tsx", "page.css"],
+  ["commands/dev", "page", "main.tsx", "page.css"],
 ];
 /** The other packages in the workbench's script. The client's licence is that of its `core` package too. */
 const IN_WORKBENCH = [
@@ -29,7 +29,7 @@ async function bundle(folder: string, file: string): Promise<string> {
   }).output();
   if (!success) throw new Error(`Cannot bundle ${file}:\n${new TextDecoder().decode(stderr)}`);
   const bundled = new TextDecoder().decode(stdout).trim();
-  if (folder !== "card") return bundled;
+  if (folder !== "ui/card") return bundled;
   // The card has a budget, and a second minifier saves another five per cent.
   const text = file.endsWith(".css") ? bundled : (await minify(bundled, {
     module: true,
@@ -56,7 +56,7 @@ async function licences(packages: string[]): Promise<string> {
 for (const [folder, name, code, styles] of ENTRIES) {
   // One at a time: Deno fetches esbuild on first use, and two that do so at once can fail.
   const script = await bundle(folder, code) + NOTICE +
-    (folder === "card" ? "" : await licences(IN_WORKBENCH));
+    (folder === "ui/card" ? "" : await licences(IN_WORKBENCH));
   const style = await bundle(folder, styles);
   const source = `// deno-fmt-ignore-file
 // Generated from src/${folder}/browser/ by \`deno task bundle\`. Do not edit.

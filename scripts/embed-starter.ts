@@ -1,7 +1,7 @@
-// Copies templates/starter/ into src/init/generated/, since neither Node nor JSR can import text.
+// Copies templates/starter/ into src/commands/init/generated/, since neither Node nor JSR can import text.
 // With --check it writes nothing, and fails if what is there is out of date.
 
-const TARGET = "src/init/generated/starter.ts";
+const TARGET = "src/commands/init/generated/starter.ts";
 /** Deno needs these comments to check the template here. In a project, TypeScript finds the types itself. */
 const DENO_TYPES = /^\/\/ @ts-types=.*\n/gm;
 const root = new URL("../", import.meta.url);

@@ -8,7 +8,7 @@ const sources = readdirSync(inRepo("src"), { recursive: true })
   .map((path) => `src/${String(path).replaceAll("\\", "/")}`).filter((path) => /\.tsx?$/.test(path));
 const roots = readdirSync(inRepo(".")).filter((path) => path.endsWith(".ts"));
 
-const BIN = "src/cli/bin.ts";
+const BIN = "src/commands/bin.ts";
 
 /** What a file imports: paths in the repository, and packages' names. The program's commands stand apart. */
 function importsOf(path: string) {
@@ -29,40 +29,22 @@ function closure(entry: string) {
   return [...found];
 }
 
-const KIT = ["src/base/", "src/schema/", "src/core/contract/", "src/core/inspect/"];
-const PORTS = [
-  "src/core/once/ledger.ts",
-  "src/core/history/history-store.ts",
-  "src/core/timers/scheduler.ts",
-];
+const KIT = ["src/base/", "src/schema/", "src/contract/"];
 
 /** The folders that each folder may import, beside itself. The first match counts. */
 const INWARDS: Record<string, string[]> = {
   "src/base/": [],
   "src/schema/": ["src/base/"],
-  "src/core/contract/": ["src/base/", "src/schema/"],
-  "src/core/": ["src/base/", "src/schema/"],
-  "src/server/": KIT,
-  "src/http/": [...KIT, "src/server/"],
-  "src/mcp/": [...KIT, "src/server/"],
-  "src/express/": [...KIT, "src/server/", "src/http/", "src/mcp/"],
-  "src/remote/": KIT,
-  "src/agent/": [...KIT, "src/core/once/digest.ts"],
-  "src/auth/": [...KIT, "src/server/"],
-  "src/app/": [...KIT, "src/remote/"],
-  "src/card/": [...KIT, "src/remote/", "src/app/", "src/core/history/history-store.ts"],
-  "src/cli/": [...KIT, "src/remote/"],
-  "src/init/": ["src/base/", "src/cli/"],
-  "src/mcp-cli/": [...KIT, "src/cli/"],
-  "src/type-printer/": [...KIT, "src/cli/"],
-  "src/workbench/": ["src/"],
-  "src/skills/": ["src/base/", "src/core/", "src/mcp/skills.ts"],
-  "src/skills-cli/": ["src/base/", "src/core/contract/", "src/cli/", "src/mcp-cli/", "src/skills/"],
-  "src/trpc/": [...KIT, "src/server/status.ts", "src/core/declare/api.ts"],
-  "src/openapi/": ["src/base/", "src/schema/", "src/core/"],
-  "src/nest/": ["src/base/", "src/schema/", "src/core/", "src/openapi/"],
-  "src/sql/": [...KIT, ...PORTS, "src/core/once/digest.ts"],
-  "src/testing/": ["src/base/", "src/schema/", "src/core/", "src/mcp/"],
+  "src/contract/": ["src/base/", "src/schema/", "src/core/declare/"],
+  "src/core/": KIT,
+  "src/stores/": [...KIT, "src/core/storage/"],
+  "src/sources/remote/": KIT,
+  "src/sources/": [...KIT, "src/core/"],
+  "src/surfaces/": [...KIT, "src/sources/remote/", "src/core/declare/api.ts"],
+  "src/ui/": [...KIT, "src/sources/remote/", "src/core/storage/history-store.ts"],
+  "src/skills/": [...KIT, "src/core/", "src/surfaces/mcp/skills.ts"],
+  "src/testing/": [...KIT, "src/core/", "src/surfaces/mcp/"],
+  "src/commands/": ["src/"],
 };
 
 const CORE = ["valibot", "@valibot/to-json-schema", "@noble/hashes"];
@@ -102,7 +84,7 @@ describe("the architecture", () => {
         .map((name) => `${path} imports ${name}`);
     });
     expect(outward).toEqual([]);
-    expect(importsOf("src/core/pipeline.ts")).toContain("src/core/steps/check.ts");
+    expect(importsOf("src/core/pipeline/pipeline.ts")).toContain("src/core/pipeline/check.ts");
   });
 
   for (const [entry, path] of Object.entries<string>(jsr.exports)) {
@@ -115,15 +97,15 @@ describe("the architecture", () => {
   }
 
   it("loads the workbench only for chat-kit dev", () => {
-    const isOfWorkbench = (path: string) => path.startsWith("src/workbench/");
+    const isOfWorkbench = (path: string) => path.startsWith("src/commands/dev/");
     const entries = Object.values<string>(jsr.exports).map((path) => posix.normalize(path));
     expect(entries.flatMap(closure).filter(isOfWorkbench)).toEqual([]);
-    expect(read(BIN).match(/.*workbench\/.*/g)).toEqual([expect.stringMatching(/"dev", \(\) => import\(/)]);
+    expect(read(BIN).match(/.*dev\/.*/g)).toEqual([expect.stringMatching(/"dev", \(\) => import\(/)]);
   });
 
   it("has a workbench that needs no package but the MCP SDK", () => {
-    const loaded = closure("src/workbench/command.ts");
-    expect(loaded).toContain("src/workbench/generated/page.ts");
+    const loaded = closure("src/commands/dev/command.ts");
+    expect(loaded).toContain("src/commands/dev/generated/page.ts");
     expect(loaded.filter((name) => !/\.ts$|^node:/.test(name) && !CORE.includes(name)).sort())
       .toEqual([SERVER, "commander"]);
   });

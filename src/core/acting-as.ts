@@ -1,9 +1,9 @@
-import type { At, CallOptions, Kit } from "./contract/kit.ts";
-import type { CallResult } from "./contract/wire.ts";
+import type { At, CallOptions, Kit } from "../contract/kit.ts";
+import type { CallResult } from "../contract/wire.ts";
 import type { UntypedApi } from "./declare/api.ts";
-import { runPipeline } from "./pipeline.ts";
+import { runPipeline } from "./pipeline/pipeline.ts";
 import { runtimeOf } from "./runtime.ts";
-import { isNobody } from "./steps/authenticate.ts";
+import { isNobody } from "./pipeline/authenticate.ts";
 
 /** Calls a kit as one principal. It is not a `Kit`, so that it cannot be served by mistake. */
 export interface Actor<Api = UntypedApi> {

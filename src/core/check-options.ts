@@ -1,7 +1,7 @@
 import { checkSpelling } from "../schema/check-spelling.ts";
 import { LOG_LEVELS } from "./call/log.ts";
 import type { Operation } from "./declare/operation.ts";
-import type { KitHooks } from "./kit-options.ts";
+import type { KitHooks } from "./call/kit-options.ts";
 
 /** The options whose absence nothing else would report, so a misspelling of one must throw. */
 const QUIET_OPTIONS = [

@@ -2,15 +2,15 @@ import type { Runtime } from "./call/call.ts";
 import { synchronous } from "./call/hooks.ts";
 import { visibleTo } from "./call/permissions.ts";
 import { refusalFor, Trace } from "./call/trace.ts";
-import { describeEnvelope, describeWith, TEXT_BUDGET } from "./contract/describe.ts";
-import type { AuthInfo, CapabilityInfo, Kit, TypedKit } from "./contract/kit.ts";
-import { checkRoutes } from "./contract/routes.ts";
-import type { CallResult } from "./contract/wire.ts";
+import { describeEnvelope, describeWith, TEXT_BUDGET } from "../contract/describe.ts";
+import type { AuthInfo, CapabilityInfo, Kit, TypedKit } from "../contract/kit.ts";
+import { checkRoutes } from "../contract/routes.ts";
+import type { CallResult } from "../contract/wire.ts";
 import type { ApiOf, Capability, Definition, Resource, UntypedApi } from "./declare/api.ts";
-import type { KitHooks } from "./kit-options.ts";
-import { runPipeline } from "./pipeline.ts";
+import type { KitHooks } from "./call/kit-options.ts";
+import { runPipeline } from "./pipeline/pipeline.ts";
 import { createRuntime, RUNTIME } from "./runtime.ts";
-import { authenticate } from "./steps/authenticate.ts";
+import { authenticate } from "./pipeline/authenticate.ts";
 
 /** The options of `createKit`. */
 export interface KitOptions<

@@ -10,13 +10,13 @@ import {
   OPERATIONS,
   type RecordType,
 } from "./declare/operation.ts";
-import { memoryHistory } from "./history/memory-history.ts";
-import type { KitHooks } from "./kit-options.ts";
-import { LedgerQueue } from "./once/ledger-queue.ts";
-import { memoryLedger } from "./once/memory-ledger.ts";
+import { memoryHistory } from "./storage/memory-history.ts";
+import type { KitHooks } from "./call/kit-options.ts";
+import { LedgerQueue } from "./scope/ledger-queue.ts";
+import { memoryLedger } from "./storage/memory-ledger.ts";
 import { prepareLinks } from "./results/links.ts";
-import { memoryScheduler } from "./timers/memory-scheduler.ts";
-import { Waiters } from "./waiting/waiters.ts";
+import { memoryScheduler } from "./storage/memory-scheduler.ts";
+import { Waiters } from "./features/waiting/waiters.ts";
 
 /** The key under which a kit keeps its runtime. It is an ordinary property, so `{ ...kit }` keeps it. */
 export const RUNTIME: unique symbol = Symbol.for("@afford/chat-kit/runtime");

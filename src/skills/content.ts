@@ -1,5 +1,5 @@
 import type { SkillReadResult } from "@modelcontextprotocol/server/ext/skills";
-import type { Skill } from "../core/contract/skill.ts";
+import type { Skill } from "../contract/skill.ts";
 
 /** One of a skill's files. It is text only if decoding loses nothing, since clients check the digest of the bytes. */
 export function contentOf(files: Skill["files"], path: string): SkillReadResult {

@@ -1,6 +1,6 @@
 import { SkillCatalogError, skillEntry } from "@modelcontextprotocol/server/ext/skills";
 import { fieldsOf, isObject } from "../base/objects.ts";
-import type { Skill } from "../core/contract/skill.ts";
+import type { Skill } from "../contract/skill.ts";
 import { checkFiles, isKebabName, withAdvice } from "./rules.ts";
 import { servable } from "./serve.ts";
 

@@ -1,7 +1,7 @@
 // The text of `skillOf`. A model already has each tool's description and schema, so this says only how the
 // tools fit together.
-import { type CapabilityInfo, localName } from "../core/contract/kit.ts";
-import { groupOf } from "../core/inspect/groups.ts";
+import { type CapabilityInfo, localName } from "../contract/kit.ts";
+import { groupOf } from "../contract/groups.ts";
 
 /** Each rule, and the capabilities that make it worth its tokens. */
 const RULES: [applies: (info: CapabilityInfo) => unknown, rule: string][] = [

@@ -3,7 +3,7 @@ import {
   SkillsExtension,
   type SkillWarning,
 } from "@modelcontextprotocol/server/ext/skills";
-import type { Skill } from "../core/contract/skill.ts";
+import type { Skill } from "../contract/skill.ts";
 import { defineSkill } from "./define-skill.ts";
 import { isJunkFile, pathOf, withAdvice } from "./rules.ts";
 

@@ -4,7 +4,7 @@
  * @module
  */
 
-export type { Skill } from "../core/contract/skill.ts";
+export type { Skill } from "../contract/skill.ts";
 export { defineSkill } from "./define-skill.ts";
 export { loadSkills } from "./load-skills.ts";
 export { type Marketplace, marketplaceOf, type MarketplaceOptions } from "./marketplace.ts";

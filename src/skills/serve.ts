@@ -6,9 +6,9 @@ import {
   type SkillSource,
 } from "@modelcontextprotocol/server/ext/skills";
 import type { Awaitable } from "../base/awaitable.ts";
-import type { CapabilityInfo } from "../core/contract/kit.ts";
-import type { Skill } from "../core/contract/skill.ts";
-import { SERVE, type ServeSkills } from "../mcp/skills.ts";
+import type { CapabilityInfo } from "../contract/kit.ts";
+import type { Skill } from "../contract/skill.ts";
+import { SERVE, type ServeSkills } from "../surfaces/mcp/skills.ts";
 import { contentOf } from "./content.ts";
 import { pathOf } from "./rules.ts";
 import { skillTools } from "./tools.ts";

@@ -1,6 +1,6 @@
 import { skillEntry } from "@modelcontextprotocol/server/ext/skills";
-import type { Kit } from "../core/contract/kit.ts";
-import type { Skill } from "../core/contract/skill.ts";
+import type { Kit } from "../contract/kit.ts";
+import type { Skill } from "../contract/skill.ts";
 import { guideOf } from "./guide.ts";
 import { isKebabName, KEBAB_NAME } from "./rules.ts";
 import { type Caller, servable } from "./serve.ts";

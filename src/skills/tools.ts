@@ -2,11 +2,11 @@
 // so their arguments and refusals follow the same rules as every other tool's.
 import * as v from "valibot";
 import { quote } from "../base/text.ts";
-import { TEXT_BUDGET } from "../core/contract/describe.ts";
-import { ChatKitError } from "../core/contract/error.ts";
-import type { CapabilityInfo, Kit } from "../core/contract/kit.ts";
-import type { Skill } from "../core/contract/skill.ts";
-import type { Envelope } from "../core/contract/wire.ts";
+import { TEXT_BUDGET } from "../contract/describe.ts";
+import { ChatKitError } from "../contract/error.ts";
+import type { CapabilityInfo, Kit } from "../contract/kit.ts";
+import type { Skill } from "../contract/skill.ts";
+import type { Envelope } from "../contract/wire.ts";
 import { createKit } from "../core/create-kit.ts";
 import { initKit } from "../core/declare/define.ts";
 import { contentOf } from "./content.ts";

@@ -1,7 +1,7 @@
 import { Client, InMemoryTransport } from "@modelcontextprotocol/client";
-import type { AuthInfo, Kit } from "../core/contract/kit.ts";
-import type { ToolOptions } from "../mcp/options.ts";
-import { createServer, prepareServer } from "../mcp/server.ts";
+import type { AuthInfo, Kit } from "../contract/kit.ts";
+import type { ToolOptions } from "../surfaces/mcp/options.ts";
+import { createServer, prepareServer } from "../surfaces/mcp/server.ts";
 import type { Payload } from "./payloads.ts";
 import type { ToolResult } from "./results.ts";
 

@@ -1,9 +1,9 @@
 // The fixtures are built by the code that builds real results, so the two can't drift apart.
-import { invalidInput, unknownAction } from "../core/contract/arguments.ts";
-import { describeEnvelope } from "../core/contract/describe.ts";
-import { type Envelope, STATELESS } from "../core/contract/wire.ts";
+import { invalidInput, unknownAction } from "../contract/arguments.ts";
+import { describeEnvelope } from "../contract/describe.ts";
+import { type Envelope, STATELESS } from "../contract/wire.ts";
 import { missingText } from "../schema/issues.ts";
-import { failureResult, successResult } from "../core/contract/tool-result.ts";
+import { failureResult, successResult } from "../contract/tool-result.ts";
 import type { ToolResult } from "./results.ts";
 
 /** A successful tool result, for testing code that reads tool results. */

@@ -4,7 +4,7 @@ import {
   type HistoryStore,
   type RecordKey,
   recordName,
-} from "../core/history/history-store.ts";
+} from "../core/storage/history-store.ts";
 import { AWKWARD_TEXT, checkFor, type ContractCase } from "./contract-case.ts";
 
 const check = checkFor("history");

@@ -1,5 +1,5 @@
 import { sleep } from "../base/timers.ts";
-import type { Acquisition, Ledger } from "../core/once/ledger.ts";
+import type { Acquisition, Ledger } from "../core/storage/ledger.ts";
 import { LONG_MS, mayHaveExpired, type TimedOutcome, withinOneLease } from "./contract-timing.ts";
 import { expectEqual, expectNotHolder, newKey, raceForEntry } from "./ledger-checks.ts";
 

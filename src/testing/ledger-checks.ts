@@ -1,5 +1,5 @@
 import { fieldsOf } from "../base/objects.ts";
-import type { Acquisition, Ledger } from "../core/once/ledger.ts";
+import type { Acquisition, Ledger } from "../core/storage/ledger.ts";
 import { checkFor } from "./contract-case.ts";
 import { LONG_MS } from "./contract-timing.ts";
 

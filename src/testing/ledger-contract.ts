@@ -1,5 +1,5 @@
 import type { Awaitable } from "../base/awaitable.ts";
-import type { Ledger } from "../core/once/ledger.ts";
+import type { Ledger } from "../core/storage/ledger.ts";
 import type { ContractCase } from "./contract-case.ts";
 import { LONG_MS, runTimed } from "./contract-timing.ts";
 import { TIMED_CASES, UNTIMED_CASES } from "./ledger-cases.ts";

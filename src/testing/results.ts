@@ -1,5 +1,5 @@
-import { type ErrorBody, type ErrorCode, isErrorBody } from "../core/contract/error.ts";
-import { type CallResult, type Envelope, isCallResult, type ListEnvelope } from "../core/contract/wire.ts";
+import { type ErrorBody, type ErrorCode, isErrorBody } from "../contract/error.ts";
+import { type CallResult, type Envelope, isCallResult, type ListEnvelope } from "../contract/wire.ts";
 
 /** What an MCP client gets from a tool. */
 export interface ToolResult {

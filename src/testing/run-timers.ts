@@ -1,6 +1,6 @@
-import type { Kit } from "../core/contract/kit.ts";
+import type { Kit } from "../contract/kit.ts";
 import { runtimeOf } from "../core/runtime.ts";
-import { fire } from "../core/timers/fire.ts";
+import { fire } from "../core/features/timers/fire.ts";
 
 /** How many wake-ups one run takes before it decides that they will never end. */
 const MAX_WAKE_UPS = 100_000;

@@ -1,6 +1,6 @@
 import type { Awaitable } from "../base/awaitable.ts";
 import { sleep } from "../base/timers.ts";
-import type { Scheduler, StoredTimer, TimerNote } from "../core/timers/scheduler.ts";
+import type { Scheduler, StoredTimer, TimerNote } from "../core/storage/scheduler.ts";
 import { AWKWARD_TEXT, checkFor, type ContractCase } from "./contract-case.ts";
 import { LONG_MS, mayHaveExpired, runTimed, type TimedOutcome } from "./contract-timing.ts";
 import { newKey } from "./ledger-checks.ts";

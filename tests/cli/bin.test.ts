@@ -5,7 +5,7 @@ import { pressCtrlC } from "../support/cli-session.ts";
 import { CONTROL, createShop, NASTY } from "../fixtures/shop.ts";
 
 const chatKit = (args: string[], token = "admin") =>
-  start("src/cli/bin.ts", { args, env: { CHAT_KIT_TOKEN: token } });
+  start("src/commands/bin.ts", { args, env: { CHAT_KIT_TOKEN: token } });
 
 async function run(args: string[], token?: string) {
   const child = chatKit(args, token);

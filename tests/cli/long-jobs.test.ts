@@ -13,7 +13,7 @@ async function withServer(test) {
   const server = await serveKit(made.kit, { auth: () => ({ token: "acme/ada" }) });
   const children = [];
   const run = (...args) => {
-    children.push(start("src/cli/bin.ts", { args: [server.api, "booking", ...args] }));
+    children.push(start("src/commands/bin.ts", { args: [server.api, "booking", ...args] }));
     return children.at(-1);
   };
   try {

@@ -51,7 +51,7 @@ describe("an internal capability", () => {
 
   it("is no command of the command line", async () => {
     const server = await serveKit(store().kit);
-    const cli = start("src/cli/bin.ts", { args: [server.api, "order", "capture", "o3"] });
+    const cli = start("src/commands/bin.ts", { args: [server.api, "order", "capture", "o3"] });
     expect([await cli.exited.finally(server.close), cli.output.stderr]).toEqual([
       2,
       expect.stringContaining("unknown command"),

@@ -9,7 +9,7 @@ import { command, inRepo } from "../support/processes.ts";
 const read = (...path: string[]) => readFileSync(join(...path), "utf8");
 
 function init(cwd: string, ...words: string[]) {
-  const { command: program, args } = command("src/cli/bin.ts", "init", ...words);
+  const { command: program, args } = command("src/commands/bin.ts", "init", ...words);
   return new Promise<{ code: unknown; stdout: string; stderr: string }>((resolve) =>
     execFile(
       program,

@@ -5,7 +5,7 @@ import process from "node:process";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
 import { createMcpHandler } from "@modelcontextprotocol/server";
 import { afterAll, beforeAll, describe, expect, it } from "#testing";
-import { describeEnvelope } from "../../src/core/contract/describe.ts";
+import { describeEnvelope } from "../../src/contract/describe.ts";
 import { createLegacyServer, createModernServer, question } from "../fixtures/plain-server.ts";
 import { CONTROL, createShop, NASTY } from "../fixtures/shop.ts";
 import { pressCtrlC } from "../support/cli-session.ts";

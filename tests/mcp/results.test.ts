@@ -6,7 +6,7 @@ import { createMcpFetchHandler, registerKit } from "@afford/chat-kit/mcp";
 import { createTestClient, runTimers } from "@afford/chat-kit/testing";
 import { afterEach, describe, expect, it } from "#testing";
 import { z } from "zod";
-import { readToolResult } from "../../src/app/tool-result.ts";
+import { readToolResult } from "../../src/ui/runtime/tool-result.ts";
 import { bookings } from "../fixtures/bookings.ts";
 import { ERAS, httpClient } from "../support/clients.ts";
 import { INFO, serveKit } from "../support/servers.ts";

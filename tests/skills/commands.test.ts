@@ -185,7 +185,7 @@ describe("chat-kit skills", () => {
     const [first, reading] = [server.skills.tax, gate()];
     server.skills.tax = version("tax", "2", "a.md");
     server.beforeRead = (path) => path === "a.md" ? (reading.open(), gate().opened) : undefined;
-    const killed = start("src/cli/bin.ts", { args: ["skills", "sync", server.url, "--dir", dir] });
+    const killed = start("src/commands/bin.ts", { args: ["skills", "sync", server.url, "--dir", dir] });
     await reading.opened;
     server.beforeRead = () => {};
     expect(await sync()).toEqual([1, expect.stringContaining(`Process ${killed.process.pid} is changing`)]);

@@ -147,7 +147,7 @@ describe("the package", { concurrency: true }, () => {
         await import("${PACKAGE.name}");`;
       const { stdout } = await run(NODE24, ["--input-type=module", "-e", script], { cwd: await bare() });
       const loaded = stdout.trim().split("\n").map((url) => url.replace(/.*\/node_modules\//, ""));
-      const own = ["mod.js", "src/base/", "src/schema/", "src/core/"].map((path) =>
+      const own = ["mod.js", "src/base/", "src/schema/", "src/contract/", "src/core/"].map((path) =>
         `${PACKAGE.name}/dist/${path}`
       );
       const allowed = [...own, ...CORE_PACKAGES.map((name) => `${name}/`)];

@@ -13,7 +13,7 @@ import { run as runProgram } from "./support/programs.ts";
 
 const hasScript = /util-linux/.test(String(spawnSync("script", ["--version"]).stdout));
 const skip = !hasScript && process.env.CI !== "true" && "util-linux's script is not installed";
-const BIN = inRepo("dist/src/cli/bin.js");
+const BIN = inRepo("dist/src/commands/bin.js");
 const EVERYTHING = commandLine(
   "tests/slow/node_modules/@modelcontextprotocol/server-everything/dist/index.js",
 );
@@ -179,7 +179,7 @@ describe("chat-kit mcp", { concurrency: true }, () => {
     }
     const { ending, screen } = await drive(
       process.execPath,
-      [join(copy, "dist/src/cli/bin.js"), "mcp"],
+      [join(copy, "dist/src/commands/bin.js"), "mcp"],
       /^/,
       () => {},
     );

@@ -71,7 +71,7 @@ describe("the printed types", () => {
     manifests.set("odd", oddCapabilities(url));
 
     await Promise.all(["served", ...manifests.keys()].map(async (name) => {
-      const args = [inRepo("dist/src/cli/bin.js"), "types", `${url}/${name}`];
+      const args = [inRepo("dist/src/commands/bin.js"), "types", `${url}/${name}`];
       printed[name] = await run(NODE24, args, { env: { CHAT_KIT_TOKEN: "admin" } });
       await writeFile(`${folder}/${name}.ts`, printed[name].stdout);
     })).finally(close);

@@ -284,7 +284,7 @@ describe("the workbench", needs(CHROMIUM), () => {
 
   const RUNTIMES = {
     Node: ON_NODE,
-    Deno: [DENO, "run", "-q", "-A", inRepo("src/cli/bin.ts")],
+    Deno: [DENO, "run", "-q", "-A", inRepo("src/commands/bin.ts")],
     Bun: [BUN, BIN],
   };
   for (const [name, command] of Object.entries(RUNTIMES)) {

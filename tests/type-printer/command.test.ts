@@ -5,7 +5,7 @@ import { start } from "../support/processes.ts";
 import { serveKit } from "../support/servers.ts";
 
 async function types(args: string[], token: string) {
-  const child = start("src/cli/bin.ts", { args: ["types", ...args], env: { CHAT_KIT_TOKEN: token } });
+  const child = start("src/commands/bin.ts", { args: ["types", ...args], env: { CHAT_KIT_TOKEN: token } });
   return { code: await child.exited, ...child.output };
 }
 

@@ -1,17 +1,17 @@
 // What is known of a call at each point of the pipeline. Each step takes what it needs, and returns what it finds.
-import type { AuthInfo, CallOptions } from "../contract/kit.ts";
-import type { Transaction } from "../contract/transaction.ts";
+import type { AuthInfo, CallOptions } from "../../contract/kit.ts";
+import type { Transaction } from "../storage/transaction.ts";
 import type { Current } from "../declare/contexts.ts";
 import type { Operation, RecordType, TimedTransition } from "../declare/operation.ts";
-import type { ChatKitError } from "../contract/error.ts";
-import type { HistoryStore } from "../history/history-store.ts";
-import type { KitHooks } from "../kit-options.ts";
-import type { LedgerQueue } from "../once/ledger-queue.ts";
+import type { ChatKitError } from "../../contract/error.ts";
+import type { HistoryStore } from "../storage/history-store.ts";
+import type { KitHooks } from "./kit-options.ts";
+import type { LedgerQueue } from "../scope/ledger-queue.ts";
 import type { LinkRules } from "../results/links.ts";
-import type { KeyEntry } from "../steps/idempotency.ts";
-import type { FollowUp } from "../steps/follow-up.ts";
-import type { Scheduler } from "../timers/scheduler.ts";
-import type { Waiters } from "../waiting/waiters.ts";
+import type { KeyEntry } from "../pipeline/idempotency.ts";
+import type { FollowUp } from "../pipeline/follow-up.ts";
+import type { Scheduler } from "../storage/scheduler.ts";
+import type { Waiters } from "../features/waiting/waiters.ts";
 import type { Holds } from "./holds.ts";
 import type { Trace } from "./trace.ts";
 import type { UnitOfWork } from "./unit-of-work.ts";

@@ -1,6 +1,6 @@
-import { cancelled, ChatKitError } from "../contract/error.ts";
-import type { Hold, Waiter, WaitResult } from "../once/ledger-queue.ts";
-import { LedgerFullError } from "../once/ledger.ts";
+import { cancelled, ChatKitError } from "../../contract/error.ts";
+import type { Hold, Waiter, WaitResult } from "../scope/ledger-queue.ts";
+import { LedgerFullError } from "../storage/ledger.ts";
 import type { Call } from "./call.ts";
 
 const LOCK_TIMEOUT_MS = 10_000;

@@ -1,8 +1,8 @@
 import { fieldsOf } from "../../base/objects.ts";
 import type { RecordType } from "../declare/operation.ts";
-import type { RecordKey } from "../history/history-store.ts";
+import type { RecordKey } from "../storage/history-store.ts";
 import type { Target } from "./call.ts";
-import type { KitHooks } from "../kit-options.ts";
+import type { KitHooks } from "./kit-options.ts";
 import { synchronous } from "./hooks.ts";
 
 /** A caller's name, if they have one. */

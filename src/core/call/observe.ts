@@ -1,8 +1,8 @@
 import { clip } from "../../base/text.ts";
-import type { ChatKitError } from "../contract/error.ts";
-import { type CallOptions, TRACEPARENT } from "../contract/kit.ts";
-import type { CallResult } from "../contract/wire.ts";
-import type { CallEvent, KitHooks } from "../kit-options.ts";
+import type { ChatKitError } from "../../contract/error.ts";
+import { type CallOptions, TRACEPARENT } from "../../contract/kit.ts";
+import type { CallResult } from "../../contract/wire.ts";
+import type { CallEvent, KitHooks } from "./kit-options.ts";
 import { detached } from "./hooks.ts";
 import { callerName } from "./identity.ts";
 import type { Trace } from "./trace.ts";

@@ -1,4 +1,4 @@
-import type { CapabilityInfo } from "../contract/kit.ts";
+import type { CapabilityInfo } from "../../contract/kit.ts";
 import type { Operation } from "../declare/operation.ts";
 import type { Caller } from "./call.ts";
 import { synchronous } from "./hooks.ts";

@@ -1,5 +1,5 @@
-import { ChatKitError } from "../contract/error.ts";
-import type { ErrorSite, KitHooks, Step } from "../kit-options.ts";
+import { ChatKitError } from "../../contract/error.ts";
+import type { ErrorSite, KitHooks, Step } from "./kit-options.ts";
 import type { Applied } from "./call.ts";
 import { detached } from "./hooks.ts";
 

@@ -1,4 +1,4 @@
-import type { FollowUp } from "../steps/follow-up.ts";
+import type { FollowUp } from "../pipeline/follow-up.ts";
 import type { Target } from "./call.ts";
 import type { Holds } from "./holds.ts";
 

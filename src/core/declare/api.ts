@@ -1,9 +1,9 @@
 // How a declaration's types become the types of `kit.call`.
 import type { JsonOf } from "../../base/json.ts";
 import type { InputOf, OutputOf, Schema } from "../../schema/standard-schema.ts";
-import type { At } from "../contract/kit.ts";
-import type { BulkEnvelope, CallResult, Envelope, ListEnvelope } from "../contract/wire.ts";
-import type { HistoryPage } from "../history/history-store.ts";
+import type { At } from "../../contract/kit.ts";
+import type { BulkEnvelope, CallResult, Envelope, ListEnvelope } from "../../contract/wire.ts";
+import type { HistoryPage } from "../storage/history-store.ts";
 import type { CallContext } from "./contexts.ts";
 import type { EndOf } from "./declarations.ts";
 import type { Lifecycle } from "./lifecycle.ts";

@@ -1,7 +1,7 @@
 import { toJson } from "../../base/json.ts";
 import { pick } from "../../base/objects.ts";
 import type { JsonSchema } from "../../schema/json-schema.ts";
-import type { Annotations, CapabilityInfo } from "../contract/kit.ts";
+import type { Annotations, CapabilityInfo } from "../../contract/kit.ts";
 import type { Operation } from "./operation.ts";
 
 type Prepared = Omit<Operation, "info">;

@@ -1,5 +1,5 @@
 import type { JsonSchema } from "../../schema/json-schema.ts";
-import { takesOnly } from "../contract/text-arguments.ts";
+import { takesOnly } from "../../contract/text-arguments.ts";
 import { mistake } from "./mistakes.ts";
 
 /** Throws unless a command line could tell the `positional` inputs apart by their order alone. */

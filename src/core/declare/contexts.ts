@@ -1,7 +1,7 @@
 // What an author's hooks are given.
 import type { Log } from "../call/log.ts";
-import type { At } from "../contract/kit.ts";
-import type { CallResult, Progress } from "../contract/wire.ts";
+import type { At } from "../../contract/kit.ts";
+import type { CallResult, Progress } from "../../contract/wire.ts";
 import type { Definition } from "./api.ts";
 
 /** What every hook is given. */

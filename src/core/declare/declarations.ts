@@ -2,8 +2,8 @@
 import type { Awaitable } from "../../base/awaitable.ts";
 import type { JsonOf } from "../../base/json.ts";
 import type { InputOf, OutputOf, Schema } from "../../schema/standard-schema.ts";
-import type { Annotations, At, FieldHints, Route } from "../contract/kit.ts";
-import type { Action, Intent } from "../contract/wire.ts";
+import type { Annotations, At, FieldHints, Route } from "../../contract/kit.ts";
+import type { Action, Intent } from "../../contract/wire.ts";
 import type { CallContext, Current, ExecuteContext, RecordCallContext, RecordContext } from "./contexts.ts";
 import type { Lifecycle, OneOrMany } from "./lifecycle.ts";
 

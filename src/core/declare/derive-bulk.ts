@@ -1,6 +1,6 @@
 import { isObject, pick } from "../../base/objects.ts";
 import { asSentence } from "../../base/text.ts";
-import { MAX_BULK } from "../contract/kit.ts";
+import { MAX_BULK } from "../../contract/kit.ts";
 import { bulkKind, withIds } from "../kinds/bulk.ts";
 import { infoOf } from "./capability-info.ts";
 import { checkFields } from "./check-fields.ts";

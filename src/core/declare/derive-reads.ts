@@ -3,7 +3,7 @@ import { fieldsOf, pick } from "../../base/objects.ts";
 import type { JsonSchema } from "../../schema/json-schema.ts";
 import { type Schema, withJsonSchema } from "../../schema/standard-schema.ts";
 import { NULLABLE_STRING } from "../kinds/output-schemas.ts";
-import { WAIT_MS } from "../waiting/wait.ts";
+import { WAIT_MS } from "../features/waiting/wait.ts";
 import { checkFields } from "./check-fields.ts";
 import type { Declared, RecordType } from "./operation.ts";
 

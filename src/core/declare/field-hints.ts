@@ -1,7 +1,7 @@
 import { isObject } from "../../base/objects.ts";
 import { declaresPath } from "../../schema/field-paths.ts";
 import type { Shape } from "../../schema/shape.ts";
-import type { FieldHint, FieldHints } from "../contract/kit.ts";
+import type { FieldHint, FieldHints } from "../../contract/kit.ts";
 import { mistake } from "./mistakes.ts";
 import type { Operation } from "./operation.ts";
 

@@ -1,8 +1,8 @@
 import type { Input } from "../../schema/input.ts";
 import type { Schema } from "../../schema/standard-schema.ts";
 import type { View } from "../../schema/view.ts";
-import type { CapabilityInfo, FieldHints } from "../contract/kit.ts";
-import type { Intent } from "../contract/wire.ts";
+import type { CapabilityInfo, FieldHints } from "../../contract/kit.ts";
+import type { Intent } from "../../contract/wire.ts";
 import type { Kind } from "../kinds/kind.ts";
 import type { Definition } from "./api.ts";
 import type { Current } from "./contexts.ts";

@@ -3,10 +3,10 @@ import type { Input, ParsedInput } from "../../schema/input.ts";
 import { type Issue, issueAt, mismatch } from "../../schema/issues.ts";
 import { repair } from "../../schema/repair.ts";
 import { shapeOf } from "../../schema/shape.ts";
-import { runBulk } from "../bulk/run-bulk.ts";
-import { MAX_BULK } from "../contract/kit.ts";
+import { runBulk } from "../features/bulk/run-bulk.ts";
+import { MAX_BULK } from "../../contract/kit.ts";
 import type { Operation } from "../declare/operation.ts";
-import { checkId, ownArgument } from "../steps/own-arguments.ts";
+import { checkId, ownArgument } from "../pipeline/own-arguments.ts";
 import type { Kind } from "./kind.ts";
 import { bulkSchema } from "./output-schemas.ts";
 

@@ -1,6 +1,6 @@
 import type { JsonSchema } from "../../schema/json-schema.ts";
 import type { Call, Loaded, Target } from "../call/call.ts";
-import type { Action, CallResult } from "../contract/wire.ts";
+import type { Action, CallResult } from "../../contract/wire.ts";
 import type { Current } from "../declare/contexts.ts";
 import type { Attaching } from "../declare/declarations.ts";
 

@@ -1,5 +1,5 @@
 import type { Call, Loaded } from "../call/call.ts";
-import type { Envelope } from "../contract/wire.ts";
+import type { Envelope } from "../../contract/wire.ts";
 import { recordEnvelope } from "../results/envelope.ts";
 import { stampOfStored } from "../results/stamp.ts";
 import { COMMON_FIELDS, type Kind, WORK_FIELDS } from "./kind.ts";

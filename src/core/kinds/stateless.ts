@@ -1,6 +1,6 @@
 import { toJson } from "../../base/json.ts";
 import { asName } from "../call/identity.ts";
-import { type Action, STATELESS } from "../contract/wire.ts";
+import { type Action, STATELESS } from "../../contract/wire.ts";
 import { now } from "../results/envelope.ts";
 import { openActions } from "../results/next-actions.ts";
 import { type Kind, WORK_FIELDS } from "./kind.ts";

@@ -1,5 +1,5 @@
 import type { Loaded } from "../call/call.ts";
-import { loadWhenChanged } from "../waiting/wait.ts";
+import { loadWhenChanged } from "../features/waiting/wait.ts";
 import type { Kind } from "./kind.ts";
 import { GET, READ_FIELDS } from "./reads.ts";
 

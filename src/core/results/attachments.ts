@@ -1,6 +1,6 @@
 import { toBase64 } from "../../base/base64.ts";
 import { fieldsOf, pick } from "../../base/objects.ts";
-import type { Attachment } from "../contract/wire.ts";
+import type { Attachment } from "../../contract/wire.ts";
 import type { AttachmentInput } from "../declare/declarations.ts";
 
 /** The most that one result may attach. As base64 it still fits the 10 MiB that stdio clients read. */

@@ -1,6 +1,6 @@
 import { isObject } from "../../base/objects.ts";
 import type { Call, Loaded } from "../call/call.ts";
-import type { Blocked, CallResult, Envelope } from "../contract/wire.ts";
+import type { Blocked, CallResult, Envelope } from "../../contract/wire.ts";
 import type { Current } from "../declare/contexts.ts";
 import type { RecordType } from "../declare/operation.ts";
 import type { Returned } from "../kinds/kind.ts";

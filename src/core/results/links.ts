@@ -1,8 +1,8 @@
 import { valuesAtPath } from "../../schema/field-paths.ts";
 import type { Caller } from "../call/call.ts";
 import { asName } from "../call/identity.ts";
-import { argumentOf, typedArguments } from "../contract/text-arguments.ts";
-import type { Envelope, Link } from "../contract/wire.ts";
+import { argumentOf, typedArguments } from "../../contract/text-arguments.ts";
+import type { Envelope, Link } from "../../contract/wire.ts";
 import { mistake } from "../declare/mistakes.ts";
 import type { Operation } from "../declare/operation.ts";
 import { actionFor, isOpenTo } from "./next-actions.ts";

@@ -1,8 +1,8 @@
 import type { Caller, Loaded } from "../call/call.ts";
 import { mayUse } from "../call/permissions.ts";
 import { policyRefusal, stateRefusal } from "../call/rules.ts";
-import { type ChatKitError, mapErrorActions } from "../contract/error.ts";
-import type { Action, Blocked, Envelope } from "../contract/wire.ts";
+import { type ChatKitError, mapErrorActions } from "../../contract/error.ts";
+import type { Action, Blocked, Envelope } from "../../contract/wire.ts";
 import type { Operation } from "../declare/operation.ts";
 
 /** The action that calls an operation with these arguments. */

@@ -2,7 +2,7 @@ import { withoutPath } from "../../schema/field-paths.ts";
 import type { Current } from "../declare/contexts.ts";
 import { volatilePaths } from "../declare/field-hints.ts";
 import type { RecordType } from "../declare/operation.ts";
-import { digest } from "../once/digest.ts";
+import { digest } from "../../base/digest.ts";
 
 const STAMP_LENGTH = 16;
 

@@ -5,10 +5,10 @@ import process from "node:process";
 import { createKit, defineCapability } from "@afford/chat-kit";
 import { z } from "zod";
 // These three have no public entry that runs without a process or a page of its own.
-import { readErrorText, readResultText } from "../../../dist/src/app/result-text.js";
-import { grammarOf } from "../../../dist/src/cli/grammar.js";
-import { parse } from "../../../dist/src/cli/parse.js";
-import { createLineTransport } from "../../../dist/src/mcp/stdio-transport.js";
+import { readErrorText, readResultText } from "../../../dist/src/ui/runtime/result-text.js";
+import { grammarOf } from "../../../dist/src/surfaces/cli/grammar.js";
+import { parse } from "../../../dist/src/surfaces/cli/parse.js";
+import { createLineTransport } from "../../../dist/src/surfaces/mcp/stdio-transport.js";
 import { fetchHost } from "../../fixtures/desk-fetch-host.ts";
 import { seeded } from "../../support/random.ts";
 

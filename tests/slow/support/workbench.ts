@@ -6,7 +6,7 @@ import { eventually, hands, newPage } from "./card-host.ts";
 import { NODE24, QUIET } from "./programs.ts";
 
 /** The built program on Node 24. */
-export const ON_NODE = [NODE24, inRepo("dist/src/cli/bin.js")];
+export const ON_NODE = [NODE24, inRepo("dist/src/commands/bin.js")];
 
 /** Starts the workbench on a free port, and waits for its address. */
 export async function startWorkbench(module: string, { command = ON_NODE, cwd = inRepo(""), env = {} } = {}) {

@@ -1,8 +1,0 @@
-/**
- * Makes any HTTP server an OAuth resource server, behind your own identity provider.
- *
- * @module
- */
-
-export { jwtAuth, type JwtAuthOptions } from "./jwt-auth.ts";
-export type { AuthProvider } from "../server/auth.ts";

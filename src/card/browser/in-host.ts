@@ -1,8 +1,0 @@
-// The script of the card in a chat app.
-import { hostTransport } from "../../app/host-transport.ts";
-import { createPageStore } from "../../app/store.ts";
-import { Card } from "./card.tsx";
-import { mount } from "./mount.ts";
-
-const transport = hostTransport({ name: "chat-kit card", version: "1" });
-mount({ store: createPageStore(transport), transport }, () => Card({}));

@@ -1,0 +1,43 @@
+#!/usr/bin/env node
+/**
+ * The program `chat-kit`: the command line of any kit that is served over HTTP, and the commands below.
+ *
+ * @module
+ */
+
+import process from "node:process";
+import { fieldsOf } from "../base/objects.ts";
+import { runRemoteCli } from "../surfaces/cli/remote-cli.ts";
+import { EXIT } from "../surfaces/cli/run-cli.ts";
+
+/** Runs a command with the words that follow its name, and returns the exit code. */
+type Command = { run(argv: string[]): Promise<number> };
+
+// A command is loaded only when it is used, since some commands need optional packages.
+const COMMANDS = new Map<string, () => Promise<Command>>([
+  ["init", () => import("./init/command.ts")],
+  ["skills", () => import("./skills/command.ts")],
+  ["mcp", () => import("./mcp/command.ts")],
+  ["dev", () => import("./dev/command.ts")],
+  ["types", () => import("./types/command.ts")],
+]);
+
+/** How Node, Deno and Bun name a package that is not installed. */
+const MISSING_PACKAGE = /not (?:find package|find module|resolve) ['"]((?:@[\w.-]+\/)?\w[\w.-]*)['"/]/;
+
+async function main(argv: string[]): Promise<number> {
+  let command: Command | undefined;
+  try {
+    command = await COMMANDS.get(argv[0])?.();
+  } catch (error) {
+    const name = MISSING_PACKAGE.exec(String(fieldsOf(error).message))?.[1];
+    if (!name) throw error;
+    console.error(
+      `chat-kit ${argv[0]} needs another package. Install it beside chat-kit: npm install ${name}`,
+    );
+    return EXIT.refused;
+  }
+  return await (command?.run(argv.slice(1)) ?? runRemoteCli(argv, process.env.CHAT_KIT_TOKEN));
+}
+
+process.exitCode = await main(process.argv.slice(2));

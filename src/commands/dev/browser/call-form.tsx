@@ -1,0 +1,89 @@
+import { card } from "../../../ui/card/browser/context.ts";
+import { type Content, Fragment, h } from "../../../ui/card/browser/dom.ts";
+import { ObjectFields } from "../../../ui/card/browser/form/fields.tsx";
+import { RACE_SIZE } from "../wire.ts";
+import { type Form, noteEdit, scopeOf } from "./arguments.ts";
+import { showRaw, submit } from "./commands.ts";
+import { state } from "./state.ts";
+import { Toggle } from "./toggle.tsx";
+
+/** The arguments of the chosen capability, and the buttons that send them. */
+export function CallForm({ form }: { form: Form }): Content {
+  const { name, description, read_only } = form.info;
+  function send(event: Event): void {
+    event.preventDefault();
+    submit("form");
+  }
+  return (
+    <section class="panel" aria-label="Arguments">
+      <header>
+        <h2>
+          <code>{name}</code>
+        </h2>
+        <Toggle
+          label="Enter the arguments as"
+          options={["Form", "JSON"]}
+          chosen={state.isRaw ? "JSON" : "Form"}
+          onChoose={(option) => showRaw(option === "JSON")}
+        />
+      </header>
+      <form noValidate onsubmit={send}>
+        <p class="quiet">{description}</p>
+        <div key={`${name} ${state.isRaw}`} class="fields">
+          {state.isRaw ? <RawBox /> : <Fields form={form} />}
+        </div>
+        <p class="fault" role="alert">{state.formError}</p>
+        <div class="buttons">
+          <button type="submit" class="solid" aria-disabled={state.isSending}>Call</button>
+        </div>
+      </form>
+      {!read_only && (
+        <div class="race">
+          <div class="buttons">
+            <button type="button" aria-disabled={state.isSending} onclick={() => submit("race")}>
+              {`Send ${RACE_SIZE} times`}
+            </button>
+            <label>
+              <input
+                type="checkbox"
+                checked={state.keyed}
+                onchange={({ currentTarget }) => (state.keyed = currentTarget.checked, card.redraw())}
+              />
+              With one idempotency key
+            </label>
+          </div>
+          <small>
+            The calls are real, and all start at once.{form.info.confirms &&
+              " They are confirmed for you."}
+          </small>
+        </div>
+      )}
+    </section>
+  );
+}
+
+function Fields({ form }: { form: Form }): Content {
+  const others = Object.keys(form.others).join(", ");
+  const edited = (): void => (noteEdit(form), card.redraw());
+  return (
+    <>
+      {form.draft && <ObjectFields draft={form.draft} scope={{ ...scopeOf(form), edited }} />}
+      {others && <small>Also sent, from the JSON: {others}</small>}
+    </>
+  );
+}
+
+function RawBox(): Content {
+  return (
+    <div class="input">
+      <textarea
+        class="code"
+        aria-label="Arguments as JSON"
+        rows={8}
+        spellcheck={false}
+        value={state.json}
+        oninput={({ currentTarget }) => (state.json = currentTarget.value, card.redraw())}
+      />
+    </div>
+  );
+}

@@ -1,0 +1,27 @@
+import { type Content, h } from "../../../ui/card/browser/dom.ts";
+
+interface ToggleProps<Option> {
+  label: string;
+  options: Option[];
+  chosen: Option;
+  onChoose(option: Option): void;
+}
+
+/** A row of buttons, of which one is pressed. */
+export function Toggle<Option extends string>(
+  { label, options, chosen, onChoose }: ToggleProps<Option>,
+): Content {
+  return (
+    <div class="toggle" role="group" aria-label={label}>
+      {options.map((option) => (
+        <button
+          type="button"
+          aria-pressed={`${option === chosen}`}
+          onclick={() => option === chosen || onChoose(option)}
+        >
+          {option.replace(/^./, (first) => first.toUpperCase())}
+        </button>
+      ))}
+    </div>
+  );
+}

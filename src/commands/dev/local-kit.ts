@@ -1,0 +1,30 @@
+// What a kit from createKit, or a wrapper of one, can tell beyond the `Kit` interface.
+import type { Runtime } from "../../core/call/call.ts";
+import type { Kit } from "../../contract/kit.ts";
+import type { ErrorSite } from "../../core/call/kit-options.ts";
+import { RUNTIME } from "../../core/runtime.ts";
+
+/** The kit's runtime, or undefined for a remote kit. */
+export function localRuntime(kit: Kit): Runtime | undefined {
+  return (kit as { [RUNTIME]?: Runtime })[RUNTIME];
+}
+
+/** Whether any of the kit's transitions has a `due`. */
+export function hasTimers(runtime: Runtime): boolean {
+  return [...runtime.types.values()].some(({ timed }) => timed.length > 0);
+}
+
+/**
+ * Calls the listener whenever `onError` is called. The author's own hook still runs, and their options object
+ * is not changed.
+ */
+export function listenToErrors(runtime: Runtime, listener: (error: unknown, where: ErrorSite) => void): void {
+  const { hooks } = runtime;
+  function onError(error: unknown, where: ErrorSite): unknown {
+    listener(error, where);
+    return hooks.onError
+      ? hooks.onError(error, where)
+      : console.error(`chat-kit: ${JSON.stringify(where)}`, error);
+  }
+  Object.assign(runtime, { hooks: Object.create(hooks, { onError: { value: onError } }) });
+}

@@ -1,0 +1,230 @@
+import { isObject } from "../base/objects.ts";
+import { quote } from "../base/text.ts";
+import { summarize } from "../schema/issues.ts";
+import type { JsonSchema } from "../schema/json-schema.ts";
+import { type CapabilityInfo, type Kit, KIT_ARGUMENTS } from "./kit.ts";
+import type { OpenSet } from "./wire.ts";
+import { type Lifecycle, reachable } from "../core/declare/lifecycle.ts";
+import { type Operation, operationBehind, type RecordType } from "../core/declare/operation.ts";
+import { groupOf } from "./groups.ts";
+
+/** Something that works, but that clients or models will get wrong. */
+export interface LintFinding {
+  /** The check that found it. */
+  rule: OpenSet<
+    | "missing-description"
+    | "undescribed-field"
+    | "long-name"
+    | "too-many-tools"
+    | "unreachable-state"
+    | "dead-end-state"
+    | "crossed-states"
+    | "unportable-field-name"
+    | "unportable-enum"
+    | "missing-prefill"
+    | "invalid-example"
+    | "unconfirmed-destructive"
+    | "missing-id-scope"
+    | "drifting-due"
+    | "operation-left-out"
+  >;
+  /** The capability or resource, or `kit`. */
+  subject: string;
+  /** What is wrong, and how to fix it. */
+  message: string;
+}
+
+/** How a kit is served, as far as lint cares. */
+export interface LintOptions {
+  /** Whether MCP gets a tool for each capability, which is the default, or one for each resource. */
+  tools?: "flat" | "grouped";
+}
+
+type Report = (rule: LintFinding["rule"], message: string) => void;
+
+// The strictest chat apps accept 40 tools, and add a prefix of their own within a name's 64 characters.
+const MOST_TOOLS = 40;
+const LONGEST_NAME = 40;
+
+/**
+ * Finds declarations that clients or models will get wrong. A remote kit gets the checks that its manifest allows.
+ *
+ * @example
+ * ```ts
+ * import { type Kit, lintKit } from "@afford/chat-kit";
+ *
+ * declare const kit: Kit;
+ *
+ * for (const { subject, message } of lintKit(kit)) console.warn(`${subject}: ${message}`);
+ * ```
+ */
+export function lintKit(kit: Kit, { tools }: LintOptions = {}): LintFinding[] {
+  const findings: LintFinding[] = [];
+  const on = (subject: string): Report => (rule, message) => findings.push({ rule, subject, message });
+  const toolName = (info: CapabilityInfo): string => tools === "grouped" && groupOf(info) || info.name;
+
+  const names = new Set(kit.list().map(toolName));
+  if (names.size > MOST_TOOLS) {
+    const fix = tools === "grouped" ? "split the kit" : 'serve it with tools: "grouped"';
+    on("kit")(
+      "too-many-tools",
+      `it has ${names.size} tools, and some chat apps accept only ${MOST_TOOLS}; ${fix}`,
+    );
+  }
+  for (const name of names) {
+    if (name.length <= LONGEST_NAME) continue;
+    on(name)("long-name", `chat apps add a prefix to the name; shorten it to ${LONGEST_NAME} characters`);
+  }
+  for (const info of kit.list()) {
+    lintCapability(info, on(info.name));
+    lintInput(info.input_schema, [], on(info.name));
+    lintEdit(info, on(info.name));
+    lintExamples(info, on(info.name));
+  }
+  const types = [...new Set(kit.list().flatMap((info) => operationBehind.get(info)?.type ?? []))];
+  for (const type of types) {
+    lintLifecycle(type.lifecycle, on(type.name));
+    lintIdScope(type, types, on(type.name));
+    for (const { operation } of type.timed) lintDue(operation, on(operation.info.name));
+  }
+  return findings;
+}
+
+function lintCapability(info: CapabilityInfo, report: Report): void {
+  if (!info.description.trim() || info.description === info.title) {
+    report("missing-description", "models choose tools by their descriptions; add a `description`");
+  }
+  const bare = Object.entries(info.input_schema.properties ?? {})
+    // Choices, a format or the name `cursor` say enough.
+    .filter(([name, field]) => !(field.description || field.enum || field.format || name === "cursor"));
+  if (bare.length) {
+    report(
+      "undescribed-field",
+      `models must guess at ${bare.map(([name]) => name).join(", ")}; describe each in the schema`,
+    );
+  }
+  const { from = [], to = [] } = info;
+  if (to.length > 1 && to.length === from.length && to.every((state) => from.includes(state))) {
+    report(
+      "crossed-states",
+      "this declares a transition from each of its states to every other, which can make a payment count as " +
+        "repeatable; if the record keeps its state, leave `to` out",
+    );
+  }
+  if (info.intent === "destructive" && !info.confirms) {
+    report("unconfirmed-destructive", "a model can do this without asking anyone; add `confirm`");
+  }
+}
+
+/** One schema that a model provider refuses fails the whole request, with every other tool in it. */
+function lintInput(schema: unknown, path: string[], report: Report): void {
+  if (!isObject(schema)) return;
+  const { properties = {}, anyOf = [], items, additionalProperties, enum: values }: JsonSchema = schema;
+  if (values?.some((value) => typeof value !== "string")) {
+    const fix = "use strings, or a number with a range";
+    report("unportable-enum", `Gemini takes only strings as the choices of ${path.join(".")}; ${fix}`);
+  }
+  for (const [name, field] of Object.entries(properties)) {
+    if (!/^[\w.-]{1,64}$/.test(name)) {
+      const fix = "use up to 64 letters, digits, _, . and -";
+      report("unportable-field-name", `Anthropic refuses the field name ${quote(name)}; ${fix}`);
+    }
+    lintInput(field, [...path, name], report);
+  }
+  for (const inner of [...anyOf, items, additionalProperties]) lintInput(inner, path, report);
+}
+
+/** A transition that keeps its state, and whose several inputs are all fields of the view, is an edit. */
+function lintEdit(info: CapabilityInfo, report: Report): void {
+  const operation = operationBehind.get(info);
+  if (
+    !operation || info.kind !== "transition" || info.to || info.prefill ||
+    operation.declared.prefill === false
+  ) return;
+  const fields = Object.keys(operation.input.json.properties ?? {});
+  if (fields.length < 2 || !fields.every((field) => operation.view.schema.properties?.[field])) return;
+  report(
+    "missing-prefill",
+    "it looks like an edit, and its form would open blank; set `prefill` to true, or to false",
+  );
+}
+
+function lintExamples(info: CapabilityInfo, report: Report): void {
+  const operation = operationBehind.get(info);
+  for (const [index, example] of info.examples?.entries() ?? []) {
+    const refuse = (cause: string): void =>
+      report("invalid-example", `example ${index + 1} fails (${cause}); fix it`);
+    const own = operation?.own ?? ["id", ...KIT_ARGUMENTS];
+    const missing = info.input_schema.required?.find((name) => !(name in example) && !own.includes(name));
+    if (missing) refuse(`${missing}: required`);
+    if (missing || !operation) continue;
+    try {
+      const input = Object.fromEntries(Object.entries(example).filter(([name]) => !own.includes(name)));
+      const parsed = operation.input.parse(input, {
+        repairs: info.repair !== false,
+        strict: !info.read_only,
+        absent: [],
+      });
+      // Lint is synchronous, so an async schema's verdict comes too late.
+      if (parsed instanceof Promise) parsed.catch(() => {});
+      else if (parsed.issues) refuse(summarize(parsed.issues));
+    } catch {
+      refuse("its schema throws");
+    }
+  }
+}
+
+function lintLifecycle(lifecycle: Lifecycle, report: Report): void {
+  const { states, initial } = lifecycle.definition;
+  const reached = reachable(lifecycle, [initial]);
+  for (const state of states) {
+    if (!reached.has(state)) {
+      report(
+        "unreachable-state",
+        `no moves lead from "${initial}" to "${state}"; declare one, in a lifecycle if a worker makes it`,
+      );
+    } else if (!lifecycle.isTerminal(state) && lifecycle.next(state).every((next) => next === state)) {
+      report(
+        "dead-end-state",
+        `no move leaves "${state}"; declare one, or list the state in a lifecycle's \`terminal\``,
+      );
+    }
+  }
+}
+
+/** Two tenants' records with one id would share their effect keys, their history and their timers. */
+function lintIdScope(type: RecordType, all: RecordType[], report: Report): void {
+  if ("idScope" in type.hooks) return;
+  const scoped = all.find(({ hooks }) => hooks.idScope);
+  if (!scoped) return;
+  report(
+    "missing-id-scope",
+    `"${scoped.name}" has an \`idScope\` and this resource has none, so two tenants' records with the same id ` +
+      "count as one record; add `idScope`, or write `idScope: undefined` if its ids are unique across tenants",
+  );
+}
+
+function lintDue({ declared }: Operation, report: Report): void {
+  if (!/Date\.now\(\)\s*\+|\+\s*Date\.now\(\)/.test(String(declared.due))) return;
+  report(
+    "drifting-due",
+    "`due` adds to the current time, so that time never comes; store the deadline in the record, and return it",
+  );
+}
+
+const linted = new WeakSet<Kit>();
+const MOST_PRINTED = 10;
+
+/** Prints a kit's findings to stderr, the first time that a server serves it. */
+export function printLint(kit: Kit, options: LintOptions & { lint?: boolean }, servesTools = true): void {
+  if (options.lint === false || linted.has(kit)) return;
+  linted.add(kit);
+  const lines = lintKit(kit, options)
+    .filter(({ rule }) => servesTools || rule !== "too-many-tools" && rule !== "long-name")
+    .map(({ subject, message }) => `chat-kit lint: ${subject}: ${message}`);
+  const more = lines.splice(MOST_PRINTED).length;
+  if (more) {
+    lines.push(`chat-kit lint: and ${more} more; lintKit(kit) lists them, and lint: false hides them`);
+  }
+  if (lines.length) console.error(lines.join("\n"));
+}

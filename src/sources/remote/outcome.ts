@@ -1,0 +1,21 @@
+import { ChatKitError } from "../../contract/error.ts";
+import { type CallResult, isCallResult } from "../../contract/wire.ts";
+
+/** The error after which a write may or may not have been made. */
+export function outcomeUnknown(message: string, cause?: unknown, details?: object): ChatKitError {
+  return new ChatKitError("INTERNAL", message, { details: { ...details, outcome: "unknown" }, cause });
+}
+
+/**
+ * Whether an error came from the connection, and not from the owner. Such a message is written for
+ * developers.
+ */
+export function isConnectionError({ message }: { message: string }): boolean {
+  return message.startsWith("Remote kit ");
+}
+
+/** Returns the owner's response if it is an envelope, and throws otherwise. */
+export function requireEnvelope(response: unknown): CallResult {
+  if (isCallResult(response)) return response;
+  throw outcomeUnknown("Remote kit received a response that is not an envelope");
+}

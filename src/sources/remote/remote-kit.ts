@@ -1,0 +1,87 @@
+import * as v from "valibot";
+import { ChatKitError, toChatKitError } from "../../contract/error.ts";
+import type { AuthInfo, CallOptions, CapabilityInfo, Kit } from "../../contract/kit.ts";
+import { type KitManifest, KitManifestSchema, MANIFEST_EXTRAS } from "../../contract/manifest.ts";
+import type { CallResult } from "../../contract/wire.ts";
+import { outcomeUnknown, requireEnvelope } from "./outcome.ts";
+import { createOwnerTexts } from "./owner-texts.ts";
+
+/** One call, on its way to the kit that owns the data. */
+export interface RemoteRequest extends CallOptions {
+  /** The name to call. */
+  capability: string;
+  /** The arguments, unchecked. */
+  args: unknown;
+  /** The caller's credentials. */
+  auth?: AuthInfo;
+}
+
+/** Sends a call to the owner. Throws a ChatKitError if the owner refuses it. */
+export type RemoteCall = (request: RemoteRequest) => Promise<{ envelope: CallResult; text?: string }>;
+
+/** The options of {@linkcode createRemoteKit}. */
+export interface RemoteKitOptions {
+  /** The owner's manifest, as it was received. */
+  manifest: unknown;
+  /** The transport. */
+  call: RemoteCall;
+  /** Asks the owner what a caller may see. Without it, every caller sees every capability in the manifest. */
+  listFor?(auth: AuthInfo | undefined): Promise<CapabilityInfo[]>;
+}
+
+/** Checks a manifest, and returns it as it is. Throws a TypeError on anything else. */
+export function readManifest(manifest: unknown): KitManifest {
+  const { issues } = v.safeParse(KitManifestSchema, manifest, { abortEarly: true });
+  // valibot's message would quote the value, which may be another server's page.
+  const fault = issues && `${v.getDotPath(issues[0]) ?? "it"} should be ${issues[0].expected}`;
+  if (fault) throw new TypeError(`Cannot read the manifest: ${fault}`);
+  return manifest as KitManifest;
+}
+
+/**
+ * Creates a proxy for another kit, over any transport. It has that kit's schemas, envelopes, text and errors,
+ * and adds no rules. For a kit's HTTP API, `connectKit` is simpler.
+ *
+ * @example
+ * ```ts
+ * import { createRemoteKit, type RemoteCall } from "@afford/chat-kit/remote";
+ * declare const manifest: unknown; // manifestOf(kit), from the owner
+ * declare const sendOverQueue: RemoteCall;
+ *
+ * const kit = createRemoteKit({ manifest, call: sendOverQueue });
+ * ```
+ */
+export function createRemoteKit({ manifest, call, listFor }: RemoteKitOptions): Kit {
+  const { capabilities, version: _, ...extras } = readManifest(manifest);
+  const byName = new Map(capabilities.map((info) => [info.name, info]));
+  if (byName.size < capabilities.length) {
+    throw new TypeError("Cannot read the manifest: two capabilities have the same name");
+  }
+  const texts = createOwnerTexts();
+
+  return {
+    [MANIFEST_EXTRAS]: extras,
+    list: () => [...capabilities],
+    get: (name) => byName.get(name),
+    describe: (_name, result) => texts.describe(result),
+    async listFor(auth): Promise<CapabilityInfo[]> {
+      try {
+        return listFor ? await listFor(auth) : [...capabilities];
+      } catch (thrown) {
+        throw toChatKitError(thrown);
+      }
+    },
+    async call(capability, args, auth, options): Promise<CallResult> {
+      try {
+        const { envelope, text } = await call({ ...options, capability, args, auth });
+        const result = requireEnvelope(envelope);
+        if (typeof text === "string") texts.remember(result, text);
+        return result;
+      } catch (thrown) {
+        if (ChatKitError.is(thrown)) throw thrown;
+        const { message, details } = toChatKitError(thrown);
+        throw outcomeUnknown(message, thrown, details);
+      }
+    },
+  } as Kit; // `Kit` does not declare the symbol key
+}

@@ -1,0 +1,137 @@
+import { fieldsOf } from "../../base/objects.ts";
+import { isSerializationFailure } from "../../core/storage/transaction.ts";
+import type { Scheduler, StoredTimer } from "../../core/storage/scheduler.ts";
+import { checkSpelling } from "../../schema/check-spelling.ts";
+import { SCHEDULER } from "../format.ts";
+import { HEARTBEAT_SECONDS, jobsOf, priorityAt, type TimerJob } from "./pg-boss-jobs.ts";
+import { isPostgres, queryWithin } from "./connection.ts";
+import { openNotes } from "./notes.ts";
+import { type Query, queryOn } from "./pool.ts";
+import { quoteSchema } from "./schema.ts";
+
+/** Where pg-boss runs a statement. */
+export interface PgBossDatabase {
+  /** Runs SQL. */
+  executeSql(text: string, values?: unknown[]): Promise<{ rows: Record<string, unknown>[] }>;
+}
+
+/** What the scheduler needs of a started `PgBoss`, from pg-boss 12. */
+export interface PgBossInstance {
+  /** The database that holds its jobs. */
+  getDb(): PgBossDatabase;
+  /** Describes a queue, if it exists. */
+  getQueue(name: string): Promise<{ policy?: string } | null>;
+  /** Creates a queue, unless it exists. */
+  createQueue(name: string): Promise<unknown>;
+  /** Adds jobs, except those whose ids it has already. */
+  insert(name: string, jobs: TimerJob[], options: { db: PgBossDatabase }): Promise<unknown>;
+  /** Takes jobs that are due. */
+  fetch(
+    name: string,
+    options: { batchSize: number; minPriority: number; db: PgBossDatabase },
+  ): Promise<{ id: string; data: unknown }[]>;
+  /** Sends the heartbeat of taken jobs. */
+  touch(name: string, ids: string[], options: { db: PgBossDatabase }): Promise<unknown>;
+  /** Deletes a job. */
+  deleteJob(name: string, id: string, options: { db: PgBossDatabase }): Promise<unknown>;
+}
+
+/** The settings of a scheduler on pg-boss. */
+export interface PgBossSchedulerOptions {
+  /** The queue that holds this kit's timers, and nothing else. The default is `chat-kit-timers`. */
+  queue?: string;
+  /** The exact name of the schema for the kit's own tables. Without it, the search path finds them. */
+  schema?: string;
+}
+
+const METHODS = ["getDb", "getQueue", "createQueue", "insert", "fetch", "touch", "deleteJob"];
+
+/**
+ * Opens a scheduler that stores timers as jobs in your started pg-boss, for any number of machines. It creates its
+ * queue and its two tables if they are missing.
+ *
+ * @example
+ * ```ts
+ * import { createKit } from "@afford/chat-kit";
+ * import { type PgBossInstance, pgBossScheduler } from "@afford/chat-kit/sql";
+ *
+ * declare const boss: PgBossInstance; // await new PgBoss(connectionString).start()
+ *
+ * const scheduler = await pgBossScheduler(boss, { queue: "shop-timers", schema: "shop" });
+ * const kit = createKit({ ctx: {}, principal: (auth) => auth?.token, system: () => "system", scheduler });
+ * ```
+ */
+export async function pgBossScheduler(
+  boss: PgBossInstance,
+  options: PgBossSchedulerOptions = {},
+): Promise<Scheduler> {
+  const missing = METHODS.find((name) => typeof fieldsOf(boss)[name] !== "function");
+  if (missing) {
+    throw new TypeError(
+      `Cannot open the scheduler: pgBossScheduler takes a started \`PgBoss\` of version 12.40 or later, and the argument has no \`${missing}\` method`,
+    );
+  }
+  checkSpelling("open the scheduler", options, ["queue", "schema"]);
+  const { queue = "chat-kit-timers" } = options;
+  const schema = quoteSchema(options.schema, SCHEDULER);
+  await prepareQueue(boss, queue);
+  const query = queryOn({ query: (text, values) => boss.getDb().executeSql(text, values) });
+  const db = databaseOf(query);
+  const notes = await openNotes(query, queue, schema);
+
+  const saveThrough = (run: Query): Scheduler["save"] => async (changes) => {
+    await notes.write(run, changes.notes);
+    if (changes.timers.length) await boss.insert(queue, jobsOf(changes.timers), { db: databaseOf(run) });
+  };
+
+  return {
+    leaseMs: HEARTBEAT_SECONDS * 1000,
+    save: saveThrough(query),
+    within: (connection) =>
+      isPostgres(connection) ? { save: saveThrough(queryWithin(connection)) } : undefined,
+    note: notes.read,
+    async take(limit, now): Promise<StoredTimer[]> {
+      if (limit < 1) return [];
+      if (now > Date.now() + 1000) {
+        throw new RangeError(
+          "Cannot take timers ahead of time: pg-boss uses the database's clock; test with sqliteScheduler or memoryScheduler",
+        );
+      }
+      const jobs = await boss.fetch(queue, { batchSize: limit, minPriority: priorityAt(now), db }).catch(
+        (error) => {
+          // Where the default isolation is strict, other workers may get there first every time.
+          if (isSerializationFailure(error)) return [];
+          throw error;
+        },
+      );
+      return jobs.map(({ id, data }) => ({ id, ...data as TimerJob["data"] })).sort((a, b) => a.at - b.at);
+    },
+    async renew(ids): Promise<void> {
+      if (ids.length) await boss.touch(queue, ids, { db });
+    },
+    // A completed job would keep its id, and a later timer with that id would be skipped.
+    finish: async (id) => void await boss.deleteJob(queue, id, { db }),
+  };
+}
+
+function databaseOf(query: Query): PgBossDatabase {
+  return { executeSql: async (text, values) => ({ rows: await query(text, values) }) };
+}
+
+async function prepareQueue(boss: PgBossInstance, queue: string): Promise<void> {
+  if (typeof queue !== "string" || !queue) {
+    throw new TypeError("Cannot open the scheduler: `queue` must be a string that is not empty");
+  }
+  let policy: string | undefined;
+  try {
+    policy = (await boss.getQueue(queue))?.policy;
+    if (!policy) await boss.createQueue(queue);
+  } catch (cause) {
+    throw new Error(`Cannot open the scheduler's queue "${queue}": ${fieldsOf(cause).message}`, { cause });
+  }
+  // The other policies drop jobs, or hold them back.
+  if (!policy || policy === "standard") return;
+  throw new Error(
+    `Cannot open the scheduler: the queue "${queue}" has the policy "${policy}", and timers need "standard"; pass another name as \`queue\``,
+  );
+}

@@ -1,0 +1,116 @@
+import type { Acquisition, HeldEntry, JoinedLedger, Ledger } from "../../core/storage/ledger.ts";
+import { LEDGER } from "../format.ts";
+import { DEFAULT_LEASE_MS, leaseOf, type SqlLedgerOptions } from "../options.ts";
+import { checkStillInTransaction, column, isSqlite, NOW, type SqliteDatabase, whenFree } from "./database.ts";
+import { checkSqliteArguments, prepareSqliteTables } from "./tables.ts";
+import { createSweeper, HOLD_GRACE_MS, SWEEP_ROWS } from "../sweeper.ts";
+
+const TABLES = [
+  `CREATE TABLE IF NOT EXISTS chat_kit_ledger (
+    name TEXT NOT NULL PRIMARY KEY, holder TEXT, expires_at INTEGER NOT NULL, answer TEXT)`,
+  "CREATE INDEX IF NOT EXISTS chat_kit_ledger_expiry ON chat_kit_ledger (expires_at)",
+];
+
+const HELD = "name = ? AND holder = ?";
+const ANSWERED = `answer IS NOT NULL AND expires_at >= ${NOW}`;
+
+const LIVE = `SELECT answer FROM chat_kit_ledger WHERE name = ? AND expires_at >= ${NOW}`;
+const TAKE = `
+  INSERT INTO chat_kit_ledger (name, holder, expires_at) VALUES (?, ?, ${NOW} + ?)
+  ON CONFLICT (name) DO UPDATE SET holder = excluded.holder, expires_at = excluded.expires_at, answer = NULL
+  WHERE expires_at < ${NOW}`;
+const RENEW = `UPDATE chat_kit_ledger SET expires_at = ${NOW} + ? WHERE ${HELD}`;
+const RELEASE = `DELETE FROM chat_kit_ledger WHERE ${HELD}`;
+const COMPLETE =
+  `UPDATE chat_kit_ledger SET holder = NULL, expires_at = ${NOW} + ?, answer = ? WHERE ${HELD}`;
+// A live answer is updated to itself, so that RETURNING shows it.
+const REMEMBER = `
+  INSERT INTO chat_kit_ledger (name, answer, expires_at) VALUES (?, ?, ${NOW} + ?)
+  ON CONFLICT (name) DO UPDATE SET
+    holder = NULL,
+    answer = CASE WHEN ${ANSWERED} THEN answer ELSE excluded.answer END,
+    expires_at = CASE WHEN ${ANSWERED} THEN expires_at ELSE excluded.expires_at END
+  RETURNING answer`;
+const SWEEP = `
+  DELETE FROM chat_kit_ledger
+  WHERE rowid IN (
+    SELECT rowid FROM chat_kit_ledger
+    WHERE expires_at < ${NOW} AND (holder IS NULL OR expires_at < ${NOW} - ${HOLD_GRACE_MS}) LIMIT ${SWEEP_ROWS}
+  )`;
+
+/**
+ * Opens a ledger in SQLite, for the processes of one machine. It creates its two tables if they are missing.
+ *
+ * @example
+ * ```ts
+ * import { DatabaseSync } from "node:sqlite";
+ * import { createKit } from "@afford/chat-kit";
+ * import { sqliteLedger } from "@afford/chat-kit/sql";
+ *
+ * const db = new DatabaseSync("shop.db");
+ * const kit = createKit({
+ *   ctx: { db },
+ *   principal: (auth) => auth?.token,
+ *   ledger: await sqliteLedger(db),
+ * });
+ * ```
+ */
+export async function sqliteLedger(db: SqliteDatabase, options: SqlLedgerOptions = {}): Promise<Ledger> {
+  checkSqliteArguments(LEDGER, db, options, ["leaseMs"]);
+  const leaseMs = leaseOf(options, LEDGER);
+  const [live, take, renew, release, complete, remember, removeBatch] = await whenFree(
+    db,
+    DEFAULT_LEASE_MS,
+    () => {
+      prepareSqliteTables(db, LEDGER, TABLES);
+      return [LIVE, TAKE, RENEW, RELEASE, COMPLETE, REMEMBER, SWEEP].map((sql) => db.prepare(sql));
+    },
+  );
+  const sweep = createSweeper(leaseMs, () => Number(removeBatch.run().changes));
+
+  function acquire(name: string, holder: string): Acquisition {
+    // This reads first, so that polling a held entry does not take the file's write lock.
+    const [answer] = column(live.all(name));
+    if (typeof answer === "string") return { status: "answered", answer };
+    if (answer === null || !take.run(name, holder, leaseMs).changes) return { status: "held" };
+    sweep();
+    return { status: "acquired" };
+  }
+
+  const joined = new WeakMap<SqliteDatabase, JoinedLedger>();
+  function within(connection: unknown): JoinedLedger | undefined {
+    if (!isSqlite(connection)) return undefined;
+    if (!joined.has(connection)) joined.set(connection, joinSqlite(connection, leaseMs));
+    return joined.get(connection);
+  }
+
+  const attempt = <T>(work: () => T): Promise<T> => whenFree(db, leaseMs, work);
+  return {
+    leaseMs,
+    within,
+    acquire: (name, holder) => attempt(() => acquire(name, holder)),
+    renew: (name, holder) => attempt(() => renew.run(leaseMs, name, holder).changes > 0),
+    release: (name, holder) => attempt(() => void release.run(name, holder)),
+    complete: (name, holder, answer, ttlMs) =>
+      attempt(() => complete.run(ttlMs, answer, name, holder).changes > 0),
+    remember: (name, value, ttlMs) => attempt(() => String(column(remember.all(name, value, ttlMs))[0])),
+  };
+}
+
+/** The ledger inside a transaction. The transaction has the file's write lock, so nobody else can take an entry. */
+function joinSqlite(db: SqliteDatabase, leaseMs: number): JoinedLedger {
+  const [renew, release, complete] = [RENEW, RELEASE, COMPLETE].map((sql) => db.prepare(sql));
+  const tryRenew = ({ name, holder }: HeldEntry): boolean => renew.run(leaseMs, name, holder).changes > 0;
+  return {
+    hold: (entries) => entries.every(tryRenew),
+    finish({ key, locks, release: releases }): boolean {
+      checkStillInTransaction(db);
+      if (key) complete.run(key.ttlMs, key.answer, key.name, key.holder);
+      for (const lock of locks) {
+        if (releases) release.run(lock.name, lock.holder);
+        else tryRenew(lock);
+      }
+      return releases;
+    },
+  };
+}

@@ -1,0 +1,67 @@
+import { SERVER_INFO_META_KEY } from "@modelcontextprotocol/server";
+import type { AuthInfo, CapabilityInfo } from "../../contract/kit.ts";
+import type { EndpointContext } from "../hosting/endpoint.ts";
+import { encodedJsonReply, type Incoming, jsonReply, type Reply } from "../hosting/exchange.ts";
+import { callTool } from "./call-tool.ts";
+import { createChallengeRouter } from "./challenge.ts";
+import type { PlainRequest } from "./plain-request.ts";
+import type { ServerSetup } from "./server.ts";
+
+/** Serves a plain request with the same response that the SDK would send. */
+export type PlainPath = (incoming: Incoming, request: PlainRequest, auth?: AuthInfo) => Promise<Reply>;
+
+interface EncodedList {
+  era: PlainRequest["era"];
+  tools: CapabilityInfo[];
+  /** The JSON of the result. */
+  bytes: Uint8Array;
+}
+
+/** Callers with the same role see the same tools, so a few lists serve most requests. */
+const MAX_CACHED_LISTS = 8;
+
+const encoder = new TextEncoder();
+const CLOSING_BRACE = encoder.encode("}");
+
+/**
+ * Creates the fast path. It avoids creating an SDK server, which costs several times as much as the call
+ * itself.
+ */
+export function createPlainPath({ kit, info }: ServerSetup, context: EndpointContext): PlainPath {
+  const serverMeta = { [SERVER_INFO_META_KEY]: info };
+  const cachedLists: EncodedList[] = [];
+
+  function modernResult(result: Record<string, unknown> & { _meta?: object }): object {
+    const _meta = result._meta ? { ...result._meta, ...serverMeta } : serverMeta;
+    return { resultType: "complete", ...result, _meta };
+  }
+
+  function encodeList(era: PlainRequest["era"], tools: CapabilityInfo[]): Uint8Array {
+    const cached = cachedLists.find((list) => list.era === era && haveSameItems(list.tools, tools));
+    if (cached) return cached.bytes;
+    const list = { tools: tools.map(kit.definitionOf) };
+    const result = era === "modern" ? modernResult({ ...list, ttlMs: 0, cacheScope: "private" }) : list;
+    const bytes = encoder.encode(JSON.stringify(result));
+    if (cachedLists.unshift({ era, tools: [...tools], bytes }) > MAX_CACHED_LISTS) cachedLists.pop();
+    return bytes;
+  }
+
+  return async (incoming, { id, era, call }, auth) => {
+    if (!call) {
+      const result = encodeList(era, await kit.tools.listFor(auth));
+      const opening = encoder.encode(`{"jsonrpc":"2.0","id":${JSON.stringify(id)},"result":`);
+      return encodedJsonReply([opening, result, CLOSING_BRACE]);
+    }
+    const { name, args, client, traceparent } = call;
+    const options = context.callOptions(incoming, { surface: "mcp", traceparent });
+    const { challenge, decideStatus } = createChallengeRouter(incoming, context);
+    const result = await callTool(kit, { name, args, auth: () => auth, client, options, challenge });
+    const refusal = decideStatus();
+    if (refusal) throw refusal;
+    return jsonReply(200, { jsonrpc: "2.0", id, result: era === "modern" ? modernResult(result) : result });
+  };
+}
+
+function haveSameItems(a: unknown[], b: unknown[]): boolean {
+  return a.length === b.length && a.every((item, index) => item === b[index]);
+}

@@ -1,0 +1,56 @@
+import { type McpServer, requireScopes, type ServerContext } from "@modelcontextprotocol/server";
+import type { Awaitable } from "../../base/awaitable.ts";
+import type { AuthInfo, Kit } from "../../contract/kit.ts";
+import type { JsonSchema } from "../../schema/json-schema.ts";
+import { advertised } from "../../schema/standard-schema.ts";
+import { installKit } from "./install.ts";
+import type { ToolOptions } from "./options.ts";
+import { prepareKit } from "./served-kit.ts";
+import { skillsExtension } from "./skills.ts";
+
+/** The options of {@linkcode registerKit}. */
+export interface RegisterOptions extends ToolOptions {
+  /**
+   * The caller's credentials, or a function that finds them. The default is the `authInfo` that the transport
+   * was given.
+   */
+  auth?: AuthInfo | ((context: ServerContext) => Awaitable<AuthInfo | undefined>);
+}
+
+/**
+ * Adds a kit's tools and cards to your own `McpServer`, next to the tools that it already has. That server
+ * lists the same tools to every caller, so `visible` refuses calls but does not hide tools.
+ *
+ * @example
+ * ```ts
+ * import type { Kit } from "@afford/chat-kit";
+ * import { registerKit } from "@afford/chat-kit/mcp";
+ * import { McpServer } from "@modelcontextprotocol/server";
+ * declare const kit: Kit;
+ *
+ * const server = new McpServer({ name: "invoices", version: "1.0.0" });
+ * registerKit(server, kit);
+ * ```
+ */
+export function registerKit(server: McpServer, source: Kit, options: RegisterOptions = {}): void {
+  const kit = prepareKit(source, options);
+  const { auth = (context: ServerContext) => context.http?.authInfo } = options;
+  const connection = { auth: typeof auth === "function" ? auth : () => auth };
+  const handleTool = installKit(server, kit, connection);
+  // `attach` is deprecated, but the SDK has no other way to extend a server that has been constructed.
+  if (kit.skills) skillsExtension(kit.skills, source, connection).attach(server);
+
+  // Each tool is registered by name, because the server's `tools/*` handlers also serve its other tools.
+  for (const info of kit.tools.list()) {
+    const { name, inputSchema, outputSchema, ...tool } = kit.definitionOf(info);
+    // The SDK checks scopes against the transport's `authInfo`, which is not the caller if `auth` is set.
+    const [scope, ...scopes] = options.auth ? [] : info.scopes ?? [];
+    const config = {
+      ...tool,
+      inputSchema: advertised(inputSchema as JsonSchema),
+      outputSchema: outputSchema && advertised(outputSchema as JsonSchema),
+      ...scope && { scopeChallenge: requireScopes(scope, ...scopes) },
+    };
+    server.registerTool(name, config, (args, context) => handleTool(name, args, context));
+  }
+}

@@ -1,0 +1,78 @@
+import { serveStdio } from "@modelcontextprotocol/server/stdio";
+import { stdoutUse } from "../../base/stdout.ts";
+import type { AuthInfo, Kit } from "../../contract/kit.ts";
+import { createDrain, type ShutdownOptions } from "../hosting/drain.ts";
+import type { OwnConnection } from "./install.ts";
+import type { McpServerOptions } from "./options.ts";
+import { createServer, prepareServer } from "./server.ts";
+import { createLineTransport } from "./stdio-transport.ts";
+
+/** How a kit is served as MCP over stdio. */
+export interface McpStdioOptions extends McpServerOptions, ShutdownOptions {
+  /** The credentials of the one caller that this process serves. */
+  auth?: AuthInfo;
+}
+
+/**
+ * Serves a kit as MCP on this process's stdin and stdout. After this call, other output to stdout is sent to
+ * stderr. When stdin ends, or on SIGTERM or SIGINT, running calls finish and the process exits with code 0.
+ *
+ * @example
+ * ```ts
+ * import type { Kit } from "@afford/chat-kit";
+ * import { serveKitStdio } from "@afford/chat-kit/mcp";
+ * declare const kit: Kit;
+ *
+ * serveKitStdio(kit, { name: "invoices", version: "1.0.0", auth: { token: "owner" } });
+ * ```
+ */
+export function serveKitStdio(source: Kit, options: McpStdioOptions): void {
+  const setup = prepareServer(source, options);
+  const drain = createDrain(options);
+  const transport = createLineTransport(takeStdout(), drain);
+  const connection: OwnConnection = {
+    auth: () => options.auth,
+    callOptions: (fromMessage) =>
+      Object.assign(fromMessage, { waitUntil: drain.track, closing: drain.closing }),
+    track: drain.track,
+  };
+  serveStdio(() => createServer(setup, connection), {
+    transport,
+    legacy: setup.servesLegacy ? "serve" : "reject",
+    onerror: (error) => console.error(`chat-kit: ${error.message}`),
+  });
+
+  function stop(): void {
+    process.stdin.off("data", transport.receive);
+    drain.close().then(() => process.exit(0));
+  }
+  process.stdin.on("data", transport.receive).on("error", stop).on("end", () => {
+    transport.flush();
+    stop();
+  });
+  process.stdout.on("error", stop);
+  process.on("SIGTERM", stop).on("SIGINT", stop);
+}
+
+/**
+ * Reserves stdout for the protocol, because one stray byte corrupts a response. Returns a function that
+ * writes to it.
+ */
+function takeStdout(): (line: string) => Promise<void> {
+  const { stdout, stderr } = process;
+  const write = stdout.write.bind(stdout);
+  stdoutUse.isReserved = true;
+  stdout.write = stderr.write.bind(stderr);
+  // Deno's and Bun's consoles don't write through `process.stdout`, so the console is redirected too.
+  // `node:console` is not imported, because Workers load this file and may not have that module.
+  const { Console } = process.getBuiltinModule("node:console");
+  const diverted = new Console(stderr) as unknown as Record<string, unknown>;
+  for (const method of CONSOLE_METHODS) Object.assign(console, { [method]: diverted[method] });
+  return (line) => new Promise((resolve) => write(line, () => resolve()));
+}
+
+// deno-fmt-ignore
+const CONSOLE_METHODS = [
+  "log", "info", "debug", "dir", "dirxml", "table", "count", "countReset", "group", "groupCollapsed", "groupEnd",
+  "time", "timeLog", "timeEnd", "clear",
+];

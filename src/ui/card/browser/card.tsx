@@ -1,0 +1,101 @@
+import { resultFields } from "../../runtime/outcome.ts";
+import { humanize } from "../../runtime/wording.ts";
+import { fieldsOf } from "../../../base/objects.ts";
+import { confirmationOf } from "../../../contract/error.ts";
+import type { CallResult } from "../../../contract/wire.ts";
+import type { HistoryPage } from "../../../core/storage/history-store.ts";
+import { Alerts } from "./alerts.tsx";
+import { ActionButtons } from "./buttons.tsx";
+import { card, say } from "./context.ts";
+import { type Content, Fragment, h } from "./dom.ts";
+import { Footer } from "./footer.tsx";
+import { Heading, titlesOf } from "./heading.tsx";
+import { ListBody } from "./list.tsx";
+import { type Offers, offersOf, subjectOf } from "./offers.ts";
+import { RecordBody } from "./record.tsx";
+import { HistorySection, Timeline } from "./timeline.tsx";
+import { Value } from "./values/value.tsx";
+import { entitlementEntry, viewOf } from "./values/view.ts";
+
+/** The whole card. `emptyText` is shown when there is no result and none is expected. */
+export function Card({ emptyText }: { emptyText?: string }): Content {
+  const { state, store, page, flow: { form } } = card;
+  const { envelope, error, status, awaited } = state;
+
+  const shown = form?.standsAlone ? undefined : envelope;
+  const offers = offersOf(state, (action) => store.capabilityOf(action)?.kind);
+  const titles = shown ? titlesOf(shown) : form && { title: form.action.title };
+  page?.setTitle(titles?.title);
+
+  const { state: recordState, removed } = resultFields(shown);
+  const isAsking = !!error && !!confirmationOf(error);
+  const awaitedTitle = awaited && (store.capabilityOf(awaited)?.title ?? humanize(awaited.capability));
+  return (
+    <>
+      <header key="header">
+        {titles
+          ? (
+            <Heading titles={titles} result={shown}>
+              {shown && !isAsking && offers.creates.length > 0 && (
+                <div class="buttons">
+                  <ActionButtons actions={offers.creates} />
+                </div>
+              )}
+            </Heading>
+          )
+          : <h1 class="unseen" tabIndex={-1}>{say("result")}</h1>}
+      </header>
+      <div key={subjectOf(shown)} class="body">
+        {shown && <Body result={shown} offers={offers} />}
+        {awaited && (
+          <p class="placeholder running">
+            {shown ? say("waitingForResult", { action: awaitedTitle! }) : say("running")}
+          </p>
+        )}
+        {!titles && !error && !awaited &&
+          (status === "empty"
+            ? <p class="placeholder">{emptyText ?? say("noResult")}</p>
+            : <div class="skeleton" />)}
+      </div>
+      <Alerts />
+      <Footer offers={offers} />
+      <p key="status" role="status" class="unseen">
+        {[titles?.title, removed ? say("removed") : recordState].filter(Boolean).join(": ")}
+      </p>
+    </>
+  );
+}
+
+function Body(
+  { result, offers }: { result: CallResult; offers: Offers },
+): Content {
+  const { state: { source }, store, reads } = card;
+  const view = viewOf(result.resource, source && store.capabilityOf(source));
+  const entitlement = result.entitlement != null && (
+    <div class="entitlement">
+      <Value entry={entitlementEntry(result.entitlement, view)} />
+    </div>
+  );
+  if ("items" in result) {
+    return (
+      <>
+        <ListBody list={result} view={view} isSelectable={offers.bulks.length > 0} />
+        {entitlement}
+      </>
+    );
+  }
+  if (source && reads.isHistory(source) && Array.isArray(fieldsOf(result.data).entries)) {
+    return (
+      <section>
+        <Timeline read={offers.history} record={result} first={result.data as HistoryPage} />
+      </section>
+    );
+  }
+  return (
+    <>
+      <RecordBody record={result} view={view} />
+      {entitlement}
+      {offers.history && <HistorySection read={offers.history} record={result} />}
+    </>
+  );
+}

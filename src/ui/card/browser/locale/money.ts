@@ -1,0 +1,66 @@
+import { valueAt } from "../../../../base/objects.ts";
+import type { FieldHint } from "../../../../contract/kit.ts";
+import { type Decimal, decimalOf, parseNumber, shift } from "./numbers.ts";
+
+/** How one field holds money. */
+export interface Money {
+  /** Undefined while the field that names it is empty. */
+  currency: string | undefined;
+  /** How many decimal places the currency has. */
+  decimals: number;
+  /** How many places the point moves between the stored value and the amount. */
+  scale: number;
+}
+
+// The ISO 4217 currencies that don't have two decimal places. `Intl` can't be used: it follows everyday
+// usage, and gives the forint none.
+const DECIMALS = {
+  0: "BIF CLP DJF GNF ISK JPY KMF KRW PYG RWF UGX UYI VND VUV XAF XOF XPF",
+  3: "BHD IQD JOD KWD LYD OMR TND",
+  4: "CLF UYW",
+};
+
+/**
+ * Describes a field that holds money. A field that names the currency is looked up in each of `holders`,
+ * nearest first.
+ */
+export function moneyOf(hint: FieldHint | undefined, holders: unknown[]): Money | undefined {
+  if (hint?.as !== "money") return undefined;
+  const { currency: declared, minor } = hint;
+  const codes = typeof declared === "object"
+    ? holders.map((holder) => valueAt(holder, declared.field.split(".")))
+    : [declared];
+  const currency = codes.map((code) => String(code).trim().toUpperCase()).find((code) =>
+    /^[A-Z]{3}$/.test(code)
+  );
+  const decimals = Number(Object.entries(DECIMALS).find(([, codes]) => codes.includes(currency!))?.[0] ?? 2);
+  return { currency, decimals, scale: minor ? decimals : 0 };
+}
+
+/** Converts a stored value to an amount. A BigInt or a decimal column arrives as a string. */
+export function amountOf(value: unknown, { scale }: Money): Decimal | undefined {
+  const isNumeric = typeof value === "number" || typeof value === "string" && /^-?\d+(\.\d+)?$/.test(value);
+  return isNumeric ? shift(decimalOf(value), -scale) : undefined;
+}
+
+/** An amount as a person reads it, such as $420.50. It is never rounded. */
+export function formatMoney(amount: Decimal, { currency, decimals }: Money, tag: string): string {
+  const digits = { minimumFractionDigits: decimals, maximumFractionDigits: 20 };
+  return new Intl.NumberFormat(tag, { ...digits, ...currency && { style: "currency", currency } }).format(
+    amount,
+  );
+}
+
+/** Reads an amount, which may have its own currency's sign or code beside it. */
+export function parseMoney(typed: string, { currency }: Money, tag: string): Decimal | undefined {
+  const signs = !currency
+    ? []
+    : (["code", "symbol", "narrowSymbol"] as const).map((currencyDisplay) =>
+      new Intl.NumberFormat(tag, { style: "currency", currency, currencyDisplay }).formatToParts(1)
+        .find(({ type }) => type === "currency")!.value
+    );
+  return parseNumber(
+    signs.reduce((text, sign) => text.replace(sign.toUpperCase(), ""), typed.toUpperCase()),
+    tag,
+  );
+}

@@ -1,0 +1,120 @@
+// Keeps a store in step with the browser's history. Each place that the store shows is one step of that history,
+// and is remembered with its loaded rows and its scroll position for as long as the page is open.
+import { previousEntry, type StackEntry } from "../../../runtime/back-stack.ts";
+import { resultFields } from "../../../runtime/outcome.ts";
+import type { PageStore } from "../../../runtime/store.ts";
+import type { CapabilityInfo } from "../../../../contract/kit.ts";
+import { type Action, STATELESS } from "../../../../contract/wire.ts";
+import { card } from "../context.ts";
+import { inputOf } from "../form/input.ts";
+import { actionAt, addressOf } from "./addresses.ts";
+
+interface Step {
+  entry?: StackEntry;
+  /** The address, with a mark for a result that shares its address with another. */
+  place: string;
+  scrollY?: number;
+}
+
+/** Navigates within the web page. */
+export interface Router {
+  /** The action that the current address stands for. */
+  current(): Action | undefined;
+  /** Shows what the current address stands for. */
+  load(): void;
+  /** Goes to a list, or to the form of a capability that has no record. */
+  go(start: Action): void;
+  /** Returns to the result that the shown one was opened from. */
+  back(): void;
+}
+
+/** Starts to route. `home` is what an empty address shows. */
+export function createRouter(
+  store: PageStore,
+  known: CapabilityInfo[],
+  home: Action | undefined,
+): Router {
+  const steps: Step[] = [];
+  let index: number = history.state?.step ?? 0;
+  const current = (): Action | undefined => location.hash.length > 2 ? actionAt(location.hash, known) : home;
+
+  function placeOf({ envelope, source, ownView }: StackEntry): string {
+    const { resource, id, state, items, refused } = resultFields(envelope);
+    const kind = items ? "list" : state === STATELESS ? "stateless" : "get";
+    const info = known.find((one) => one.resource === resource && one.kind === kind);
+    const address = info
+      ? addressOf(info, items ? refused ? {} : source?.args ?? {} : { id })
+      : location.hash;
+    return `${address} ${refused ? "bulk" : ownView ? "query" : ""}`;
+  }
+
+  function push(step: Step): void {
+    steps.splice(++index, Infinity);
+    steps[index] = step;
+    history.pushState({ step: index }, "", step.place.split(" ")[0]);
+  }
+
+  function load(): void {
+    const action = current();
+    const info = action && store.capabilityOf(action);
+    const input = action && inputOf(action, info);
+    steps[index] = { place: info ? `${addressOf(info, action.args)} ` : "" };
+    card.flow.leaveForm();
+    // Opening an address must never make a write, or run what may be costly.
+    const loads = info?.kind === "get" || info?.kind === "list" && !input?.required?.length;
+    store.visit(undefined, loads ? action : undefined);
+    if (!loads && input) card.flow.choose(action);
+  }
+
+  function follow(): void {
+    const entry = store.entry();
+    if (!entry) return;
+    const [place, step] = [placeOf(entry), steps[index]];
+    if (place === step.place) return void (step.entry = entry);
+    // The kit may normalize an id, so that it differs from the id in the address.
+    if (!step.entry) {
+      steps[index] = { place, entry };
+      return history.replaceState({ step: index }, "", place.split(" ")[0]);
+    }
+    step.scrollY = scrollY;
+    push({ place, entry });
+    queueMicrotask(() => scrollTo(0, 0));
+  }
+
+  function arrive(): void {
+    const left = Object.assign(steps[index], { scrollY });
+    // An address that was typed has no step yet.
+    if (history.state?.step === undefined) {
+      steps.splice(++index, Infinity);
+      history.replaceState({ step: index }, "");
+    } else index = history.state.step;
+    const step = steps[index];
+    if (!step?.entry) return load();
+    card.flow.leaveForm();
+    store.visit(left.entry ? previousEntry({ ...left.entry, before: step.entry }) : step.entry);
+    scrollTo(0, step.scrollY ?? 0);
+  }
+
+  history.scrollRestoration = "manual";
+  history.replaceState({ step: index }, "");
+  addEventListener("popstate", arrive);
+  store.subscribe(follow);
+  return {
+    current,
+    load,
+    go(start): void {
+      const info = store.capabilityOf(start)!;
+      steps[index].scrollY = scrollY;
+      const place = `${addressOf(info, {})} `;
+      if (place !== steps[index].place) push({ place });
+      load();
+      if (info.kind !== "list" && !card.flow.form) card.flow.choose(start);
+    },
+    back(): void {
+      const { before } = store.entry()!;
+      const target = steps.findLastIndex((step, at) => at < index && step?.place === placeOf(before!));
+      if (target < 0) store.back();
+      else history.go(target - index);
+    },
+  };
+}
