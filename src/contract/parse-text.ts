@@ -1,5 +1,5 @@
 // Reads the text that describe.ts writes, for a card whose chat app passes on nothing but the text.
-// tests/app/result-text.test.ts sends results and errors through both, so a change of wording fails there.
+// tests/ui/runtime/result-text.test.ts sends results and errors through both, so a change of wording fails there.
 import { parseJson } from "../base/json.ts";
 import { fieldsOf } from "../base/objects.ts";
 import type { Issue } from "../schema/issues.ts";

@@ -4,7 +4,7 @@ import type { Kit } from "../../contract/kit.ts";
 import type { Reply } from "../hosting/exchange.ts";
 import { DOCS_SCRIPT } from "./docs-script.ts";
 
-// tests/slow/docs-page.test.ts checks the version and the hashes against the npm package.
+// tests/slow/surfaces/docs-page.test.ts checks the version and the hashes against the npm package.
 const CDN = "https://cdn.jsdelivr.net/npm/swagger-ui-dist@5.36.0";
 const SCRIPT_HASH = "sha384-fUpRgC19yPykTqzdrUbdAg8NTiu16NEKf9U12J+IJWCg8/1mEI8f2+PEIz60Wyd+";
 const STYLE_HASH = "sha384-z/AtSaOHGn5MJ5auAHXUypohywlIWLBZo1jeGmhdpVIbCnFhxAH92cwdV41oyINc";

@@ -1,0 +1,164 @@
+import { memoryHistory, memoryLedger, memoryScheduler } from "@afford/chat-kit";
+import { createHttpFetchHandler } from "@afford/chat-kit/http";
+import { connectKit } from "@afford/chat-kit/remote";
+import { runTimers } from "@afford/chat-kit/testing";
+import { describe, expect, it } from "#testing";
+import { bookings } from "../../fixtures/bookings.ts";
+import { inVirtualTime, sleep } from "../../support/clock.ts";
+import { refusal } from "../../support/promises.ts";
+
+/** A booking that is being sent. */
+async function sending(setup = {}) {
+  const made = bookings(setup);
+  await made.call("create");
+  return { ...made, paid: await made.call("pay") };
+}
+
+/** How long a promise takes on the virtual clock, in whole seconds rounded up. */
+async function timed(promise) {
+  const start = Date.now();
+  return { result: await promise, seconds: Math.ceil((Date.now() - start) / 1000) };
+}
+
+describe("a wait", () => {
+  it("is offered in a working state only, with the stamp that every envelope carries", async () => {
+    const { kit, call, paid } = await sending();
+    const poll = ({ allowed_next_actions }) => allowed_next_actions.find(({ intent }) => intent === "poll");
+    expect(poll(paid)).toEqual({
+      capability: "booking_wait",
+      title: "Wait",
+      intent: "poll",
+      args: { id: "b1", since: paid.stamp },
+    });
+    expect([(await call("get")).stamp, (await call("history")).stamp]).toEqual([paid.stamp, paid.stamp]);
+    expect(kit.describe("booking_pay", paid)).toContain(paid.stamp);
+    expect(kit.get("booking_get").working).toEqual({ states: ["sending"], cancel: "booking_cancel" });
+    expect(poll(await call("cancel"))).toBeUndefined();
+  });
+
+  it("is offered beside a cancel that no step of the job makes stale", async () => {
+    const { call, world } = await sending();
+    world.rows.get("acme/b1").version = 1;
+    const offered = (await call("get")).allowed_next_actions.filter(({ args }) => "if_version" in args);
+    expect(offered.map(({ title }) => title)).toEqual(["Edit", "Send"]);
+  });
+
+  it("with no `since` lasts until the work ends, and with one until any change", () =>
+    inVirtualTime(async () => {
+      const { kit, call, paid } = await sending();
+      const waits = [call("wait", { since: "" }), call("wait", { id: "B1", since: paid.stamp })].map(timed);
+      await sleep(3000);
+      await call("edit", { note: "half way" });
+      await sleep(4000);
+      await runTimers(kit);
+      expect((await Promise.all(waits)).map(({ result, seconds }) => [result.state, seconds])).toEqual([[
+        "sent",
+        7,
+      ], ["sending", 3]]);
+      expect((await timed(call("wait"))).seconds).toBe(0);
+    }));
+
+  it("answers after 20 seconds, charged once, whatever another tenant or a volatile field does", () =>
+    inVirtualTime(async () => {
+      const charged: string[] = [];
+      const { as, call, paid } = await sending({
+        resource: { fields: { note: { volatile: true } } },
+        options: { entitlement: { assert: ({ capability }) => (charged.push(capability), { ok: true }) } },
+      });
+      const wait = timed(call("wait", { since: paid.stamp }));
+      await sleep(1000);
+      await as("zen/ada")("create");
+      await call("edit", { note: "tick" });
+      const { result, seconds } = await wait;
+      expect([seconds, result.stamp, result.data.note]).toEqual([20, paid.stamp, "tick"]);
+      expect(charged.filter((name) => name === "booking_wait")).toHaveLength(1);
+    }));
+
+  it("hears of another instance's write through one feed, which costs the same for 1,000 waiters", () =>
+    inVirtualTime(async () => {
+      const store = memoryHistory();
+      let asked = 0;
+      const history = { ...store, changesSince: (position) => (asked++, store.changesSince(position)) };
+      const [here, there] = [await sending({ options: { history } }), bookings({ options: { history } })];
+      there.world.rows = here.world.rows;
+      const waits = Promise.all(Array.from({ length: 1000 }, () => here.call("wait")));
+      await sleep(1000);
+      [asked, here.world.loads] = [0, 0];
+      await sleep(10_000);
+      expect([asked, here.world.loads]).toEqual([40, 0]);
+      await sleep(100).then(() => there.call("cancel"));
+      const { result, seconds } = await timed(waits);
+      expect([seconds, new Set(result.map(({ state }) => state))]).toEqual([1, new Set(["cancelled"])]);
+    }));
+
+  const unfed = {
+    "there is no history": { resource: { history: false } },
+    "the history is in memory beside a ledger": {
+      options: { ledger: memoryLedger(), scheduler: memoryScheduler() },
+    },
+    "the feed is down": {
+      options: { history: { ...memoryHistory(), changesSince: () => Promise.reject(new Error("down")) } },
+    },
+  };
+  for (const [where, setup] of Object.entries(unfed)) {
+    it(`polls \`load\` where ${where}`, () =>
+      inVirtualTime(async () => {
+        const { call, world } = await sending(setup);
+        const wait = call("wait");
+        await sleep(2100);
+        world.rows.get("acme/b1").state = "sent";
+        expect((await timed(wait)).seconds).toBe(1);
+      }));
+  }
+
+  it("tells a caller who can't load the record nothing, and ends when a record is removed", () =>
+    inVirtualTime(async () => {
+      const { as, call } = bookings();
+      const { stamp: since } = await call("create");
+      expect(await timed(refusal(as("zen/ada")("wait", { since })))).toMatchObject({
+        seconds: 0,
+        result: { code: "NOT_FOUND" },
+      });
+      const wait = timed(refusal(call("wait", { since })));
+      await sleep(1000);
+      await call("remove");
+      expect(await wait).toMatchObject({ seconds: 1, result: { code: "NOT_FOUND" } });
+      expect((await refusal(call("wait", { since: 3 }))).message).toContain("`stamp`");
+    }));
+
+  it("answers at once past 2,000 waiters, and frees the place of one that is cancelled", () =>
+    inVirtualTime(async () => {
+      const { call } = await sending();
+      const stop = new AbortController();
+      const cancelled = refusal(call("wait", {}, { signal: stop.signal }));
+      const others = Promise.all(Array.from({ length: 1999 }, () => call("wait")));
+      await sleep(1000);
+      expect((await timed(call("wait"))).seconds).toBe(0);
+      stop.abort();
+      expect((await cancelled).kind).toBe("aborted");
+      expect((await timed(call("wait"))).seconds).toBe(20);
+      await others;
+    }));
+
+  it("works behind an edge, and answers at once when its server closes", async () => {
+    const { kit, world, call } = await sending();
+    const handler = createHttpFetchHandler(kit, { auth: () => ({ token: "acme/ada" }), lint: false });
+    const remote = await connectKit({
+      baseUrl: "http://localhost/api/kit",
+      fetch: (url, init) => handler(new Request(url, init)),
+    });
+    const loaded = () => new Promise((resolve) => world.hooks.load = resolve);
+
+    const first = remote.call("booking_wait", { id: "b1" });
+    await loaded();
+    await call("cancel");
+    const { state, stamp: since } = await first;
+    expect(state).toBe("cancelled");
+
+    const second = remote.call("booking_wait", { id: "b1", since });
+    await loaded();
+    await handler.close();
+    expect((await second).stamp).toBe(since);
+    expect(world.events.at(-1).durationMs).toBeLessThan(9000);
+  });
+});

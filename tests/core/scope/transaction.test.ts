@@ -1,0 +1,84 @@
+import { describe, expect, it } from "#testing";
+import { seed, store } from "../../fixtures/store.ts";
+import { refusal } from "../../support/promises.ts";
+
+/** A store whose transaction is `around`, which is given a function that runs the write once on a copy. */
+function withTransaction(around, ship = {}) {
+  const made = store({
+    ship,
+    options: {
+      transaction: (run, about) =>
+        around(() => run({ ctx: { data: structuredClone(made.world.data) } }), about),
+    },
+  });
+  return { ...made, ship: () => made.kit.call("order_ship", { id: "o1", idempotency_key: "k" }) };
+}
+
+const failure = (code?: string) => Object.assign(new Error("the driver's own words"), { code });
+
+describe("a transaction of the author's", () => {
+  it("rolls back a result that fails its check, and neither charges it nor spends its key", async () => {
+    const { kit, world } = store();
+    world.hooks.order_ship = ({ current }) => current.view = {};
+    const ship = () => kit.call("order_ship", { id: "o1", idempotency_key: "k" });
+    expect((await refusal(ship())).details).toEqual({ error_id: expect.any(String) });
+    expect([world.data, world.log]).toEqual([seed(), ["order_ship o1"]]);
+    world.hooks = {};
+    expect([(await ship()).replayed, (await ship()).replayed]).toEqual([undefined, true]);
+  });
+
+  it("may run the write again, with one effectKey and one charge", async () => {
+    const told: unknown[] = [];
+    const { world, ship } = withTransaction((
+      run,
+      { capability, principal },
+    ) => (told.push(capability, principal), run().then(run)));
+    world.hooks.order_ship = ({ effectKey }) => told.push(effectKey);
+    await ship();
+    expect([told, world.log]).toEqual([["order_ship", "ada", told[2], told[2]], [
+      "order_ship o1",
+      "order_ship o1",
+      "charge order_ship",
+    ]]);
+  });
+
+  it("is unknown, charged and not made again when its commit gets no answer", async () => {
+    const { world, ship } = withTransaction((run) => run().then(() => Promise.reject(failure("ECONNRESET"))));
+    const errors = [await refusal(ship()), await refusal(ship())];
+    expect(errors.map(({ code, details }) => [code, details!.outcome])).toEqual([["INTERNAL", "unknown"], [
+      "INTERNAL",
+      "unknown",
+    ]]);
+    expect([world.log, JSON.stringify(errors)]).toEqual([
+      ["order_ship o1", "charge order_ship"],
+      expect.not.stringContaining("driver"),
+    ]);
+  });
+
+  it("is not applied when the database refuses its commit, also through an ORM's error", async () => {
+    for (const error of [failure("23505"), new Error("Failed query", { cause: failure("40001") })]) {
+      const { world, ship } = withTransaction((run) => run().then(() => Promise.reject(error)));
+      for (const _ of [1, 2]) expect((await refusal(ship())).details!.outcome).toBeUndefined();
+      expect(world.log).toEqual(["order_ship o1", "order_ship o1"]);
+    }
+  });
+
+  it("fails the call if it never runs the write, or swallows its failure", async () => {
+    const idle = withTransaction(() => {});
+    await refusal(idle.ship());
+    const deaf = withTransaction((run) => run().catch(() => {}));
+    deaf.world.hooks.order_ship = () => Promise.reject(new Error("boom"));
+    await refusal(deaf.ship());
+    expect([idle.world.errors, deaf.world.errors]).toEqual([[expect.stringContaining("must call `run`")], [
+      "boom",
+    ]]);
+  });
+
+  it("is not begun for a read, or for a write with `transaction: false`", async () => {
+    const { kit, world, ship } = withTransaction(() => Promise.reject(new Error("begun")), {
+      transaction: false,
+    });
+    await Promise.all([ship(), kit.call("order_tax", { id: "o2" })]);
+    expect([world.data.order.o1.state, world.errors]).toEqual(["shipped", []]);
+  });
+});

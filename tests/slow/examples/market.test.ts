@@ -1,0 +1,390 @@
+// The market example's own server: on its embedded database, and as two processes that share PostgreSQL.
+import { createHmac, randomUUID } from "node:crypto";
+import { actingAs, startWorker } from "@afford/chat-kit";
+import { runTimers } from "@afford/chat-kit/testing";
+import { type Database, openDatabase } from "../../../examples/market/database/open.ts";
+import { createMarket } from "../../../examples/market/kit.ts";
+import type { Mailer } from "../../../examples/market/mailer.ts";
+import { providerOf, USERS } from "../../../examples/market/users.ts";
+import { afterAll, beforeAll, describe, expect, it } from "../../support/bdd.ts";
+import { httpClient } from "../../support/clients.ts";
+import { startServer } from "../../support/processes.ts";
+import { bearer, post } from "../../support/servers.ts";
+import { CHROMIUM, hands, launchBrowser, newPage } from "../support/card-host.ts";
+import { type Postgres, skip, startPostgres } from "../support/postgres.ts";
+import { needs } from "../support/programs.ts";
+
+const SECRET = "a secret for this test";
+const sign = (body: string, secret = SECRET) => createHmac("sha256", secret).update(body).digest("hex");
+
+for (const database of ["PGlite", "PostgreSQL"]) {
+  describe(`the market on ${database}`, { skip: database === "PostgreSQL" && skip }, () => {
+    let postgres: Postgres | undefined;
+    let servers: Awaited<ReturnType<typeof startServer>>[] = [];
+    let turn = 0, customer_id: string, env: Record<string, string>;
+    const nextUrl = () => servers[turn++ % servers.length].url;
+
+    beforeAll(async () => {
+      if (database === "PostgreSQL") postgres = await startPostgres();
+      env = { DATABASE_URL: await postgres?.createDatabase() ?? "", WEBHOOK_SECRET: SECRET };
+      const start = () => startServer("examples/market/server.ts", env);
+      servers = await Promise.all(postgres ? [start(), start()] : [start()]);
+      customer_id = (await ada("customer_create", { name: "Kim", email: "kim@example.com" })).id;
+    });
+    afterAll(async () => {
+      await Promise.all(servers.map((server) => server.stop()));
+      await postgres?.close();
+      // Neither lint nor `onError` had anything to say.
+      expect(servers.map(({ output }) => output.stderr).join("")).toBe("");
+    });
+
+    /** Calls the HTTP API as a user, and gives the envelope or the error body. */
+    const as = (user: string) => async (name: string, args = {}) =>
+      (await post(`${nextUrl()}/api/kit/${name}`, args, bearer(user))).json();
+    const [ada, amir, alex, bea] = ["ada", "amir", "alex", "bea"].map(as);
+    const confirmed = async (user: typeof ada, name: string, args = {}) => {
+      const { error } = await user(name, args);
+      expect(error?.code).toBe("CONFIRMATION_REQUIRED");
+      return user(name, error.allowed_next_actions[0].args);
+    };
+    const send = (body: string, signature = sign(body)) =>
+      post(`${nextUrl()}/webhooks/payments`, body, { "x-signature": signature });
+    const event = (payment_id: string, fields = {}) =>
+      JSON.stringify({ id: randomUUID(), type: "payment.captured", shop: "alder", payment_id, ...fields });
+
+    const newProduct = async (stock: number, price = 200_00, name = "Lamp") =>
+      (await ada("product_create", { name, price, stock })).id;
+    const stockOf = async (id: string) => (await ada("product_get", { id })).data.stock;
+    const line = (product_id: string, quantity = 1) => ({ product_id, quantity });
+    const place = (lines: object[], rest = {}) => alex("order_create", { customer_id, lines, ...rest });
+    async function newOrder({ paid = true } = {}) {
+      const product = await newProduct(1);
+      const { id: order } = await place([line(product)]);
+      const { items: [{ id: payment }] } = await ada("payment_list", { order_id: order });
+      if (paid) expect((await send(event(payment))).status).toBe(200);
+      return { product, order, payment };
+    }
+
+    it("seeds each shop once", async () => {
+      expect((await bea("order_list")).total).toBe(4);
+    });
+
+    it("reserves every line or none", async () => {
+      const [a, b] = [await newProduct(5), await newProduct(1)];
+      const { total } = await ada("order_list");
+      expect((await place([line(a, 2), line(b), line(b)])).error.message).toBe(
+        'Not enough of "Lamp": 0 left',
+      );
+      expect((await place([line(a), line("nothing")])).error.code).toBe("NOT_FOUND");
+      expect((await place([line(a)], { customer_id: "nobody" })).error.code).toBe("NOT_FOUND");
+      expect([await stockOf(a), await stockOf(b), (await ada("order_list")).total]).toEqual([5, 1, total]);
+
+      const placed = await place([line(a, 2), line(b), line(a)]);
+      expect([placed.data.total, await stockOf(a), await stockOf(b)]).toEqual([800_00, 2, 0]);
+      await confirmed(alex, "order_cancel", { id: placed.id });
+      expect([await stockOf(a), await stockOf(b)]).toEqual([5, 1]);
+    });
+
+    it("sells the last item once, whatever the order of the lines", async () => {
+      const [last, plenty] = [await newProduct(1), await newProduct(100)];
+      const lines = [line(last), line(plenty)];
+      const results = await Promise.all(
+        Array.from({ length: 30 }, (_, at) => place(at % 3 ? lines : lines.toReversed())),
+      );
+      expect(results.map(({ error }) => error?.code ?? "sold").sort())
+        .toEqual([...Array(29).fill("FORBIDDEN"), "sold"]);
+      expect([await stockOf(last), await stockOf(plenty)]).toEqual([0, 99]);
+    });
+
+    it("places one order for one key", async () => {
+      const product = await newProduct(10);
+      const repeats = Array.from({ length: 6 }, () => place([line(product)], { idempotency_key: "once" }));
+      expect(new Set((await Promise.all(repeats)).map(({ id }) => id)).size).toBe(1);
+      expect(await stockOf(product)).toBe(9);
+    });
+
+    it("takes only signed events, each once and in any order", async () => {
+      const { order, payment } = await newOrder({ paid: false });
+      const body = event(payment);
+      for (const signature of ["", "zz", sign(body, "another"), sign(`${body} `)]) {
+        expect((await send(body, signature)).status).toBe(401);
+      }
+      for (const bad of ["", "{", "null", event(payment, { shop: "constructor" })]) {
+        expect((await send(bad)).status).toBe(400);
+      }
+      expect((await send(event(payment, { shop: "birch" }))).status).toBe(404);
+      expect(await (await send(event(payment, { type: "payment.failed" }))).json()).toEqual({
+        state: "failed",
+      });
+      expect((await ada("order_get", { id: order })).state).toBe("pending");
+
+      const answers = await Promise.all([1, 2, 3, 4].map(async () => (await send(body)).json()));
+      expect(answers).toEqual(Array(4).fill({ state: "captured" }));
+      expect((await send(event(payment, { type: "payment.failed" }))).status).toBe(200);
+      expect(await ada("order_get", { id: order })).toMatchObject({ state: "paid", version: 2 });
+    });
+
+    it("sends back money that comes after the order was cancelled", async () => {
+      const { order, payment } = await newOrder({ paid: false });
+      await confirmed(alex, "order_cancel", { id: order });
+      expect(await (await send(event(payment))).json()).toEqual({ state: "refunded" });
+      expect(await ada("order_get", { id: order })).toMatchObject({
+        state: "cancelled",
+        data: { refunded: 200_00 },
+      });
+    });
+
+    it("mails one receipt once a payment is captured", async () => {
+      const { order, payment } = await newOrder({ paid: false });
+      expect((await ada("receipt_list", { order_id: order })).total).toBe(0);
+      await Promise.all([send(event(payment)), send(event(payment))]);
+      const { total, items: [{ id }] } = await ada("receipt_list", { order_id: order });
+      expect([total, (await ada("receipt_wait", { id })).state]).toEqual([1, "sent"]);
+      const mail = new RegExp(`Mail to kim@example.com: We have received €200.00 for order ${order}`, "g");
+      await Promise.any(servers.map((server) => server.until("stdout", new RegExp(mail.source))));
+      expect(servers.map(({ output }) => output.stdout).join("").match(mail)).toHaveLength(1);
+    });
+
+    if (database === "PostgreSQL") {
+      it("expires an order that a stopped server took", async (t) => {
+        const hasty = await startServer("examples/market/server.ts", { ...env, PAY_WITHIN_SECONDS: "1" });
+        t.after(hasty.stop);
+        const product = await newProduct(3);
+        const args = { customer_id, lines: [line(product, 2)] };
+        const { id, stamp } = await (await post(`${hasty.url}/api/kit/order_create`, args, bearer("alex")))
+          .json();
+        hasty.process.kill("SIGTERM");
+        expect([await hasty.exited, hasty.output.stderr]).toEqual([0, ""]);
+
+        expect((await ada("order_wait", { id, since: stamp })).state).toBe("expired");
+        expect(await stockOf(product)).toBe(3);
+        expect((await ada("order_history", { id })).data.entries).toMatchObject([
+          { to: "expired", surface: "timer", caller: "alder/system" },
+          { to: "pending", surface: "http", caller: "alder/alex" },
+        ]);
+      });
+    }
+
+    it("adds up a shop's month in the background", async () => {
+      const { items: [{ data: { created_at } }] } = await bea("order_list");
+      const started = await bea("report_create", { month: created_at.slice(0, 7) });
+      expect(started).toMatchObject({ state: "running", data: { days_done: 0 } });
+      expect((await ada("report_wait", { id: started.id })).error.code).toBe("NOT_FOUND");
+      expect(await bea("report_wait", { id: started.id })).toMatchObject({
+        state: "done",
+        data: { days_done: started.data.days, paid_orders: 3, paid: 7 * 12_50 + 3 * 129_00, currency: "USD" },
+      });
+      expect((await bea("report_create", { month: "2026-13" })).error.code).toBe("INVALID_INPUT");
+    });
+
+    it("refunds in parts, and needs a second person once they add up to more than the limit", async () => {
+      const { order, payment: id } = await newOrder();
+      const credited = async () => (await ada("order_get", { id: order })).data.refunded;
+      expect((await ada("payment_refund", { id, cents: 200_01 })).error.message).toBe(
+        "Only €200.00 is left to refund",
+      );
+      await confirmed(ada, "payment_refund", { id, cents: 95_00 });
+      const results = await Promise.all(
+        [1, 2, 3, 4, 5, 6, 7, 8].map(() => ada("payment_refund", { id, cents: 1_00 })),
+      );
+      expect(results.filter(({ state }) => state === "captured")).toHaveLength(5);
+      expect(await credited()).toBe(100_00);
+
+      expect(await ada("payment_get", { id })).toMatchObject({
+        state: "in_review",
+        blocked: [{
+          capability: "payment_approve_refund",
+          reason: "A second person must approve your refund",
+        }],
+      });
+      for (const user of [ada, alex]) {
+        expect((await user("payment_approve_refund", { id })).error.code).toBe("FORBIDDEN");
+      }
+      await amir("payment_reject_refund", { id });
+      await confirmed(ada, "payment_refund", { id, cents: 100_00 });
+      expect(await credited()).toBe(100_00);
+      expect((await confirmed(amir, "payment_approve_refund", { id })).state).toBe("refunded");
+      expect(await credited()).toBe(200_00);
+      expect((await ada("order_get", { id: order })).blocked).toMatchObject([{
+        reason: "It was refunded in full",
+      }]);
+    });
+
+    it("ships in bulk over MCP with one question, and reports each refusal", async (t) => {
+      const ids = [await newOrder(), await newOrder({ paid: false }), await newOrder()].map(({ order }) =>
+        order
+      );
+      const theirs = (await bea("order_list", { state: "paid" })).items[0].id;
+      const asked: string[] = [];
+      const client = await httpClient("modern", `${nextUrl()}/mcp`, {
+        token: "alex",
+        elicit: ({ message }) => (asked.push(message), { action: "accept", content: {} }),
+      });
+      t.after(() => client.close());
+      const result = await client.callTool({ name: "order_ship_many", arguments: { ids: [...ids, theirs] } });
+      expect(asked).toEqual(["Ship 2 orders?"]);
+      expect(result.structuredContent).toMatchObject({
+        items: [{ id: ids[0], state: "shipped" }, { id: ids[2], state: "shipped" }],
+        refused: [{ id: ids[1], error: { code: "ILLEGAL_TRANSITION" } }, {
+          id: theirs,
+          error: { code: "NOT_FOUND" },
+        }],
+      });
+    });
+
+    it("keeps the shops apart, and the internal writes out of reach", async () => {
+      const { product, order, payment } = await newOrder({ paid: false });
+      const { items: [{ id: ownCustomer }] } = await bea("customer_list");
+      const { items: [{ id: ownProduct }] } = await bea("product_list");
+      const results = await Promise.all([
+        bea("order_get", { id: order }),
+        bea("order_cancel", { id: order }),
+        bea("customer_statement", { id: customer_id }),
+        bea("order_create", { customer_id: ownCustomer, lines: [line(product)] }),
+        bea("order_create", { customer_id, lines: [line(ownProduct)] }),
+        ada("payment_capture", { id: payment }),
+        ada("product_release", { id: product, quantity: 1 }),
+      ]);
+      expect(results.map(({ error }) => error?.code)).toEqual(Array(7).fill("NOT_FOUND"));
+      expect(await bea("order_list", { customer_id })).toMatchObject({ items: [], total: 0 });
+      expect((await as("provider")("order_list")).error.code).toBe("UNAUTHENTICATED");
+    });
+
+    it("keeps awkward text and large sums, and refuses what it can't store", async () => {
+      const name = `'); DROP TABLE orders; -- "\\ <b>👩‍👩‍👧 مرحبا $1`;
+      const product = await newProduct(10_000, 1_000_000_00, name);
+      const { id } = await place([line(product, 10_000)]);
+      expect((await ada("order_get", { id })).data).toMatchObject({ total: 1e12, lines: [{ name }] });
+      expect((await place([line(await newProduct(1, 1, "half \ud83d"))])).state).toBe("pending");
+
+      const results = await Promise.all([
+        ada("product_create", { name: "a\0b", price: 1, stock: 1 }),
+        ada("product_create", { name: "  ", price: 1, stock: 1 }),
+        ada("order_list", { cursor: "1e99" }),
+        ada("order_list", { customer_id: "\0" }),
+        ada("order_get", { id: "\0" }),
+        ada("order_ship_many", { ids: ["\0"] }),
+        place([]),
+        ...[0, -1, 0.5].map((quantity) => place([line(product, quantity)])),
+      ]);
+      expect(results.map(({ error }) => error?.code)).toEqual(Array(10).fill("INVALID_INPUT"));
+    });
+
+    it("links a customer to their orders, in pages, and sums them in a statement", async () => {
+      const { id } = await ada("customer_create", { name: "Lee", email: "lee@example.com" });
+      const product = await newProduct(21, 7_00);
+      const placed = await Promise.all(
+        Array.from({ length: 21 }, () => place([line(product)], { customer_id: id })),
+      );
+      const { links: [link] } = await ada("customer_get", { id });
+      const first = await ada(link.capability, link.args);
+      const second = await ada(link.capability, { ...link.args, cursor: first.next_cursor });
+      expect([first.total, second.total, second.next_cursor]).toEqual([21, 21, null]);
+      expect([...first.items, ...second.items].map(({ id }) => id).sort()).toEqual(
+        placed.map(({ id }) => id).sort(),
+      );
+
+      const { items: [payment] } = await ada("payment_list", { order_id: placed[0].id });
+      await send(event(payment.id));
+      await alex("payment_refund", { id: payment.id, cents: 2_00 });
+      expect((await ada("customer_statement", { id })).data)
+        .toEqual({ paid_orders: 1, paid: 7_00, refunded: 2_00, currency: "EUR" });
+    });
+
+    it("ships a shop's paid orders from its web page", needs(CHROMIUM), async (t) => {
+      const browser = await launchBrowser();
+      t.after(() => browser.close());
+      const { page } = await newPage(browser, {});
+      await page.goto(`${nextUrl()}/?user=ben`);
+      const card = hands(page);
+      await card.field("Select all").check();
+      await card.press("Ship several (4)");
+      await card.sees("Ship 3 orders?"); // the fourth is not paid
+      await card.press("Ship several (4)");
+      await card.sees("3 done, 1 refused");
+      expect((await bea("order_list", { state: "shipped" })).total).toBe(3);
+    });
+  });
+}
+
+describe("the market's timers", { skip }, () => {
+  const MINUTE = 60_000;
+  let postgres: Postgres, database: Database;
+  beforeAll(async () => {
+    // It starts several times faster than PGlite. The timers stay in memory, where `runTimers` can run them early.
+    postgres = await startPostgres();
+    const { db, transaction, close } = await openDatabase(postgres.urlOf("postgres"));
+    database = { db, transaction, close };
+  });
+  afterAll(async () => {
+    await database?.close();
+    await postgres?.close();
+  });
+
+  /** A market with timers of its own, in which one order has reserved the only lamp. */
+  async function withOrder(send: Mailer["send"] = () => Promise.resolve()) {
+    const market = createMarket(database, { mailer: { send } });
+    const { call } = actingAs(market, USERS[0]);
+    const product = await call("product_create", { name: "Lamp", price: 20_00, stock: 1 });
+    const customer = await call("customer_create", { name: "Kim", email: "kim@example.com" });
+    const lines = [{ product_id: product.id!, quantity: 1 }];
+    const id = (await call("order_create", { customer_id: customer.id!, lines })).id!;
+    const { items: [payment] } = await call("payment_list", { order_id: id });
+    return {
+      market,
+      pay: () => actingAs(market, providerOf("alder")).call("payment_capture", { id: payment.id! }),
+      /** The order's state, the lamp's stock and the states of the order's receipts. */
+      look: async () => [
+        (await call("order_get", { id })).state,
+        (await call("product_get", { id: product.id! })).data.stock,
+        (await call("receipt_list", { order_id: id })).items.map(({ state }) => state),
+      ],
+    };
+  }
+
+  it("free an unpaid order's stock after 15 minutes, and money that comes later goes back", async () => {
+    const { market, pay, look } = await withOrder();
+    await runTimers(market, { aheadMs: 14 * MINUTE });
+    expect(await look()).toEqual(["pending", 0, []]);
+    await runTimers(market, { aheadMs: 15 * MINUTE });
+    expect(await look()).toEqual(["expired", 1, []]);
+    expect((await pay()).state).toBe("refunded");
+    expect(await look()).toEqual(["expired", 1, []]);
+  });
+
+  it("leave a paid order alone, and send its receipt after the capture", async () => {
+    const { market, pay, look } = await withOrder();
+    await pay();
+    expect(await look()).toEqual(["paid", 0, ["queued"]]);
+    await runTimers(market, { aheadMs: 60 * MINUTE });
+    expect(await look()).toEqual(["paid", 0, ["sent"]]);
+  });
+
+  it("try a receipt eight times under one key, and then mark it as failed", async (t) => {
+    const logged = t.mock.method(console, "error", () => {});
+    const keys: string[] = [];
+    const { market, pay, look } = await withOrder((_, key) => {
+      keys.push(key);
+      return Promise.reject(new Error("The email API is down"));
+    });
+    await pay();
+    await runTimers(market, { aheadMs: 60 * MINUTE });
+    expect(await look()).toEqual(["paid", 0, ["failed"]]);
+    expect([keys, logged.mock.callCount()]).toEqual([Array(8).fill(keys[0]), 8]);
+  });
+
+  it("stop a report that is cancelled between two of its days", async (t) => {
+    const market = createMarket(database);
+    const { call } = actingAs(market, USERS[0]);
+    const { id, stamp } = await call("report_create", { month: "2024-02" });
+    const waiting = call("report_wait", { id: id!, since: stamp });
+    const worker = await startWorker(market);
+    t.after(() => worker.stop());
+    await waiting;
+    const { data } = await call("report_cancel", { id: id! });
+    expect([data.days, data.days_done > 0, data.days_done < 29]).toEqual([29, true, true]);
+    await worker.stop();
+    expect(await runTimers(market, { aheadMs: 60 * MINUTE })).toBe(0);
+    expect(await call("report_get", { id: id! })).toMatchObject({ state: "cancelled", data });
+  });
+});

@@ -1,0 +1,192 @@
+// The kit answers plain requests itself, and must answer them exactly as the SDK does.
+import { describe, expect, it } from "#testing";
+import { createKit, defineCapability } from "@afford/chat-kit";
+import { defaultCard } from "@afford/chat-kit/card";
+import { createMcpFetchHandler } from "@afford/chat-kit/mcp";
+import { z } from "zod";
+import { type Random, seeded } from "../../support/random.ts";
+import { INFO } from "../../support/servers.ts";
+
+const MODERN = "2026-07-28";
+const VERSION = "io.modelcontextprotocol/protocolVersion";
+const CAPABILITIES = "io.modelcontextprotocol/clientCapabilities";
+const CLIENT = "io.modelcontextprotocol/clientInfo";
+
+const tool = (name: string, fields = {}) =>
+  defineCapability({
+    name: `desk_${name}`,
+    title: name,
+    group: "desk",
+    input: z.object({ text: z.string().default("") }),
+    view: z.string(),
+    execute: ({ text }) => ({ data: text }),
+    ...fields,
+  });
+
+const kit = createKit({
+  capabilities: [
+    tool("echo"),
+    tool("file", {
+      execute: () => ({ data: "", attachments: [{ mimeType: "image/png", data: new Uint8Array(3) }] }),
+    }),
+    tool("scoped", { scopes: ["write"] }),
+    tool("hidden"),
+    tool("wipe", { confirm: () => "Wipe the desk?" }),
+  ],
+  ctx: {},
+  principal: (auth) => auth?.token,
+  visible: ({ name }, user) => name !== "desk_hidden" || user === "admin",
+});
+
+function validRequest(era: string, method: string, call = { name: "desk_echo", arguments: {} as unknown }) {
+  const headers: Record<string, string | undefined> = {
+    "content-type": "application/json",
+    accept: "application/json, text/event-stream",
+    authorization: "Bearer ada",
+    "mcp-protocol-version": era === "modern" ? MODERN : "2025-06-18",
+  };
+  const params = { ...method === "tools/call" && call, _meta: {} as Record<string, unknown> };
+  if (era === "modern") {
+    Object.assign(headers, { "mcp-method": method, "mcp-name": params.name });
+    params._meta = { [VERSION]: MODERN, [CAPABILITIES]: {}, [CLIENT]: { name: "test", version: "1" } };
+  }
+  return { headers, body: { jsonrpc: "2.0", id: 1 as unknown, method, params } };
+}
+
+type Sent = ReturnType<typeof validRequest>;
+
+const JUNK = [undefined, null, 0, 1.5, true, "", "x", [], {}];
+const VERSIONS = [undefined, "", "2024-11-05", "2025-03-26", "2025-11-25", MODERN, "2027-01-01", "latest"];
+
+/** Each place in a request, with values that are right, wrong and unusual there. */
+const MUTATIONS: [path: string[], values: unknown[]][] = [
+  [["headers", "mcp-protocol-version"], VERSIONS],
+  [["headers", "mcp-method"], [undefined, "", "tools/call", "tools/list", "TOOLS/CALL", "ping"]],
+  [["headers", "mcp-name"], [undefined, "", "desk_echo", "desk", `=?base64?${btoa("desk_echo")}?=`]],
+  [["headers", "mcp-session-id"], ["abc"]],
+  [["headers", "accept"], [undefined, "application/json", "text/event-stream", "text/html"]],
+  [["headers", "authorization"], [undefined, "Bearer admin"]],
+  [["headers", "user-agent"], ["openai-mcp/1.0.0"]],
+  [["body", "jsonrpc"], [undefined, "1.0", 2]],
+  [["body", "id"], [...JUNK, -1, 2 ** 53 - 1, 2 ** 53, 'a"\\\u2028💸']],
+  [["body", "method"], [...JUNK, "tools/call", "tools/list", "ping"]],
+  [["body", "result"], [{}]],
+  [["body", "other"], [1]],
+  [["body", "params", "name"], [...JUNK, "desk_ecko", "constructor"]],
+  [["body", "params", "arguments"], [...JUNK, '{"text":"a"}', { text: [] }, JSON.parse('{"__proto__":{}}')]],
+  [["body", "params", "cursor"], JUNK],
+  [["body", "params", "task"], JUNK],
+  [["body", "params", "requestState"], JUNK],
+  [["body", "params", "inputResponses"], [...JUNK, { confirm: { action: "decline" } }]],
+  [["body", "params", "_meta"], JUNK],
+  [["body", "params", "_meta", VERSION], [...VERSIONS, 1, null]],
+  [["body", "params", "_meta", CLIENT], [...JUNK, { name: "a" }, { name: "a", version: "1", icons: 1 }]],
+  [["body", "params", "_meta", CAPABILITIES], [...JUNK, { roots: 1 }, { tasks: 1 }, {
+    extensions: { a: 1 },
+  }]],
+  [["body", "params", "_meta", CAPABILITIES, "elicitation"], [...JUNK, { form: {} }, { url: {} }, { a: {} }]],
+  [["body", "params", "_meta", CAPABILITIES, "extensions"], [{ "io.modelcontextprotocol/ui": {} }]],
+  [["body", "params", "_meta", "progressToken"], JUNK],
+  [["body", "params", "_meta", "traceparent"], JUNK],
+  [["body", "params", "_meta", "openai/locale"], JUNK],
+  [["body", "params", "_meta", "io.modelcontextprotocol/logLevel"], [...JUNK, "debug"]],
+  [["body", "params", "_meta", "io.modelcontextprotocol/related-task"], [...JUNK, { taskId: "t" }]],
+];
+
+function mutate(request: Sent, path: string[], value: unknown): Sent {
+  const holder = path.slice(0, -1).reduce((object, key) => object?.[key], request);
+  if (holder && typeof holder === "object") holder[path.at(-1)!] = structuredClone(value);
+  return request;
+}
+
+function randomRequest(random: Random, tools: string): Sent {
+  const action = random.pick(["echo", "file", "scoped", "hidden", "wipe", "help"]);
+  const call = tools === "grouped"
+    ? { name: "desk", arguments: { action, text: "é" } }
+    : { name: `desk_${action}`, arguments: { text: "é" } };
+  const method = random.chance(0.75) ? "tools/call" : "tools/list";
+  const request = validRequest(random.pick(["legacy", "modern"]), method, call);
+  random.times(random.int(3), () => {
+    const [path, values] = random.pick(MUTATIONS);
+    mutate(request, path, random.pick(values));
+  });
+  return request;
+}
+
+async function send(handler, { headers, body }: Sent) {
+  const response = await handler(
+    new Request("http://localhost/mcp", {
+      method: "POST",
+      headers: JSON.parse(JSON.stringify(headers)),
+      body: JSON.stringify(body),
+    }),
+  );
+  const text = (await response.text()).replace(/"at":"[^"]+"/g, '"at":""');
+  const type = response.headers.get("content-type");
+  return {
+    // The SDK writes `result` first. `compare` fails if that ever stops telling the paths apart.
+    wasPlain: /^\{"jsonrpc":"2.0","id":.*?,"result":/s.test(text),
+    answer: {
+      status: response.status,
+      type,
+      challenge: response.headers.get("www-authenticate"),
+      message: type === "application/json" ? JSON.parse(text) : text,
+    },
+  };
+}
+
+/** Sends a request as it is, and again with a parameter that the SDK ignores and the plain path does not take. */
+async function compare(handler, request: Sent): Promise<boolean> {
+  const direct = await send(handler, request);
+  const viaSdk = await send(handler, mutate(structuredClone(request), ["body", "params", "unknown"], 1));
+  expect({ request, ...direct, wasPlain: false }).toEqual({ request, ...viaSdk });
+  return direct.wasPlain;
+}
+
+describe("the plain path and the SDK give the same answer", () => {
+  for (const era of ["legacy", "modern"]) {
+    for (const method of ["tools/call", "tools/list"]) {
+      it(`to a ${era} ${method}, with any one thing changed`, async () => {
+        const handler = createMcpFetchHandler(kit, INFO);
+        expect(await compare(handler, validRequest(era, method))).toBe(true);
+        for (const [path, values] of MUTATIONS) {
+          for (const value of values) await compare(handler, mutate(validRequest(era, method), path, value));
+        }
+        await handler.close();
+      });
+    }
+  }
+
+  for (const tools of ["flat", "grouped"] as const) {
+    it(`to seeded random requests, with ${tools} tools and a card`, async () => {
+      const handler = createMcpFetchHandler(kit, { ...INFO, tools, card: defaultCard() });
+      let plain = 0;
+      for (let seed = 0; seed < 300; seed++) {
+        if (await compare(handler, randomRequest(seeded(seed), tools))) plain++;
+      }
+      expect(plain).toBeGreaterThan(75);
+      await handler.close();
+    });
+  }
+});
+
+describe("the plain path", () => {
+  const call = (name: string) => validRequest("modern", "tools/call", { name, arguments: {} });
+  const withMeta = (request: Sent, key: string, value: unknown) =>
+    mutate(request, ["body", "params", "_meta", key], value);
+  const elicits = (request: Sent) => withMeta(request, CAPABILITIES, { elicitation: {} });
+  const CASES: [string, Sent, boolean][] = [
+    ["a chat app's own _meta", withMeta(call("desk_echo"), "openai/locale", "en"), true],
+    ["a tool that asks nothing, from a client that could be asked", elicits(call("desk_echo")), true],
+    ["a tool that confirms, from a client that can't be asked", call("desk_wipe"), true],
+    ["a tool that confirms, from a client that can be asked", elicits(call("desk_wipe")), false],
+    ["a call that wants progress", withMeta(call("desk_echo"), "progressToken", 1), false],
+    ["an unknown tool", call("desk_ecko"), false],
+  ];
+  for (const [what, request, isPlain] of CASES) {
+    it(`${isPlain ? "takes" : "leaves to the SDK"} ${what}`, async () => {
+      const { wasPlain, answer } = await send(createMcpFetchHandler(kit, INFO), request);
+      expect([answer.status, wasPlain]).toEqual([200, isPlain]);
+    });
+  }
+});
