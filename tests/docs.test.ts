@@ -5,6 +5,7 @@ import { inRepo } from "./support/processes.ts";
 
 const inFolder = (folder: string) => readdirSync(inRepo(folder)).map((name) => inRepo(`${folder}/${name}`));
 const manual = ["tutorial", "guides", "reference"].flatMap((part) => inFolder(`docs/${part}`));
+const atRoot = ["README.md", "CHANGELOG.md", "CONTRIBUTING.md"].map((name) => inRepo(name));
 
 const proseOf = (page: string) => readFileSync(page, "utf8").replace(/^(`{3,})[^]*?^\1/gm, "");
 
@@ -21,7 +22,7 @@ function anchorsOf(page: string) {
 
 describe("the docs", () => {
   it("link only to files and headings that exist", () => {
-    const broken = [inRepo("README.md"), inRepo("CONTRIBUTING.md"), ...manual].flatMap((page) =>
+    const broken = [...atRoot, ...manual].flatMap((page) =>
       linksOf(page)
         .filter(({ file, anchor }) => !existsSync(file) || (anchor && !anchorsOf(file).includes(anchor)))
         .map(({ file, anchor }) => `${page} links to ${file}#${anchor}`)

@@ -1,7 +1,6 @@
-import { join, relative } from "node:path";
 import { race } from "@afford/chat-kit/testing";
 import { ChatKitError } from "@afford/chat-kit";
-import { type Child, inRepo, startServer } from "./processes.ts";
+import { type Child, startServer } from "./processes.ts";
 import { post } from "./servers.ts";
 
 export type Server = Awaited<ReturnType<ReturnType<typeof fleet>["start"]>>;
@@ -10,12 +9,8 @@ export type Server = Awaited<ReturnType<ReturnType<typeof fleet>["start"]>>;
 export function fleet() {
   const running: Child[] = [];
   return {
-    /** `root` is the folder of the package that the server runs on. */
-    async start(env: Record<string, string>, root = inRepo("")) {
-      const server = await startServer(
-        relative(inRepo(""), join(root, "tests/fixtures/sql-invoices-server.ts")),
-        env,
-      );
+    async start(env: Record<string, string>) {
+      const server = await startServer("tests/fixtures/sql-invoices-server.ts", env);
       running.push(server);
       return {
         ...server,

@@ -134,8 +134,7 @@ describe("the package", { concurrency: true }, () => {
       expect((await run(process.execPath, ["main.mjs"], { cwd })).stdout).toBe("42\n");
     });
 
-    // Version 0.1 installed commander for /cli and jose for /auth, so its programs still need them.
-    it("installs no package that version 0.1 did not", async () => {
+    it("installs only a few small packages", async () => {
       const { packages } = JSON.parse(await readFile(join(await bare(), "package-lock.json"), "utf8"));
       const names = Object.keys(packages).filter(Boolean).map((path) => path.replace("node_modules/", ""));
       expect(names.sort()).toEqual([PACKAGE.name, ...CORE_PACKAGES, "commander", "jose"].sort());
@@ -273,10 +272,10 @@ describe("the package", { concurrency: true }, () => {
       );
     });
 
-    it("holds the built library, its README and its licence, and nothing else", async () => {
+    it("holds the built library, its README, its changelog and its licence, and nothing else", async () => {
       const { files } = await packed();
       expect(files.filter((path) => !/^dist\/(src\/.+|\w+)\.(js|d\.ts)$/.test(path)).sort())
-        .toEqual(["LICENSE", "README.md", "package.json"]);
+        .toEqual(["CHANGELOG.md", "LICENSE", "README.md", "package.json"]);
     });
 
     it("passes publint", async () => {

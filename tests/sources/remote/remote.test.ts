@@ -4,7 +4,9 @@ import { describeEnvelope, manifestOf } from "@afford/chat-kit";
 import { connectKit, createRemoteKit, httpKitCall } from "@afford/chat-kit/remote";
 import { ADA, invoices, SECRET } from "../../fixtures/invoices.ts";
 import { refusal } from "../../support/promises.ts";
-import { bearer, serve, serveKit } from "../../support/servers.ts";
+import { bearer, post, serve, serveKit } from "../../support/servers.ts";
+import { serveEdge } from "../../support/surfaces.ts";
+import { toolCall } from "../../support/wire.ts";
 
 const { kit: owner } = invoices();
 const manifest = manifestOf(owner);
@@ -128,5 +130,23 @@ describe("a remote kit", () => {
       "UNAUTHENTICATED",
       manifest,
     ]);
+  });
+});
+
+describe("an edge", () => {
+  it("replays an idempotency key, whether it is an MCP argument or an HTTP header", async () => {
+    const edge = await serveEdge(invoices().kit);
+    const input = { payee: "Acme", cents: 5 };
+    try {
+      const call = toolCall("invoice_create", { ...input, idempotency_key: "k" });
+      const { result } = await (await post(edge.mcp, call, bearer("ada"))).json();
+      const repeat = await post(`${edge.api}/invoice_create`, input, {
+        ...bearer("ada"),
+        "idempotency-key": "k",
+      });
+      expect(await repeat.json()).toMatchObject({ id: result.structuredContent.id, replayed: true });
+    } finally {
+      await edge.close();
+    }
   });
 });
