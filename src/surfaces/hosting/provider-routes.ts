@@ -7,9 +7,6 @@ import { type Incoming, mediaType, type Reply, replyOf } from "./exchange.ts";
 /** Returns the provider's reply, or undefined if the provider does not handle the request. */
 export type ProviderRoutes = (incoming: Incoming) => Promise<Reply | undefined>;
 
-/** What a provider does with a path that is not its own. */
-type OnUnknownPath = "declines" | "returns 404" | "handles every path";
-
 /** Whether a request is for a document that a client reads before it signs in. */
 export function isWellKnown(path: string): boolean {
   return path.startsWith("/.well-known/");
@@ -18,42 +15,16 @@ export function isWellKnown(path: string): boolean {
 /** A provider's `routes`, for any adapter. Undefined if it has none. */
 export function providerRoutes(provider: AuthProvider | undefined): ProviderRoutes | undefined {
   if (!provider?.routes) return undefined;
-  let probing: Promise<OnUnknownPath> | undefined;
-
   return async (incoming) => {
-    if (isWellKnown(incoming.path)) {
-      const response = await provider.routes!(withBody(incoming));
-      return response && await replyOf(response);
-    }
     let request: Request;
     try {
       request = withBody(incoming);
     } catch {
       return undefined; // it can't be expressed as a Request, so the provider can't serve it
     }
-    const onUnknownPath = await (probing ??= probe(provider, request));
-    if (onUnknownPath === "handles every path") return undefined;
     const response = await provider.routes!(request);
-    if (response && !(response.status === 404 && onUnknownPath === "returns 404")) {
-      return await replyOf(response);
-    }
-    await response?.body?.cancel();
+    return response && await replyOf(response);
   };
-}
-
-/**
- * Version 0.1 called `routes` only for paths under `/.well-known/`, so a provider may respond without
- * checking the path. Such a provider must not take over the app's pages. This detects it by requesting a path
- * that nobody serves.
- */
-async function probe(provider: AuthProvider, { url }: Request): Promise<OnUnknownPath> {
-  try {
-    const response = await provider.routes!(new Request(new URL("/chat-kit-no-such-path", url)));
-    await response?.body?.cancel();
-    return !response ? "declines" : response.status === 404 ? "returns 404" : "handles every path";
-  } catch {
-    return "handles every path";
-  }
 }
 
 /** The body is read only if the provider reads it, so a request that it leaves to others is still whole. */

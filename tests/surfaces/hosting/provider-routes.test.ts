@@ -1,10 +1,11 @@
+import { ChatKitError } from "@afford/chat-kit";
 import { createMcpFetchHandler } from "@afford/chat-kit/mcp";
 import { describe, expect, it } from "#testing";
 import express from "express";
 import { createDesk } from "../../fixtures/desk.ts";
 import { onExpress, onFetch, using } from "../../support/mounts.ts";
 import { INFO, post } from "../../support/servers.ts";
-import { toolCall } from "../../support/wire.ts";
+import { read, toolCall } from "../../support/wire.ts";
 
 const COOKIES = ["session=1; Expires=Wed, 01 Jan 2098 00:00:00 GMT", "state=2; HttpOnly"];
 const FORM = "grant_type=code&resource=a&resource=b&name=%C3%A9+%26";
@@ -64,29 +65,33 @@ describe("an auth provider's routes", () => {
     });
   });
 
-  const manners = {
-    "leaves other paths alone": routes,
-    "answers 404 to other paths": async (request) =>
-      await routes(request) ?? new Response("None", { status: 404 }),
-    "answers without a look at the path": () => Response.json({ resource: "metadata" }),
-    "throws on other paths": async (request) => await routes(request) ?? JSON.parse("{"),
-  };
-  for (const [manner, routes] of Object.entries(manners)) {
-    it(`take neither the app's requests nor MCP's, where the provider ${manner}`, async () => {
-      await using(onExpress({ after: echoing })(providerWith(routes)), async ({ url }) => {
-        expect(await (await post(`${url}/page`, "whole")).text()).toBe("app: whole");
-        expect((await fetch(`${url}/.well-known/echo`)).status).toBe(200);
+  it("take neither the app's requests nor MCP's", async () => {
+    await using(onExpress({ after: echoing })(providerWith(routes)), async ({ url }) => {
+      expect(await (await post(`${url}/page`, "whole")).text()).toBe("app: whole");
+    });
+    const handler = createMcpFetchHandler(createDesk().kit, { ...INFO, ...providerWith(routes) });
+    const body = JSON.stringify(toolCall("write", { note: "a" }));
+    const response = await handler(
+      new Request("http://localhost/", {
+        method: "POST",
+        body,
+        headers: { "content-type": "application/json" },
+      }),
+    );
+    expect((await response.json()).result.structuredContent.data.note).toBe("a");
+  });
+
+  for (const [where, mount] of Object.entries({ Express: onExpress(), "the fetch handlers": onFetch })) {
+    it(`fail only the request for which they throw, on ${where}`, () => {
+      let calls = 0;
+      const downOnce = (request: Request) =>
+        ++calls === 1
+          ? Promise.reject(new ChatKitError("UNAVAILABLE", "The database is down"))
+          : routes(request);
+      return using(mount(providerWith(downOnce)), async ({ url }) => {
+        const status = async () => (await read(fetch(`${url}/oauth/echo`))).status;
+        expect([await status(), await status()]).toEqual([503, 200]);
       });
-      const handler = createMcpFetchHandler(createDesk().kit, { ...INFO, ...providerWith(routes) });
-      const body = JSON.stringify(toolCall("write", { note: "a" }));
-      const response = await handler(
-        new Request("http://localhost/", {
-          method: "POST",
-          body,
-          headers: { "content-type": "application/json" },
-        }),
-      );
-      expect((await response.json()).result.structuredContent.data.note).toBe("a");
     });
   }
 });
