@@ -57,13 +57,10 @@ export function parseErrorText(
   };
 }
 
-/**
- * Gives a missing argument's issue its `code` and `expected`, from its message. An issue lacks them when it was
- * read from text, or when it comes from a 0.1 kit.
- */
-export function completeIssue(issue: Issue): Issue {
-  const wanted = !issue.code && /^required, expected (.{1,400})$/.exec(issue.message)?.[1];
-  return wanted ? { ...issue, code: "required", expected: parseExpected(wanted) } : issue;
+/** Reads an issue. A missing argument's `code` and `expected` come from its message. */
+function parseIssue(path: string, message: string): Issue {
+  const wanted = /^required, expected (.{1,400})$/.exec(message)?.[1];
+  return wanted ? { path, message, code: "required", expected: parseExpected(wanted) } : { path, message };
 }
 
 function parseExpected(words: string): Issue["expected"] {
@@ -79,7 +76,7 @@ function parseExpected(words: string): Issue["expected"] {
 function parseIssues(summary: string): Issue[] {
   return summary.split("; ").flatMap((issue) => {
     const [, path, message] = /^([\w.-]+): (.*)/s.exec(issue) ?? [];
-    return path ? completeIssue({ path, message }) : [];
+    return path ? parseIssue(path, message) : [];
   });
 }
 

@@ -35,14 +35,7 @@ export function toolOf(info: GroupInfo, card: Fragment | undefined, hasOutputSch
         ...!!$defs && { $defs },
       } as Tool["outputSchema"],
     },
-    // Behind an edge, an owner on version 0.1 leaves out hints that ChatGPT requires.
-    annotations: {
-      readOnlyHint: false,
-      destructiveHint: !annotations?.readOnlyHint,
-      idempotentHint: !!annotations?.readOnlyHint,
-      openWorldHint: true,
-      ...annotations,
-    },
+    annotations,
     ...security,
     ...(ui || security) && { _meta: { ...ui, ...security } },
   };

@@ -1,12 +1,12 @@
-import { AUTO_KEY, type CapabilityInfo } from "../../contract/kit.ts";
+import { AUTO_KEY } from "../../contract/kit.ts";
 import type { Action, CallResult } from "../../contract/wire.ts";
-import { issuesOf, type Outcome, outcomeOf } from "./outcome.ts";
+import { type Outcome, outcomeOf } from "./outcome.ts";
 import type { Transport } from "./state.ts";
 
 /** Sends a card's writes, each with an idempotency key. */
 export interface KeyedWrites {
   /** Sends a write. A write that has not succeeded keeps its key when it is tried again. */
-  send(call: Action, info?: CapabilityInfo): Promise<Outcome>;
+  send(call: Action): Promise<Outcome>;
   /** Must be called with each result that the card shows. */
   shown(result: CallResult | undefined): void;
 }
@@ -33,23 +33,14 @@ export function keyedWrites(transport: Transport): KeyedWrites {
     return pending.get(name)!.key;
   }
 
-  async function send(call: Action, info?: CapabilityInfo): Promise<Outcome> {
+  async function send(call: Action): Promise<Outcome> {
     // The action that confirms a write already has its key.
     const given = call.args.idempotency_key ?? call.args[AUTO_KEY];
     const key = given ?? keyFor(call);
-    const withKey = (advertised: unknown): Promise<Outcome> =>
-      outcomeOf(transport, {
-        ...call,
-        args: { ...call.args, [AUTO_KEY]: key, ...!!advertised && { idempotency_key: key } },
-      });
-
-    // A version 0.1 kit ignores `AUTO_KEY`. It accepts only `idempotency_key`, if it advertises or requires
-    // that.
-    let outcome =
-      await (given ? outcomeOf(transport, call) : withKey(info?.input_schema.properties?.idempotency_key));
-    if (!info && !given && issuesOf(outcome.error).some(({ path }) => path === "idempotency_key")) {
-      outcome = await withKey(true);
-    }
+    const outcome = await outcomeOf(
+      transport,
+      given ? call : { ...call, args: { ...call.args, [AUTO_KEY]: key } },
+    );
     for (const [name, write] of pending) if (outcome.result && write.key === key) pending.delete(name);
     return outcome;
   }

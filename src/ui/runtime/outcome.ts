@@ -1,6 +1,5 @@
 import { fieldsOf } from "../../base/objects.ts";
 import { type ErrorBody, isErrorBody } from "../../contract/error.ts";
-import { completeIssue } from "../../contract/parse-text.ts";
 import type { Action, CallResult, Envelope, ListEnvelope } from "../../contract/wire.ts";
 import type { Issue } from "../../schema/issues.ts";
 import type { Transport } from "./state.ts";
@@ -89,7 +88,5 @@ export function isStale({ code, details, allowed_next_actions }: Refusal): boole
 /** The problems with each argument, if the refusal lists them. */
 export function issuesOf(error: Refusal | undefined): Issue[] {
   const issues = error?.code === "INVALID_INPUT" && error.details?.issues;
-  return Array.isArray(issues)
-    ? issues.filter((issue) => typeof issue?.path === "string").map(completeIssue)
-    : [];
+  return Array.isArray(issues) ? issues.filter((issue) => typeof issue?.path === "string") : [];
 }

@@ -125,8 +125,7 @@ export function createPageStore(transport: Transport): PageStore {
     set({ pending: action, awaited: undefined });
     const call = { ...action, args: { ...action.args, ...input } };
     const isWrite = reads.isWrite(call);
-    let outcome =
-      await (isWrite ? keyed.send(call, reads.capabilityOf(call)) : readOutcomeOf(transport, call));
+    let outcome = await (isWrite ? keyed.send(call) : readOutcomeOf(transport, call));
     if (fallback && outcome.error?.code === "FORBIDDEN") outcome = { result: fallback };
     const { result, error } = outcome;
 

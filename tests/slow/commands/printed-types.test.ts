@@ -7,7 +7,6 @@ import { afterAll, beforeAll, describe, expect, it } from "../../support/bdd.ts"
 import { inRepo } from "../../support/processes.ts";
 import { INFO, serve } from "../../support/servers.ts";
 import { NODE24, run } from "../support/programs.ts";
-import { releasedFile } from "../support/release.ts";
 
 const TEXT = `*/ export const pasted = 1; /* "'\`\${x}\\ \x1b[2J\r\x9b\u2028\u202e\n@ts-expect-error`;
 const CODE = "string; export const pasted = 1";
@@ -67,7 +66,6 @@ describe("the printed types", () => {
       if (capabilities) response.end(JSON.stringify({ version: 1, capabilities }));
       else app(request, response);
     });
-    manifests.set("released", JSON.parse(await releasedFile("tests/contract/manifest.json")).capabilities);
     manifests.set("odd", oddCapabilities(url));
 
     await Promise.all(["served", ...manifests.keys()].map(async (name) => {
@@ -109,6 +107,6 @@ describe("the printed types", () => {
     expect(printed.odd.stderr.match(/^warning: the data of "broken\d" is typed as unknown: /gm)).toHaveLength(
       7,
     );
-    expect(printed.served.stderr + printed.released.stderr).toBe("");
+    expect(printed.served.stderr).toBe("");
   });
 });

@@ -154,7 +154,7 @@ describe("an error's text", () => {
     "choice of numbers": z.literal([1, 2]),
   };
   for (const [name, field] of Object.entries(inputs)) {
-    it(`says what a missing ${name} takes, as does an issue of a 0.1 kit`, async () => {
+    it(`says what a missing ${name} takes`, async () => {
       const input = z.object({ field });
       const ask = defineCapability({
         name: "ask",
@@ -166,10 +166,8 @@ describe("an error's text", () => {
       const kit = createKit({ capabilities: [ask], ctx: null, principal: () => "me" });
       const { error } = (await refusal(kit.call("ask", {}))).toJSON();
       const { issues } = error.details;
-      const old = { ...error, details: { issues: issues.map(({ path, message }) => ({ path, message })) } };
       expect(issues).toMatchObject([{ code: "required" }]);
       expect(issuesOf(readErrorText(describeError(error), CALL, noManifest))).toEqual(issues);
-      expect(issuesOf(old)).toEqual(issues);
     });
   }
 });
