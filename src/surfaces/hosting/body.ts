@@ -29,11 +29,6 @@ export function wrongType(): ChatKitError {
   return refusal("body_media_type", "Send the body as JSON in UTF-8, with Content-Type: application/json");
 }
 
-/** The refusal of a message whose bytes are not UTF-8. */
-export function notUtf8(): ChatKitError {
-  return notJson("The message is not valid UTF-8: send JSON in UTF-8, without compression");
-}
-
 /** The refusal of a body that is still compressed. */
 export function compressed(encoding: string): ChatKitError {
   const message = `Cannot read a body with Content-Encoding ${quote(encoding)}: send it without compression`;
@@ -53,7 +48,7 @@ export function decodeUtf8(bytes: Uint8Array): string {
   try {
     return UTF8.decode(bytes);
   } catch {
-    throw notUtf8();
+    throw notJson("The message is not valid UTF-8: send JSON in UTF-8, without compression");
   }
 }
 

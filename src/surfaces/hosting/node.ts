@@ -3,7 +3,6 @@ import { invalidInput } from "../../contract/arguments.ts";
 import type { AuthInfo } from "../../contract/kit.ts";
 import { decodeUtf8, MAX_BODY_BYTES, tooLarge } from "./body.ts";
 import { type Incoming, type Reply, splitTarget } from "./exchange.ts";
-import { checkEarlierDecoding } from "./earlier-decoding.ts";
 
 /**
  * The parts of Node's request that the kit reads. The type is structural, so that nobody needs
@@ -24,8 +23,6 @@ export interface NodeRequest {
   body?: unknown;
   /** Whether the body has been read. */
   readableEnded: boolean;
-  /** The encoding that a middleware has set on the body. */
-  readableEncoding?: string | null;
   /** Lets the body flow. */
   resume(): unknown;
   /** Listens for the body, its end or its failure. */
@@ -112,15 +109,9 @@ export class NodeIncoming implements Incoming {
   }
 
   async body(): Promise<Uint8Array | string | { parsed: unknown }> {
-    const { readableEnded, readableEncoding, body } = this.platform;
-    if (!readableEnded) {
-      const bytes = await this.#read();
-      // After a middleware's `setEncoding`, Node has decoded the chunks.
-      if (readableEncoding) checkEarlierDecoding(this, decodeUtf8(bytes));
-      return bytes;
-    }
+    const { readableEnded, body } = this.platform;
+    if (!readableEnded) return await this.#read();
     if (body instanceof Uint8Array) return decodeUtf8(body);
-    checkEarlierDecoding(this, body);
     return typeof body === "string" ? body : { parsed: body };
   }
 

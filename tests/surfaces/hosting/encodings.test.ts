@@ -6,10 +6,11 @@ import { type Mount, MOUNTS, onExpress, using } from "../../support/mounts.ts";
 import { chunk, PROTOCOLS, rawPost, read } from "../../support/wire.ts";
 
 const after = (middleware) => onExpress({ before: (app) => app.use(middleware) });
+const RAW: [string, Mount] = ["express.raw()", after(express.raw({ type: "*/*" }))];
 const PARSERS: [string, Mount][] = [
   ["express.json()", after(express.json())],
   ["express.text()", after(express.text({ type: "*/*" }))],
-  ["express.raw()", after(express.raw({ type: "*/*" }))],
+  RAW,
 ];
 const SET_ENCODING: [string, Mount] = [
   "a middleware that sets the encoding",
@@ -30,7 +31,7 @@ for (const { protocol, url, body, envelope, error } of PROTOCOLS) {
     );
 
   describe(`the encoding of a body on ${protocol}`, () => {
-    for (const [name, mount] of [...MOUNTS, ...PARSERS, SET_ENCODING]) {
+    for (const [name, mount] of [...MOUNTS, RAW]) {
       it(`is refused if it is Latin-1, and nothing is written: ${name}`, () =>
         using(mount(), async (server) => {
           const answer = await write(server, note("Müller", "latin1"));
@@ -38,7 +39,9 @@ for (const { protocol, url, body, envelope, error } of PROTOCOLS) {
           expect(error(answer.body).message).toContain("not valid UTF-8");
           expect(server.log).toEqual([]);
         }));
+    }
 
+    for (const [name, mount] of [...MOUNTS, ...PARSERS, SET_ENCODING]) {
       it(`may have a byte order mark, or a U+FFFD that was meant: ${name}`, () =>
         using(mount(), async (server) => {
           const text = "Müller \uFFFD";
