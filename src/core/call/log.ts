@@ -1,6 +1,4 @@
 import { toJson } from "../../base/json.ts";
-import { fieldsOf } from "../../base/objects.ts";
-import { stdoutUse } from "../../base/stdout.ts";
 import { detached } from "./hooks.ts";
 
 /** The severity of a log line. */
@@ -28,7 +26,7 @@ export function createLog(
     detached(() => {
       // An error's message and stack would be lost in a spread. `err` is pino's name for it.
       const fields = { ...given instanceof Error ? { err: given } : given, ...call };
-      return logger ? offStdout(logger)[level](fields, message) : writeToStderr(level, fields, message);
+      return logger ? logger[level](fields, message) : writeToStderr(level, fields, message);
     }, onFailure);
   return { debug: at("debug"), info: at("info"), warn: at("warn"), error: at("error") };
 }
@@ -50,20 +48,4 @@ function loggable(value: unknown, depth = 0): unknown {
   } catch {
     return "[not JSON]";
   }
-}
-
-/**
- * By default pino writes straight to file descriptor 1, past the `process.stdout` that a stdio server diverts.
- * Such a logger gets a child that writes to stderr, through the symbol that pino has for integrations.
- */
-function offStdout(logger: Logger): Logger {
-  if (!stdoutUse.isReserved) return logger;
-  for (let owner = logger; owner; owner = Object.getPrototypeOf(owner)) {
-    const key = Object.getOwnPropertySymbols(owner).find(({ description }) => description === "pino.stream");
-    if (!key) continue;
-    const stderr = { write: (line: string) => console.error(line.trimEnd()) };
-    const isOnStdout = fieldsOf(Reflect.get(owner, key)).fd === 1;
-    return isOnStdout ? Object.create(logger, { [key]: { value: stderr } }) : logger;
-  }
-  return logger;
 }

@@ -1,5 +1,4 @@
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
-import { stdoutUse } from "../../base/stdout.ts";
 import type { AuthInfo, Kit } from "../../contract/kit.ts";
 import { createDrain, type ShutdownOptions } from "../hosting/drain.ts";
 import type { OwnConnection } from "./install.ts";
@@ -61,7 +60,6 @@ export function serveKitStdio(source: Kit, options: McpStdioOptions): void {
 function takeStdout(): (line: string) => Promise<void> {
   const { stdout, stderr } = process;
   const write = stdout.write.bind(stdout);
-  stdoutUse.isReserved = true;
   stdout.write = stderr.write.bind(stderr);
   // Deno's and Bun's consoles don't write through `process.stdout`, so the console is redirected too.
   // `node:console` is not imported, because Workers load this file and may not have that module.

@@ -53,9 +53,8 @@ describe("a stdio server that logs", () => {
     });
   });
 
-  it("moves a pino logger from stdout to stderr with its settings, and leaves another destination alone", () => {
-    expect(logged("by pino")).toMatchObject({ part: "kit", password: "[Redacted]", capability: "note" });
-    expect(server.output.stderr).toMatch(/to its own stream: .*"msg":"by file/);
+  it("logs through a pino logger on stderr, and moves the console there", () => {
+    expect(logged("by pino")).toMatchObject({ capability: "note", pid: server.process.pid });
     expect(server.output.stderr).toContain("failure by console");
   });
 });
