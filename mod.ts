@@ -43,7 +43,7 @@ export type {
   ListEnvelope,
   Progress,
 } from "./src/contract/wire.ts";
-export { ChatKitError, type ErrorBody, type ErrorCode } from "./src/contract/error.ts";
+export { ChatKitError, type ErrorBody, type ErrorCode, type ErrorKind } from "./src/contract/error.ts";
 export { describeEnvelope } from "./src/contract/describe.ts";
 export { type KitManifest, manifestOf } from "./src/contract/manifest.ts";
 

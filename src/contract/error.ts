@@ -21,6 +21,36 @@ export type KnownErrorCode =
 /** Why a call was refused or failed, in capitals. */
 export type ErrorCode = OpenSet<KnownErrorCode>;
 
+/** The kinds that the kit itself uses. */
+export type KnownErrorKind =
+  | "body_too_large"
+  | "body_too_deep"
+  | "body_not_json"
+  | "body_media_type"
+  | "http_method"
+  | "invalid_token"
+  | "insufficient_scope"
+  | "guard"
+  | "declined"
+  | "cancelled"
+  | "not_approved"
+  | "chat_app"
+  | "stale_version"
+  | "busy"
+  | "key_reused"
+  | "changed"
+  | "not_needed"
+  | "ledger"
+  | "scheduler"
+  | "aborted"
+  | "lease_lost"
+  | "issuer_unavailable"
+  | "no_answer"
+  | "proxy";
+
+/** A more specific name for an error's cause than its code, in lower case. */
+export type ErrorKind = OpenSet<KnownErrorKind>;
+
 /** What an error may carry to the caller, beside its code and message. */
 export interface ErrorFields {
   /** Facts that a program can act on. */
@@ -28,7 +58,7 @@ export interface ErrorFields {
   /** What the caller may do instead. */
   allowed_next_actions?: Action[];
   /** A more specific name for the cause than the code. */
-  kind?: string;
+  kind?: ErrorKind;
   /** The author's own JSON. */
   context?: Record<string, unknown>;
 }
@@ -61,7 +91,7 @@ export class ChatKitError extends Error {
   /** What the caller may do instead. */
   declare readonly allowed_next_actions?: Action[];
   /** A more specific name for the cause than the code. */
-  declare readonly kind?: string;
+  declare readonly kind?: ErrorKind;
   /** The author's own JSON. */
   declare readonly context?: Record<string, unknown>;
   #unknownFields: object | undefined;

@@ -17,6 +17,7 @@ export async function serveSkills(skills: Record<string, Record<string, string>>
     /** Changes the list as it goes on the wire, past the SDK's checks. */
     alterList: (_entries): unknown => undefined,
     beforeRead: (_path: string): unknown => undefined,
+    needsToken: false,
     /** The `Authorization` of each request. */
     tokens: new Set<string | undefined>(),
   };
@@ -47,6 +48,7 @@ export async function serveSkills(skills: Record<string, Record<string, string>>
   const server = await serve(async (request, response) => {
     state.tokens.add(request.headers.authorization);
     const { method, headers } = request;
+    if (state.needsToken && !headers.authorization) return void response.writeHead(401).end();
     const reply = await handler.fetch(
       new Request("http://localhost/", { method, headers, body: await text(request) || undefined }),
     );

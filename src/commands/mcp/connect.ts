@@ -30,8 +30,8 @@ export interface Connection {
 export class ConnectError extends Error {
   readonly exitCode: number;
 
-  constructor(message: string, exitCode: number = EXIT.usage) {
-    super(message);
+  constructor(message: string, exitCode: number = EXIT.usage, cause?: unknown) {
+    super(message, { cause });
     this.exitCode = exitCode;
   }
 }
@@ -73,7 +73,11 @@ async function overHttp(
     return { client, explain, close: () => transport.close() };
   } catch (error) {
     await transport.close();
-    throw new ConnectError(`Cannot connect to ${url.origin}${url.pathname}: ${explain(error)}`, EXIT.refused);
+    throw new ConnectError(
+      `Cannot connect to ${url.origin}${url.pathname}: ${explain(error)}`,
+      EXIT.refused,
+      error,
+    );
   }
 }
 

@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
+import { SdkHttpError } from "@modelcontextprotocol/client";
 import { quote } from "../../base/text.ts";
 import type { Terminal } from "../../surfaces/cli/terminal.ts";
 import type { Skill } from "../../contract/skill.ts";
@@ -46,7 +47,7 @@ async function withServer<T>(
   try {
     return await use({ source: skillsOn(client), server: origin + pathname.replace(/\/$/, ""), explain });
   } catch (error) {
-    throw new Error(explain(error));
+    throw new Error(explain(error), { cause: error });
   } finally {
     await close();
   }
@@ -107,11 +108,11 @@ export async function findOutdated(
       terminal,
       ({ source, server }) => outdated(source, { dir: flags.dir, server }, report),
     );
-    await (credentials ? check : check.catch(({ message }) =>
+    await (credentials ? check : check.catch(({ message, cause }) =>
       report({
         name: one,
         status: "refused",
-        note: /HTTP 40[13]/.test(message)
+        note: cause instanceof SdkHttpError && [401, 403].includes(cause.status)
           ? `${message}. A token is sent only to an address that you give`
           : message,
       })

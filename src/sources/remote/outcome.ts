@@ -3,15 +3,11 @@ import { type CallResult, isCallResult } from "../../contract/wire.ts";
 
 /** The error after which a write may or may not have been made. */
 export function outcomeUnknown(message: string, cause?: unknown, details?: object): ChatKitError {
-  return new ChatKitError("INTERNAL", message, { details: { ...details, outcome: "unknown" }, cause });
-}
-
-/**
- * Whether an error came from the connection, and not from the owner. Such a message is written for
- * developers.
- */
-export function isConnectionError({ message }: { message: string }): boolean {
-  return message.startsWith("Remote kit ");
+  return new ChatKitError("INTERNAL", message, {
+    kind: "no_answer",
+    details: { ...details, outcome: "unknown" },
+    cause,
+  });
 }
 
 /** Returns the owner's response if it is an envelope, and throws otherwise. */

@@ -101,5 +101,6 @@ async function exchange(
   throw new ChatKitError(
     CODE_BY_STATUS.get(status) ?? "INTERNAL",
     status < 400 ? `${message}, a redirect, which is not followed` : message,
+    { kind: "proxy" },
   );
 }

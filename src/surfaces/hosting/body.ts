@@ -1,5 +1,5 @@
 import { quote } from "../../base/text.ts";
-import { ChatKitError } from "../../contract/error.ts";
+import { ChatKitError, type KnownErrorKind } from "../../contract/error.ts";
 import { MAX_DEPTH } from "../../schema/walk.ts";
 import { type Incoming, mediaType } from "./exchange.ts";
 import { foreignOrigin } from "./origins.ts";
@@ -10,7 +10,7 @@ export const MAX_BODY_BYTES = 4 * 1024 * 1024;
 // A batch, a message and its params wrap MCP arguments. The pipeline applies the exact limit.
 const MAX_BODY_DEPTH = MAX_DEPTH + 3;
 
-function refusal(kind: string, message: string): ChatKitError {
+function refusal(kind: KnownErrorKind, message: string): ChatKitError {
   return new ChatKitError("INVALID_INPUT", message, { kind, details: { issues: [{ path: "", message }] } });
 }
 

@@ -285,6 +285,14 @@ describe("chat-kit skills", () => {
     expect([...server.tokens]).toEqual([undefined]);
   });
 
+  it("says that it sent no token, where an address from the lock file asks for one", async () => {
+    const { server, inDir } = await synced();
+    server.needsToken = true;
+    expect((await inDir("outdated"))[1]).toMatch(
+      /HTTP 401.*A token is sent only to an address that you give$/,
+    );
+  });
+
   it("opens a lock file of format 1, and changes nothing under one that it can't read", async () => {
     const dir = folderOf(
       Object.fromEntries(

@@ -82,7 +82,8 @@ describe("a remote kit", () => {
       for (const body of [`<h1>${SECRET}</h1>`, { error: { code: 7, message: SECRET } }]) {
         const { outcome, requests } = await against(answering(Number(status), body));
         expect([outcome.code, requests.length]).toEqual([code, 1]);
-        expect(outcome.details?.outcome).toBe(["502", "200"].includes(status) ? "unknown" : undefined);
+        expect([outcome.kind, outcome.details?.outcome])
+          .toEqual(["502", "200"].includes(status) ? ["no_answer", "unknown"] : ["proxy", undefined]);
         expect(JSON.stringify(outcome)).not.toContain(SECRET);
       }
     });
@@ -99,6 +100,7 @@ describe("a remote kit", () => {
       expect((await against(stall, { timeoutMs: 50 })).outcome)
         .toEqual({
           code: "INTERNAL",
+          kind: "no_answer",
           message: "Remote kit call timed out after 50ms",
           details: { outcome: "unknown" },
         });

@@ -1,13 +1,13 @@
+import type { ErrorKind } from "../../../contract/error.ts";
 import { issuesOf, type Refusal } from "../../runtime/outcome.ts";
 import { humanize } from "../../runtime/wording.ts";
-import { isConnectionError } from "../../../sources/remote/outcome.ts";
 import { ENGLISH, type MessageName } from "../messages.ts";
 import { card, say } from "./context.ts";
 import { type Content, h } from "./dom.ts";
 import { Value } from "./values/value.tsx";
 import { entitlementEntry, viewOf } from "./values/view.ts";
 
-const REWORDED_KINDS: Record<string, MessageName | undefined> = {
+const REWORDED_KINDS: Partial<Record<ErrorKind, MessageName>> = {
   declined: "declined",
   cancelled: "cancelled",
   stale_version: "staleRecord",
@@ -73,7 +73,6 @@ function linesOf(error: Refusal): string[] {
   if (issues.length) return issues;
   const reworded = REWORDED_KINDS[error.kind ?? ""];
   if (reworded) return [say(reworded)];
-  if (isConnectionError(error)) return [say(error.code === "INTERNAL" ? "noResponse" : "serverRefused")];
   return [error.message.replace(/(?<![\w"])[a-z\d]+(_[a-z\d]+)+(?![\w"])/g, (name) => {
     const title = card.transport.list().find((info) => info.name === name)?.title;
     return title ? `“${title}”` : name;
