@@ -3,21 +3,7 @@ import { describeEnvelope } from "../../contract/describe.ts";
 import { outlineOf, replaceOutline } from "../../contract/outline.ts";
 import type { CallResult } from "../../contract/wire.ts";
 
-/**
- * How many characters are cached, so that a copy of a result finds its text. The latest text is kept whatever
- * its size.
- */
-const MAX_CHARACTERS = 4_000_000;
-
-/** The texts that an owner sent with its results. */
-export interface OwnerTexts {
-  /** Keeps the text of a result, unless it is the default one. */
-  remember(result: CallResult, text: string): void;
-  /** The owner's text for a result or a copy of it. It is the default text if the data has changed. */
-  describe(result: CallResult): string;
-}
-
-interface Entry {
+interface OwnerText {
   /** What the text was written from. */
   content: string;
   /** The outline that the result had when it arrived, without data. */
@@ -25,42 +11,28 @@ interface Entry {
   text: string;
 }
 
-/** Finds a text by the result's content, since a wrapper may copy a result or change it in place. */
-export function createOwnerTexts(): OwnerTexts {
-  // The key is the content itself. With a hash, a collision would show one record's text for another.
-  const recent = new Map<string, Entry>();
-  // A result that was not copied keeps its text for as long as it lives.
-  const originals = new WeakMap<CallResult, Entry>();
-  let characters = 0;
+// A field would show in logs and comparisons, with data that a wrapper has redacted since.
+const texts = new WeakMap<object, OwnerText>();
 
-  function forget({ content, outline, text }: Entry): void {
-    recent.delete(content);
-    characters -= content.length + outline.length + text.length;
-  }
+/** Attaches the owner's text to a result, for as long as the result lives. */
+export function attachText(result: CallResult, text: string): void {
+  if (text === describeEnvelope(result)) return;
+  const attached = { content: contentOf(result), outline: JSON.stringify(outlineOf(result)), text };
+  for (const part of partsOf(result)) texts.set(part, attached);
+}
 
-  return {
-    remember(result, text): void {
-      if (text === describeEnvelope(result)) return;
-      const [content, outline] = [contentOf(result), JSON.stringify(outlineOf(result))];
-      const entry = { content, outline, text };
-      if (recent.has(content)) forget(recent.get(content)!);
-      characters += content.length + outline.length + text.length;
-      for (const oldest of recent.values()) {
-        if (characters <= MAX_CHARACTERS) break;
-        forget(oldest);
-      }
-      recent.set(content, entry);
-      originals.set(result, entry);
-    },
-    describe(result): string {
-      const content = recent.size ? contentOf(result) : "";
-      const entry = originals.get(result) ?? recent.get(content);
-      if (entry?.content !== content) return describeEnvelope(result);
-      return entry.outline === JSON.stringify(outlineOf(result))
-        ? entry.text
-        : updateOutline(entry.text, result);
-    },
-  };
+/** The owner's text for a result or a shallow copy of it. It is the default text if the data has changed. */
+export function textOf(result: CallResult): string {
+  const attached = partsOf(result).map((part) => texts.get(part)).find(Boolean);
+  if (!attached || attached.content !== contentOf(result)) return describeEnvelope(result);
+  const { outline, text } = attached;
+  return outline === JSON.stringify(outlineOf(result)) ? text : updateOutline(text, result);
+}
+
+/** The result, and the objects that a shallow copy of it shares. */
+function partsOf(result: CallResult): object[] {
+  const data = "items" in result ? result.items[0]?.data : result.data;
+  return [result, result.allowed_next_actions, ...data && typeof data === "object" ? [data] : []];
 }
 
 function contentOf(result: CallResult): string {

@@ -4,7 +4,7 @@ import type { AuthInfo, CallOptions, CapabilityInfo, Kit } from "../../contract/
 import { type KitManifest, KitManifestSchema, MANIFEST_EXTRAS } from "../../contract/manifest.ts";
 import type { CallResult } from "../../contract/wire.ts";
 import { outcomeUnknown, requireEnvelope } from "./outcome.ts";
-import { createOwnerTexts } from "./owner-texts.ts";
+import { attachText, textOf } from "./owner-texts.ts";
 
 /** One call, on its way to the kit that owns the data. */
 export interface RemoteRequest extends CallOptions {
@@ -57,13 +57,12 @@ export function createRemoteKit({ manifest, call, listFor }: RemoteKitOptions): 
   if (byName.size < capabilities.length) {
     throw new TypeError("Cannot read the manifest: two capabilities have the same name");
   }
-  const texts = createOwnerTexts();
 
   return {
     [MANIFEST_EXTRAS]: extras,
     list: () => [...capabilities],
     get: (name) => byName.get(name),
-    describe: (_name, result) => texts.describe(result),
+    describe: (_name, result) => textOf(result),
     async listFor(auth): Promise<CapabilityInfo[]> {
       try {
         return listFor ? await listFor(auth) : [...capabilities];
@@ -75,7 +74,7 @@ export function createRemoteKit({ manifest, call, listFor }: RemoteKitOptions): 
       try {
         const { envelope, text } = await call({ ...options, capability, args, auth });
         const result = requireEnvelope(envelope);
-        if (typeof text === "string") texts.remember(result, text);
+        if (typeof text === "string") attachText(result, text);
         return result;
       } catch (thrown) {
         if (ChatKitError.is(thrown)) throw thrown;

@@ -35,8 +35,6 @@ function kits({ textBudget = undefined, padding = 0, rewrite = (text: string) =>
 describe("a wrapper around a remote kit", () => {
   const copies = {
     "a spread": (result) => ({ ...result }),
-    "structuredClone": (result) => structuredClone(result),
-    "a JSON round trip": (result) => JSON.parse(JSON.stringify(result)),
     "a copy with an extra field": (result) => ({ ...result, region: "eu" }),
     "a copy with an entitlement": (result) => ({ ...result, entitlement: { left: 3 } }),
     "a copy with fewer actions": (result) => ({ ...result, allowed_next_actions: [] }),
@@ -84,12 +82,17 @@ describe("a wrapper around a remote kit", () => {
     expect([result, Reflect.ownKeys(result)]).toEqual([sent[0], Reflect.ownKeys(sent[0])]);
   });
 
-  it("forgets the text for old copies, but not for a result that is still held", async () => {
+  it("gets the default text for a deep copy", async () => {
+    const { remote, get } = kits();
+    const copy = structuredClone(await get());
+    expect(remote.describe("account_get", copy)).toBe(describeEnvelope(copy));
+  });
+
+  it("keeps the text of a copy, however many large results come after it", async () => {
     const { remote, get } = kits({ padding: 900_000 });
-    const results = [];
-    for (const id of "abcdef") results.push(await get(id));
-    const hasText = (result) => remote.describe("account_get", result).startsWith("The PIN");
-    expect(results.map((result) => hasText({ ...result }))).toEqual([false, false, true, true, true, true]);
-    expect(results.every(hasText)).toBe(true);
+    const copies = [];
+    for (const id of "abcdef") copies.push({ ...await get(id) });
+    expect(copies.map((copy) => remote.describe("account_get", copy).slice(0, 16)))
+      .toEqual([..."abcdef"].map((id) => `The PIN is pin-${id}`));
   });
 });
