@@ -53,19 +53,19 @@ const SERVER = "@modelcontextprotocol/server";
 /** The packages that each entry may load, beside the core's. Those that run in browsers and Workers have no `node:`. */
 const PACKAGES: Record<string, string[]> = {
   ".": [],
-  "./http": [],
+  "./http": ["negotiator"],
   "./remote": [],
   "./app": [],
   "./card": [],
   "./sql": [],
-  "./mcp": [SERVER],
+  "./mcp": [SERVER, "negotiator"],
   "./skills": [SERVER, "node:"],
   "./trpc": [],
   "./openapi": ["@cfworker/json-schema", "@scalar/openapi-upgrader"],
   "./nest": ["@cfworker/json-schema", "@scalar/openapi-upgrader", "node:"],
   "./auth": ["jose"],
   "./agent": ["zod"],
-  "./express": [SERVER, "express", "node:"],
+  "./express": [SERVER, "express", "negotiator", "node:"],
   "./cli": ["commander", "node:"],
   "./bin": ["commander", "node:"],
   "./testing": [SERVER, "@modelcontextprotocol/client", "node:"],
@@ -103,11 +103,11 @@ describe("the architecture", () => {
     expect(read(BIN).match(/.*dev\/.*/g)).toEqual([expect.stringMatching(/"dev", \(\) => import\(/)]);
   });
 
-  it("has a workbench that needs no package but the MCP SDK", () => {
+  it("has a workbench that needs no optional package but the MCP SDK", () => {
     const loaded = closure("src/commands/dev/command.ts");
     expect(loaded).toContain("src/commands/dev/generated/page.ts");
     expect(loaded.filter((name) => !/\.ts$|^node:/.test(name) && !CORE.includes(name)).sort())
-      .toEqual([SERVER, "commander"]);
+      .toEqual([SERVER, "commander", "negotiator"]);
   });
 
   it("loads the SDK's skills extension only for those who use skills", () => {

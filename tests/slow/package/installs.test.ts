@@ -137,7 +137,9 @@ describe("the package", { concurrency: true }, () => {
     it("installs only a few small packages", async () => {
       const { packages } = JSON.parse(await readFile(join(await bare(), "package-lock.json"), "utf8"));
       const names = Object.keys(packages).filter(Boolean).map((path) => path.replace("node_modules/", ""));
-      expect(names.sort()).toEqual([PACKAGE.name, ...CORE_PACKAGES, "commander", "jose"].sort());
+      expect(names.sort()).toEqual(
+        [PACKAGE.name, ...CORE_PACKAGES, "commander", "jose", "negotiator", "content-type"].sort(),
+      );
     });
 
     it("loads no file of an add-on when only the core is imported", async () => {

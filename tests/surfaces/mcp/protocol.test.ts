@@ -82,6 +82,8 @@ describe("a server on HTTP", () => {
     "text/event-stream;q=0, */*": "application/json",
     "application/json, text/event-stream": "text/event-stream",
     "application/json;q=0.5, text/event-stream;q=0.6, */*": "text/event-stream",
+    "text/event-stream; charset=utf-8": "text/event-stream",
+    "application/json, */*": "application/json",
     "text/event-stream;q=0.1": "text/event-stream",
   };
   for (const [accept, type] of Object.entries(ACCEPTS)) {
