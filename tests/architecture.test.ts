@@ -103,11 +103,11 @@ describe("the architecture", () => {
     expect(read(BIN).match(/.*dev\/.*/g)).toEqual([expect.stringMatching(/"dev", \(\) => import\(/)]);
   });
 
-  it("has a workbench that needs no optional package but the MCP SDK", () => {
+  it("has a workbench that needs no optional package but the MCP SDK and chokidar", () => {
     const loaded = closure("src/commands/dev/command.ts");
     expect(loaded).toContain("src/commands/dev/generated/page.ts");
     expect(loaded.filter((name) => !/\.ts$|^node:/.test(name) && !CORE.includes(name)).sort())
-      .toEqual([SERVER, "commander", "negotiator"]);
+      .toEqual([SERVER, "chokidar", "commander", "negotiator"]);
   });
 
   it("loads the SDK's skills extension only for those who use skills", () => {

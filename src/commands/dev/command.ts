@@ -1,11 +1,11 @@
-// `chat-kit dev` starts itself again under the runtime's watcher, and that second process serves the workbench.
+// `chat-kit dev` watches the author's files, and starts itself again to serve the workbench.
 import { statSync } from "node:fs";
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { fieldsOf } from "../../base/objects.ts";
 import { sanitize } from "../../surfaces/cli/sanitize.ts";
 import { connectLines } from "./connect-lines.ts";
 import { freePort, LOOPBACK, untilListening } from "./port.ts";
-import { announceRun, endWithCommand, runWatched } from "./watcher.ts";
+import { endWithCommand, runWatched } from "./watcher.ts";
 
 const DEFAULT_PORT = 4747;
 const [FAILED, USAGE] = [1, 2];
@@ -23,7 +23,7 @@ export async function run(argv: string[]): Promise<number> {
     .description("Serves the workbench for a module's exported kit, on this machine only.")
     .argument("<module>", "the file that exports the kit")
     .option("--port <number>", "the port, or 0 for a free one", parsePort, DEFAULT_PORT)
-    .addOption(new Option("--started-by <pid>").argParser(Number).hideHelp())
+    .addOption(new Option("--serve").hideHelp())
     .addHelpText("after", HELP)
     .showHelpAfterError("Run chat-kit dev --help for more.")
     .exitOverride();
@@ -34,11 +34,10 @@ export async function run(argv: string[]): Promise<number> {
     throw error;
   }
   const [module] = command.args;
-  const { port, startedBy } = command.opts<{ port: number; startedBy?: number }>();
-  if (!startedBy) return await start(module, port);
+  const { port, serve } = command.opts<{ port: number; serve?: boolean }>();
+  if (!serve) return await start(module, port);
 
-  announceRun();
-  endWithCommand(startedBy);
+  endWithCommand();
   await (await import("./server.ts")).serve(module, port);
   return 0;
 }
@@ -64,7 +63,8 @@ async function start(module: string, wantedPort: number): Promise<number> {
 
   const ended = new AbortController();
   untilListening(port, ended.signal).then((isUp) => isUp && printAddress(`http://${LOOPBACK}:${port}`));
-  return await runWatched(["--port", `${port}`, "--", module]).finally(() => ended.abort());
+  await runWatched(module, ["--serve", "--port", `${port}`, "--", module]).finally(() => ended.abort());
+  return 0;
 }
 
 function printAddress(origin: string): void {

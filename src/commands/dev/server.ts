@@ -12,7 +12,6 @@ import { Journal } from "./journal.ts";
 import { InvalidModuleError, loadModule } from "./kit-module.ts";
 import { LOOPBACK } from "./port.ts";
 import { route, type Run } from "./routes.ts";
-import { exitAfterOwnHandlers } from "./watcher.ts";
 
 /** Serves the workbench for one run of a module. The watcher ends it. */
 export async function serve(module: string, port: number): Promise<void> {
@@ -40,7 +39,6 @@ export async function serve(module: string, port: number): Promise<void> {
     });
   });
   await run;
-  exitAfterOwnHandlers();
 }
 
 async function load(module: string, journal: Journal): Promise<Run> {

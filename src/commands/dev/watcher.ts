@@ -1,71 +1,75 @@
-// Starts the runtime's `--watch`, and talks to it from the server. Node's watcher is a separate process
-// between the command and the server. Deno and Bun watch and serve in one process.
+// Runs the workbench's server in a child process, and replaces that process when the author saves a file.
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
 import process from "node:process";
+import { watch } from "chokidar";
+import { sleep } from "../../base/timers.ts";
 
-const deno = (globalThis as { Deno?: { mainModule: string } }).Deno;
-const isNode = !deno && !process.versions.bun;
+/** Only scripts are watched, since a kit that writes a data file would restart itself for ever. */
+const SCRIPT = /\.[cm]?[jt]sx?$/;
+const PROJECT_FILES = ["package.json", "deno.json", "deno.jsonc"];
 
-const NEW_RUN = "chat-kit:new-run";
-
+/** One save is often several events. */
+const SETTLE_MS = 100;
 /** How long the module's own handler of SIGTERM may take. */
 const GRACE_MS = 1000;
 
-function watchArguments(): string[] {
-  if (deno) return ["run", "--quiet", "--allow-all", "--watch", "--no-clear-screen", deno.mainModule];
-  const keepOutput = isNode ? "--watch-preserve-output" : "--no-clear-screen";
-  return [...process.execArgv, "--watch", keepOutput, process.argv[1]];
-}
-
-/** Runs `chat-kit dev` under the watcher until a signal stops it, and returns the exit code. */
-export async function runWatched(args: string[]): Promise<number> {
-  const all = [...watchArguments(), "dev", "--started-by", `${process.pid}`, ...args];
-  let watcher: ChildProcess;
+/** Runs `chat-kit dev` with these arguments until a signal stops it, and again after each save. */
+export async function runWatched(module: string, args: string[]): Promise<void> {
+  const root = projectOf(resolve(module));
+  const watcher = watch(root, {
+    ignoreInitial: true,
+    ignored: (path, stats) =>
+      resolve(path) !== root &&
+      (/^\.|^node_modules$/.test(basename(path)) || !!stats?.isFile() && !SCRIPT.test(path)),
+  });
+  let wake = (): void => {};
   let isStopping = false;
-
-  function stop(): void {
-    isStopping = true;
-    watcher.kill();
-    setTimeout(() => watcher.kill("SIGKILL"), 2 * GRACE_MS).unref();
-  }
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, stop);
-
-  while (true) {
-    let runs = 0;
-    watcher = spawn(process.execPath, all, {
-      stdio: ["ignore", "inherit", "inherit", ...isNode ? ["ipc" as const] : []],
+  watcher.on("all", (_, path) => SCRIPT.test(path) && wake());
+  watcher.on("error", (error) => console.error(`Cannot watch a file: ${error}`));
+  await new Promise<void>((ready) => watcher.on("ready", ready));
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) {
+    process.on(signal, () => {
+      isStopping = true;
+      wake();
     });
-    // On Linux, Node's watcher stops watching a file that an editor saves by renaming. So the watcher is
-    // replaced after each reload.
-    watcher.on("message", (message) => message === NEW_RUN && ++runs === 2 && watcher.kill());
-    const [code] = await once(watcher, "exit");
-    if (isStopping) return 0;
-    if (runs < 2) return code ?? 1;
   }
-}
 
-/** Tells the command that the watcher has started a run. */
-export function announceRun(): void {
-  process.send?.(NEW_RUN);
-}
-
-/** Ends the server and its watcher if the command is killed, and so can't stop them. */
-export function endWithCommand(command: number): void {
-  const watcher = process.ppid;
-  setInterval(() => {
-    try {
-      process.kill(command, 0);
-    } catch {
-      if (isNode && process.ppid === watcher) process.kill(watcher, "SIGKILL");
-      process.kill(process.pid, "SIGKILL");
-    }
-  }, 500);
-}
-
-/** A module that handles SIGTERM expects the process to end by itself, which the workbench's server prevents. */
-export function exitAfterOwnHandlers(): void {
-  if (process.listenerCount("SIGTERM")) {
-    process.on("SIGTERM", () => setTimeout(() => process.exit(), GRACE_MS));
+  while (!isStopping) {
+    const server = spawn(process.execPath, [...ownArguments(), "dev", ...args], {
+      stdio: ["pipe", "inherit", "inherit"],
+    });
+    await new Promise<void>((woken) => wake = woken);
+    await Promise.all([stop(server), sleep(SETTLE_MS)]);
   }
+  await watcher.close();
+}
+
+/** Ends the server when its stdin closes, which happens if the command is killed and so can't stop it. */
+export function endWithCommand(): void {
+  process.stdin.on("end", () => process.exit()).resume();
+}
+
+/** The nearest folder above a file that has a project's settings, or else the file's own folder. */
+function projectOf(file: string): string {
+  for (let folder = dirname(file); folder !== dirname(folder); folder = dirname(folder)) {
+    if (PROJECT_FILES.some((name) => existsSync(join(folder, name)))) return folder;
+  }
+  return dirname(file);
+}
+
+/** The arguments that make this runtime start this program. */
+function ownArguments(): string[] {
+  const deno = (globalThis as { Deno?: { mainModule: string } }).Deno;
+  return deno ? ["run", "--quiet", "--allow-all", deno.mainModule] : [...process.execArgv, process.argv[1]];
+}
+
+async function stop(server: ChildProcess): Promise<void> {
+  if (server.exitCode !== null || server.signalCode !== null) return;
+  const timer = setTimeout(() => server.kill("SIGKILL"), GRACE_MS);
+  server.kill();
+  await once(server, "exit");
+  clearTimeout(timer);
 }

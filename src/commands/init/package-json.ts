@@ -5,7 +5,13 @@ import type { PackageJson } from "./own-package.ts";
 export const LOWEST_NODE = 24;
 
 const DEPENDENCIES = ["@modelcontextprotocol/server", "express", "zod"];
-const DEV_DEPENDENCIES = ["@modelcontextprotocol/client", "@types/express", "@types/node", "typescript"];
+const DEV_DEPENDENCIES = [
+  "@modelcontextprotocol/client",
+  "@types/express",
+  "@types/node",
+  "chokidar",
+  "typescript",
+];
 
 /** The text of a new project's package.json. It installs chat-kit from `specifier`. */
 export function projectPackageJson(folderName: string, chatKit: PackageJson, specifier: string): string {

@@ -1,9 +1,10 @@
 // `chat-kit dev`, as a program, with its page in Chromium.
 import { once } from "node:events";
-import { existsSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
+import { setTimeout as pause } from "node:timers/promises";
 import type { Browser } from "playwright-core";
 import { afterAll, afterEach, beforeAll, describe, expect, it } from "../../support/bdd.ts";
 import { httpClient } from "../../support/clients.ts";
@@ -311,6 +312,12 @@ describe("the workbench", needs(CHROMIUM), () => {
         expect(await server.close("SIGINT")).toBe(0);
       },
     );
+
+    it(`leaves no server when the command is killed, on ${name}`, needs(command[0]), async () => {
+      const server = await startWorkbench(project().module, { command });
+      // This waits for the server, which a killed command can't stop.
+      await server.close("SIGKILL");
+    });
   }
 
   it("says that a module has no kit or a syntax error, and then uses its own card", async () => {
@@ -319,7 +326,7 @@ describe("the workbench", needs(CHROMIUM), () => {
     );
     const whole = readFileSync(module, "utf8");
     save("kit.ts", "export const kat = 1;");
-    const { server, bench } = await start(module);
+    const { bench } = await start(module);
     await bench.sees("it has no export named `kit` (it exports kat)");
     save("rules.ts", "export const = ;");
     save("kit.ts", whole);
@@ -327,8 +334,21 @@ describe("the workbench", needs(CHROMIUM), () => {
     save("rules.ts", 'export const sendFrom = "packed";');
     await bench.send();
     await (await bench.card()).sees("Our own card");
-    // This waits for the watcher and the server, which a killed command can't stop.
-    await server.close("SIGKILL");
+  });
+
+  it("reloads for a script in any folder of the project, and not for data or packages", async () => {
+    const { module, save } = project(`process.on("SIGTERM", () => console.error("Closing"));`);
+    for (const name of ["src", "lib", "node_modules"]) mkdirSync(join(dirname(module), name));
+    save("src/dev.ts", 'export * from "../kit.ts";');
+    const server = await startWorkbench(join(dirname(module), "src/dev.ts"));
+    opened.push(server);
+    const events = () => server.output().match(/^(Loaded|Closing)/gm)?.join();
+    await eventually(events);
+    for (const name of ["data.json", "node_modules/a.js"]) save(name, "1");
+    await pause(500);
+    expect(events()).toBe("Loaded");
+    save("lib/new.ts", "");
+    await eventually(() => events() === "Loaded,Closing,Loaded");
   });
 
   it("tells Node 20's users how to run TypeScript", needs(NODE20), async () => {

@@ -19,9 +19,9 @@ import { install, pack, PACKAGE, serveScript, USER_SHELL } from "../support/pack
 import { BUN, DENO, needs, NODE20, NODE24, QUIET, run, tool } from "../support/programs.ts";
 import { openWorkbench } from "../support/workbench.ts";
 
-/** The peers that the library's entries load. The other one is large, and only `chat-kit types` loads it. */
+/** The peers that the library's entries load. Only the commands `dev` and `types` load the others. */
 const PEERS = Object.entries<string>(PACKAGE.peerDependencies).filter(([name]) =>
-  name !== "json-schema-to-typescript"
+  !["chokidar", "json-schema-to-typescript"].includes(name)
 );
 
 const CORE_PACKAGES = ["@noble/hashes", "@valibot/to-json-schema", "valibot"];
@@ -158,7 +158,7 @@ describe("the package", { concurrency: true }, () => {
 
     it("names the package that one of its commands needs", async () => {
       const bin = join(await bare(), "node_modules/.bin/chat-kit");
-      const runs = ["mcp", "skills", "types"].map((name) =>
+      const runs = ["mcp", "skills", "types", "dev"].map((name) =>
         run(bin, [name, "http://127.0.0.1:1"], { check: false })
       );
       expect((await Promise.all(runs)).map(({ stderr }) => /npm install (.*)\n$/.exec(stderr)?.[1]))
@@ -166,6 +166,7 @@ describe("the package", { concurrency: true }, () => {
           "@modelcontextprotocol/client",
           "@modelcontextprotocol/client",
           "json-schema-to-typescript",
+          "chokidar",
         ]);
     });
 

@@ -19,7 +19,7 @@ export async function startWorkbench(module: string, { command = ON_NODE, cwd = 
   for (const stream of [child.stdout, child.stderr]) {
     stream.setEncoding("utf8").on("data", (text) => output += text);
   }
-  // The watcher and the server share the command's output, so it closes only once all three have ended.
+  // The server shares the command's output, so it closes only once both have ended.
   let isClosed = false;
   child.on("close", () => isClosed = true);
   const address = () => /^http:\/\/127\.0\.0\.1:\d+$/m.exec(output)?.[0];
