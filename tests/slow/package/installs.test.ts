@@ -26,7 +26,7 @@ const PEERS = Object.entries<string>(PACKAGE.peerDependencies).filter(([name]) =
 
 const CORE_PACKAGES = ["@noble/hashes", "@valibot/to-json-schema", "valibot"];
 
-const ENTRIES = Object.keys(PACKAGE.exports).filter((path) => path !== "../package.json")
+const ENTRIES = Object.keys(PACKAGE.exports).filter((path) => path !== "./package.json")
   .map((path) => PACKAGE.name + path.slice(1));
 
 const RUNTIMES = [
