@@ -1,4 +1,4 @@
-// What the package puts on disk and in a bundle, beside version 0.1.0. Nothing here is timed.
+// What the package puts on disk and in a bundle, beside version 0.2.0. Nothing here is timed.
 import { Buffer } from "node:buffer";
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
@@ -11,7 +11,7 @@ import { install, pack, packFolder } from "../../tests/slow/support/packages.ts"
 import { buildRelease } from "../../tests/slow/support/release.ts";
 import { withoutProfile } from "../harness/compare.mjs";
 
-const RELEASED = "0.1.0";
+const RELEASED = "0.2.0";
 const KB = 1000;
 const CORE_PROGRAM = readFileSync(new URL("../work/core-program.mjs", import.meta.url), "utf8");
 

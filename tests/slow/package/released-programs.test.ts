@@ -1,4 +1,6 @@
-// Programs that were written for version 0.1.0, taken unchanged from git and run on today's built package.
+// Programs that were written for version 0.2.0. They are taken from git, changed only by the changelog's
+// upgrade steps, and run on today's built package.
+import { globSync } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expectEnvelope } from "@afford/chat-kit/testing";
@@ -9,11 +11,57 @@ import { CHROMIUM, eventually, hands, launchBrowser, newPage, showCard } from ".
 import { ESBUILD, needs, NODE24, run, tool } from "../support/programs.ts";
 import { type Release, releasedFile, upgradeRelease } from "../support/release.ts";
 
-/**
- * The values in the released wire samples that were wrong and have been corrected, as paths such as
- * `mcp.tool.annotations.destructiveHint`. The upgrade page must list each one.
- */
-const CORRECTED: string[] = [];
+interface UpgradeStep {
+  /** The heading or the words in CHANGELOG.md that it stands for. */
+  changelog: string;
+  /** What it changes in the release's files. Every `from` in the file is replaced, and there must be one. */
+  edits?: { file: string; from: string | RegExp; to: string }[];
+  /** The values that change in the wire samples, as paths such as `mcp.tool.annotations.destructiveHint`. */
+  wire?: string[];
+  /** The names that are no longer exported. */
+  removed?: string[];
+}
+
+/** One entry for each break. An entry with only `changelog` affects none of the released programs. */
+const UPGRADE_STEPS: UpgradeStep[] = [
+  { changelog: "Stop 0.2.0 before you upgrade" },
+  { changelog: "Return `undefined` from `routes` for other paths" },
+  { changelog: "Mount `kitRouter` before `express.json()`" },
+  {
+    changelog: "Point pino at stderr on a stdio server",
+    edits: [{
+      file: "docs/guides/observability.md",
+      from: "logger: pino()",
+      to: "logger: pino(process.stderr)",
+    }],
+  },
+  { changelog: "Copy a remote result with a spread" },
+  { changelog: "Name the stream in `Accept`" },
+  { changelog: "Install chokidar for the workbench" },
+];
+
+/** Makes each step's edits in the release's folder. Throws on an edit that changes nothing. */
+async function applySteps(root: string) {
+  for (const { changelog, edits = [] } of UPGRADE_STEPS) {
+    for (const { file, from, to } of edits) {
+      const before = await readFile(join(root, file), "utf8");
+      const after = before.replaceAll(from, to);
+      if (after === before) throw new Error(`Cannot apply "${changelog}": ${file} has no ${from}`);
+      await writeFile(join(root, file), after);
+    }
+  }
+}
+
+/** Writes each `ts` sample of the docs beside its page, as a module that is named for its line. */
+async function extractSamples(root: string) {
+  for (const page of globSync(["README.md", "docs/*/*.md"], { cwd: root })) {
+    const text = await readFile(join(root, page), "utf8");
+    for (const { 1: sample, index } of text.matchAll(/^ *```ts\n(.*?)^ *```/gms)) {
+      const line = text.slice(0, index).split("\n").length;
+      await writeFile(join(root, `${page}.${line}.ts`), `${sample}export {};\n`);
+    }
+  }
+}
 
 /** The paths at which `today` lacks or changes a value of `released`. An object may gain fields. */
 function changes(released: unknown, today: unknown, path: string): string[] {
@@ -28,16 +76,24 @@ function changes(released: unknown, today: unknown, path: string): string[] {
 /** Each entry of the release, with the names that it exported, and those of them that are not only types. */
 async function releasedExports() {
   const api = await releasedFile("tests/contract/api.txt");
+  const removed = UPGRADE_STEPS.flatMap((step) => step.removed ?? []);
   return [...api.matchAll(/^(@afford\S+)\n((?: {2}\w+\n)+)/gm)].map(([, entry, lines]) => {
-    const names = lines.trim().split(/\s+/);
-    const values = names.filter((name) => new RegExp(`^(function|class|const) ${name}\\b`, "m").test(api));
+    const names = lines.trim().split(/\s+/).filter((name) => !removed.includes(name));
+    // The class `Capability` was exported only as a type.
+    const values = names.filter((name) =>
+      name !== "Capability" && new RegExp(`^(function|class|const) ${name}\\b`, "m").test(api)
+    );
     return { entry, names, values };
   });
 }
 
-describe("a program of version 0.1.0", { timeout: 300_000 }, () => {
+describe("a program of version 0.2.0", { timeout: 300_000 }, () => {
   let release: Release;
-  beforeAll(async () => release = await upgradeRelease());
+  beforeAll(async () => {
+    release = await upgradeRelease();
+    await applySteps(release.root);
+    await extractSamples(release.root);
+  });
   afterAll(() => release.remove());
 
   /** Runs test files of the release in one process, and returns how many tests passed. */
@@ -50,9 +106,14 @@ describe("a program of version 0.1.0", { timeout: 300_000 }, () => {
     return Number(/^ℹ pass (\d+)$/m.exec(stdout)?.[1]);
   }
 
+  it("has each of its upgrade steps in the changelog", async () => {
+    const text = (await readFile(inRepo("CHANGELOG.md"), "utf8")).replace(/\s+/g, " ");
+    expect(UPGRADE_STEPS.filter(({ changelog }) => !text.includes(changelog))).toEqual([]);
+  });
+
   it("finds every function and class that it could import", async () => {
     const entries = await releasedExports();
-    expect(entries).toHaveLength(12);
+    expect(entries).toHaveLength(16);
     expect(entries[0].values).toContain("createKit");
     for (const { entry, values } of entries) {
       const today = await import(entry);
@@ -61,7 +122,7 @@ describe("a program of version 0.1.0", { timeout: 300_000 }, () => {
   });
 
   for (const [version, tsc] of [["5", tool("tsc")], ["7", inRepo("node_modules/.bin/tsc")]]) {
-    it(`compiles on TypeScript ${version}: every exported name, the type tests and the examples`, async () => {
+    it(`compiles on TypeScript ${version}: every exported name, the type tests, the examples, the starter and the docs`, async () => {
       const imports = (await releasedExports()).map(({ entry, names }, index) =>
         `import type { ${names.map((name) => `${name} as ${name}${index}`)} } from "${entry}";\n`
       );
@@ -74,26 +135,40 @@ describe("a program of version 0.1.0", { timeout: 300_000 }, () => {
         module: "nodenext",
         target: "es2023",
         types: ["node"],
+        jsx: "react-jsx",
+        experimentalDecorators: true,
       };
-      const include = ["names.ts", "tests/types", "tests/ledgers/driver-types.ts", "examples"];
+      // The samples that use Deno are checked here without its types.
+      await writeFile(join(release.root, "globals.d.ts"), "declare const Deno: any;\n");
+      const include = [
+        "names.ts",
+        "globals.d.ts",
+        "README.md.*.ts",
+        "docs",
+        "examples",
+        "templates",
+        "tests/types",
+      ];
       await writeFile(join(release.root, "tsconfig.json"), JSON.stringify({ compilerOptions, include }));
       const { stdout } = await run(NODE24, [tsc, "--listFiles"], { cwd: release.root, check: false });
       expect(stdout.match(/.*error TS.*/g) ?? []).toEqual([]);
-      expect(stdout).toContain("tests/types/declarations.ts");
-      expect(stdout).toContain("dist/mod.d.ts");
+      expect(stdout.match(/\.md\.\d+\.ts$/gm)).toHaveLength(83);
+      for (const file of ["tests/types/declarations.ts", "starter/src/server.ts", "dist/mod.d.ts"]) {
+        expect(stdout).toContain(file);
+      }
     });
   }
 
   it("is sent every field of its wire samples, with the same value", async () => {
     // The released test writes down what today's package sends, in place of its own samples.
-    expect(await runTests(["tests/contract/wire.test.ts"], { UPDATE_CONTRACT: "1" })).toBe(4);
+    expect(await runTests(["tests/contract/wire.test.ts"], { UPDATE_CONTRACT: "1" })).toBe(5);
     const changed: string[] = [];
     for (const name of ["envelopes", "errors", "manifest", "mcp"]) {
       const path = `tests/contract/${name}.json`;
       const [released, today] = [await releasedFile(path), await readFile(join(release.root, path), "utf8")];
       changed.push(...changes(JSON.parse(released), JSON.parse(today), name));
     }
-    expect(changed).toEqual(CORRECTED);
+    expect(changed.sort()).toEqual([...new Set(UPGRADE_STEPS.flatMap((step) => step.wire ?? []))].sort());
   });
 
   it("passes the examples' own tests: stdio, the server, the edge, the command line and the demo", async () => {
@@ -101,9 +176,20 @@ describe("a program of version 0.1.0", { timeout: 300_000 }, () => {
       "tests/examples/expenses.sqlite.test.ts",
       "tests/examples/scans.test.ts",
       "tests/cli/example.sqlite.test.ts",
-      "tests/attachments/export.sqlite.test.ts",
+      "tests/examples/export.sqlite.test.ts",
+      "tests/examples/integrations.sqlite.test.ts",
+      "tests/express/sdk-express.test.ts",
     ];
-    expect(await runTests(files)).toBe(15);
+    expect(await runTests(files)).toBe(38);
+  });
+
+  it("passes the market's own tests, on PGlite and on PostgreSQL", async () => {
+    // Some of them are skipped on a machine that lacks PostgreSQL or Chromium.
+    expect(await runTests(["tests/slow/market.test.ts"])).toBeGreaterThan(10);
+  });
+
+  it("passes the starter's own tests", async () => {
+    expect(await runTests(["templates/starter/tests/invoice.test.ts"])).toBe(4);
   });
 
   it("serves the scans example on stdio", async (t) => {
@@ -150,10 +236,16 @@ describe("a program of version 0.1.0", { timeout: 300_000 }, () => {
     });
   });
 
-  it("has left ledger dumps that today's tests open unchanged", async () => {
-    for (const name of ["format-1.postgres.sql", "format-1.sqlite.sql"]) {
-      expect(await readFile(inRepo(`tests/fixtures/dumps/${name}`), "utf8"))
-        .toBe(await releasedFile(`tests/ledgers/fixtures/${name}`));
+  it("has left dumps that today's tests open unchanged", async () => {
+    const dumps = [
+      "format-1.postgres.sql",
+      "format-1.sqlite.sql",
+      "history-and-timers-1.postgres.sql",
+      "history-and-timers-1.sqlite.sql",
+      "skills-1.lock",
+    ];
+    for (const path of dumps.map((name) => `tests/fixtures/dumps/${name}`)) {
+      expect(await readFile(inRepo(path), "utf8")).toBe(await releasedFile(path));
     }
   });
 });

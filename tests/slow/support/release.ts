@@ -1,13 +1,13 @@
 // The released code, for tests of what must keep working with it.
-import { cp, mkdtemp, rm, symlink, writeFile } from "node:fs/promises";
+import { mkdtemp, rm, symlink, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, relative } from "node:path";
 import { inRepo } from "../../support/processes.ts";
 import { PACKAGE } from "./packages.ts";
 import { run } from "./programs.ts";
 
-/** Version 0.1.0. */
-const COMMIT = "9f9eaa72594b057ca68f351ac3c2da2e26d4335a";
+/** Version 0.2.0. */
+const COMMIT = "df652de98febf78f0c1885070e82329078cc834a";
 
 export interface Release {
   root: string;
@@ -17,7 +17,7 @@ export interface Release {
 }
 
 /** Extracts the release into a temporary folder, with today's dependencies, and runs `prepare` there. */
-async function extract(prepare: (root: string) => Promise<void>): Promise<Release> {
+async function extract(prepare: (root: string) => Promise<unknown>): Promise<Release> {
   const root = await mkdtemp(join(tmpdir(), "chat-kit-release-"));
   const remove = () => rm(root, { recursive: true });
   try {
@@ -38,24 +38,22 @@ async function extract(prepare: (root: string) => Promise<void>): Promise<Releas
   return { root, program: (path) => relative(inRepo(""), join(root, path)), remove };
 }
 
-/**
- * Builds the release. `programs` are folders of today's repository to copy into it. In the copies,
- * `@afford/chat-kit` means the release.
- */
-export function buildRelease(programs: string[] = []) {
-  return extract(async (root) => {
-    await run("npm", ["run", "-s", "build", "--", "--noCheck"], { cwd: root });
-    for (const path of programs) await cp(inRepo(path), join(root, path), { recursive: true });
-  });
+/** The release, built. */
+export function buildRelease() {
+  return extract((root) => run("npm", ["run", "-s", "build", "--", "--noCheck"], { cwd: root }));
 }
 
-/** The release's examples and tests, unchanged. In them, `@afford/chat-kit` means today's built package. */
+/** The release's examples, docs and tests. In them, `@afford/chat-kit` means today's built package. */
 export function upgradeRelease() {
   return extract(async (root) => {
     await rm(join(root, "src"), { recursive: true });
     const { imports } = JSON.parse(await releasedFile("package.json")); // for the release's tests
     await writeFile(join(root, "package.json"), JSON.stringify({ ...PACKAGE, imports }));
     await symlink(inRepo("dist"), join(root, "dist"));
+    // These folders use packages that only the slow tests install.
+    for (const folder of ["examples/fastify", "examples/nest", "tests/slow"]) {
+      await symlink(inRepo("tests/slow/node_modules"), join(root, folder, "node_modules"));
+    }
   });
 }
 
