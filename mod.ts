@@ -8,9 +8,15 @@
 export { defineCapability, defineResource, type Definers, initKit } from "./src/core/declare/define.ts";
 export { defineLifecycle, type Lifecycle, type LifecycleDefinition } from "./src/core/declare/lifecycle.ts";
 export type { Capability, Resource } from "./src/core/declare/api.ts";
-export type { Log, Logger } from "./src/core/call/log.ts";
+export type { Logger } from "./src/core/call/log.ts";
 export type { AttachmentInput } from "./src/core/declare/declarations.ts";
-export type { CallContext, Current, ExecuteContext, RecordContext } from "./src/core/declare/contexts.ts";
+export type {
+  CallContext,
+  Current,
+  ExecuteContext,
+  Log,
+  RecordContext,
+} from "./src/core/declare/contexts.ts";
 
 export { actingAs, type Actor } from "./src/core/acting-as.ts";
 export type { Transaction } from "./src/core/storage/transaction.ts";
@@ -24,7 +30,8 @@ export type {
 } from "./src/core/call/kit-options.ts";
 export type { Acquisition, JoinedLedger, Ledger } from "./src/core/storage/ledger.ts";
 export { memoryLedger, type MemoryLedgerOptions } from "./src/core/storage/memory-ledger.ts";
-export type { HistoryEntry, HistoryPage, HistoryStore, RecordKey } from "./src/core/storage/history-store.ts";
+export type { HistoryEntry, HistoryPage } from "./src/contract/history.ts";
+export type { HistoryStore, RecordKey } from "./src/core/storage/history-store.ts";
 export { memoryHistory } from "./src/core/storage/memory-history.ts";
 export { startWorker, type TimerWorker } from "./src/core/features/timers/worker.ts";
 export { wake } from "./src/core/features/timers/wake.ts";

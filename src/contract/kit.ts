@@ -164,6 +164,9 @@ export interface Kit {
 /** One field of a type, or `never` where it has none. */
 export type At<T, Key> = T[Key & keyof T];
 
+/** The calls of a declaration whose names and inputs were not inferred. */
+export type UntypedApi = Record<string, { args: unknown; result: CallResult }>;
+
 /** A kit whose `call` knows each capability's arguments and result. */
 export interface TypedKit<Api> extends Omit<Kit, "call"> {
   /** Carries the types to `connectKit<typeof kit>`. It has no value. */

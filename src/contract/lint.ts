@@ -1,11 +1,8 @@
 import { isObject } from "../base/objects.ts";
 import { quote } from "../base/text.ts";
-import { summarize } from "../schema/issues.ts";
 import type { JsonSchema } from "../schema/json-schema.ts";
 import { type CapabilityInfo, type Kit, KIT_ARGUMENTS } from "./kit.ts";
 import type { OpenSet } from "./wire.ts";
-import { type Lifecycle, reachable } from "../core/declare/lifecycle.ts";
-import { type Operation, operationBehind, type RecordType } from "../core/declare/operation.ts";
 import { groupOf } from "./groups.ts";
 
 /** Something that works, but that clients or models will get wrong. */
@@ -40,7 +37,11 @@ export interface LintOptions {
   tools?: "flat" | "grouped";
 }
 
-type Report = (rule: LintFinding["rule"], message: string) => void;
+/** Reports a finding about one subject. */
+export type Report = (rule: LintFinding["rule"], message: string) => void;
+
+/** The checks that need more than the manifest, for each entry of a local kit's list. */
+export const declarationChecks: WeakMap<CapabilityInfo, () => LintFinding[]> = new WeakMap();
 
 // The strictest chat apps accept 40 tools, and add a prefix of their own within a name's 64 characters.
 const MOST_TOOLS = 40;
@@ -78,14 +79,8 @@ export function lintKit(kit: Kit, { tools }: LintOptions = {}): LintFinding[] {
   for (const info of kit.list()) {
     lintCapability(info, on(info.name));
     lintInput(info.input_schema, [], on(info.name));
-    lintEdit(info, on(info.name));
     lintExamples(info, on(info.name));
-  }
-  const types = [...new Set(kit.list().flatMap((info) => operationBehind.get(info)?.type ?? []))];
-  for (const type of types) {
-    lintLifecycle(type.lifecycle, on(type.name));
-    lintIdScope(type, types, on(type.name));
-    for (const { operation } of type.timed) lintDue(operation, on(operation.info.name));
+    findings.push(...declarationChecks.get(info)?.() ?? []);
   }
   return findings;
 }
@@ -134,81 +129,18 @@ function lintInput(schema: unknown, path: string[], report: Report): void {
   for (const inner of [...anyOf, items, additionalProperties]) lintInput(inner, path, report);
 }
 
-/** A transition that keeps its state, and whose several inputs are all fields of the view, is an edit. */
-function lintEdit(info: CapabilityInfo, report: Report): void {
-  const operation = operationBehind.get(info);
-  if (
-    !operation || info.kind !== "transition" || info.to || info.prefill ||
-    operation.declared.prefill === false
-  ) return;
-  const fields = Object.keys(operation.input.json.properties ?? {});
-  if (fields.length < 2 || !fields.every((field) => operation.view.schema.properties?.[field])) return;
-  report(
-    "missing-prefill",
-    "it looks like an edit, and its form would open blank; set `prefill` to true, or to false",
-  );
-}
-
+/** Reports each example that lacks a required argument. Only a local kit can check the rest of an example. */
 function lintExamples(info: CapabilityInfo, report: Report): void {
-  const operation = operationBehind.get(info);
   for (const [index, example] of info.examples?.entries() ?? []) {
-    const refuse = (cause: string): void =>
-      report("invalid-example", `example ${index + 1} fails (${cause}); fix it`);
-    const own = operation?.own ?? ["id", ...KIT_ARGUMENTS];
-    const missing = info.input_schema.required?.find((name) => !(name in example) && !own.includes(name));
-    if (missing) refuse(`${missing}: required`);
-    if (missing || !operation) continue;
-    try {
-      const input = Object.fromEntries(Object.entries(example).filter(([name]) => !own.includes(name)));
-      const parsed = operation.input.parse(input, {
-        repairs: info.repair !== false,
-        strict: !info.read_only,
-        absent: [],
-      });
-      // Lint is synchronous, so an async schema's verdict comes too late.
-      if (parsed instanceof Promise) parsed.catch(() => {});
-      else if (parsed.issues) refuse(summarize(parsed.issues));
-    } catch {
-      refuse("its schema throws");
-    }
+    const missing = missingArgument(info, example);
+    if (missing) report("invalid-example", `example ${index + 1} fails (${missing}: required); fix it`);
   }
 }
 
-function lintLifecycle(lifecycle: Lifecycle, report: Report): void {
-  const { states, initial } = lifecycle.definition;
-  const reached = reachable(lifecycle, [initial]);
-  for (const state of states) {
-    if (!reached.has(state)) {
-      report(
-        "unreachable-state",
-        `no moves lead from "${initial}" to "${state}"; declare one, in a lifecycle if a worker makes it`,
-      );
-    } else if (!lifecycle.isTerminal(state) && lifecycle.next(state).every((next) => next === state)) {
-      report(
-        "dead-end-state",
-        `no move leaves "${state}"; declare one, or list the state in a lifecycle's \`terminal\``,
-      );
-    }
-  }
-}
-
-/** Two tenants' records with one id would share their effect keys, their history and their timers. */
-function lintIdScope(type: RecordType, all: RecordType[], report: Report): void {
-  if ("idScope" in type.hooks) return;
-  const scoped = all.find(({ hooks }) => hooks.idScope);
-  if (!scoped) return;
-  report(
-    "missing-id-scope",
-    `"${scoped.name}" has an \`idScope\` and this resource has none, so two tenants' records with the same id ` +
-      "count as one record; add `idScope`, or write `idScope: undefined` if its ids are unique across tenants",
-  );
-}
-
-function lintDue({ declared }: Operation, report: Report): void {
-  if (!/Date\.now\(\)\s*\+|\+\s*Date\.now\(\)/.test(String(declared.due))) return;
-  report(
-    "drifting-due",
-    "`due` adds to the current time, so that time never comes; store the deadline in the record, and return it",
+/** A required argument that an example lacks. It may leave out the kit's own. */
+export function missingArgument({ input_schema }: CapabilityInfo, example: object): string | undefined {
+  return input_schema.required?.find((name) =>
+    !(name in example) && name !== "id" && !KIT_ARGUMENTS.includes(name)
   );
 }
 

@@ -1,8 +1,7 @@
-import type { At, CallOptions, Kit } from "../contract/kit.ts";
+import type { At, CallOptions, Kit, UntypedApi } from "../contract/kit.ts";
 import type { CallResult } from "../contract/wire.ts";
-import type { UntypedApi } from "./declare/api.ts";
 import { runPipeline } from "./pipeline/pipeline.ts";
-import { runtimeOf } from "./runtime.ts";
+import { runtimeOf } from "./call/runtime-of.ts";
 import { isNobody } from "./pipeline/authenticate.ts";
 
 /** Calls a kit as one principal. It is not a `Kit`, so that it cannot be served by mistake. */

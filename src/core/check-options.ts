@@ -14,7 +14,11 @@ const QUIET_OPTIONS = [
   "scheduler",
   "tenant",
   "logger",
+  "keyTtlMs",
 ];
+
+/** A database must be able to store the time at which a key expires. */
+const MAX_KEY_TTL_MS = 100 * 366 * 24 * 60 * 60 * 1000;
 
 /** Throws if a kit's options are wrong, or don't fit its declarations. */
 export function checkOptions(hooks: KitHooks, operations: Operation[]): void {
@@ -54,11 +58,15 @@ export function checkOptions(hooks: KitHooks, operations: Operation[]): void {
   if (timed && hooks.ledger && !hooks.scheduler) {
     throw cannotCreate(
       `"${timed}" has a \`due\`, and with a \`ledger\` its timers should outlive the process too; ` +
-        "set `scheduler` to pgBossScheduler(), sqliteScheduler() or memoryScheduler()",
+        "give postgresStores() a `boss`, or set `scheduler` to pgBossScheduler(), sqliteScheduler() or memoryScheduler()",
     );
   }
   if (!((hooks.lockTimeoutMs ?? 0) >= 0 && (hooks.textBudget ?? 1) > 0)) {
     throw cannotCreate("`lockTimeoutMs` and `textBudget` must be positive numbers");
+  }
+  const { keyTtlMs = 1 } = hooks;
+  if (!Number.isInteger(keyTtlMs) || keyTtlMs < 1 || keyTtlMs > MAX_KEY_TTL_MS) {
+    throw cannotCreate("`keyTtlMs` must be a whole number of milliseconds, from 1 to a hundred years");
   }
 }
 

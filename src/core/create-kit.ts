@@ -3,13 +3,15 @@ import { synchronous } from "./call/hooks.ts";
 import { visibleTo } from "./call/permissions.ts";
 import { refusalFor, Trace } from "./call/trace.ts";
 import { describeEnvelope, describeWith, TEXT_BUDGET } from "../contract/describe.ts";
-import type { AuthInfo, CapabilityInfo, Kit, TypedKit } from "../contract/kit.ts";
+import type { AuthInfo, CapabilityInfo, Kit, TypedKit, UntypedApi } from "../contract/kit.ts";
 import { checkRoutes } from "../contract/routes.ts";
 import type { CallResult } from "../contract/wire.ts";
-import type { ApiOf, Capability, Definition, Resource, UntypedApi } from "./declare/api.ts";
+import type { ApiOf, Capability, Resource } from "./declare/api.ts";
+import type { Definition } from "./declare/contexts.ts";
 import type { KitHooks } from "./call/kit-options.ts";
 import { runPipeline } from "./pipeline/pipeline.ts";
-import { createRuntime, RUNTIME } from "./runtime.ts";
+import { RUNTIME } from "./call/runtime-of.ts";
+import { createRuntime } from "./create-runtime.ts";
 import { authenticate } from "./pipeline/authenticate.ts";
 
 /** The options of `createKit`. */
@@ -69,10 +71,9 @@ async function listFor(runtime: Runtime, auth: AuthInfo | undefined): Promise<Ca
   const trace = new Trace(runtime.hooks);
   try {
     const caller = await authenticate(runtime, trace, auth);
-    trace.step = "visible";
     return visibleTo(caller);
   } catch (thrown) {
-    throw refusalFor(trace, thrown);
+    throw refusalFor(trace, thrown, "visible");
   }
 }
 

@@ -1,10 +1,6 @@
 // How both databases store an entry. Ids and entries are kept as JSON, which escapes what a text column can't hold.
-import {
-  type HistoryEntry,
-  type HistoryPage,
-  type RecordKey,
-  recordName,
-} from "../core/storage/history-store.ts";
+import type { HistoryPage } from "../contract/history.ts";
+import { isFirstEntry, type NewEntry, type RecordKey, recordName } from "../core/storage/history-store.ts";
 import { digest } from "../base/digest.ts";
 
 /** How often a history with `keepDays` looks for old entries, in milliseconds. */
@@ -19,11 +15,12 @@ export function recordDigest(record: RecordKey): string {
 }
 
 /** The rows to insert, as one JSON array, so that one statement stores any number of them. */
-export function rowsOf(written: { record: RecordKey; entry: HistoryEntry }[]): string {
-  return JSON.stringify(written.map(({ record, entry }) => ({
+export function rowsOf(written: NewEntry[]): string {
+  return JSON.stringify(written.map(({ record, entry, isFirst, place }) => ({
+    number: place,
     digest: recordDigest(record),
     record: recordName(record),
-    creates: entry.from === null,
+    creates: isFirstEntry({ record, entry, isFirst }),
     at: Date.parse(entry.at),
     entry: JSON.stringify(entry),
   })));

@@ -1,5 +1,6 @@
 /**
- * Ledgers, transactions, history and timers in your own database, where all of your processes share them.
+ * Locks, keys, history and timers in your own database, where they commit with your rows and all of your processes
+ * share them. Start with {@linkcode postgresStores} or {@linkcode sqliteStores}.
  *
  * @module
  */
@@ -15,3 +16,5 @@ export { sqliteHistory } from "./sqlite/history.ts";
 export { sqliteLedger } from "./sqlite/ledger.ts";
 export { sqliteScheduler } from "./sqlite/scheduler.ts";
 export { sqliteTransaction } from "./sqlite/transaction.ts";
+export { postgresStores } from "./postgres/stores.ts";
+export { sqliteStores } from "./sqlite/stores.ts";

@@ -1,7 +1,10 @@
 /** How many expired rows one statement removes. */
 export const SWEEP_ROWS = 500;
 
-/** How long an expired hold is left alone. Its holder may only be slow, and can go on if nobody has taken it. */
+/**
+ * How long an expired row with no answer is left alone. Its holder may only be slow, and can go on if nobody has taken
+ * the entry. On PostgreSQL, the row of a free lock must also outlast the snapshots that are older than its last write.
+ */
 export const HOLD_GRACE_MS = 10 * 60_000;
 
 /**

@@ -1,10 +1,6 @@
 import type { Awaitable } from "../base/awaitable.ts";
-import {
-  type HistoryEntry,
-  type HistoryStore,
-  type RecordKey,
-  recordName,
-} from "../core/storage/history-store.ts";
+import type { HistoryEntry } from "../contract/history.ts";
+import { type HistoryStore, type RecordKey, recordName } from "../core/storage/history-store.ts";
 import { AWKWARD_TEXT, checkFor, type ContractCase } from "./contract-case.ts";
 
 const check = checkFor("history");
@@ -111,6 +107,22 @@ const CASES: Record<string, (history: HistoryStore, record: RecordKey) => Promis
       const old = (await callsOf(history, record, cursor)).filter((call) => call.startsWith("old"));
       check("the earlier record's entries", old, []);
     }
+  },
+  async "starts afresh at the entry that is first, which need not be that of the creation"(history, record) {
+    await append(history, record, "old");
+    await history.append([
+      { record, entry: entryOf("inner"), isFirst: true },
+      { record, entry: entryOf("created", { from: null }), isFirst: false },
+    ]);
+    check("the entries", await callsOf(history, record), ["created", "inner"]);
+  },
+  async "puts an entry in the place that was reserved for it"(history, record) {
+    await append(history, record, "old");
+    const place = await history.reserve();
+    await append(history, record, "edited");
+    await history.append([{ record, entry: entryOf("created", { from: null }), place }]);
+    await append(history, record, "closed");
+    check("the entries", await callsOf(history, record), ["closed", "edited", "created"]);
   },
   async "erases one record's entries, and no others"(history, record) {
     const other = { ...record, idScope: "acme" };

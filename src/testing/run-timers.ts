@@ -1,5 +1,5 @@
 import type { Kit } from "../contract/kit.ts";
-import { runtimeOf } from "../core/runtime.ts";
+import { runtimeOf } from "../core/call/runtime-of.ts";
 import { fire } from "../core/features/timers/fire.ts";
 
 /** How many wake-ups one run takes before it decides that they will never end. */

@@ -2,7 +2,7 @@
 import type { Runtime } from "../../core/call/call.ts";
 import type { Kit } from "../../contract/kit.ts";
 import type { ErrorSite } from "../../core/call/kit-options.ts";
-import { RUNTIME } from "../../core/runtime.ts";
+import { RUNTIME } from "../../core/call/runtime-of.ts";
 
 /** The kit's runtime, or undefined for a remote kit. */
 export function localRuntime(kit: Kit): Runtime | undefined {

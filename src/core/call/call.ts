@@ -1,20 +1,16 @@
 // What is known of a call at each point of the pipeline. Each step takes what it needs, and returns what it finds.
+import type { Awaitable } from "../../base/awaitable.ts";
 import type { AuthInfo, CallOptions } from "../../contract/kit.ts";
-import type { Transaction } from "../storage/transaction.ts";
+import type { CallResult } from "../../contract/wire.ts";
 import type { Current } from "../declare/contexts.ts";
+import type { KindName } from "../declare/kinds.ts";
 import type { Operation, RecordType, TimedTransition } from "../declare/operation.ts";
-import type { ChatKitError } from "../../contract/error.ts";
+import type { Attempt } from "../scope/attempt.ts";
+import type { LockQueue } from "../scope/lock-queue.ts";
 import type { HistoryStore } from "../storage/history-store.ts";
-import type { KitHooks } from "./kit-options.ts";
-import type { LedgerQueue } from "../scope/ledger-queue.ts";
-import type { LinkRules } from "../results/links.ts";
-import type { KeyEntry } from "../pipeline/idempotency.ts";
-import type { FollowUp } from "../pipeline/follow-up.ts";
 import type { Scheduler } from "../storage/scheduler.ts";
-import type { Waiters } from "../features/waiting/waiters.ts";
-import type { Holds } from "./holds.ts";
+import type { KitHooks, Step } from "./kit-options.ts";
 import type { Trace } from "./trace.ts";
-import type { UnitOfWork } from "./unit-of-work.ts";
 
 /** The internal state of a kit. */
 export interface Runtime {
@@ -24,14 +20,55 @@ export interface Runtime {
   readonly types: ReadonlyMap<string, RecordType>;
   /** The links of each capability that has any, by its name. */
   readonly links: ReadonlyMap<string, LinkRules>;
-  readonly queue: LedgerQueue;
-  /** Whether any resource has a history, timers or waiters. */
-  readonly followsWrites: boolean;
+  readonly queue: LockQueue;
   readonly history: HistoryStore;
   readonly scheduler: Scheduler;
-  readonly waiters: Waiters;
+  /** What the features do in place of the pipeline's usual steps, for calls of their own kinds. */
+  readonly kinds: Readonly<Partial<Record<KindName, KindSteps>>>;
+  /** Starts the part that each feature of this kit has in a write, just before `execute`. */
+  readonly followers: readonly StartFollower[];
   /** Each worker in this process, as a function that tells it of a timer that is due. */
   readonly workers: Set<() => void>;
+}
+
+/** A field that holds another record's id, and the capability that follows it. */
+export interface Reference {
+  field: string;
+  follow: Operation;
+}
+
+/** The links of one capability's result: to the records that it refers to, and to the lists that refer to it. */
+export interface LinkRules {
+  outgoing: Reference[];
+  incoming: Reference[];
+}
+
+/** The steps that a kind of capability has of its own. */
+export interface KindSteps {
+  /** Takes the call over once its arguments are valid, for a kind that is made of other calls. */
+  run?(call: Call): Promise<CallResult>;
+  /** Loads the record that is read. */
+  load?(call: Call, target: Target): Promise<Loaded>;
+  /** Makes the envelope. */
+  answer?(call: Call, record: Loaded): Promise<CallResult>;
+}
+
+/** Starts a feature's part in one attempt at a write. If it throws, nothing is written. */
+export type StartFollower = (call: Call, record: Loaded | undefined, attempt: Attempt) => Awaitable<Follower>;
+
+/** What a feature, such as the history, does about a write and its inner calls. */
+export interface Follower {
+  /** Where its errors are reported from. */
+  readonly step: Step;
+  /**
+   * Notes that a write is about to execute, which may change `before` in place. The function that it returns is given
+   * the record when `execute` has returned, so an inner call's turn comes before that of its outer call.
+   */
+  track(call: Call, before: Loaded | undefined): ((after: Loaded) => void) | undefined;
+  /** Stores all that can commit with the write. A failure here rolls the write back. */
+  beforeCommit?(): Promise<void>;
+  /** Does the rest. `isCertain` is false if the write's commit got no reply. A failure here is only reported. */
+  afterWrite(isCertain: boolean): Awaitable<void>;
 }
 
 /** Someone who has signed in to a kit. */
@@ -44,8 +81,32 @@ export interface Caller {
   readonly isTrusted: boolean;
   /** The `ctx` for their hooks: the kit's own, or that of the transaction that they are in. */
   readonly ctx: unknown;
-  /** The work that they are part of, inside a transaction or an inner call. */
-  readonly unit: UnitOfWork | undefined;
+  /** Whether their hooks run inside a transaction or inside another hook, and so have the database already. */
+  readonly isInside: boolean;
+  readonly mode: Mode;
+}
+
+/** Who makes a call. That decides which steps apply to it. */
+export type Mode =
+  /** A surface, or `actingAs`. Every step applies. */
+  | { readonly name: "direct" }
+  /** A bulk call, for one of its records. With `isPinned`, the record must be as the bulk call saw it. */
+  | { readonly name: "bulk"; readonly isPinned: boolean }
+  /** An `execute`. The call has no key, scope, confirmation or charge of its own. */
+  | { readonly name: "inner" }
+  /** A timer. The call has no key, policy, confirmation or charge. */
+  | { readonly name: "timer"; readonly timer: TimerControl };
+
+/** A timer's part in the call that it makes. */
+export interface TimerControl {
+  readonly move: TimedTransition;
+  readonly tenant: string | undefined;
+  /** When the transition was due, once `begin` has said that it is. */
+  readonly due: number;
+  /** The time, which a test may set ahead. */
+  now(): number;
+  /** Runs under the record's lock. Returns undefined unless the transition should run now. */
+  begin(call: Call, record: Loaded, attempt: Attempt): Promise<{ effectKey: string | undefined } | undefined>;
 }
 
 /** A call whose arguments are valid. */
@@ -64,22 +125,6 @@ export interface Call extends Caller {
   readonly own: OwnArguments;
   /** A write's idempotency key, from wherever it came. */
   readonly key: IdempotencyKey | undefined;
-  /** Set when a timer makes the call. */
-  readonly timer?: TimerControl;
-}
-
-/** A timer's part in the call that it makes. Both methods run under the record's lock. */
-export interface TimerControl {
-  readonly move: TimedTransition;
-  /** When the transition was due, once `begin` has returned. */
-  readonly due: number;
-  readonly tenant: string | undefined;
-  /** The time, which a test may set ahead. */
-  now(): number;
-  /** Throws unless the transition should run now. Returns the effect key of a transition that can repeat. */
-  begin(call: Call, record: Loaded): Promise<string | undefined>;
-  /** Counts a failure. Never rejects. */
-  end(call: Call, write: Write, refusal: ChatKitError | undefined): Promise<void>;
 }
 
 /** The arguments that belong to the kit, and not to a capability's input. */
@@ -101,24 +146,4 @@ export interface Target {
 /** A record that was loaded. Its id is spelt as the store spells it. */
 export interface Loaded extends Target {
   readonly current: Current;
-}
-
-/** What a write has taken and done so far, which the end of the pipeline gives back or stores. */
-export interface Write {
-  readonly holds: Holds;
-  readonly key: KeyEntry | undefined;
-  /** The name of a lock that may be taken together with the key. */
-  readonly firstLock: string | undefined;
-  readonly transaction: Transaction | undefined;
-  readonly followUp: FollowUp | undefined;
-  applied: Applied | undefined;
-}
-
-/** A write that was made, or may have been. Whatever fails afterwards, it must not run again. */
-export interface Applied {
-  readonly outcome: "applied" | "unknown";
-  /** Whether its transaction had the key's answer in it. */
-  readonly isStored?: boolean;
-  /** The id of the record that it changed or made. */
-  readonly id: string | undefined;
 }

@@ -1,20 +1,4 @@
-// The three ways in which the kit calls an author's hooks.
-import type { Awaitable } from "../../base/awaitable.ts";
-import type { Caller } from "./call.ts";
-
-/**
- * Runs a hook that may be async. On a database with one connection, it first waits for any other call's
- * transaction.
- */
-export function runHook<T>(
-  { runtime, unit }: Pick<Caller, "runtime" | "unit">,
-  hook: () => Awaitable<T>,
-  mustRun = false,
-): Awaitable<T> {
-  const { transaction } = runtime.hooks;
-  // A call with a unit of work is in its transaction, or inside a hook that has already waited.
-  return transaction?.outside && !unit ? transaction.outside(hook, mustRun) : hook();
-}
+// Two ways in which the kit calls an author's hooks. `runHook` is the third.
 
 /** Runs a hook that nobody waits for. */
 export function detached(hook: () => unknown, onFailure: (error: unknown) => void): void {

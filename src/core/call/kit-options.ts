@@ -127,7 +127,7 @@ export interface KitHooks<Ctx = unknown, Principal = unknown> {
   visible?(capability: CapabilityInfo, principal: NoInfer<Principal>): boolean;
   /** Where locks and idempotency keys are kept. The default is in memory, for one process. */
   ledger?: Ledger;
-  /** Runs each write in a database transaction. See `postgresTransaction` in `/sql`. */
+  /** Runs each write in a database transaction. See `postgresStores` and `sqliteStores` in `/sql`. */
   transaction?: Transaction<NoInfer<Ctx>, NoInfer<Principal>>;
   /** Where history entries are stored. The default is in memory, for one process. */
   history?: HistoryStore;
@@ -139,6 +139,8 @@ export interface KitHooks<Ctx = unknown, Principal = unknown> {
   tenant?(principal: NoInfer<Principal>): string | null | undefined;
   /** How many milliseconds a write waits for its record's lock or its idempotency key. The default is 10,000. */
   lockTimeoutMs?: number;
+  /** How many milliseconds an idempotency key is kept. The default is 24 hours. */
+  keyTtlMs?: number;
   /**
    * Returns a name for the caller that is unique across tenants. The default is the principal's `id`, or the
    * principal if it is a string.

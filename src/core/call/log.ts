@@ -1,14 +1,9 @@
 import { toJson } from "../../base/json.ts";
+import type { Log, LogLevel } from "../declare/contexts.ts";
 import { detached } from "./hooks.ts";
-
-/** The severity of a log line. */
-export type LogLevel = "debug" | "info" | "warn" | "error";
 
 /** Where `log` writes: pino, or any logger that takes the fields first. */
 export type Logger = Record<LogLevel, (fields: Record<string, unknown>, message: string) => unknown>;
-
-/** Writes a line to the kit's `logger`, with the call's id and capability. It never throws. */
-export type Log = Record<LogLevel, (message: string, fields?: object) => void>;
 
 /** The levels, lowest first. */
 export const LOG_LEVELS: readonly LogLevel[] = ["debug", "info", "warn", "error"];

@@ -1,24 +1,38 @@
 import { clip } from "../../base/text.ts";
 import type { ChatKitError } from "../../contract/error.ts";
 import { type CallOptions, TRACEPARENT } from "../../contract/kit.ts";
-import type { CallResult } from "../../contract/wire.ts";
 import type { CallEvent, KitHooks } from "./kit-options.ts";
 import { detached } from "./hooks.ts";
 import { callerName } from "./identity.ts";
 import type { Trace } from "./trace.ts";
 
 /** Runs a call, and then tells `onCall` how it went. */
-export function observe(
+export function observe<T>(
   hooks: KitHooks,
   trace: Trace,
   options: CallOptions,
-  run: () => Promise<CallResult>,
-): Promise<CallResult> {
+  run: () => Promise<T>,
+): Promise<T> {
   if (!hooks.onCall) return run();
-  const started = performance.now();
+  const tell = observer(hooks, trace, options);
+  return run().then((result) => {
+    tell();
+    return result;
+  }, (refusal: ChatKitError) => {
+    tell(refusal);
+    throw refusal;
+  });
+}
 
-  function tell(refusal?: ChatKitError): void {
-    if (trace.isSilent) return;
+/** Starts timing a call, and returns the function that tells `onCall` how it went. */
+export function observer(
+  hooks: KitHooks,
+  trace: Trace,
+  options: CallOptions,
+): (refusal?: ChatKitError) => void {
+  const started = performance.now();
+  return (refusal) => {
+    if (!hooks.onCall || trace.isSilent) return;
     const { surface = "direct", traceparent = "" } = options;
     const event: CallEvent = {
       callId: trace.callId,
@@ -37,13 +51,5 @@ export function observe(
     const report = (error: unknown): void => trace.report(error, "onCall");
     if (trace.principal != null) detached(() => event.caller = callerName(hooks, trace.principal), report);
     detached(() => hooks.onCall?.(event), report);
-  }
-
-  return run().then((result) => {
-    tell();
-    return result;
-  }, (refusal: ChatKitError) => {
-    tell(refusal);
-    throw refusal;
-  });
+  };
 }

@@ -1,6 +1,6 @@
-import { ChatKitError } from "../../contract/error.ts";
+import { isPromise } from "../../base/awaitable.ts";
+import { ChatKitError, type ErrorBody } from "../../contract/error.ts";
 import type { ErrorSite, KitHooks, Step } from "./kit-options.ts";
-import type { Applied } from "./call.ts";
 import { detached } from "./hooks.ts";
 
 /** The facts about a call that `onError` and `onCall` are given. No rule of the pipeline depends on them. */
@@ -9,8 +9,6 @@ export class Trace {
   readonly capability: string | undefined;
   /** The id of the call that this one is part of. */
   readonly parentId: string | undefined;
-  /** Where a throw would be reported from. */
-  step: Step = "principal";
   principal: unknown;
   resource: string | undefined;
   recordId: string | undefined;
@@ -21,6 +19,8 @@ export class Trace {
   timer: ErrorSite["timer"];
   readonly #hooks: KitHooks;
   #callId: string | undefined;
+  /** The latest throw, and the innermost step that it passed through. */
+  #thrown: { error: unknown; step: Step } | undefined;
 
   constructor(hooks: KitHooks, capability?: string, parentId?: string) {
     this.parentId = parentId;
@@ -33,8 +33,26 @@ export class Trace {
     return this.#callId ??= crypto.randomUUID();
   }
 
-  /** Reports an error to `onError`. If `onError` throws, the call is not affected. */
-  report(error: unknown, step: Step = this.step): void {
+  /** Runs one step of the call. If it throws, a report of that error names this step. */
+  during<T>(step: Step, work: () => T): T {
+    try {
+      const result = work();
+      if (!isPromise(result)) return result;
+      return Promise.resolve(result).catch((error) => Promise.reject(this.blame(step, error))) as T;
+    } catch (error) {
+      throw this.blame(step, error);
+    }
+  }
+
+  /** Notes the step that an error comes from, unless a step inside that one has thrown it. Returns the error. */
+  blame<Thrown>(step: Step, error: Thrown): Thrown {
+    if (!this.#thrown || this.#thrown.error !== error) this.#thrown = { error, step };
+    return error;
+  }
+
+  /** Reports an error to `onError`, from the step that threw it, or else from `otherwise`. It never throws. */
+  report(error: unknown, otherwise: Step): void {
+    const step = this.#thrown && this.#thrown.error === error ? this.#thrown.step : otherwise;
     const { onError } = this.#hooks;
     const { capability, timer } = this;
     const where = { step, ...capability && { capability }, errorId: this.callId, ...timer && { timer } };
@@ -50,11 +68,14 @@ const MESSAGES = {
     "The change may or may not have been made. Repeat the call with its idempotency key, or read the record.",
 };
 
-/** The error that the caller gets for a throw. Only a ChatKitError is passed on, and only if no write was made. */
-export function refusalFor(trace: Trace, thrown: unknown, applied?: Applied): ChatKitError {
-  if (ChatKitError.is(thrown) && !applied) return thrown;
-  trace.report(thrown);
-  const details = { error_id: trace.callId, ...applied && { outcome: applied.outcome } };
-  const message = applied ? MESSAGES[applied.outcome] : "Internal error";
-  return new ChatKitError("INTERNAL", message, { details });
+/** The error that the caller gets for a throw that changed nothing. Only a ChatKitError is passed on. */
+export function refusalFor(trace: Trace, thrown: unknown, step: Step): ChatKitError {
+  if (ChatKitError.is(thrown)) return thrown;
+  trace.report(thrown, step);
+  return new ChatKitError("INTERNAL", "Internal error", { details: { error_id: trace.callId } });
+}
+
+/** The error that the caller gets for any throw after a write was made, or may have been. */
+export function errorAfterWrite({ callId }: Trace, outcome: "applied" | "unknown"): ErrorBody {
+  return { error: { code: "INTERNAL", message: MESSAGES[outcome], details: { error_id: callId, outcome } } };
 }

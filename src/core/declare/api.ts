@@ -1,20 +1,12 @@
 // How a declaration's types become the types of `kit.call`.
 import type { JsonOf } from "../../base/json.ts";
 import type { InputOf, OutputOf, Schema } from "../../schema/standard-schema.ts";
-import type { At } from "../../contract/kit.ts";
-import type { BulkEnvelope, CallResult, Envelope, ListEnvelope } from "../../contract/wire.ts";
-import type { HistoryPage } from "../storage/history-store.ts";
-import type { CallContext } from "./contexts.ts";
+import type { At, UntypedApi } from "../../contract/kit.ts";
+import type { BulkEnvelope, Envelope, ListEnvelope } from "../../contract/wire.ts";
+import type { HistoryPage } from "../../contract/history.ts";
+import type { Definition } from "./contexts.ts";
 import type { EndOf } from "./declarations.ts";
 import type { Lifecycle } from "./lifecycle.ts";
-
-/** A declared resource or capability, ready for `createKit`. */
-export interface Definition<Ctx = never, Principal = never, Api = unknown> {
-  /** The declared name. */
-  readonly name: string;
-  /** Carries the types to `createKit`. It has no value. */
-  readonly "~types"?: { needs: (context: CallContext<Ctx, Principal>) => void; api: Api };
-}
 
 /** A declared resource. */
 export interface Resource<Ctx = never, Principal = never, Api = unknown>
@@ -26,9 +18,6 @@ export interface Resource<Ctx = never, Principal = never, Api = unknown>
 /** A declared stateless capability. */
 export interface Capability<Ctx = never, Principal = never, Api = unknown>
   extends Definition<Ctx, Principal, Api> {}
-
-/** The calls of a declaration whose names and inputs were not inferred. */
-export type UntypedApi = Record<string, { args: unknown; result: CallResult }>;
 
 /** The input of an explicitly typed declaration, which `execute` annotates as it likes. */
 export type AnnotatedInput = Schema<unknown, unknown> & { "~annotated"?: true };

@@ -1,17 +1,10 @@
 import type { Schema } from "../../schema/standard-schema.ts";
-import { createKind } from "../kinds/create.ts";
-import { HISTORY } from "../kinds/history.ts";
-import type { Kind } from "../kinds/kind.ts";
-import { listKind } from "../kinds/list.ts";
-import { GET, QUERY } from "../kinds/reads.ts";
-import { statelessKind } from "../kinds/stateless.ts";
-import { TRANSITION } from "../kinds/transition.ts";
-import { WAIT } from "../kinds/wait.ts";
 import { checkFields, RESOURCE_FIELDS } from "./check-fields.ts";
 import { timedTransitionsOf, workingOf } from "./check-timed.ts";
 import { deriveBulk } from "./derive-bulk.ts";
 import { historyDeclaration, waitDeclaration } from "./derive-reads.ts";
 import { checkDisplayFields, checkFieldHints } from "./field-hints.ts";
+import { CREATE, GET, HISTORY, type Kind, LIST, QUERY, statelessKind, TRANSITION, WAIT } from "./kinds.ts";
 import { defineLifecycle, leavesTerminal, type Lifecycle, reachable } from "./lifecycle.ts";
 import { checkName, checkStates, mistake } from "./mistakes.ts";
 import { type Compiled, type Declared, type Operation, OPERATIONS, type RecordType } from "./operation.ts";
@@ -52,7 +45,6 @@ export function compileResource(declared: DeclaredResource): Compiled & { lifecy
     offers: [],
     bulks: [],
     timed: [],
-    isFollowed: false,
   };
   const operations: Operation[] = [];
 
@@ -99,8 +91,8 @@ export function compileResource(declared: DeclaredResource): Compiled & { lifecy
   getOperation.info.states = [...lifecycle.definition.states];
   type.ui = getOperation.info.ui;
   checkDisplayFields(name, declared, view.shape);
-  if (declared.list) add(listKind(type), "list", declared.list);
-  if (declared.create) type.create = add(createKind(type), "create", declared.create);
+  if (declared.list) add(LIST, "list", declared.list);
+  if (declared.create) type.create = add(CREATE, "create", declared.create);
   for (const [local, one] of Object.entries(transitions)) {
     const once = checkTransition(`${name}_${local}`, one, lifecycle) || !!one.removes;
     type.offers.push(add(TRANSITION, local, one, once));
@@ -118,7 +110,6 @@ export function compileResource(declared: DeclaredResource): Compiled & { lifecy
   if (working) getOperation.info.working = working;
   if (working || declared.live) type.wait = derive(WAIT, waitDeclaration(type, get));
   if (declared.history) derive(HISTORY, historyDeclaration(type, get));
-  type.isFollowed = !!(declared.history || type.wait || type.timed.length);
   const summarized = !declared.history && operations.find(({ declared }) => declared.summary);
   if (summarized) {
     throw mistake(summarized.info.name, "its `summary` needs a history to be stored in; set `history: true`");

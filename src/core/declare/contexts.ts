@@ -1,8 +1,6 @@
 // What an author's hooks are given.
-import type { Log } from "../call/log.ts";
 import type { At } from "../../contract/kit.ts";
 import type { CallResult, Progress } from "../../contract/wire.ts";
-import type { Definition } from "./api.ts";
 
 /** What every hook is given. */
 export interface CallContext<Ctx, Principal> {
@@ -11,6 +9,20 @@ export interface CallContext<Ctx, Principal> {
   /** The caller. */
   principal: Principal;
 }
+
+/** A declared resource or capability, ready for `createKit`. */
+export interface Definition<Ctx = never, Principal = never, Api = unknown> {
+  /** The declared name. */
+  readonly name: string;
+  /** Carries the types to `createKit`. It has no value. */
+  readonly "~types"?: { needs: (context: CallContext<Ctx, Principal>) => void; api: Api };
+}
+
+/** The severity of a log line. */
+export type LogLevel = "debug" | "info" | "warn" | "error";
+
+/** Writes a line to the kit's `logger`, with the call's id and capability. It never throws. */
+export type Log = Record<LogLevel, (message: string, fields?: object) => void>;
 
 /** What `execute` is given. */
 export interface ExecuteContext<Ctx, Principal, Chunk = unknown> extends CallContext<Ctx, Principal> {

@@ -1,9 +1,10 @@
 import { isObject, pick } from "../../base/objects.ts";
 import { asSentence } from "../../base/text.ts";
 import { MAX_BULK } from "../../contract/kit.ts";
-import { bulkKind, withIds } from "../kinds/bulk.ts";
+import { withIds } from "./bulk-input.ts";
 import { infoOf } from "./capability-info.ts";
 import { checkFields } from "./check-fields.ts";
+import { BULK } from "./kinds.ts";
 import { checkName, mistake } from "./mistakes.ts";
 import type { Declared, Operation } from "./operation.ts";
 
@@ -38,7 +39,7 @@ export function deriveBulk(transition: Operation, uri: string | undefined): Oper
     confirm: typeof one.bulk === "object" && one.bulk.confirm || one.confirm,
   };
   const prepared = {
-    kind: bulkKind(transition),
+    kind: BULK,
     local: `${transition.local}_many`,
     declared,
     input: withIds(input, info.resource),

@@ -2,10 +2,12 @@
 import { fieldsOf, pick } from "../../base/objects.ts";
 import type { JsonSchema } from "../../schema/json-schema.ts";
 import { type Schema, withJsonSchema } from "../../schema/standard-schema.ts";
-import { NULLABLE_STRING } from "../kinds/output-schemas.ts";
-import { WAIT_MS } from "../features/waiting/wait.ts";
 import { checkFields } from "./check-fields.ts";
 import type { Declared, RecordType } from "./operation.ts";
+import { NULLABLE_STRING } from "./output-schemas.ts";
+
+/** How long a wait lasts at most. Chat apps and proxies give up on a call between 30 and 60 seconds. */
+export const WAIT_MS = 20_000;
 
 const STRING = { type: "string" };
 

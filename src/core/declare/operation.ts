@@ -3,10 +3,9 @@ import type { Schema } from "../../schema/standard-schema.ts";
 import type { View } from "../../schema/view.ts";
 import type { CapabilityInfo, FieldHints } from "../../contract/kit.ts";
 import type { Intent } from "../../contract/wire.ts";
-import type { Kind } from "../kinds/kind.ts";
-import type { Definition } from "./api.ts";
-import type { Current } from "./contexts.ts";
+import type { Current, Definition } from "./contexts.ts";
 import type { CommonDeclaration, ResourceHooks, Retry, WriteDeclaration } from "./declarations.ts";
+import type { Kind } from "./kinds.ts";
 import type { Lifecycle, OneOrMany } from "./lifecycle.ts";
 
 /** The declaration of any one capability, with the author's types forgotten. */
@@ -28,7 +27,7 @@ export interface Declared extends CommonDeclaration, WriteDeclaration {
   due?: "now" | ((current: unknown) => unknown);
   retry?: Retry;
   summary?(input: unknown, current: unknown): unknown;
-  /** Replaces the resource's `policy`. Only the kit's own declarations have it. */
+  /** Who may use a read that the kit derives. */
   allows?(current: Current, principal: unknown): unknown;
   /** Takes the record, or for `create` the principal. */
   when?(subject: unknown): unknown;
@@ -54,8 +53,6 @@ export interface RecordType {
   timed: TimedTransition[];
   /** Its `<name>_wait`, if it has one. */
   wait?: Operation;
-  /** Whether its writes are followed by a history, by timers or by waiters. */
-  isFollowed: boolean;
   /** The card of a record in a list. */
   ui?: CapabilityInfo["ui"];
 }
@@ -96,6 +93,3 @@ export const OPERATIONS: unique symbol = Symbol.for("@afford/chat-kit/operations
 export interface Compiled extends Definition<unknown, unknown, never> {
   [OPERATIONS]: Operation[];
 }
-
-/** Finds the operation behind an entry of a local kit's list. Lint needs details that the manifest does not have. */
-export const operationBehind: WeakMap<CapabilityInfo, Operation> = new WeakMap();

@@ -3,10 +3,10 @@ import { prepareInput } from "../../schema/input.ts";
 import { type Schema, withJsonSchema } from "../../schema/standard-schema.ts";
 import { prepareView } from "../../schema/view.ts";
 import { isScope, KIT_ARGUMENTS } from "../../contract/kit.ts";
-import { WRITE_FIELDS } from "../kinds/kind.ts";
 import { infoOf } from "./capability-info.ts";
 import { checkFields } from "./check-fields.ts";
 import { checkPositional } from "./check-positional.ts";
+import { WRITE_FIELDS } from "./kinds.ts";
 import { mistake } from "./mistakes.ts";
 import type { Operation } from "./operation.ts";
 

@@ -4,7 +4,7 @@ import { quote } from "../../base/text.ts";
 import { withoutPath } from "../../schema/field-paths.ts";
 import type { Call, Loaded } from "../call/call.ts";
 import { callerName, idScopeOf } from "../call/identity.ts";
-import { runHook } from "../call/hooks.ts";
+import { runHook } from "../call/run-hook.ts";
 import { ChatKitError } from "../../contract/error.ts";
 import { ASK_TOKEN, AUTO_KEY } from "../../contract/kit.ts";
 import type { Action } from "../../contract/wire.ts";
@@ -18,10 +18,22 @@ const TOKEN_LENGTH = 32;
 
 /** Asks for confirmation, unless the call needs none, or has the token for these arguments and this record. */
 export async function confirm(call: Call, record: Loaded | undefined): Promise<void> {
-  const token = await confirmToken(call, record);
-  if (call.own.confirm_token === token) return;
-  const question = await questionOf(call, call.operation.declared.confirm, record?.current);
-  requireToken(call, record, token, question || questionAfterChange(call));
+  const { operation: { declared }, mode, own, trace } = call;
+  const isPinned = mode.name === "bulk" && mode.isPinned;
+  if (mode.name === "timer" || !declared.confirm && !isPinned) return;
+  const token = await trace.during("check", () => confirmToken(call, record));
+  if (own.confirm_token === token) return;
+
+  if (isPinned) throw changedMeanwhile();
+  const question = await questionOf(call, declared.confirm, record?.current) || questionAfterChange(call);
+  // A bulk call has asked its one question before any record ran.
+  if (question && mode.name === "bulk") throw changedMeanwhile();
+  requireToken(call, record, token, question);
+}
+
+function changedMeanwhile(): ChatKitError {
+  const message = "The record changed after the call began, so it was skipped. Read it, and then try again.";
+  return new ChatKitError("CONFLICT", message, { kind: "changed" });
 }
 
 /** A person who agreed to something that has since changed is asked again, even if it now needs no question. */
@@ -40,7 +52,7 @@ export async function questionOf(
   subject: unknown,
 ): Promise<string | false> {
   const question = typeof wording === "function"
-    ? await runHook(call, () => wording(call.input, subject))
+    ? await runHook(call, "check", () => wording(call.input, subject))
     : wording;
   // Only false means no question. A hook that returns nothing by mistake must not let the write through.
   return question !== false && (typeof question === "string" && question || `${call.operation.info.title}?`);

@@ -1,14 +1,14 @@
 import type { Call, Loaded } from "../call/call.ts";
 import { idScopeOf } from "../call/identity.ts";
 import { digest } from "../../base/digest.ts";
-import { remember } from "../scope/remember.ts";
-import { type KeyEntry, refuseUnlessOptional } from "./idempotency.ts";
+import type { Attempt } from "../scope/attempt.ts";
+import { type KeyEntry, rememberWithKey } from "./idempotency.ts";
 
 /**
  * The key that is the same on every attempt at the same write. Other services store it, so its parts must
  * never change.
  */
-export function effectKeyOf(call: Call, record: Loaded | undefined, key: KeyEntry | undefined): string {
+export function effectKeyOf(call: Call, record: Loaded | undefined, key?: KeyEntry): string {
   const { operation: { once, local, info, type }, principal, args } = call;
   const scope = idScopeOf(type, principal);
   if (record && once) return digest("once", scope, info.resource, record.id, local);
@@ -26,18 +26,17 @@ export function effectKeyOf(call: Call, record: Loaded | undefined, key: KeyEntr
 export async function firstEffectKey(
   call: Call,
   record: Loaded | undefined,
-  key: KeyEntry,
+  key: KeyEntry | undefined,
+  attempt: Attempt,
 ): Promise<string | undefined> {
-  if (!record || !dependsOnVersion(call, record)) return undefined;
+  if (!key || !record || !dependsOnVersion(call, record)) return undefined;
   const name = `key:${
     digest("effect", key.caller, call.operation.info.name, key.value, record.id, key.fingerprint)
   }`;
-  const entry = { name, value: effectKeyOf(call, record, key), owner: key.owner };
-  try {
-    return await remember(call.runtime.queue.ledger, entry, call.options.signal);
-  } catch (error) {
-    refuseUnlessOptional(call, error);
-  }
+  return await attempt.once(
+    "effect key",
+    () => rememberWithKey(call, key, name, effectKeyOf(call, record, key)),
+  );
 }
 
 function dependsOnVersion({ operation: { kind, once } }: Call, { current }: Loaded): boolean {

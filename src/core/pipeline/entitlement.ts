@@ -1,50 +1,58 @@
-import type { Call } from "../call/call.ts";
-import { runHook } from "../call/hooks.ts";
+import { toJson } from "../../base/json.ts";
 import { ChatKitError } from "../../contract/error.ts";
+import type { Call } from "../call/call.ts";
 import type { Entitlement, EntitlementCall } from "../call/kit-options.ts";
+import { runHook } from "../call/run-hook.ts";
 
-/** A call that the entitlement has allowed. `settle` must be called for it. */
-export interface Grant {
-  entitlement: Entitlement;
-  call: EntitlementCall;
-  view: unknown;
-}
+/** What one call costs. The entitlement's hooks get the kit's own `ctx`, and never run inside a transaction. */
+export class Charge {
+  readonly #call: Call;
+  readonly #entitlement: Entitlement;
+  /** The call as `assert` saw it, once that has allowed it. */
+  #granted: EntitlementCall | undefined;
 
-/** Asks whether the caller can afford the call. */
-export async function assertEntitlement(
-  call: Call,
-  entitlement: Entitlement,
-  id: string | undefined,
-): Promise<Grant> {
-  const { ctx, trace, principal, operation: { info }, input } = call;
-  trace.step = "assert";
-  const asked = {
-    callId: trace.callId,
-    ctx,
-    principal,
-    capability: info.name,
-    resource: info.resource,
-    id,
-    input,
-  };
-  const decision = await runHook(call, () => entitlement.assert(asked));
-  if (decision.ok === true) return { entitlement, call: asked, view: decision.view };
-  const { reason, details, allowed_next_actions } = decision;
-  throw new ChatKitError("ENTITLEMENT", reason ?? "Your plan does not allow this", {
-    details,
-    allowed_next_actions,
-  });
-}
-
-/** Tells the entitlement how a granted call ended. Never rejects. */
-export async function settle(
-  call: Call,
-  { entitlement, call: granted }: Grant,
-  outcome: { success: boolean; applied: boolean },
-): Promise<void> {
-  try {
-    if (entitlement.settle) await runHook(call, () => entitlement.settle?.(granted, outcome), true);
-  } catch (error) {
-    call.trace.report(error, "settle");
+  constructor(call: Call, entitlement: Entitlement) {
+    this.#call = call;
+    this.#entitlement = entitlement;
   }
+
+  /** Asks whether the caller can afford the call, and returns the envelope's `entitlement`. */
+  async assert(id: string | undefined): Promise<unknown> {
+    const { ctx, trace, principal, operation: { info }, input } = this.#call;
+    const asked = {
+      callId: trace.callId,
+      ctx,
+      principal,
+      capability: info.name,
+      resource: info.resource,
+      id,
+      input,
+    };
+    return await runHook(this.#call, "assert", async () => {
+      const decision = await this.#entitlement.assert(asked);
+      if (decision.ok !== true) {
+        const { reason = "Your plan does not allow this", details, allowed_next_actions } = decision;
+        throw new ChatKitError("ENTITLEMENT", reason, { details, allowed_next_actions });
+      }
+      this.#granted = asked;
+      return toJson(decision.view);
+    });
+  }
+
+  /** Tells the entitlement how the call ended, if `assert` allowed it. Never rejects. */
+  async settle(outcome: { success: boolean; applied: boolean }): Promise<void> {
+    const granted = this.#granted;
+    if (!granted || !this.#entitlement.settle) return;
+    try {
+      await runHook(this.#call, "settle", () => this.#entitlement.settle?.(granted, outcome));
+    } catch (error) {
+      this.#call.trace.report(error, "settle");
+    }
+  }
+}
+
+/** The charge for a call. There is none in a kit with no entitlement, and none for a timer. */
+export function chargeFor(call: Call): Charge | undefined {
+  const { entitlement } = call.runtime.hooks;
+  return entitlement && call.mode.name !== "timer" ? new Charge(call, entitlement) : undefined;
 }

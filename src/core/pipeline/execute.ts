@@ -1,42 +1,141 @@
 import { fieldsOf } from "../../base/objects.ts";
-import type { Call } from "../call/call.ts";
-import { stopIfAborted } from "../call/holds.ts";
-import { runHook } from "../call/hooks.ts";
-import { asName } from "../call/identity.ts";
-import type { CallResult } from "../../contract/wire.ts";
-import { buildEnvelope } from "../results/envelope.ts";
-import { Context, Execution, type Work } from "./execution.ts";
+import type { Call, Loaded } from "../call/call.ts";
+import { createLog } from "../call/log.ts";
+import { runHook } from "../call/run-hook.ts";
+import type { Log } from "../declare/contexts.ts";
+import type { Attempt } from "../scope/attempt.ts";
+import { lockLost, stopIfAborted } from "../scope/refusals.ts";
+import { InnerCalls, type RunInner } from "./inner-calls.ts";
+import { progressFor } from "./progress.ts";
+import type { UnitOfWork } from "./unit-of-work.ts";
 
-/**
- * Runs the author's `execute`, and builds the envelope from its result. `get` has no `execute`, and returns
- * its record.
- */
-export async function execute(call: Call, work: Work): Promise<CallResult> {
+/** What the earlier steps have found, for `execute`. */
+export interface Work {
+  readonly record: Loaded | undefined;
+  readonly unit: UnitOfWork;
+  /** This is a function because a digest is slow, and most calls never read it. */
+  effectKey(): string;
+  readonly runInner: RunInner;
+}
+
+/** Runs the author's `execute`, waits for its inner calls, and returns what it returned. */
+export async function execute(call: Call, work: Work): Promise<unknown> {
   const { operation: { declared, info }, options, trace } = call;
-  const { record, write, entitlementView } = work;
-  if (!declared.execute) return await buildEnvelope(call, record, record?.current, entitlementView);
-
-  const onReturned = (write ?? call.unit)?.followUp?.track(call, record);
-  trace.step = "execute";
+  const onReturned = work.unit.track(call, work.record);
   const execution = new Execution(call, work);
   let returned: unknown;
   try {
-    returned = await runHook(call, () => declared.execute?.(call.input, new Context(execution)));
+    returned = await runHook(
+      call,
+      "execute",
+      () => declared.execute?.(call.input, new Context(call, work.record, execution)),
+    );
   } catch (error) {
     await execution.end(false);
     // A read that stops because the caller aborted is not an internal error.
-    if (info.read_only && (error === options.signal?.reason || fieldsOf(error).name === "AbortError")) {
-      stopIfAborted(call);
-    }
-    throw execution.inner ? execution.inner.failureFor(error) : error;
+    const isAbort = error === options.signal?.reason || fieldsOf(error).name === "AbortError";
+    if (info.read_only && isAbort) stopIfAborted(options.signal);
+    throw execution.inner ? trace.blame("execute", execution.inner.failureFor(error)) : error;
   }
-  if (write) {
-    write.applied = { id: trace.recordId = record?.id ?? asName(fieldsOf(returned).id), outcome: "applied" };
-  }
+  await execution.end(true);
   onReturned?.(returned);
-  const ending = execution.end(true);
-  if (ending) await ending;
-  const failure = execution.inner?.unit.failure;
-  if (failure) throw failure.error;
-  return await buildEnvelope(call, record, returned, entitlementView);
+  return returned;
+}
+
+/** What `execute` is given beside its input. */
+class Context {
+  readonly #execution: Execution;
+
+  // These are made when they are read. They are own properties, so that a spread keeps them. Their getters are
+  // shared, because new ones for each call double the cost of a small read.
+  static readonly #GETTERS = (["effectKey", "signal", "log"] as const).map((name) => ({
+    name,
+    enumerable: true,
+    get(this: Context): unknown {
+      return this.#execution[name]();
+    },
+  }));
+
+  constructor(call: Call, record: Loaded | undefined, execution: Execution) {
+    this.#execution = execution;
+    Object.assign(this, {
+      ctx: call.ctx,
+      principal: call.principal,
+      id: record?.id,
+      current: record?.current,
+      capability: call.operation.info.name,
+      callId: call.trace.callId,
+      surface: call.options.surface ?? "direct",
+      idempotencyKey: call.key?.value,
+      progress: progressFor(call, execution),
+      call: (target: unknown, ...rest: unknown[]) => execution.innerCalls().call(target, ...rest),
+    });
+    for (const getter of Context.#GETTERS) Object.defineProperty(this, getter.name, getter);
+  }
+}
+
+/** One run of `execute`. */
+class Execution {
+  hasEnded = false;
+  /** Its inner calls, once it has made one. */
+  inner: InnerCalls | undefined;
+  readonly #call: Call;
+  readonly #work: Work;
+  /** The attempt whose loss aborts the signal. An inner call hears of that through its outer call's signal. */
+  readonly #attempt: Attempt | undefined;
+  #effectKey: string | undefined;
+  #controller: AbortController | undefined;
+  #stopForwarding: (() => void) | undefined;
+
+  constructor(call: Call, work: Work) {
+    this.#call = call;
+    this.#work = work;
+    this.#attempt = call.mode.name === "inner" ? undefined : work.unit.attempt;
+  }
+
+  effectKey(): string {
+    return this.#effectKey ??= this.#work.effectKey();
+  }
+
+  /** This is not the caller's own signal. Servers also abort that one after a success, which would stop background work. */
+  signal(): AbortSignal {
+    const controller = this.#controller ??= this.#createController();
+    if (!this.hasEnded && this.#attempt?.isLost()) controller.abort(lockLost());
+    return controller.signal;
+  }
+
+  log(): Log {
+    const { runtime, operation, trace } = this.#call;
+    const about = { callId: trace.callId, capability: operation.info.name };
+    return createLog(runtime.hooks.logger, about, (error) => trace.report(error, "log"));
+  }
+
+  innerCalls(): InnerCalls {
+    const { unit, runInner } = this.#work;
+    this.inner ??= new InnerCalls(
+      { call: this.#call, unit, effectKey: () => this.effectKey(), signal: () => this.signal() },
+      runInner,
+    );
+    if (this.hasEnded) this.inner.end(false);
+    return this.inner;
+  }
+
+  /** Returns a promise only if there are inner calls to wait for. */
+  end(hasReturned: boolean): Promise<void> | undefined {
+    this.hasEnded = true;
+    this.#stopForwarding?.();
+    return this.inner?.end(hasReturned);
+  }
+
+  #createController(): AbortController {
+    const controller = new AbortController();
+    const { signal } = this.#call.options;
+    if (this.hasEnded) return controller;
+    const forward = (): void => controller.abort(signal?.reason);
+    this.#attempt?.onLost(() => controller.abort(lockLost()));
+    if (signal?.aborted) forward();
+    signal?.addEventListener("abort", forward);
+    this.#stopForwarding = () => signal?.removeEventListener("abort", forward);
+    return controller;
+  }
 }

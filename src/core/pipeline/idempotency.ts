@@ -1,15 +1,20 @@
-import type { Applied, Call, IdempotencyKey, Write } from "../call/call.ts";
-import { busy, type Holds, ledgerFailure } from "../call/holds.ts";
-import { callerName, idScopeOf } from "../call/identity.ts";
+import { digest } from "../../base/digest.ts";
 import { ChatKitError, type ErrorBody } from "../../contract/error.ts";
 import type { CallResult, Envelope } from "../../contract/wire.ts";
-import { digest } from "../../base/digest.ts";
-import { LedgerFullError } from "../storage/ledger.ts";
+import type { Call, IdempotencyKey } from "../call/call.ts";
+import { callerName, idScopeOf } from "../call/identity.ts";
+import { errorAfterWrite } from "../call/trace.ts";
 import { withOpenOffers } from "../results/next-actions.ts";
+import type { ScopeKey } from "../scope/attempt.ts";
+import { ledgerUnavailable, stopIfAborted } from "../scope/refusals.ts";
+import { remember } from "../scope/remember.ts";
+import { LedgerFullError } from "../storage/ledger.ts";
 import { load } from "./load.ts";
 
+const KEY_TTL_MS = 24 * 60 * 60 * 1000;
+
 /** What a ledger keeps under a key, as JSON. Later releases must read it, so fields may only be added. */
-interface StoredAnswer {
+export interface StoredAnswer {
   /** A digest of the scope and the arguments. The id is kept separately, since only `load` can compare two ids. */
   fingerprint: string;
   id?: string;
@@ -22,63 +27,65 @@ interface StoredAnswer {
 }
 
 /** A call's idempotency key, with all that the ledger needs to know of it. */
-export interface KeyEntry extends IdempotencyKey {
-  /** The name of its entry. */
-  name: string;
+export interface KeyEntry extends IdempotencyKey, ScopeKey {
   /** The caller's name. A card's own key can't be guessed, so it needs none. */
   caller: string | null;
-  /** A digest of the caller's name, for the ledger. The name itself may be a secret token. */
-  owner: string;
   /** What tells this call from another under the same key. */
   fingerprint: string;
 }
 
-/** Works out a key's entry. It does so before `execute`, which may change the arguments in place. */
-export function keyEntryOf(call: Call, key: IdempotencyKey): KeyEntry {
-  const { operation: { info, type }, principal, trace } = call;
-  trace.step = "ledger";
-  const caller = callerName(call.runtime.hooks, principal) ?? null;
+/** Works out the entry of a call's key, if it has one. It does so before `execute`, which may change the arguments. */
+export function keyEntryOf(call: Call): KeyEntry | undefined {
+  const { runtime: { hooks }, operation: { info, type }, principal, key, trace } = call;
+  if (!key) return undefined;
+  const caller = callerName(hooks, principal) ?? null;
   if (caller === null && !key.isAuto) {
     throw new TypeError(
       "Cannot use an idempotency key: the principal has no `id`; set `callerId` on createKit",
     );
   }
+  const fingerprint = digest(idScopeOf(type, principal), call.args);
   return {
-    ...key,
+    value: key.value,
+    isAuto: key.isAuto,
     name: `key:${digest(caller, info.name, key.value)}`,
     caller,
+    // The caller's name itself may be a secret token.
     owner: digest(caller),
-    fingerprint: digest(idScopeOf(type, principal), call.args),
+    fingerprint,
+    answer: JSON.stringify({ fingerprint, ...errorAfterWrite(trace, "unknown") }),
+    ttlMs: hooks.keyTtlMs ?? KEY_TTL_MS,
+    // A full ledger has at least shown that the call is not a repeat. A ledger that is down has not, which matters if
+    // the author asked for keys.
+    isOptional: (error) =>
+      key.isAuto &&
+      (error instanceof LedgerFullError ? info.idempotency_key !== "required" : !info.idempotency_key),
   };
 }
 
-/** Takes a key, and waits if another call holds it. Returns the key's stored answer if it has one. */
-export async function claimKey(
+/** Keeps a text for as long as a call's key, unless the name has one already. Returns the one that it has now. */
+export async function rememberWithKey(
   call: Call,
-  holds: Holds,
   key: KeyEntry,
-  lock?: string,
-): Promise<StoredAnswer | undefined> {
-  const result = await holds.waitForKey(key.name, key.owner, lock);
-  if (result.status === "held") throw busy(call, "A call with this idempotency key is still running");
-  if (result.status === "failed") refuseUnlessOptional(call, result.error);
-  if (result.status === "acquired") holds.key = result.hold;
-  if (result.status !== "answered") return undefined;
-
-  const stored = JSON.parse(result.answer) as StoredAnswer;
-  if (stored.fingerprint !== key.fingerprint) throw keyReused();
-  return stored;
+  name: string,
+  text: string,
+): Promise<string> {
+  const { runtime: { queue }, options: { signal }, trace } = call;
+  try {
+    return await remember(queue.ledger, { ...key, name, answer: text }, signal);
+  } catch (error) {
+    stopIfAborted(signal);
+    trace.report(error, "ledger");
+    if (key.isOptional(error)) return text;
+    throw ledgerUnavailable(error);
+  }
 }
 
-/**
- * Refuses a call whose key can't be stored, unless a card added that key automatically. A full ledger has at least
- * shown that the call is not a repeat. A ledger that is down has not, which matters if the author asked for keys.
- */
-export function refuseUnlessOptional(call: Call, error: unknown): void {
-  const refusal = ledgerFailure(call, error);
-  const declared = call.operation.info.idempotency_key;
-  const goesOn = error instanceof LedgerFullError ? declared !== "required" : !declared;
-  if (!call.key?.isAuto || !goesOn) throw refusal;
+/** Reads a key's answer. Throws if it is that of a call with other arguments. */
+export function readAnswer(key: KeyEntry, answer: string): StoredAnswer {
+  const stored = JSON.parse(answer) as StoredAnswer;
+  if (stored.fingerprint !== key.fingerprint) throw keyReused();
+  return stored;
 }
 
 /** Returns the result of the first call with this key, or throws its error. */
@@ -88,7 +95,7 @@ export async function replay(
 ): Promise<CallResult> {
   const { operation: { type, info }, target, trace } = call;
   if (info.removes) {
-    if (target?.id !== id && target?.id !== sent_id) throw keyReused();
+    if (id !== undefined && target?.id !== id && target?.id !== sent_id) throw keyReused();
   } else if (type && id !== undefined) {
     // The caller may have lost access since.
     const record = await load(call, target ?? { type, id });
@@ -106,33 +113,16 @@ export async function replay(
   };
 }
 
-/** The text to keep under the key of a write that was made. */
+/** The text to keep under the key of a write that was made. `id` is that of the record that it changed or made. */
 export function answerOf(
-  call: Call,
-  key: KeyEntry,
-  { id }: Applied,
-  ending: CallResult | ChatKitError,
+  { operation, target, own }: Call,
+  { fingerprint }: KeyEntry,
+  id: string | undefined,
+  result: CallResult | ChatKitError,
 ): string {
-  const sent_id = call.operation.info.removes ? call.target?.id : undefined;
-  const body = ChatKitError.is(ending) ? ending.toJSON() : { envelope: ending };
-  return JSON.stringify({
-    fingerprint: key.fingerprint,
-    id,
-    sent_id,
-    confirm_token: call.own.confirm_token,
-    ...body,
-  });
-}
-
-/** Keeps the answer of a write that was made, and otherwise frees its key. Never rejects. */
-export async function storeAnswer(
-  call: Call,
-  { holds, key, applied }: Write,
-  ending: CallResult | ChatKitError | undefined,
-): Promise<void> {
-  await holds.key?.end(
-    key && applied && !applied.isStored && ending ? answerOf(call, key, applied, ending) : undefined,
-  );
+  const sent_id = operation.info.removes ? target?.id : undefined;
+  const body = ChatKitError.is(result) ? result.toJSON() : { envelope: result };
+  return JSON.stringify({ fingerprint, id, sent_id, confirm_token: own.confirm_token, ...body });
 }
 
 /** The refusal of a key that was used for another call. */

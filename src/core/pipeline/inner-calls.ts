@@ -1,8 +1,8 @@
 import { fieldsOf } from "../../base/objects.ts";
 import type { Call } from "../call/call.ts";
-import { UnitOfWork } from "../call/unit-of-work.ts";
 import { ChatKitError } from "../../contract/error.ts";
 import type { CallResult } from "../../contract/wire.ts";
+import type { UnitOfWork } from "./unit-of-work.ts";
 
 /** A call that an `execute` makes. */
 export interface InnerRequest {
@@ -26,7 +26,6 @@ export type RunInner = (outer: Outer, request: InnerRequest) => Promise<CallResu
 
 /** The inner calls of one `execute`. They run one at a time, since they share one connection. */
 export class InnerCalls {
-  readonly unit: UnitOfWork;
   readonly #outer: Outer;
   readonly #run: RunInner;
   /** The name of the call that threw each refusal. */
@@ -35,14 +34,13 @@ export class InnerCalls {
   #unfinished = 0;
   #hasEnded = false;
 
-  constructor(outer: Pick<Outer, "call" | "effectKey" | "signal">, run: RunInner) {
+  constructor(outer: Omit<Outer, "count">, run: RunInner) {
     const counts = new Map<string, number>();
     function count(label: string): number {
       counts.set(label, (counts.get(label) ?? 0) + 1);
       return counts.get(label) ?? 0;
     }
-    this.unit = outer.call.unit ?? new UnitOfWork(outer.call.operation.info.name);
-    this.#outer = { ...outer, unit: this.unit, count };
+    this.#outer = { ...outer, count };
     this.#run = run;
   }
 
@@ -63,7 +61,7 @@ export class InnerCalls {
   async end(hasReturned: boolean): Promise<void> {
     this.#hasEnded = true;
     if (hasReturned && this.#unfinished) {
-      this.unit.failure ??= {
+      this.#outer.unit.failure ??= {
         error: new TypeError("`execute` returned before an inner call had ended; await each `call`"),
       };
     }
@@ -75,12 +73,12 @@ export class InnerCalls {
    * and its message.
    */
   failureFor(thrown: unknown): unknown {
-    const { failure } = this.unit;
+    const { failure } = this.#outer.unit;
     const fault = failure && !ChatKitError.is(failure.error) ? failure.error : undefined;
     const name = ChatKitError.is(thrown) && this.#refusals.get(thrown);
     if (name) return fault ?? withoutDetails(thrown, name);
     // The author caught the inner error and threw another, so the inner error would otherwise go unreported.
-    if (fault && !this.#outer.call.trace.parentId) this.#outer.call.trace.report(fault);
+    if (fault && this.#outer.call.mode.name !== "inner") this.#outer.call.trace.report(fault, "execute");
     return thrown;
   }
 

@@ -1,21 +1,22 @@
 import { quote } from "../../base/text.ts";
-import { type Issue, missingText } from "../../schema/issues.ts";
-import type { Call, Caller, OwnArguments } from "../call/call.ts";
+import { type Issue, issueAt, missingText } from "../../schema/issues.ts";
+import type { Call, Caller, IdempotencyKey, OwnArguments } from "../call/call.ts";
 import { callerName } from "../call/identity.ts";
 import { invalidInput, requireArguments } from "../../contract/arguments.ts";
 import type { ChatKitError } from "../../contract/error.ts";
-import { AUTO_KEY, type CallOptions } from "../../contract/kit.ts";
+import { AUTO_KEY, type CallOptions, type CapabilityInfo } from "../../contract/kit.ts";
 import type { Operation } from "../declare/operation.ts";
-import { checkId, idempotencyKeyOf, ownArgument } from "./own-arguments.ts";
+import { checkId, ownArgument } from "../declare/own-arguments.ts";
+
+const MAX_KEY_LENGTH = 255;
 
 /** Separates the kit's own arguments from the input, and parses the input with the author's schema. */
 export async function parseArguments(
-  { runtime, trace, principal, auth, isTrusted, ctx, unit }: Caller,
+  { runtime, trace, principal, auth, isTrusted, ctx, isInside, mode }: Caller,
   operation: Operation,
   sent: unknown,
   options: CallOptions,
 ): Promise<Call> {
-  trace.step = "input";
   const { kind, info, input, type } = operation;
   const issues: Issue[] = [];
   const own: OwnArguments & Record<string, string | undefined> = {};
@@ -30,8 +31,8 @@ export async function parseArguments(
     issues.push(missingText("id"));
   }
   checkId("id", own.id ?? (input.json.properties?.id && fields.id), issues);
-  // An inner call happens once because its outer call does.
-  const key = info.read_only || unit ? undefined : idempotencyKeyOf(
+  // An inner call happens once because its outer call does, and a timer's call because it is due only once.
+  const key = info.read_only || mode.name === "inner" || mode.name === "timer" ? undefined : idempotencyKeyOf(
     info,
     { option: options.idempotencyKey, argument: own.idempotency_key, auto: all[AUTO_KEY] },
     () => callerName(runtime.hooks, principal) !== undefined,
@@ -49,8 +50,34 @@ export async function parseArguments(
   // A spread of the caller would cost more than the rest of this step.
   // deno-fmt-ignore
   return {
-    runtime, trace, principal, auth, isTrusted, ctx, unit, operation, options, target, input: value, args, ignored, own, key,
+    runtime, trace, principal, auth, isTrusted, ctx, isInside, mode, operation, options, target, input: value, args, ignored, own, key,
   };
+}
+
+/** A write's idempotency key, from the three places that it may come from. */
+function idempotencyKeyOf(
+  info: CapabilityInfo,
+  { option, argument, auto }: { option?: string; argument?: string; auto: unknown },
+  isNamed: () => boolean,
+  issues: Issue[],
+): IdempotencyKey | undefined {
+  // A card's own key is safe without an owner only because it is 128 random bits.
+  const cardKey = typeof auto === "string" && /^[\da-f]{32}$/.test(auto) ? auto : undefined;
+  // An agent sends both kinds, since it can't know whether its caller has a name to own a key.
+  const value = option && cardKey && !isNamed() ? cardKey : option || argument || cardKey;
+  if (!value) {
+    if (info.idempotency_key === "required") {
+      issues.push(missingText("idempotency_key", "a new unique string"));
+    }
+    return undefined;
+  }
+  const refuse = (message: string): void =>
+    void issues.push(issueAt(["idempotency_key"], "invalid_value", message));
+  if (value.length > MAX_KEY_LENGTH) refuse(`expected ${MAX_KEY_LENGTH} characters at most`);
+  if (argument && value !== argument) {
+    refuse("differs from the key in the header or options; send only one key");
+  }
+  return { value, isAuto: value === cardKey };
 }
 
 /** Where an argument is missing, it has often been sent under another name, or wrapped in an object. */

@@ -1,18 +1,20 @@
 import { quote } from "../../base/text.ts";
 import type { Caller, Loaded, Target } from "../call/call.ts";
 import { asName } from "../call/identity.ts";
-import { runHook } from "../call/hooks.ts";
+import { runHook } from "../call/run-hook.ts";
 import { ChatKitError } from "../../contract/error.ts";
 
 /** Loads a record. One that the caller may not see is the same as none. */
 export async function load(caller: Caller, target: Target): Promise<Loaded> {
-  const { trace, ctx, principal } = caller;
+  const { ctx, principal } = caller;
   const { type, id } = target;
-  trace.step = "load";
-  const current = await runHook(caller, () => type.hooks.load(id, { ctx, principal }));
+  const current = await runHook(caller, "load", () => type.hooks.load(id, { ctx, principal }));
   if (current == null) throw notFound(target);
   if (typeof current.state !== "string") {
-    throw new TypeError(`The \`load\` of "${type.name}" must return { state, view }, or null`);
+    throw caller.trace.blame(
+      "load",
+      new TypeError(`The \`load\` of "${type.name}" must return { state, view }, or null`),
+    );
   }
   return { type, id: asName(current.id) ?? id, current };
 }

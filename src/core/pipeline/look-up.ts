@@ -5,7 +5,6 @@ import type { Operation } from "../declare/operation.ts";
 
 /** Finds the capability, and refuses a caller who may not use it at all. */
 export function lookUp(caller: Caller, name: string): Operation {
-  caller.trace.step = "visible";
   const operation = caller.runtime.operations.get(name);
   if (!operation || operation.declared.internal && !caller.isTrusted) {
     throw unknownCapability(name, visibleTo(caller).map((info) => info.name));

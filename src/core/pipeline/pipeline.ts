@@ -1,27 +1,38 @@
-import { toJson } from "../../base/json.ts";
-import type { Call, Caller, Runtime, Write } from "../call/call.ts";
-import { stopIfAborted } from "../call/holds.ts";
-import { observe } from "../call/observe.ts";
-import { refusalFor, Trace } from "../call/trace.ts";
-import type { ChatKitError } from "../../contract/error.ts";
+// Every step of a call, in order.
+import { fieldsOf } from "../../base/objects.ts";
+import { ChatKitError } from "../../contract/error.ts";
 import type { AuthInfo, CallOptions } from "../../contract/kit.ts";
 import type { CallResult } from "../../contract/wire.ts";
-import { runInner, trackCreated } from "./inner-pipeline.ts";
+import type { Call, Caller, Runtime } from "../call/call.ts";
+import { asName } from "../call/identity.ts";
+import { observe } from "../call/observe.ts";
+import { errorAfterWrite, refusalFor, Trace } from "../call/trace.ts";
+import { answer } from "../results/answer.ts";
 import { withOpenActions } from "../results/next-actions.ts";
+import type { Attempt } from "../scope/attempt.ts";
+import { lockLost, stopIfAborted } from "../scope/refusals.ts";
+import type { Scope } from "../scope/scope.ts";
 import { authenticate, trust } from "./authenticate.ts";
 import { check } from "./check.ts";
 import { confirm } from "./confirm.ts";
 import { effectKeyOf, firstEffectKey } from "./effect-key.ts";
-import { assertEntitlement, type Grant, settle } from "./entitlement.ts";
+import { type Charge, chargeFor } from "./entitlement.ts";
 import { execute } from "./execute.ts";
-import { guard } from "./guard.ts";
-import { claimKey, replay, storeAnswer } from "./idempotency.ts";
+import { answerOf, type KeyEntry, keyEntryOf, readAnswer, replay } from "./idempotency.ts";
 import { parseArguments } from "./input.ts";
 import { load } from "./load.ts";
 import { lookUp } from "./look-up.ts";
-import { lockAndLoad } from "./record-lock.ts";
-import { inTransaction } from "./transaction.ts";
-import { beginWrite } from "./write.ts";
+import { locksOf, recordsToLock } from "./record-lock.ts";
+import { runInner } from "./run-inner.ts";
+import { UnitOfWork } from "./unit-of-work.ts";
+import {
+  insideOf,
+  openScope,
+  outcomeOf,
+  startFollowers,
+  type WriteEnding,
+  type WriteOutcome,
+} from "./write-scope.ts";
 
 /** A call as it arrives: from a surface with credentials, or from `actingAs` with a principal. */
 export interface Request {
@@ -37,72 +48,132 @@ export function runPipeline(runtime: Runtime, { name, args, from, options }: Req
   return observe(runtime.hooks, trace, options, async () => {
     let caller: Caller | undefined;
     try {
-      // Find the caller and the capability, and validate the arguments.
       caller = "auth" in from
         ? await authenticate(runtime, trace, from.auth)
         : trust(runtime, trace, from.principal);
-      const operation = lookUp(caller, name);
+      const operation = trace.during("visible", () => lookUp(caller!, name));
       const call = await parseArguments(caller, operation, args, options);
-      return await (operation.kind.run ? operation.kind.run(call, runCall) : runCall(call));
+      const run = runtime.kinds[operation.kind.name]?.run ?? (operation.kind.writes ? runWrite : runRead);
+      return await run(call);
     } catch (thrown) {
-      const refusal = refusalFor(trace, thrown);
+      // Each step but the parsing of the arguments says where its errors come from.
+      const refusal = refusalFor(trace, thrown, "input");
       throw caller ? withOpenActions(caller, refusal) : refusal;
     }
   });
 }
 
-/** Runs a call whose caller is known, and whose arguments are valid. Rejects only with a ChatKitError. */
-export async function runCall(call: Call): Promise<CallResult> {
-  const { operation: { kind, declared }, runtime: { hooks }, target, trace, timer } = call;
-  const entitlement = timer ? undefined : hooks.entitlement;
-  let write: Write | undefined;
-  let grant: Grant | undefined;
+async function runRead(call: Call): Promise<CallResult> {
+  const { operation: { kind, declared }, runtime, options: { signal }, target, trace } = call;
+  const charge = chargeFor(call);
   let result: CallResult | undefined;
-  let refusal: ChatKitError | undefined;
   try {
-    // Claim the idempotency key. If the key already has a stored answer, return that answer.
-    stopIfAborted(call);
-    write = kind.writes ? beginWrite(call) : undefined;
-    const stored = write?.key && await claimKey(call, write.holds, write.key, write.firstLock);
-    if (stored) return await replay(call, stored);
-
-    // Lock and load the record. For `get` the load is the whole call, so the entitlement is checked first.
-    if (entitlement && !declared.execute) grant = await assertEntitlement(call, entitlement, target?.id);
-    const record =
-      await (write ? lockAndLoad(call, write.holds) : target && (kind.load ?? load)(call, target));
+    // For `get` the load is the whole call, so the entitlement is checked first.
+    stopIfAborted(signal);
+    let entitlement = declared.execute ? undefined : charge && await charge.assert(target?.id);
+    const record = target && await (runtime.kinds[kind.name]?.load ?? load)(call, target);
     trace.recordId = record?.id;
-    const timerKey = timer && record && await timer.begin(call, record);
+    await check(call, record);
+    stopIfAborted(signal);
+    if (!declared.execute) return result = await answer(call, record, record?.current, entitlement);
 
-    // Check the state, the policy, the version, the guard, the confirmation and the entitlement.
-    check(call, record);
-    if (declared.guard) await guard(call, record);
-    if (declared.confirm) await confirm(call, record);
-    stopIfAborted(call, write?.holds);
-    if (entitlement) grant ??= await assertEntitlement(call, entitlement, record?.id);
-
-    // Store what a retry will need if the process dies during `execute`.
-    const firstKey = write?.key && write.holds.key && await firstEffectKey(call, record, write.key);
-    if (write?.followUp && !write.transaction) await write.followUp.beforeExecute(record);
-
-    // Execute. From here on an abort only reaches `execute`'s signal, and the call runs to its end.
-    stopIfAborted(call, write?.holds);
-    const effectKey = (): string => firstKey ?? timerKey ?? effectKeyOf(call, record, write?.key);
-    const work = { record, write, entitlementView: toJson(grant?.view), effectKey, runInner };
-    if (!write?.transaction) return result = await execute(call, work);
-    return result = await inTransaction(
-      call,
-      write,
-      write.transaction,
-      (inside, unit) => trackCreated(inside, unit, () => execute(inside, work)),
-    );
-  } catch (thrown) {
-    throw refusal = refusalFor(trace, thrown, write?.applied);
+    if (charge) entitlement = await charge.assert(record?.id);
+    stopIfAborted(signal);
+    const unit = new UnitOfWork(call);
+    const returned = await execute(call, {
+      record,
+      unit,
+      effectKey: () => effectKeyOf(call, record),
+      runInner,
+    });
+    unit.throwIfFailed();
+    return result = await answer(call, record, returned, entitlement);
   } finally {
-    // Store the outcome. None of these rejects. The locks are released last, so the next write sees all of it.
-    if (write?.holds.key) await storeAnswer(call, write, result ?? refusal);
-    if (write?.followUp && write.applied) await write.followUp.afterWrite(write.applied);
-    if (timer && write) await timer.end(call, write, refusal);
-    if (grant) await settle(call, grant, { success: !!result, applied: !!write?.applied });
-    if (write?.holds.locks.size) await write.holds.unlock();
+    if (charge) await charge.settle({ success: !!result, applied: false });
+  }
+}
+
+/** Runs a write in a scope of its own. */
+export async function runWrite(call: Call): Promise<CallResult> {
+  const key = call.trace.during("ledger", () => keyEntryOf(call));
+  const scope = call.trace.during("ledger", () => openScope(call, key));
+  try {
+    const { result } = await writeIn(scope, call, key);
+    if (ChatKitError.is(result)) throw result;
+    return result!;
+  } finally {
+    await scope.close();
+  }
+}
+
+/** Makes a write inside its scope, and does all that follows from it. Never rejects. */
+export async function writeIn(scope: Scope, call: Call, key?: KeyEntry): Promise<WriteOutcome> {
+  const charge = chargeFor(call);
+  const ending = await scope.run((attempt) => attemptWrite(insideOf(call, attempt), attempt, key, charge));
+  const outcome = await outcomeOf(call, ending);
+  const { status, result } = outcome;
+  await charge?.settle({
+    success: status === "applied" && !ChatKitError.is(result),
+    applied: status === "applied" || status === "unknown",
+  });
+  return outcome;
+}
+
+/** One attempt at a write. If the write has a transaction, all of this runs inside it, and may run again. */
+async function attemptWrite(
+  call: Call,
+  attempt: Attempt,
+  key: KeyEntry | undefined,
+  charge: Charge | undefined,
+): Promise<WriteEnding> {
+  const { mode, target, trace, options: { signal } } = call;
+  if (key && attempt.answer) {
+    return { status: "unchanged", result: await replay(call, readAnswer(key, attempt.answer)) };
+  }
+
+  // Load the record, and make sure that the attempt has the lock of each record that it will change.
+  const record = target && await load(call, target);
+  trace.recordId = record?.id;
+  attempt.requireLocks(locksOf(await recordsToLock(call, record)));
+  const timed = mode.name === "timer" && record && await mode.timer.begin(call, record, attempt);
+  if (mode.name === "timer" && !timed) return { status: "unchanged", result: undefined };
+
+  // Check the state, the policy, the version, the guard, the confirmation and the entitlement.
+  await check(call, record);
+  await confirm(call, record);
+  stopUnlessSafe();
+  const entitlement = charge && await attempt.once("entitlement", () => charge.assert(record?.id));
+
+  // Store what a retry will need if the process dies during `execute`.
+  const firstKey = timed ? timed.effectKey : await firstEffectKey(call, record, key, attempt);
+  const followers = await startFollowers(call, record, attempt);
+  stopUnlessSafe();
+
+  // Execute. From here on an abort only reaches `execute`'s signal, and the call runs to its end.
+  const unit = new UnitOfWork(call, attempt, followers);
+  const effectKey = (): string => firstKey ?? effectKeyOf(call, record, key);
+  const returned = await execute(call, { record, unit, effectKey, runInner });
+  const id = trace.recordId = record?.id ?? asName(fieldsOf(returned).id);
+
+  // Check the result. A transaction can still be rolled back, and without one the write has been made.
+  let result: CallResult | ChatKitError;
+  try {
+    unit.throwIfFailed();
+    result = await answer(call, record, returned, entitlement);
+  } catch (error) {
+    if (attempt.transaction) throw error;
+    trace.report(error, "result");
+    result = ChatKitError.from(errorAfterWrite(trace, "applied"));
+  }
+
+  // Store the history and the timers. The scope then stores the answer, and commits.
+  if (attempt.transaction) {
+    for (const follower of followers) await trace.during(follower.step, () => follower.beforeCommit?.());
+  }
+  return { status: "applied", result, answer: key && answerOf(call, key, id, result), followers };
+
+  function stopUnlessSafe(): void {
+    stopIfAborted(signal);
+    if (attempt.isLost()) throw lockLost();
   }
 }

@@ -44,7 +44,7 @@ export function progressFor(
       if (chunk && data instanceof Promise) data = await data;
       json = toJson({ ...pick(report, ["progress", "total", "message"]), data }) as Progress;
     } catch (error) {
-      return call.trace.report(error);
+      return call.trace.report(error, "execute");
     }
     if (execution.hasEnded) return;
     try {

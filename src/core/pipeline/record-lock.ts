@@ -1,88 +1,47 @@
+import { digest } from "../../base/digest.ts";
 import { fieldsOf } from "../../base/objects.ts";
 import { quote } from "../../base/text.ts";
+import { invalidInput } from "../../contract/arguments.ts";
 import { type Issue, received } from "../../schema/issues.ts";
 import type { Call, Loaded, Target } from "../call/call.ts";
-import { busy, type Holds, ledgerFailure } from "../call/holds.ts";
 import { asName, idScopeOf } from "../call/identity.ts";
-import { policyRefusal, stateRefusal } from "../call/rules.ts";
-import { runHook } from "../call/hooks.ts";
-import { invalidInput } from "../../contract/arguments.ts";
-import { digest } from "../../base/digest.ts";
+import { runHook } from "../call/run-hook.ts";
+import { checkId } from "../declare/own-arguments.ts";
+import type { Locks } from "../scope/attempt.ts";
 import { isNobody } from "./authenticate.ts";
+import { isRuledOut } from "./check.ts";
 import { load, notFound } from "./load.ts";
-import { checkId } from "./own-arguments.ts";
 
 const MAX_LOCKS = 100;
 
-/** How many times a call takes a new set of locks because the last one was out of date. */
-const MAX_ROUNDS = 20;
-
 /** Records by the names of their locks. */
-type Wanted = Map<string, Target>;
+export type LockedRecords = Map<string, Target>;
 
 /** The name of a record's lock. */
 export function lockName({ type, id }: Target, principal: unknown): string {
   return `lock:${digest(idScopeOf(type, principal), type.name, id)}`;
 }
 
-/** Takes the locks of the records that a write will change, and loads its own record while holding them. */
-export function lockAndLoad(call: Call, holds: Holds): Promise<Loaded | undefined> | undefined {
-  if (call.operation.declared.locks) return lockSeveral(call, holds);
-  return call.target && lockOne(call, holds, call.target);
+/** The locks of some records, as a scope takes them. */
+export function locksOf(records: LockedRecords): Locks {
+  return new Map([...records].map(([name, { type, id }]) => [name, `${type.name} ${quote(id)}`]));
 }
 
-/** Locks before it loads, which saves a query unless the store spells the id differently from the caller. */
-async function lockOne(call: Call, holds: Holds, { type, id: sent }: Target): Promise<Loaded> {
-  let id = sent;
-  // The second round is for an id that the store spells another way.
-  for (let round = 0; round < 2; round++) {
-    const target = { type, id };
-    const loadsAsLocked = async (): Promise<boolean> => (id = (await load(call, target)).id) === target.id;
-    // Loading before the wait keeps a caller who can't see the record from learning that it is busy.
-    if (await take(call, holds, lockName(target, call.principal), loadsAsLocked)) {
-      const record = await load(call, target);
-      if (record.id === target.id) return record;
-      id = record.id;
-      await holds.unlock();
-    } else if (id === target.id) throw stillRunning(call, target);
-  }
-  throw new TypeError(`The \`load\` of "${type.name}" must return the same \`id\` when it is given that id`);
+/** The records that a write will change: its own, and those that its `locks` names. */
+export function recordsToLock(call: Call, record: Loaded | undefined): Promise<LockedRecords> {
+  return call.trace.during("locks", async () => {
+    // A call that will be refused needs only its own lock, and `locks` may not expect a record in that state.
+    const hasOthers = call.operation.declared.locks && !isRuledOut(call, record);
+    const records: LockedRecords = hasOthers ? await otherRecords(call, record) : new Map();
+    return record ? records.set(lockName(record, call.principal), record) : records;
+  });
 }
 
-/** Every caller takes its locks in the order of their names, so that two calls cannot deadlock. */
-async function lockSeveral(call: Call, holds: Holds): Promise<Loaded | undefined> {
-  const known = new Map<string, Loaded>();
-  for (let round = 0; round <= MAX_ROUNDS; round++) {
-    const record = call.target && await load(call, call.target);
-    const wanted = isRuledOut(call, record) ? new Map() : await otherRecords(call, record, known);
-    if (record) wanted.set(lockName(record, call.principal), record);
-    if ([...wanted.keys()].every((name) => holds.locks.has(name))) return record;
-
-    await holds.unlock();
-    for (const [name, target] of [...wanted].sort(([a], [b]) => a < b ? -1 : 1)) {
-      if (!await take(call, holds, name)) throw stillRunning(call, target);
-    }
-  }
-  throw busy(call, "The records that this change needs keep changing");
-}
-
-/** A call that will be refused needs only its own lock, and `locks` may not expect a record in that state. */
-function isRuledOut({ operation, principal, trace }: Call, record: Loaded | undefined): boolean {
-  trace.step = "check";
-  return !!(stateRefusal(operation, record, principal) ??
-    (record && policyRefusal(operation, record, principal)));
-}
-
-/** Loads the records that the author's `locks` names. `known` holds those that were loaded before. */
-export async function otherRecords(
-  call: Call,
-  record: Loaded | undefined,
-  known: Map<string, Loaded> = new Map(),
-): Promise<Wanted> {
-  const { operation: { declared }, input, ctx, principal, trace } = call;
-  trace.step = "locks";
+/** Loads the records that the author's `locks` names, since a lock is named after the id that `load` returns. */
+async function otherRecords(call: Call, record: Loaded | undefined): Promise<LockedRecords> {
+  const { operation: { declared }, input, ctx, principal } = call;
   const context = { ctx, principal, id: record?.id, current: record?.current };
-  const named = await runHook(call, () => declared.locks?.(input, context));
+  const named = await runHook(call, "locks", () => declared.locks?.(input, context));
   if (!Array.isArray(named)) throw new TypeError("`locks` must return a list of { resource, id }");
   // An order with many lines may name one record many times.
   const count = new Set(named.map(fieldsOf).map(({ resource, id }) => `${resource} ${id}`)).size;
@@ -93,17 +52,19 @@ export async function otherRecords(
     }]);
   }
 
-  const wanted: Wanted = new Map();
+  const records: LockedRecords = new Map();
+  const seen = new Set<string>();
   for (const entry of named) {
     const target = targetOf(call, entry);
     const { as = principal } = fieldsOf(entry);
     if (isNobody(as)) throw notFound(target);
     const asSent = lockName(target, as);
-    const loaded = known.get(asSent) ?? await load({ ...call, principal: as }, target);
-    known.set(asSent, loaded);
-    wanted.set(lockName(loaded, as), loaded);
+    if (seen.has(asSent)) continue;
+    seen.add(asSent);
+    const loaded = await load({ ...call, principal: as }, target);
+    records.set(lockName(loaded, as), loaded);
   }
-  return wanted;
+  return records;
 }
 
 function targetOf({ runtime }: Call, entry: unknown): Target {
@@ -122,23 +83,4 @@ function targetOf({ runtime }: Call, entry: unknown): Target {
   checkId(`the id of a ${type.name}`, id, issues);
   if (issues.length) throw invalidInput(issues);
   return { type, id };
-}
-
-/** Takes one lock, unless the call has it already. False if the wait ended without it. */
-async function take(
-  call: Call,
-  holds: Holds,
-  name: string,
-  beforeWaiting?: () => Promise<boolean>,
-): Promise<boolean> {
-  if (holds.locks.has(name)) return true;
-  call.trace.step = "ledger";
-  const result = await holds.waitFor(name, { beforeWaiting });
-  if (result.status === "failed") throw ledgerFailure(call, result.error);
-  if (result.status === "acquired") holds.locks.set(name, result.hold);
-  return result.status === "acquired";
-}
-
-function stillRunning(call: Call, { type, id }: Target): Error {
-  return busy(call, `Another change to ${type.name} ${quote(id)} is still running`);
 }

@@ -1,43 +1,9 @@
-import { isObject } from "../../base/objects.ts";
+import type { Blocked, Envelope } from "../../contract/wire.ts";
 import type { Call, Loaded } from "../call/call.ts";
-import type { Blocked, CallResult, Envelope } from "../../contract/wire.ts";
 import type { Current } from "../declare/contexts.ts";
 import type { RecordType } from "../declare/operation.ts";
-import type { Returned } from "../kinds/kind.ts";
-import { encodeAttachments } from "./attachments.ts";
-import { linksOf } from "./links.ts";
 import { recordActions } from "./next-actions.ts";
-import { stampOf } from "./stamp.ts";
-
-/** Checks what `execute` returned against the declaration, and says what the caller may do next. */
-export async function buildEnvelope(
-  call: Call,
-  record: Loaded | undefined,
-  returned: unknown,
-  entitlement?: unknown,
-): Promise<CallResult> {
-  const { operation: { kind, info, declared }, trace, ignored } = call;
-  trace.step = "result";
-  if (!isObject(returned) || !(kind.returns in returned)) {
-    throw new TypeError(
-      `\`${declared.execute ? "execute" : "load"}\` must return an object with \`${kind.returns}\``,
-    );
-  }
-  const outcome = returned as unknown as Returned;
-  const result = await kind.answer(call, outcome, record);
-  if (declared.execute && !("items" in result) && outcome.attachments?.length) {
-    result.attachments = await encodeAttachments(outcome.attachments);
-  }
-  const rules = call.runtime.links.get(info.name);
-  if (rules && !("items" in result) && !result.removed) {
-    const links = linksOf(call, rules, result, kind.writes);
-    if (links.length) result.links = links;
-  }
-  if (entitlement !== undefined) result.entitlement = entitlement;
-  if (ignored.length) result.ignored = ignored;
-  if (info.ui) result.ui = { ...info.ui };
-  return result;
-}
+import { stampOf, stampOfStored } from "./stamp.ts";
 
 /**
  * The envelope of one record, which must be in one of `states`. The `stamp` is computed from `data`, so a caller whose
@@ -64,11 +30,11 @@ export function recordEnvelope(
     throw new TypeError("A `version` must be a string or a number");
   }
 
-  trace.step = "actions";
   const blocked: Blocked[] | undefined = kind.returns === "items" ? undefined : [];
   // Once a write has been made, a hook that throws must not fail it.
-  const actions = info.removes ? [] : recordActions(call, { type, id, current }, kind.writes, blocked);
-  trace.step = "result";
+  const actions = info.removes
+    ? []
+    : trace.during("actions", () => recordActions(call, { type, id, current }, kind.writes, blocked));
   const envelope: Envelope = {
     resource: type.name,
     id,
@@ -86,6 +52,13 @@ export function recordEnvelope(
     if (wait) wait.args.since = envelope.stamp;
   }
   return envelope;
+}
+
+/** The envelope of a read that shows something other than the record's own view. */
+export async function readEnvelope(call: Call, record: Loaded, view: unknown): Promise<Envelope> {
+  const { type, current } = record;
+  const stamp = type.wait && await stampOfStored(type, current);
+  return recordEnvelope(call, { ...record, stamp }, await call.operation.view.parse(view));
 }
 
 // Formatting a time costs more than the rest of a small read, so each millisecond is formatted once.

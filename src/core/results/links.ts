@@ -1,5 +1,5 @@
 import { valuesAtPath } from "../../schema/field-paths.ts";
-import type { Caller } from "../call/call.ts";
+import type { Caller, LinkRules, Reference } from "../call/call.ts";
 import { asName } from "../call/identity.ts";
 import { argumentOf, typedArguments } from "../../contract/text-arguments.ts";
 import type { Envelope, Link } from "../../contract/wire.ts";
@@ -9,18 +9,6 @@ import { actionFor, isOpenTo } from "./next-actions.ts";
 
 /** How many records one field links to, where it is inside a list. */
 const MAX_LINKS = 100;
-
-/** A field that holds another record's id, and the capability that follows it. */
-interface Reference {
-  field: string;
-  follow: Operation;
-}
-
-/** The links of one capability's result: to the records that it refers to, and to the lists that refer to it. */
-export interface LinkRules {
-  outgoing: Reference[];
-  incoming: Reference[];
-}
 
 /** Works out the links of each capability that has any. Throws on a reference to a resource that is not there. */
 export function prepareLinks(operations: ReadonlyMap<string, Operation>): Map<string, LinkRules> {

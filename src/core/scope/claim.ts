@@ -25,8 +25,6 @@ export class Claim {
   /** Whether the entry may be ours through a request whose answer we did not use. */
   #inDoubt = false;
   #closed = false;
-  #sent: Promise<Acquisition> | undefined;
-  #sentAge: Stopwatch | undefined;
 
   constructor(ledger: Ledger, name: string, owner?: string) {
     this.ledger = ledger;
@@ -37,12 +35,6 @@ export class Claim {
   /** Asks for the entry. Rejects if the ledger fails, stays silent for a lease, or `signal` aborts. */
   ask(signal?: AbortSignal): Awaitable<Reply> {
     return retry(this.ledger, () => this.#request(), { timeoutMs: this.ledger.leaseMs, signal });
-  }
-
-  /** Uses a request that has already been sent, together with another entry's, as this claim's first request. */
-  adopt(reply: Promise<Acquisition>): void {
-    this.#sent = reply;
-    this.#sentAge = stopwatch();
   }
 
   /** Ends a claim whose lease has ended. If a late request takes the entry again, it is released. */
@@ -58,10 +50,9 @@ export class Claim {
 
   #request(): Awaitable<Reply> {
     this.#inDoubt ||= this.#unanswered > 0;
-    const age = this.#sentAge ?? stopwatch();
+    const age = stopwatch();
     this.#unanswered++;
-    const found = this.#sent ?? this.ledger.acquire(this.name, this.holder, this.owner);
-    this.#sent = this.#sentAge = undefined;
+    const found = this.ledger.acquire(this.name, this.holder, this.owner);
     if (isPromise(found)) return this.#receive(found, age);
     this.#unanswered--;
     return { found, age };

@@ -1,7 +1,7 @@
 import { andThen, type Awaitable, isPromise } from "../../base/awaitable.ts";
 import { type Stopwatch, stopwatch, type Timer, timerDelay, unref } from "../../base/timers.ts";
 import type { Claim } from "./claim.ts";
-import { KEY_LIFETIME_MS } from "../storage/ledger.ts";
+import type { KeyAnswer } from "../storage/ledger.ts";
 import { retry } from "./retry.ts";
 
 /** The callbacks for when something goes wrong with a lease. */
@@ -20,6 +20,9 @@ export interface Ending {
 /** How long a caller's reply waits for the ledger to take an answer or a release. */
 const REPLY_WAIT_MS = 1000;
 
+/** How long a release is tried, on a ledger whose holds never expire. */
+const MAX_RELEASE_MS = 24 * 60 * 60 * 1000;
+
 /** An entry of the ledger that this process holds, and renews until it has given it up. */
 export class Lease {
   readonly #claim: Claim;
@@ -27,7 +30,7 @@ export class Lease {
   #age: Stopwatch;
   #timer: Timer | undefined;
   #renewal: AbortController | undefined;
-  #state: "renewing" | "paused" | "refused" = "renewing";
+  #isRefused = false;
   #hasWarned = false;
   #ending = false;
 
@@ -40,35 +43,17 @@ export class Lease {
 
   /** Whether the entry is sure to be held. After a late renewal it is again, since nobody else can have had it. */
   isHeld(): boolean {
-    if (this.#state !== "renewing") return this.#state === "paused";
+    if (this.#isRefused) return false;
     const hasExpired = this.#age() >= this.#claim.ledger.leaseMs;
     if (hasExpired) this.#warn("it could not be renewed in time");
     return !hasExpired;
-  }
-
-  /** Stops renewing, while a transaction holds the entry. */
-  pause(): void {
-    this.#stopRenewing();
-    this.#state = "paused";
-  }
-
-  /** Renews again after a transaction. `age` is given if that has started the lease again. */
-  resume(age: Stopwatch = this.#age): void {
-    this.#age = age;
-    this.#state = "renewing";
-    this.#scheduleRenewal();
-  }
-
-  /** Ends a lease whose entry a transaction has answered or released. */
-  markEnded(): void {
-    this.#close();
   }
 
   /**
    * Gives the entry up, and leaves `answer` in it if there is one. It resolves when the ledger has done that,
    * has failed twice, or has taken too long. In the last two cases it keeps trying. It never rejects.
    */
-  end(answer?: string): Awaitable<Ending> {
+  end(answer?: KeyAnswer): Awaitable<Ending> {
     this.isHeld(); // reports a lease that ran out while the event loop was blocked
     this.#ending = true;
     unref(this.#timer);
@@ -96,14 +81,17 @@ export class Lease {
     const { ledger, name, holder } = this.#claim;
     this.#stopRenewing();
     // After a lease, the entry has expired by itself.
-    const timeoutMs = Math.min(ledger.leaseMs, KEY_LIFETIME_MS);
+    const timeoutMs = Math.min(ledger.leaseMs, MAX_RELEASE_MS);
     return retry(ledger, () => ledger.release(name, holder), { timeoutMs, inBackground: true, onFailure });
   }
 
   /** Without its answer a retry would execute again, so this keeps trying for as long as the key would live. */
-  #store(answer: string, onFailure: (error: unknown, failures: number) => void): Awaitable<void> {
+  #store(
+    { answer, ttlMs }: KeyAnswer,
+    onFailure: (error: unknown, failures: number) => void,
+  ): Awaitable<void> {
     const { ledger, name, holder, owner } = this.#claim;
-    const complete = (): Awaitable<boolean> => ledger.complete(name, holder, answer, KEY_LIFETIME_MS);
+    const complete = (): Awaitable<boolean> => ledger.complete(name, holder, answer, ttlMs);
     let attempts = 0;
     // A refusal may mean that an earlier attempt got through, or that the entry expired and nobody took it.
     const afterRefusal = async (): Promise<boolean> => {
@@ -116,7 +104,7 @@ export class Lease {
       return andThen(complete(), (stored) => stored || afterRefusal());
     };
     return andThen(
-      retry(ledger, attempt, { timeoutMs: KEY_LIFETIME_MS, inBackground: true, onFailure }),
+      retry(ledger, attempt, { timeoutMs: ttlMs, inBackground: true, onFailure }),
       (stored) => {
         if (!stored) this.#listener.onError(new Error("An answer was lost: its key's lease had run out"));
       },
@@ -155,7 +143,7 @@ export class Lease {
       });
       if (signal.aborted) return;
       if (!age) {
-        this.#state = "refused";
+        this.#isRefused = true;
         return this.#warn("the ledger refused to renew it");
       }
       this.#age = age;

@@ -17,16 +17,10 @@ const MAX_LOCKS = 1000;
 export class LockFairness {
   readonly #streaks = new Map<string, { began: number; released: number }>();
 
-  /** Whether this process has held a lock for so long that it must leave a gap. */
-  isDue(name: string): boolean {
-    const streak = this.#streaks.get(name);
-    return !!streak && streak.released - streak.began >= MAX_STREAK_MS;
-  }
-
   /** How long to wait before asking for a lock. */
   delayFor(name: string): number {
     const streak = this.#streaks.get(name);
-    if (!streak || !this.isDue(name)) return 0;
+    if (!streak || streak.released - streak.began < MAX_STREAK_MS) return 0;
     this.#streaks.delete(name);
     return streak.released + GAP_MS - performance.now();
   }

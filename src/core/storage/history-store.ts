@@ -1,4 +1,5 @@
 import type { Awaitable } from "../../base/awaitable.ts";
+import type { HistoryEntry, HistoryPage } from "../../contract/history.ts";
 
 /** Identifies one record across all tenants. */
 export interface RecordKey {
@@ -10,51 +11,35 @@ export interface RecordKey {
   idScope?: string;
 }
 
-/** One write that was made to a record. */
-export interface HistoryEntry {
-  /** When it was made, as an ISO time. */
-  at: string;
-  /** The capability's name. */
-  capability: string;
-  /** The capability's title at the time. */
-  title: string;
-  /** The state before it, or null if it created the record. */
-  from: string | null;
-  /** The state after it. */
-  to: string;
-  /** The record's version after it. */
-  version?: string | number;
-  /** The caller, as `callerId` names them. */
-  caller?: string;
-  /** The OAuth client that the caller used. */
-  client_id?: string;
-  /** Where the call came from, such as `mcp` or `timer`. */
-  surface: string;
-  /** The `callId` that `onCall` was given. */
-  call_id: string;
-  /** The `call_id` of the outer call or the bulk call that it was part of. */
-  parent_id?: string;
-  /** What the write's `summary` said. */
-  summary?: string;
-}
-
-/** Some of a record's entries, newest first. */
-export interface HistoryPage {
-  /** The entries. */
-  entries: HistoryEntry[];
-  /** The cursor of the older entries, or null if there are none. */
-  next_cursor: string | null;
+/** An entry to add to a record's history. */
+export interface NewEntry {
+  /** The record. */
+  record: RecordKey;
+  /** The entry. */
+  entry: HistoryEntry;
+  /**
+   * Whether it is the first entry of a new record. The entries before it then belong to an earlier record with the
+   * same id, and are never read again. The default is whether the entry's `from` is null.
+   */
+  isFirst?: boolean;
+  /** The place that `reserve` gave for it. Without one, it is the newest entry. */
+  place?: string;
 }
 
 /** Where the entries of all records are kept. */
 export interface HistoryStore {
   /** Adds entries, in this order. */
-  append(written: { record: RecordKey; entry: HistoryEntry }[]): Awaitable<void>;
+  append(written: NewEntry[]): Awaitable<void>;
+  /**
+   * Returns a place after all the entries that there are, and before all that are added later. A `create` that does
+   * not commit with its entry takes one first, since other writes may reach the new record before it returns.
+   */
+  reserve(): Awaitable<string>;
   /** Joins the transaction that a connection is in. Returns undefined for a connection that it can't use. */
   within?(connection: unknown): Pick<HistoryStore, "append"> | undefined;
   /**
-   * Reads up to `limit` entries. A cursor is a string of up to 18 digits. Whatever the cursor, nothing is read from
-   * before the newest entry whose `from` is null, since that belongs to an earlier record with the same id.
+   * Reads up to `limit` entries, newest first. A cursor is a string of up to 18 digits. Whatever the cursor, nothing
+   * is read from before the newest entry that `isFirst`.
    */
   read(record: RecordKey, page: { limit: number; cursor?: string }): Awaitable<HistoryPage>;
   /**
@@ -81,4 +66,9 @@ export function recordName({ resource, id, idScope }: RecordKey): string {
 export function keepMsOf({ keepDays = Infinity }: HistoryOptions): number {
   if (typeof keepDays === "number" && keepDays > 0) return keepDays * 24 * 60 * 60 * 1000;
   throw new TypeError("Cannot keep a history: `keepDays` must be a positive number");
+}
+
+/** Whether an entry hides the entries before it. */
+export function isFirstEntry({ entry, isFirst }: NewEntry): boolean {
+  return isFirst ?? entry.from === null;
 }

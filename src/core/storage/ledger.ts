@@ -34,49 +34,32 @@ export interface Ledger {
   within?(connection: unknown): JoinedLedger | undefined;
 }
 
-/** The key of a method that only `postgresLedger` has. It is a symbol, since it is not part of the public interface. */
-export const ACQUIRE_BOTH: unique symbol = Symbol.for("@afford/chat-kit/acquire-both");
-
-/** A ledger that may be able to take two entries at once. */
-export interface BatchingLedger extends Ledger {
-  /**
-   * Tries for a key and a lock in one round trip. It may return "held" for any entry that it did not take, since
-   * the kit then asks for that entry with `acquire`.
-   */
-  [ACQUIRE_BOTH]?(key: HeldEntry, lock: HeldEntry): Promise<[Acquisition, Acquisition]>;
-}
-
-/** An entry and its holder. */
-export interface HeldEntry {
-  /** The entry's name. */
+/** A key's answer, and how long it is kept. */
+export interface KeyAnswer {
+  /** The key's name. */
   name: string;
-  /** Who holds it. */
-  holder: string;
+  /** The text to keep. */
+  answer: string;
+  /** For how many milliseconds. */
+  ttlMs: number;
 }
 
 /** A ledger inside one transaction. What it writes commits with that transaction, or not at all. */
 export interface JoinedLedger {
   /**
-   * Proves that each entry still has this holder, expired or not, and keeps others from taking it until the
-   * transaction ends. `mayBeLost` marks those whose lease has run out. It calls `onCutOff` if the connection dies.
+   * Takes a key and then some locks until the transaction ends, without waiting. It stops at the first entry that a
+   * lease or another transaction has, or that has an answer, and the kit then rolls back. The key gets `key.answer` at
+   * once, which is kept only if `execute` commits by itself. `onCutOff` is for a connection that dies.
    */
-  hold(
-    entries: (HeldEntry & { mayBeLost: boolean })[],
+  acquire(
+    entries: { key?: KeyAnswer; locks: string[] },
     onCutOff: (error: unknown) => void,
-  ): Awaitable<boolean>;
-  /**
-   * Runs just before the commit. It stores the key's answer, and releases the locks if `release` allows. Otherwise
-   * it starts their leases again. It returns whether it released them.
-   */
-  finish(
-    ending: { key?: HeldEntry & { answer: string; ttlMs: number }; locks: HeldEntry[]; release: boolean },
-  ): Awaitable<boolean>;
+  ): Awaitable<Acquisition & { /** The entry that is held. */ name?: string }>;
+  /** Runs just before the commit or the rollback. If the write was made and has a key, it stores the real answer. */
+  finish(key: KeyAnswer | undefined): Awaitable<void>;
   /** Runs once the transaction has ended, in any way. */
   close?(): void;
 }
-
-/** How long an idempotency key is remembered. */
-export const KEY_LIFETIME_MS = 24 * 60 * 60 * 1000;
 
 /** What a ledger throws when it has no room for a new key. Waiting a moment does not help. */
 export class LedgerFullError extends RangeError {}

@@ -1,7 +1,8 @@
+import type { HistoryEntry } from "../../contract/history.ts";
 import {
-  type HistoryEntry,
   type HistoryOptions,
   type HistoryStore,
+  isFirstEntry,
   keepMsOf,
   type RecordKey,
   recordName,
@@ -55,21 +56,32 @@ export function memoryHistory(options: MemoryHistoryOptions = {}): HistoryStore 
     }
   }
 
-  function erase(record: RecordKey): void {
-    const name = recordName(record);
-    for (const { number } of byRecord.get(name) ?? []) rows.delete(number);
-    byRecord.delete(name);
+  function eraseBefore(name: string, end: number): void {
+    const all = byRecord.get(name) ?? [];
+    for (const { number } of all) if (number < end) rows.delete(number);
+    const kept = all.filter(({ number }) => number >= end);
+    if (kept.length) byRecord.set(name, kept);
+    else byRecord.delete(name);
   }
 
   return {
-    erase,
+    erase: (record) => eraseBefore(recordName(record), Infinity),
+    reserve: () => String(++newest),
     append(written): void {
-      for (const { record, entry } of written) {
-        if (entry.from === null) erase(record);
-        const name = recordName(record);
-        const row = { number: ++newest, name, record, entry: { ...entry } };
+      for (const added of written) {
+        const { record, entry, place } = added;
+        const row = {
+          number: Number(place ?? ++newest),
+          name: recordName(record),
+          record,
+          entry: { ...entry },
+        };
+        if (isFirstEntry(added)) eraseBefore(row.name, row.number);
+        const all = byRecord.get(row.name) ?? [];
+        all.splice(all.findLastIndex(({ number }) => number < row.number) + 1, 0, row);
+        byRecord.set(row.name, all);
         rows.set(row.number, row);
-        if (!byRecord.get(name)?.push(row)) byRecord.set(name, [row]);
+        oldest = Math.min(oldest, row.number);
       }
       dropOld();
     },

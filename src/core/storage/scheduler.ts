@@ -27,7 +27,7 @@ export interface Scheduler {
   /** Writes the notes, whose names differ, and then adds the timers. A timer whose id is already stored is skipped. */
   save(changes: { timers: StoredTimer[]; notes: TimerNote[] }): Awaitable<void>;
   /** Joins the transaction that a connection is in. Returns undefined for a connection that it can't use. */
-  within?(connection: unknown): Pick<Scheduler, "save"> | undefined;
+  within?(connection: unknown): Pick<Scheduler, "save" | "note"> | undefined;
   /** Reads a note. */
   note(name: string): Awaitable<string | undefined>;
   /** Takes up to `limit` timers that are due at `now`, the earliest first. A database may use its own clock. */

@@ -3,7 +3,7 @@ import { fieldsOf } from "../../base/objects.ts";
 
 /** What a write is given inside its transaction. */
 export interface InsideTransaction<Ctx = unknown> {
-  /** The `ctx` for `execute`, whose database is the transaction. */
+  /** The `ctx` for `load`, `locks`, `guard` and `execute`, whose database is the transaction. */
   ctx: Ctx;
   /** The `pg` client or SQLite database that is in the transaction. With it, the kit's own rows commit with yours. */
   connection?: unknown;
@@ -21,35 +21,26 @@ export interface TransactionCall<Ctx = unknown, Principal = unknown> {
 
 /** Wraps a write. It begins a transaction, calls `run`, and commits, or rolls back if `run` rejects. */
 export interface Transaction<Ctx = unknown, Principal = unknown> {
-  /** Runs one write. It may call `run` again after a serialization failure. */
+  /**
+   * Runs one attempt at a write. It may call `run` again after a serialization failure, and the kit may call it
+   * several times for one write.
+   */
   (
     run: (inside: InsideTransaction<Ctx>) => Promise<unknown>,
     call: TransactionCall<Ctx, Principal>,
   ): Awaitable<unknown>;
   /**
-   * Only a database with one connection needs this. The kit passes it every hook that runs outside a
-   * transaction, and it
-   * must run the hook once no transaction is open. Unless `mustRun` is true, it may give up with a `ChatKitError`.
+   * Only a database with one connection needs this. The kit passes it every hook that runs outside a transaction,
+   * and it must run the hook once no transaction is open. Unless `mustRun` is true, it may give up with a
+   * `ChatKitError`.
    */
   outside?<T>(hook: () => Awaitable<T>, mustRun?: boolean): Promise<T>;
-}
-
-/** The key, on a `TransactionCall`, of a function that runs the kit's first statement on a connection at once. */
-export const JOIN_NOW: unique symbol = Symbol.for("@afford/chat-kit/join-now");
-
-/** The key of a function that tells the kit of a rollback, so that it stops using the connection. */
-export const LEAVE_NOW: unique symbol = Symbol.for("@afford/chat-kit/leave-now");
-
-/** A `TransactionCall` as the kit makes it, with what only `postgresTransaction` uses. */
-export interface JoinableCall {
-  [JOIN_NOW]?(connection: unknown): Promise<void>;
-  [LEAVE_NOW]?(): void;
 }
 
 /** The SQLSTATE of a database's error, also where an ORM has wrapped that error in its own. */
 export function sqlStateOf(error: unknown, depth = 0): string | undefined {
   const { code, cause } = fieldsOf(error);
-  if (typeof code === "string" && /^\d[\dA-Z]{4}$/.test(code)) return code;
+  if (typeof code === "string" && /^(\d[\dA-Z]|P0|XX)[\dA-Z]{3}$/.test(code)) return code;
   return cause && depth < 5 ? sqlStateOf(cause, depth + 1) : undefined;
 }
 

@@ -1,6 +1,7 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { isObject, valueAt } from "../../base/objects.ts";
-import type { Capability, UntypedApi } from "../../core/declare/api.ts";
+import type { UntypedApi } from "../../contract/kit.ts";
+import type { Capability } from "../../core/declare/api.ts";
 import { mistake } from "../../core/declare/mistakes.ts";
 import { capabilitiesOf, type Declaration } from "../openapi/capabilities.ts";
 import { ApiDocument, type Operation } from "../openapi/document.ts";

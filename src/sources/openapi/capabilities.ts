@@ -1,7 +1,8 @@
 import { parseBaseUrl } from "../../base/base-url.ts";
 import { fieldsOf } from "../../base/objects.ts";
 import { clip } from "../../base/text.ts";
-import type { Capability, UntypedApi } from "../../core/declare/api.ts";
+import type { UntypedApi } from "../../contract/kit.ts";
+import type { Capability } from "../../core/declare/api.ts";
 import type { ExecuteContext } from "../../core/declare/contexts.ts";
 import { compileCapability } from "../../core/declare/compile.ts";
 import type { LintFinding } from "../../contract/lint.ts";

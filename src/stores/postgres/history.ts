@@ -41,13 +41,23 @@ const LAYOUT: Layout = {
     CREATE INDEX IF NOT EXISTS chat_kit_history_changes ON ${table} (transaction_id)`,
 };
 
-function statementsOn(table: string): Record<"append" | "read" | "changes" | "erase" | "sweep", string> {
+const SENT = `json_to_recordset($1::json)
+  AS sent (number bigint, digest text, record text, creates boolean, at float8, entry text)`;
+
+function statementsOn(
+  table: string,
+): Record<"append" | "insert" | "reserve" | "read" | "changes" | "erase" | "sweep", string> {
   return {
     // It reads no table, so serializable transactions don't conflict over it.
     append: `
       INSERT INTO ${table} (digest, record, creates, at, entry)
-      SELECT digest, record, creates, to_timestamp(at / 1000), entry
-      FROM json_to_recordset($1::json) AS sent (digest text, record text, creates boolean, at float8, entry text)`,
+      SELECT digest, record, creates, to_timestamp(at / 1000), entry FROM ${SENT}`,
+    insert: `
+      INSERT INTO ${table} (number, digest, record, creates, at, entry) OVERRIDING SYSTEM VALUE
+      SELECT coalesce(number, nextval(pg_get_serial_sequence($2, 'number'))),
+        digest, record, creates, to_timestamp(at / 1000), entry
+      FROM ${SENT}`,
+    reserve: "SELECT nextval(pg_get_serial_sequence($1, 'number'))::text AS place",
     read: `
       SELECT number::text AS cursor, entry FROM ${table}
       WHERE digest = $1 AND number < $2::bigint AND at >= to_timestamp($3::float8 / 1000)
@@ -97,7 +107,8 @@ export async function postgresHistory(
   const keepMs = keepMsOf(options);
   const schema = quoteSchema(options.schema, HISTORY);
   const query = queryOn(pool);
-  const sql = statementsOn(await prepareTables(query, LAYOUT, schema));
+  const table = await prepareTables(query, LAYOUT, schema);
+  const sql = statementsOn(table);
   const sweep = createSweeper(
     HISTORY_SWEEP_MS,
     async () => (await query(sql.sweep, [keptSince(keepMs)])).length,
@@ -105,12 +116,15 @@ export async function postgresHistory(
 
   const appendThrough = (run: Query): HistoryStore["append"] => async (written) => {
     if (!written.length) return;
-    await run(sql.append, [rowsOf(written)]);
+    // Naming the sequence takes a privilege that a plain insert does not need.
+    if (written.some(({ place }) => place)) await run(sql.insert, [rowsOf(written), table]);
+    else await run(sql.append, [rowsOf(written)]);
     if (keepMs < Infinity) sweep();
   };
 
   return {
     append: appendThrough(query),
+    reserve: async () => String((await query(sql.reserve, [table]))[0].place),
     within: (connection) =>
       isPostgres(connection) ? { append: appendThrough(queryWithin(connection)) } : undefined,
     async read(record, { limit, cursor = NO_CURSOR }) {

@@ -1,75 +1,52 @@
-import { LEDGER } from "../format.ts";
-import type { Layout } from "./tables.ts";
+import type { KeyAnswer } from "../../core/storage/ledger.ts";
 import { HOLD_GRACE_MS, SWEEP_ROWS } from "../sweeper.ts";
+import { FREE, isUncontested, literal } from "./ledger-layout.ts";
 
-export const LEDGER_LAYOUT: Layout = {
-  store: LEDGER,
-  table: "chat_kit_ledger",
-  create: (table) => `
-    CREATE TABLE IF NOT EXISTS ${table} (
-      name text COLLATE "C" PRIMARY KEY,
-      holder text,
-      expires_at timestamptz NOT NULL,
-      answer text
-    );
-    CREATE INDEX IF NOT EXISTS chat_kit_ledger_expiry ON ${table} (expires_at)`,
-};
-
-type Statement =
-  | "acquire"
-  | "acquireExpired"
-  | "acquireBoth"
-  | "renew"
-  | "release"
-  | "complete"
-  | "remember"
-  | "sweep";
+/** The ledger's SQL. */
+export interface LedgerStatements
+  extends
+    Record<"acquire" | "renew" | "release" | "complete" | "remember" | "sweep" | "answerWithin", string> {
+  /** It has no parameters, so that it can be sent together with BEGIN. */
+  acquireWithin(key: KeyAnswer | undefined, locks: string[]): string;
+}
 
 const EXPIRY = "now() + $3::float8 * interval '1 millisecond'";
 const HELD = "name = $1 AND holder = $2";
 const EACH_HELD = "name = ANY ($1) AND (name, holder) IN (SELECT * FROM unnest($1::text[], $2::text[]))";
 const ANSWERED = "entry.answer IS NOT NULL AND entry.expires_at >= now()";
 
-/** The ledger's SQL. `table` is the name of the table of entries, ready to be put in a statement. */
-export function statementsOn(table: string): Record<Statement, string> {
-  const seen = `seen AS (SELECT answer, expires_at >= now() AS live FROM ${table} WHERE name = $1)`;
-  const outcome = `
-    SELECT 'taken' AS found, NULL AS answer FROM taken UNION ALL
-    SELECT CASE WHEN live THEN 'live' ELSE 'expired' END, answer FROM seen`;
-
+/** The ledger's SQL. `prefix` is the quoted name of its schema and a dot, or is empty. */
+export function statementsOn(prefix: string, leaseMs: number): LedgerStatements {
+  const table = `${prefix}chat_kit_ledger`;
   return {
     // This reads first, so that polling a held entry writes nothing. The conflict clause decides races, since it sees
-    // the newest row. Planning is most of a statement's cost, so an expired row is left to `acquireExpired`.
+    // the newest row.
     acquire: `
-      WITH ${seen}, taken AS (
-        INSERT INTO ${table} (name, holder, expires_at) SELECT $1, $2, ${EXPIRY} WHERE NOT EXISTS (SELECT FROM seen)
-        ON CONFLICT DO NOTHING RETURNING name
-      ) ${outcome}`,
-    // An expired row is still held while a transaction has it locked.
-    acquireExpired: `
-      WITH ${seen}, taken AS (
-        INSERT INTO ${table} AS entry (name, holder, expires_at)
-        SELECT $1, $2, ${EXPIRY} WHERE NOT EXISTS (SELECT FROM seen) OR
-          EXISTS (SELECT FROM ${table} WHERE name = $1 AND expires_at < now() FOR UPDATE SKIP LOCKED)
+      WITH live AS (SELECT answer FROM ${table} WHERE name = $1 AND expires_at >= now()), taken AS (
+        INSERT INTO ${table} AS entry (name, holder, expires_at) SELECT $1, $2, ${EXPIRY}
+        WHERE CASE WHEN NOT EXISTS (SELECT FROM live) THEN ${isUncontested(table, "$1")} END
         ON CONFLICT (name) DO UPDATE SET holder = excluded.holder, expires_at = excluded.expires_at, answer = NULL
         WHERE entry.expires_at < now()
         RETURNING name
-      ) ${outcome}`,
-    acquireBoth: `
-      INSERT INTO ${table} (name, holder, expires_at)
-      SELECT name, holder, ${EXPIRY} FROM (VALUES ($1, $2), ($4, $5)) AS sent (name, holder)
-      WHERE NOT EXISTS (SELECT FROM ${table} WHERE name IN ($1, $4))
-      ON CONFLICT DO NOTHING RETURNING name`,
-    // A row that its holder's own transaction has locked can't be taken, and waiting would block a connection.
+      )
+      SELECT name, NULL AS answer FROM taken UNION ALL SELECT NULL, answer FROM live`,
+    acquireWithin(key, locks): string {
+      const keyValues = key ? [literal(key.name), literal(key.answer), key.ttlMs] : "NULL, NULL, NULL";
+      return `SELECT ${prefix}chat_kit_acquire(${keyValues}, ${
+        literal(`{${locks}}`)
+      }, '${leaseMs}') AS found`;
+    },
+    answerWithin: `SELECT ${prefix}chat_kit_finish($1, $2, $3)`,
+    // A transaction that looks at an entry locks its row for a moment. Waiting for one row would hold up the others.
     renew: `
       WITH renewed AS (
         UPDATE ${table} SET expires_at = ${EXPIRY}
         WHERE name = ANY (ARRAY(SELECT name FROM ${table} WHERE ${EACH_HELD} FOR UPDATE SKIP LOCKED))
-        RETURNING name, holder
+        RETURNING name
       )
-      SELECT name, holder FROM renewed UNION
-      SELECT name, holder FROM ${table} WHERE ${EACH_HELD} AND expires_at >= clock_timestamp()`,
-    release: `DELETE FROM ${table} WHERE ${HELD}`,
+      SELECT name, holder, CASE WHEN name IN (TABLE renewed) THEN 'renewed' ELSE 'locked' END AS outcome
+      FROM ${table} WHERE ${EACH_HELD}`,
+    release: `UPDATE ${table} SET holder = NULL, expires_at = ${FREE} WHERE ${HELD}`,
     complete:
       `UPDATE ${table} SET holder = NULL, expires_at = ${EXPIRY}, answer = $4 WHERE ${HELD} RETURNING name`,
     // The loser of a race can't read the winner's row, which is newer than its snapshot. So it updates that row to
@@ -90,7 +67,7 @@ export function statementsOn(table: string): Record<Statement, string> {
     sweep: `
       DELETE FROM ${table} WHERE name = ANY (ARRAY(
         SELECT name FROM ${table}
-        WHERE expires_at < now() AND (holder IS NULL OR expires_at < now() - interval '${HOLD_GRACE_MS} milliseconds')
+        WHERE expires_at < now() AND (answer IS NOT NULL OR expires_at < now() - interval '${HOLD_GRACE_MS} milliseconds')
         ORDER BY expires_at LIMIT ${SWEEP_ROWS} FOR UPDATE SKIP LOCKED
       )) RETURNING 1`,
   };

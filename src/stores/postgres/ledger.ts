@@ -1,17 +1,13 @@
-import {
-  ACQUIRE_BOTH,
-  type Acquisition,
-  type BatchingLedger,
-  type HeldEntry,
-  type Ledger,
-} from "../../core/storage/ledger.ts";
+import { sleep, stopwatch } from "../../base/timers.ts";
+import type { Acquisition, JoinedLedger, Ledger } from "../../core/storage/ledger.ts";
 import { checkSpelling } from "../../schema/check-spelling.ts";
 import { createBatcher } from "./batcher.ts";
 import { LEDGER } from "../format.ts";
 import { leaseOf, type SqlLedgerOptions } from "../options.ts";
 import { isPostgres } from "./connection.ts";
 import { joinPostgres } from "./joined-ledger.ts";
-import { LEDGER_LAYOUT, statementsOn } from "./ledger-statements.ts";
+import { LEDGER_LAYOUT } from "./ledger-layout.ts";
+import { statementsOn } from "./ledger-statements.ts";
 import { type PostgresPool, queryOn } from "./pool.ts";
 import { quoteSchema } from "./schema.ts";
 import { prepareTables } from "./tables.ts";
@@ -24,9 +20,10 @@ export interface PostgresLedgerOptions extends SqlLedgerOptions {
 }
 
 const MAX_BATCH_WAIT_MS = 500;
+const LOCKED_RETRY_MS = 10;
 
 /**
- * Opens a ledger in PostgreSQL, for any number of machines. It creates its two tables if they are missing.
+ * Opens a ledger in PostgreSQL, for any number of machines. It creates its tables and functions if they are missing.
  *
  * @example
  * ```ts
@@ -50,43 +47,43 @@ export async function postgresLedger(
   const leaseMs = leaseOf(options, LEDGER);
   const schema = quoteSchema(options.schema, LEDGER);
   const query = queryOn(pool);
-  const table = await prepareTables(query, LEDGER_LAYOUT, schema);
-  const sql = statementsOn(table);
+  await prepareTables(query, LEDGER_LAYOUT, schema);
+  const sql = statementsOn(schema ? `${schema}.` : "", leaseMs);
   const sweep = createSweeper(leaseMs, async () => (await query(sql.sweep)).length);
   // Renewals are batched. Otherwise the calls that wait for a small pool would fill it with their own renewals.
-  const renew = createBatcher(Math.min(leaseMs / 20, MAX_BATCH_WAIT_MS), async (entries: HeldEntry[]) => {
-    const [names, holders] = [entries.map(({ name }) => name), entries.map(({ holder }) => holder)];
-    const rows = await query(sql.renew, [names, holders, leaseMs]);
-    return new Map(rows.map(({ name, holder }) => [name, holder]));
-  });
+  const renewAll = createBatcher(
+    Math.min(leaseMs / 20, MAX_BATCH_WAIT_MS),
+    (entries: [name: string, holder: string][]) =>
+      query(sql.renew, [entries.map(([name]) => name), entries.map(([, holder]) => holder), leaseMs]),
+  );
 
-  function acquired(): Acquisition {
-    sweep();
-    return { status: "acquired" };
-  }
-
-  const ledger: BatchingLedger = {
+  return {
     leaseMs,
     async acquire(name, holder): Promise<Acquisition> {
-      let rows = await query(sql.acquire, [name, holder, leaseMs]);
-      if (rows[0]?.found === "expired") rows = await query(sql.acquireExpired, [name, holder, leaseMs]);
-      if (rows.some(({ found }) => found === "taken")) return acquired();
-      const answer = rows[0]?.found === "live" && rows[0].answer;
-      return typeof answer === "string" ? { status: "answered", answer } : { status: "held" };
+      const [row] = await query(sql.acquire, [name, holder, leaseMs]);
+      if (typeof row?.answer === "string") return { status: "answered", answer: row.answer };
+      if (!row?.name) return { status: "held" };
+      sweep();
+      return { status: "acquired" };
     },
-    async [ACQUIRE_BOTH](key, lock): Promise<[Acquisition, Acquisition]> {
-      const rows = await query(sql.acquireBoth, [key.name, key.holder, leaseMs, lock.name, lock.holder]);
-      const outcomeOf = ({ name }: HeldEntry): Acquisition =>
-        rows.some((row) => row.name === name) ? acquired() : { status: "held" };
-      return [outcomeOf(key), outcomeOf(lock)];
+    within(connection): JoinedLedger | undefined {
+      if (!isPostgres(connection)) return undefined;
+      sweep();
+      return joinPostgres(connection, sql, leaseMs);
     },
-    within: (connection) => isPostgres(connection) ? joinPostgres(connection, table, leaseMs) : undefined,
-    renew: async (name, holder) => (await renew({ name, holder })).get(name) === holder,
+    async renew(name, holder): Promise<boolean> {
+      for (const elapsed = stopwatch(); elapsed() < leaseMs; await sleep(LOCKED_RETRY_MS)) {
+        const row = (await renewAll([name, holder])).find((row) =>
+          row.name === name && row.holder === holder
+        );
+        if (row?.outcome !== "locked") return !!row;
+      }
+      throw new Error("Cannot renew a lease: a transaction keeps its row locked");
+    },
     release: async (name, holder) => void await query(sql.release, [name, holder]),
     complete: async (name, holder, answer, ttlMs) =>
       (await query(sql.complete, [name, holder, ttlMs, answer])).length > 0,
     remember: async (name, value, ttlMs) =>
       String((await query(sql.remember, [name, value, ttlMs]))[0].answer),
   };
-  return ledger;
 }

@@ -7,6 +7,8 @@ import { createSweeper, SWEEP_ROWS } from "../sweeper.ts";
 /** The notes of one queue of timers. */
 export interface PostgresNotes {
   read(name: string): Promise<string | undefined>;
+  /** Reads a note inside a write's transaction. */
+  readWithin(through: Query, name: string): Promise<string | undefined>;
   /** `through` is the pool, or a write's transaction. */
   write(through: Query, notes: TimerNote[]): Promise<void>;
 }
@@ -39,6 +41,10 @@ export async function openNotes(query: Query, queue: string, schema?: string): P
     SELECT $1, name, value, to_timestamp("keepUntil" / 1000)
     FROM json_to_recordset($2::json) AS sent (name text, value text, "keepUntil" float8) ORDER BY name
     ON CONFLICT (queue, name) DO UPDATE SET value = excluded.value, keep_until = excluded.keep_until`;
+  // For the same reason, a transaction reads a note by writing it as it is.
+  const readWithin = `
+    INSERT INTO ${table} AS note (queue, name, keep_until) VALUES ($1, $2, 'epoch')
+    ON CONFLICT (queue, name) DO UPDATE SET value = note.value RETURNING value`;
   const removeBatch = `
     DELETE FROM ${table} WHERE (queue, name) IN (
       SELECT queue, name FROM ${table} WHERE keep_until < now()
@@ -46,10 +52,15 @@ export async function openNotes(query: Query, queue: string, schema?: string): P
     ) RETURNING 1`;
   const sweep = createSweeper(SWEEP_MS, async () => (await query(removeBatch)).length);
 
+  function valueOf([row]: Record<string, unknown>[]): string | undefined {
+    return typeof row?.value === "string" ? JSON.parse(row.value) : undefined;
+  }
+
   return {
-    async read(name): Promise<string | undefined> {
-      const value = (await query(read, [queue, name]))[0]?.value;
-      return typeof value === "string" ? JSON.parse(value) : undefined;
+    read: async (name) => valueOf(await query(read, [queue, name])),
+    async readWithin(through, name): Promise<string | undefined> {
+      sweep();
+      return valueOf(await through(readWithin, [queue, name]));
     },
     async write(through, notes): Promise<void> {
       if (!notes.length) return;

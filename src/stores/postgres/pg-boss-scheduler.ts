@@ -87,8 +87,11 @@ export async function pgBossScheduler(
   return {
     leaseMs: HEARTBEAT_SECONDS * 1000,
     save: saveThrough(query),
-    within: (connection) =>
-      isPostgres(connection) ? { save: saveThrough(queryWithin(connection)) } : undefined,
+    within(connection): Pick<Scheduler, "save" | "note"> | undefined {
+      if (!isPostgres(connection)) return undefined;
+      const through = queryWithin(connection);
+      return { save: saveThrough(through), note: (name) => notes.readWithin(through, name) };
+    },
     note: notes.read,
     async take(limit, now): Promise<StoredTimer[]> {
       if (limit < 1) return [];

@@ -2,16 +2,16 @@ import type { Awaitable } from "../../base/awaitable.ts";
 import { fieldsOf } from "../../base/objects.ts";
 import { sleep } from "../../base/timers.ts";
 import {
+  EndedEarlyError,
   isSerializationFailure,
-  JOIN_NOW,
-  type JoinableCall,
-  LEAVE_NOW,
   rolledBack,
+  sqlStateOf,
   swallowedError,
   type Transaction,
 } from "../../core/storage/transaction.ts";
 import { checkSpelling } from "../../schema/check-spelling.ts";
-import { checkStillInTransaction, type PostgresConnection } from "./connection.ts";
+import type { PostgresConnection } from "./connection.ts";
+import { ClientTransaction } from "./lent-client.ts";
 import { Semaphore } from "../semaphore.ts";
 
 /** What a transaction needs of a client that a `pg` Pool has lent. */
@@ -48,7 +48,7 @@ const STALL_MS = 60_000;
 const semaphores = new WeakMap<PostgresClientPool, Semaphore>();
 
 /**
- * Makes the `transaction` option for a kit whose data is in PostgreSQL. `inside` makes the `ctx` for `execute` from
+ * Makes the `transaction` option for a kit whose data is in PostgreSQL. `inside` makes the `ctx` of a write from
  * the client that is in the transaction. A write is retried after a serialization failure or a deadlock.
  *
  * @example
@@ -86,7 +86,7 @@ export function postgresTransaction<Ctx, Pool extends PostgresClientPool = Postg
     throw new TypeError(`Cannot ${action}: \`isolation\` must be one of ${LEVELS.join(", ")}`);
   }
   const begin = isolation ? `BEGIN ISOLATION LEVEL ${isolation}` : "BEGIN";
-  // One connection is left for the ledger's renewals and for reads, however slow the transactions are.
+  // One connection is left for reads, and for writes with no transaction, however slow the transactions are.
   const semaphore = semaphores.get(pool) ??
     new Semaphore(Math.max((pool.options?.max ?? Infinity) - 1, 1), STALL_MS);
   semaphores.set(pool, semaphore);
@@ -96,20 +96,22 @@ export function postgresTransaction<Ctx, Pool extends PostgresClientPool = Postg
     // A lent client has no error listener, so `pg` would end the process if the client's session were killed.
     const ignore = (): void => {};
     client.on?.("error", ignore);
+    const transaction = new ClientTransaction(client, begin);
     let isBroken = false;
+    let isCommitting = false;
     try {
-      await open(client, begin, call as JoinableCall);
-      const ctx = await inside(call.ctx, client as ClientOf<Pool>);
-      await run({ ctx, connection: client }).catch((cause) => {
-        checkStillInTransaction(client, { cause });
-        throw cause;
+      const ctx = await inside(call.ctx, transaction.lend(false) as ClientOf<Pool>);
+      await run({ ctx, connection: transaction.lend(true) }).catch((cause) => {
+        throw transaction.hasEndedEarly ? new EndedEarlyError({ cause }) : cause;
       });
-      checkStillInTransaction(client);
-      await commit(client);
+      if (transaction.hasEndedEarly) throw new EndedEarlyError();
+      isCommitting = true;
+      if ((await transaction.end("COMMIT"))?.command === "ROLLBACK") throw swallowedError();
     } catch (error) {
-      await client.query("ROLLBACK").catch(() => isBroken = true);
-      (call as JoinableCall)[LEAVE_NOW]?.();
-      throw error;
+      await transaction.end("ROLLBACK")?.catch(() => isBroken = true);
+      throw isCommitting && !isBroken && isRefusal(error)
+        ? rolledBack(String(fieldsOf(error).message), error)
+        : error;
     } finally {
       client.release(isBroken);
       client.off?.("error", ignore);
@@ -128,32 +130,12 @@ export function postgresTransaction<Ctx, Pool extends PostgresClientPool = Postg
   };
 }
 
-/** Begins the transaction. BEGIN goes out with the ledger's first statement, which saves a round trip. */
-async function open(client: PostgresClient, begin: string, call: JoinableCall): Promise<void> {
-  let hasBegun = false;
-  const connection: PostgresConnection = {
-    getTransactionStatus: () => client.getTransactionStatus?.() ?? null,
-    on: (event, listener) => client.on?.(event, listener),
-    off: (event, listener) => client.off?.(event, listener),
-    async query(text, values) {
-      if (hasBegun) return await client.query(text, values);
-      hasBegun = true;
-      // Two statements can only be sent together if they have no parameters. Then `pg` gives a result for each.
-      if (!values) return [await client.query(`${begin}; ${text}`)].flat().at(-1)!;
-      await client.query(begin);
-      return await client.query(text, values);
-    },
-  };
-  await call[JOIN_NOW]?.(connection);
-  if (!hasBegun) await client.query(begin);
-  hasBegun = true;
-}
-
-async function commit(client: PostgresClient): Promise<void> {
-  const { command } = await client.query("COMMIT").catch((cause) => {
-    // PostgreSQL refused the commit, for example in a deferred trigger. Any other failure leaves the outcome unknown.
-    const isRefused = fieldsOf(cause).severity === "ERROR" && !isSerializationFailure(cause);
-    throw isRefused ? rolledBack(String(fieldsOf(cause).message), cause) : cause;
-  });
-  if (command === "ROLLBACK") throw swallowedError();
+/**
+ * Whether the error of a COMMIT, after which the session went on, is the server's refusal, such as a deferred trigger's.
+ * Only a graver error could come after the commit itself, and that ends the session. The error's `severity` would say
+ * which it was, but it is translated.
+ */
+function isRefusal(error: unknown): boolean {
+  // Class 08 is a proxy's word that it lost the server, and class 40 speaks for itself.
+  return "severity" in fieldsOf(error) && !/^(08|40)/.test(sqlStateOf(error) ?? "");
 }

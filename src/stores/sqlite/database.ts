@@ -33,6 +33,17 @@ export function checkStillInTransaction(db: SqliteDatabase): void {
   if ((db.isTransaction ?? db.inTransaction) === false) throw new EndedEarlyError();
 }
 
+/** Makes a function that first checks that the connection's transaction is still open. */
+export function inTransactionOf<Argument>(
+  db: SqliteDatabase,
+  work: (argument: Argument) => void,
+): (argument: Argument) => void {
+  return (argument) => {
+    checkStillInTransaction(db);
+    work(argument);
+  };
+}
+
 /** The values of each row, whether the database was opened to give objects or arrays. */
 export function valuesOf(rows: unknown[]): unknown[][] {
   return rows.map((row) => Object.values(row as object));
@@ -43,11 +54,37 @@ export function column(rows: unknown[]): unknown[] {
   return valuesOf(rows).map(([first]) => first);
 }
 
-const sleepers = new WeakMap<SqliteDatabase, Set<() => void>>();
+const files = new WeakMap<SqliteDatabase, string>();
+
+/** What a connection is to: the path of its file, or for a database in memory the connection itself. */
+function databaseOf(db: SqliteDatabase): string | SqliteDatabase {
+  if (!files.has(db)) files.set(db, String(valuesOf(db.prepare("PRAGMA database_list").all())[0][2]));
+  return files.get(db) || db;
+}
+
+/**
+ * Makes a store's `within`. A store joins a transaction on any connection to its own database, since it could not write
+ * to that database in another way while the transaction is open. `join` is called once for each connection.
+ */
+export function joinerOf<Joined>(
+  db: SqliteDatabase,
+  join: (connection: SqliteDatabase) => Joined,
+): (connection: unknown) => Joined | undefined {
+  const joined = new WeakMap<SqliteDatabase, Joined>();
+  return (connection) => {
+    if (!isSqlite(connection) || databaseOf(connection) !== databaseOf(db)) return undefined;
+    if (!joined.has(connection)) joined.set(connection, join(connection));
+    return joined.get(connection);
+  };
+}
+
+/** For each database in which a write of this process has its transaction, the work that waits for it. */
+const writing = new Map<string | SqliteDatabase, Set<() => void>>();
 
 /**
  * Runs `work` once the file is free, without blocking the event loop or changing the connection's settings. It also
- * waits for the connection's own transaction, whose rollback would undo the work, unless `isPartOfTransaction`.
+ * waits for a transaction of this process, unless `isPartOfTransaction`. On this connection a rollback would undo the
+ * work, and on another SQLite's busy timeout would block the very event loop that must end the transaction.
  */
 export async function whenFree<T>(
   db: SqliteDatabase,
@@ -59,7 +96,7 @@ export async function whenFree<T>(
   for (let tries = 0;; tries++) {
     let obstacle: unknown;
     try {
-      if (isPartOfTransaction || !isInTransaction(db)) return work();
+      if (isPartOfTransaction || !isInTransaction(db) && !writing.has(databaseOf(db))) return work();
     } catch (error) {
       // Deno gives SQLITE_BUSY no code of its own.
       if (!/database is locked/.test(String(fieldsOf(error).message))) throw error;
@@ -71,18 +108,22 @@ export async function whenFree<T>(
         : "its connection stayed in a transaction";
       throw new Error(`Cannot use the database: ${reason} for ${timeoutMs} ms`, { cause: obstacle });
     }
-    const asleep = sleepers.get(db) ?? new Set();
-    sleepers.set(db, asleep);
+    const asleep = writing.get(databaseOf(db));
     let wake = (): void => {};
-    await sleep(2 ** Math.min(tries, 3) * (1 + Math.random()), undefined, (end) => asleep.add(wake = end));
-    asleep.delete(wake);
+    await sleep(2 ** Math.min(tries, 3) * (1 + Math.random()), undefined, (end) => asleep?.add(wake = end));
+    asleep?.delete(wake);
   }
 }
 
-/** Wakes the work that waits in `whenFree`. Its polls alone would miss the gap between two transactions. */
-export async function runWaitingWork(db: SqliteDatabase): Promise<void> {
-  const asleep = sleepers.get(db);
-  if (!asleep?.size) return;
-  for (const wake of asleep) wake();
-  await sleep(0);
+/** Notes that a write's transaction has begun. Call the function that it returns when the transaction has ended. */
+export function noteTransaction(db: SqliteDatabase): () => Promise<void> {
+  const asleep = new Set<() => void>();
+  writing.set(databaseOf(db), asleep);
+  return async () => {
+    writing.delete(databaseOf(db));
+    if (!asleep.size) return;
+    // The polls of the work that waits would miss the gap between two transactions.
+    for (const wake of asleep) wake();
+    await sleep(0);
+  };
 }

@@ -1,4 +1,9 @@
-import { type HistoryOptions, type HistoryStore, keepMsOf } from "../../core/storage/history-store.ts";
+import {
+  type HistoryOptions,
+  type HistoryStore,
+  keepMsOf,
+  type NewEntry,
+} from "../../core/storage/history-store.ts";
 import { HISTORY } from "../format.ts";
 import {
   HISTORY_SWEEP_MS,
@@ -10,7 +15,7 @@ import {
   rowsOf,
 } from "../history-rows.ts";
 import { DEFAULT_LEASE_MS } from "../options.ts";
-import { checkStillInTransaction, column, type SqliteDatabase, valuesOf, whenFree } from "./database.ts";
+import { column, inTransactionOf, joinerOf, type SqliteDatabase, valuesOf, whenFree } from "./database.ts";
 import { checkSqliteArguments, prepareSqliteTables } from "./tables.ts";
 import { createSweeper, SWEEP_ROWS } from "../sweeper.ts";
 
@@ -24,10 +29,15 @@ const TABLES = [
   "CREATE INDEX IF NOT EXISTS chat_kit_history_age ON chat_kit_history (at)",
 ];
 
-const COLUMNS = ["digest", "record", "creates", "at", "entry"];
+const COLUMNS = ["number", "digest", "record", "creates", "at", "entry"];
 const APPEND = `
   INSERT INTO chat_kit_history (${COLUMNS})
   SELECT ${COLUMNS.map((name) => `json_extract(value, '$.${name}')`)} FROM json_each(?) ORDER BY key`;
+// SQLite keeps the last number that AUTOINCREMENT gave out in this table, once it has given one out.
+const START_NUMBERS = `
+  INSERT INTO sqlite_sequence SELECT 'chat_kit_history', 0
+  WHERE NOT EXISTS (SELECT 1 FROM sqlite_sequence WHERE name = 'chat_kit_history')`;
+const RESERVE = "UPDATE sqlite_sequence SET seq = seq + 1 WHERE name = 'chat_kit_history' RETURNING seq";
 const READ = `
   SELECT number, entry FROM chat_kit_history INDEXED BY chat_kit_history_record
   WHERE digest = ? AND number < CAST(? AS INTEGER) AND at >= ? AND number >= (
@@ -65,30 +75,32 @@ export async function sqliteHistory(db: SqliteDatabase, options: HistoryOptions 
   checkSqliteArguments(HISTORY, db, options, ["keepDays"]);
   const keepMs = keepMsOf(options);
   const attempt = <T>(work: () => T): Promise<T> => whenFree(db, DEFAULT_LEASE_MS, work);
-  const [insert, read, newest, changes, erase, removeBatch] = await attempt(() => {
+  const [read, newest, changes, erase, removeBatch, startNumbers, reserve] = await attempt(() => {
     prepareSqliteTables(db, HISTORY, TABLES);
-    return [APPEND, READ, NEWEST, CHANGES, ERASE, SWEEP].map((sql) => db.prepare(sql));
+    return [READ, NEWEST, CHANGES, ERASE, SWEEP, START_NUMBERS, RESERVE].map((sql) => db.prepare(sql));
   });
   const sweep = createSweeper(
     HISTORY_SWEEP_MS,
     () => attempt(() => Number(removeBatch.run(keptSince(keepMs)).changes)),
   );
 
-  function append(written: Parameters<HistoryStore["append"]>[0]): void {
-    insert.run(rowsOf(written));
-    if (keepMs < Infinity) sweep();
+  function appendOn(connection: SqliteDatabase): (written: NewEntry[]) => void {
+    const insert = connection.prepare(APPEND);
+    return (written) => {
+      insert.run(rowsOf(written));
+      if (keepMs < Infinity) sweep();
+    };
   }
 
-  const joined: Pick<HistoryStore, "append"> = {
-    append(written): void {
-      checkStillInTransaction(db);
-      append(written);
-    },
-  };
-
+  const append = await attempt(() => appendOn(db));
   return {
     append: (written) => attempt(() => append(written)),
-    within: (connection) => connection === db ? joined : undefined,
+    reserve: () =>
+      attempt(() => {
+        startNumbers.run();
+        return String(column(reserve.all())[0]);
+      }),
+    within: joinerOf(db, (connection) => ({ append: inTransactionOf(connection, appendOn(connection)) })),
     async read(record, { limit, cursor = NO_CURSOR }) {
       const digest = recordDigest(record);
       const rows = await attempt(() => read.all(digest, cursor, keptSince(keepMs), digest, limit + 1));

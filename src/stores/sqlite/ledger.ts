@@ -1,7 +1,7 @@
-import type { Acquisition, HeldEntry, JoinedLedger, Ledger } from "../../core/storage/ledger.ts";
+import type { Acquisition, JoinedLedger, Ledger } from "../../core/storage/ledger.ts";
 import { LEDGER } from "../format.ts";
 import { DEFAULT_LEASE_MS, leaseOf, type SqlLedgerOptions } from "../options.ts";
-import { checkStillInTransaction, column, isSqlite, NOW, type SqliteDatabase, whenFree } from "./database.ts";
+import { checkStillInTransaction, column, joinerOf, NOW, type SqliteDatabase, whenFree } from "./database.ts";
 import { checkSqliteArguments, prepareSqliteTables } from "./tables.ts";
 import { createSweeper, HOLD_GRACE_MS, SWEEP_ROWS } from "../sweeper.ts";
 
@@ -31,6 +31,8 @@ const REMEMBER = `
     answer = CASE WHEN ${ANSWERED} THEN answer ELSE excluded.answer END,
     expires_at = CASE WHEN ${ANSWERED} THEN expires_at ELSE excluded.expires_at END
   RETURNING answer`;
+const EVICT = "DELETE FROM chat_kit_ledger WHERE name = ?";
+const ANSWER = `INSERT OR REPLACE INTO chat_kit_ledger (name, answer, expires_at) VALUES (?, ?, ${NOW} + ?)`;
 const SWEEP = `
   DELETE FROM chat_kit_ledger
   WHERE rowid IN (
@@ -66,28 +68,21 @@ export async function sqliteLedger(db: SqliteDatabase, options: SqlLedgerOptions
       return [LIVE, TAKE, RENEW, RELEASE, COMPLETE, REMEMBER, SWEEP].map((sql) => db.prepare(sql));
     },
   );
-  const sweep = createSweeper(leaseMs, () => Number(removeBatch.run().changes));
+  const attempt = <T>(work: () => T): Promise<T> => whenFree(db, leaseMs, work);
+  const sweep = createSweeper(leaseMs, () => attempt(() => Number(removeBatch.run().changes)));
 
   function acquire(name: string, holder: string): Acquisition {
     // This reads first, so that polling a held entry does not take the file's write lock.
-    const [answer] = column(live.all(name));
-    if (typeof answer === "string") return { status: "answered", answer };
-    if (answer === null || !take.run(name, holder, leaseMs).changes) return { status: "held" };
+    const found = acquisitionOf(live.all(name));
+    if (found.status !== "acquired") return found;
+    if (!take.run(name, holder, leaseMs).changes) return { status: "held" };
     sweep();
     return { status: "acquired" };
   }
 
-  const joined = new WeakMap<SqliteDatabase, JoinedLedger>();
-  function within(connection: unknown): JoinedLedger | undefined {
-    if (!isSqlite(connection)) return undefined;
-    if (!joined.has(connection)) joined.set(connection, joinSqlite(connection, leaseMs));
-    return joined.get(connection);
-  }
-
-  const attempt = <T>(work: () => T): Promise<T> => whenFree(db, leaseMs, work);
   return {
     leaseMs,
-    within,
+    within: joinerOf(db, (connection) => joinSqlite(connection, sweep)),
     acquire: (name, holder) => attempt(() => acquire(name, holder)),
     renew: (name, holder) => attempt(() => renew.run(leaseMs, name, holder).changes > 0),
     release: (name, holder) => attempt(() => void release.run(name, holder)),
@@ -97,20 +92,33 @@ export async function sqliteLedger(db: SqliteDatabase, options: SqlLedgerOptions
   };
 }
 
+/** What becomes of a request for an entry, given its live row if it has one. */
+function acquisitionOf(rows: unknown[]): Acquisition {
+  const [answer] = column(rows);
+  if (typeof answer === "string") return { status: "answered", answer };
+  return { status: answer === null ? "held" : "acquired" };
+}
+
 /** The ledger inside a transaction. The transaction has the file's write lock, so nobody else can take an entry. */
-function joinSqlite(db: SqliteDatabase, leaseMs: number): JoinedLedger {
-  const [renew, release, complete] = [RENEW, RELEASE, COMPLETE].map((sql) => db.prepare(sql));
-  const tryRenew = ({ name, holder }: HeldEntry): boolean => renew.run(leaseMs, name, holder).changes > 0;
+function joinSqlite(db: SqliteDatabase, sweep: () => void): JoinedLedger {
+  const [live, evict, answer] = [LIVE, EVICT, ANSWER].map((sql) => db.prepare(sql));
   return {
-    hold: (entries) => entries.every(tryRenew),
-    finish({ key, locks, release: releases }): boolean {
+    acquire({ key, locks }): Acquisition & { name?: string } {
       checkStillInTransaction(db);
-      if (key) complete.run(key.ttlMs, key.answer, key.name, key.holder);
-      for (const lock of locks) {
-        if (releases) release.run(lock.name, lock.holder);
-        else tryRenew(lock);
+      for (const name of key ? [key.name, ...locks] : locks) {
+        const found = acquisitionOf(live.all(name));
+        if (found.status !== "acquired") return { ...found, name };
       }
-      return releases;
+      // The holder of an expired lease must not be able to renew it.
+      for (const name of locks) evict.run(name);
+      if (key) answer.run(key.name, key.answer, key.ttlMs);
+      return { status: "acquired" };
+    },
+    finish(key): void {
+      checkStillInTransaction(db);
+      if (!key) return;
+      answer.run(key.name, key.answer, key.ttlMs);
+      sweep();
     },
   };
 }

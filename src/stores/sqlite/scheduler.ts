@@ -1,7 +1,15 @@
 import type { Scheduler, StoredTimer } from "../../core/storage/scheduler.ts";
 import { SCHEDULER } from "../format.ts";
 import { DEFAULT_LEASE_MS, leaseOf } from "../options.ts";
-import { checkStillInTransaction, column, NOW, type SqliteDatabase, valuesOf, whenFree } from "./database.ts";
+import {
+  column,
+  inTransactionOf,
+  joinerOf,
+  NOW,
+  type SqliteDatabase,
+  valuesOf,
+  whenFree,
+} from "./database.ts";
 import { checkSqliteArguments, prepareSqliteTables } from "./tables.ts";
 import { createSweeper, SWEEP_ROWS } from "../sweeper.ts";
 
@@ -66,23 +74,13 @@ export async function sqliteScheduler(
   checkSqliteArguments(SCHEDULER, db, options, ["leaseMs"]);
   const leaseMs = leaseOf(options, SCHEDULER);
   const attempt = <T>(work: () => T): Promise<T> => whenFree(db, DEFAULT_LEASE_MS, work);
-  const [add, due, take, renew, finish, readNote, writeNote, deleteNote, removeBatch] = await attempt(() => {
+  const [due, take, renew, finish, removeBatch] = await attempt(() => {
     prepareSqliteTables(db, SCHEDULER, TABLES);
-    return [ADD, DUE, TAKE, RENEW, FINISH, READ_NOTE, WRITE_NOTE, DELETE_NOTE, SWEEP].map((sql) =>
-      db.prepare(sql)
-    );
+    return [DUE, TAKE, RENEW, FINISH, SWEEP].map((sql) => db.prepare(sql));
   });
   const sweep = createSweeper(leaseMs, () => attempt(() => Number(removeBatch.run().changes)));
 
-  /** Every step is idempotent, so `save` can run again if the file is locked halfway through. */
-  function save({ timers, notes }: Parameters<Scheduler["save"]>[0]): void {
-    for (const { name, value, keepUntil = "never" } of notes) {
-      if (value === null) deleteNote.run(name);
-      else writeNote.run(name, JSON.stringify(value), keepUntil);
-    }
-    if (timers.length) add.run(JSON.stringify(timers));
-    if (notes.length) sweep();
-  }
+  const own = await attempt(() => savingOn(db, sweep));
 
   function takeDue(limit: number, now: number): StoredTimer[] {
     // This reads first, so that an idle worker's polls do not take the file's write lock.
@@ -92,23 +90,41 @@ export async function sqliteScheduler(
       .sort((a, b) => a.at - b.at);
   }
 
-  const joined: Pick<Scheduler, "save"> = {
-    save(changes): void {
-      checkStillInTransaction(db);
-      save(changes);
-    },
-  };
-
   return {
     leaseMs,
-    save: (changes) => attempt(() => save(changes)),
-    within: (connection) => connection === db ? joined : undefined,
-    async note(name): Promise<string | undefined> {
-      const [value] = column(await attempt(() => readNote.all(name)));
-      return typeof value === "string" ? JSON.parse(value) : undefined;
-    },
+    save: (changes) => attempt(() => own.save(changes)),
+    within: joinerOf(db, (connection) => {
+      const { save, note } = savingOn(connection, sweep);
+      return { save: inTransactionOf(connection, save), note };
+    }),
+    note: (name) => attempt(() => own.note(name)),
     take: (limit, now) => attempt(() => takeDue(limit, now)),
     renew: (ids) => attempt(() => void renew.run(leaseMs, JSON.stringify(ids))),
     finish: (id) => attempt(() => void finish.run(id)),
+  };
+}
+
+/** The methods that a write uses, on one connection. */
+function savingOn(
+  db: SqliteDatabase,
+  sweep: () => void,
+): { save(changes: Parameters<Scheduler["save"]>[0]): void; note(name: string): string | undefined } {
+  const [add, readNote, writeNote, deleteNote] = [ADD, READ_NOTE, WRITE_NOTE, DELETE_NOTE].map((sql) =>
+    db.prepare(sql)
+  );
+  return {
+    // Every step is idempotent, so `save` can run again if the file is locked halfway through.
+    save({ timers, notes }): void {
+      for (const { name, value, keepUntil = "never" } of notes) {
+        if (value === null) deleteNote.run(name);
+        else writeNote.run(name, JSON.stringify(value), keepUntil);
+      }
+      if (timers.length) add.run(JSON.stringify(timers));
+      if (notes.length) sweep();
+    },
+    note(name): string | undefined {
+      const [value] = column(readNote.all(name));
+      return typeof value === "string" ? JSON.parse(value) : undefined;
+    },
   };
 }

@@ -4,7 +4,12 @@ import { checkFormat, type Store } from "../format.ts";
 import { column, isSqlite, type SqliteDatabase } from "./database.ts";
 
 /** Throws unless a SQLite store was given a database, and options that it can use. */
-export function checkSqliteArguments({ name }: Store, db: unknown, options: object, known: string[]): void {
+export function checkSqliteArguments(
+  { name }: Pick<Store, "name">,
+  db: unknown,
+  options: object,
+  known: string[],
+): void {
   if (!isSqlite(db)) {
     const opener = `sqlite${name[0].toUpperCase()}${name.slice(1)}`;
     throw new TypeError(

@@ -5,7 +5,7 @@ import {
   checkStillInTransaction,
   isInTransaction,
   isSqlite,
-  runWaitingWork,
+  noteTransaction,
   type SqliteDatabase,
   whenFree,
 } from "./database.ts";
@@ -50,7 +50,10 @@ export function sqliteTransaction<Ctx>(db: SqliteDatabase): Transaction<Ctx> {
   const [begin, commit, rollback] = ["BEGIN IMMEDIATE", "COMMIT", "ROLLBACK"].map((sql) => db.prepare(sql));
 
   const transact: Transaction<Ctx> = async (run, { ctx }) => {
-    await whenFree(db, WAIT_MS, () => begin.run());
+    const noteEnd = await whenFree(db, WAIT_MS, () => {
+      begin.run();
+      return noteTransaction(db);
+    });
     try {
       await run({ ctx, connection: db });
       checkStillInTransaction(db);
@@ -58,9 +61,12 @@ export function sqliteTransaction<Ctx>(db: SqliteDatabase): Transaction<Ctx> {
         throw rolledBack(String(fieldsOf(cause).message), cause);
       });
     } finally {
-      // Some errors end the transaction by themselves.
-      if (isInTransaction(db)) rollback.run();
-      await runWaitingWork(db);
+      try {
+        // Some errors end the transaction by themselves.
+        if (isInTransaction(db)) rollback.run();
+      } finally {
+        await noteEnd();
+      }
     }
   };
   const transaction: Transaction<Ctx> = (run, call) => semaphore.run(ALL_PERMITS, () => transact(run, call));

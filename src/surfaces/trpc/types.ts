@@ -2,7 +2,7 @@
 import type { ErrorBody } from "../../contract/error.ts";
 import type { At } from "../../contract/kit.ts";
 import type { CallResult, Progress } from "../../contract/wire.ts";
-import type { UntypedApi } from "../../core/declare/api.ts";
+import type { UntypedApi } from "../../contract/kit.ts";
 
 /** The part of what `initTRPC.create()` returns that a router's types come from. */
 export interface TrpcRoot {

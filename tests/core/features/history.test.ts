@@ -110,13 +110,13 @@ describe("a record's history", () => {
     expect((await refusal(call("history", { cursor: "1; DROP" }))).message).toContain("`next_cursor`");
   });
 
-  it("has a transaction's inner writes after the creation that they are part of, and none of a rollback", async () => {
+  it("has a transaction's inner writes before the creation that they are part of, and none of a rollback", async () => {
     const { call, world } = bookings({ options: { transaction: undoing(() => world.rows) } });
     world.hooks.create = ({ call }, id) => call("booking_edit", { id });
     await call("create");
     world.hooks.pay = ({ call, id }) => call("booking_edit", { id }).then(failing());
     await refusal(call("pay"));
-    const { data: { entries: [inner, outer] }, ...history } = await call("history");
+    const { data: { entries: [outer, inner] }, ...history } = await call("history");
     expect([inner.capability, inner.parent_id, outer.from]).toEqual(["booking_edit", outer.call_id, null]);
     expect([history.state, (await call("history")).data.entries.length]).toEqual(["held", 2]);
   });

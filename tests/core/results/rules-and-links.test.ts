@@ -142,7 +142,7 @@ describe("links and blocked moves", () => {
 });
 
 describe("a declaration's other additions", () => {
-  it("leave out a list's total that is not a count, and still return the list", async () => {
+  it("read a list's total as a driver gives it, and fail on one that is not a count", async () => {
     const totals = [[7n, 7], ["7", 7], [1.5, undefined], [-1, undefined], [{ value: 7 }, undefined]];
     for (const [total, sent] of totals) {
       const errors: unknown[] = [];
@@ -160,7 +160,10 @@ describe("a declaration's other additions", () => {
         principal: () => "me",
         onError: (e) => errors.push(e),
       });
-      expect([(await kit.call("note_list", {})).total, errors.length]).toEqual([sent, sent ? 0 : 1]);
+      const outcome = await kit.call("note_list", {}).then(({ total }) => total, ({ code }) => code);
+      expect([outcome, errors.map(String)]).toEqual(
+        sent ? [sent, []] : ["INTERNAL", ["TypeError: A list's `total` must be a whole number"]],
+      );
     }
   });
 

@@ -28,18 +28,15 @@ describe("a transaction of the author's", () => {
   });
 
   it("may run the write again, with one effectKey and one charge", async () => {
-    const told: unknown[] = [];
+    const [told, effectKeys] = [new Set<string>(), [] as string[]];
     const { world, ship } = withTransaction((
       run,
       { capability, principal },
-    ) => (told.push(capability, principal), run().then(run)));
-    world.hooks.order_ship = ({ effectKey }) => told.push(effectKey);
+    ) => (told.add(`${capability} ${principal}`), run().then(run)));
+    world.hooks.order_ship = ({ effectKey }) => effectKeys.push(effectKey);
     await ship();
-    expect([told, world.log]).toEqual([["order_ship", "ada", told[2], told[2]], [
-      "order_ship o1",
-      "order_ship o1",
-      "charge order_ship",
-    ]]);
+    expect([[...told], effectKeys]).toEqual([["order_ship ada"], [effectKeys[0], effectKeys[0]]]);
+    expect(world.log).toEqual(["order_ship o1", "order_ship o1", "charge order_ship"]);
   });
 
   it("is unknown, charged and not made again when its commit gets no answer", async () => {

@@ -15,7 +15,7 @@ import {
   openAccounts,
   OPENING_BALANCE,
 } from "../support/bank.ts";
-import { type Postgres, skip, startPostgres } from "../support/postgres.ts";
+import { countCommits, type Postgres, skip, startPostgres } from "../support/postgres.ts";
 import { startProxy } from "../support/postgres-proxy.ts";
 
 // A process that is paused for a lease loses its transaction, and a busy machine can pause one for a second.
@@ -107,16 +107,17 @@ describe("a transaction on PostgreSQL", { skip, timeout: 360_000 }, () => {
   });
   afterAll(() => postgres.close());
 
-  for (const [settles, trips] of [[false, 6], [true, 7]] as const) {
-    it(`takes ${trips} round trips for a keyed write, ${settles ? "with" : "without"} settle`, async () => {
+  for (const [settles, trips] of [[false, 5], [true, 8]] as const) {
+    it(`takes ${trips} round trips and one commit for a keyed write, ${settles ? "with" : "without"} an entitlement`, async () => {
       // No renewal or sweep falls due within so long a lease.
       const { deposit, statements } = await bank({ settles, leaseMs: 600_000 });
+      await deposit("warm", "a1");
       statements.length = 0;
-      await deposit();
+      expect(await countCommits(connect(directUrl), deposit)).toBe(1);
       // The bank's `execute` has two statements, where the count allows for one.
       const counted = statements.filter((text) => !/INSERT INTO entries|LIMIT/.test(String(text)));
       expect(counted).toHaveLength(trips);
-      expect(await books(sql)).toEqual(ONE_DEPOSIT);
+      expect(await books(sql)).toEqual({ entries: 2, added: 10, holds: 0 });
     });
   }
 
@@ -142,12 +143,13 @@ describe("a transaction on PostgreSQL", { skip, timeout: 360_000 }, () => {
     }
   }
 
-  for (const statement of [/BEGIN/, /INSERT INTO entries/, /json_to_recordset/]) {
+  for (const statement of [/BEGIN/, /INSERT INTO entries/, /chat_kit_finish/]) {
     it(`is lease_lost, and not charged, when it is cut off at ${statement.source}`, async () => {
       const { deposit, settled } = await bank({ url: proxy.url });
       proxy.cut(statement, "after");
       expect(await refusal(deposit())).toMatchObject({ code: "UNAVAILABLE", kind: "lease_lost" });
-      expect(settled).toEqual([NOT_CHARGED]);
+      // `assert` has not run when the first transaction begins.
+      expect(settled).toEqual(statement.source === "BEGIN" ? [] : [NOT_CHARGED]);
       expect(await books(sql)).toEqual(NOTHING);
       expect(await deposit()).toMatchObject(DEPOSITED);
     });
@@ -356,7 +358,7 @@ describe("a transaction on PostgreSQL", { skip, timeout: 360_000 }, () => {
     const { deposit, errors } = await bank({
       async inside({ ctx }) {
         await ctx.sql("COMMIT");
-        await ctx.sql("DO $$ BEGIN RAISE serialization_failure; END $$");
+        await sql("DO $$ BEGIN RAISE serialization_failure; END $$");
       },
     });
     expect(await refusal(deposit())).toMatchObject({ details: { outcome: "unknown" } });

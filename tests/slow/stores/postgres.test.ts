@@ -74,7 +74,7 @@ describe("the PostgreSQL ledger", { skip, timeout: 180_000 }, () => {
         for (let round = 0; round < 5; round++) {
           const schema = `shop_${round}`;
           await Promise.all(Array.from({ length: 10 }, () => postgresLedger(pool, { schema })));
-          expect((await pool.query(`TABLE ${schema}.chat_kit_ledger_format`)).rows).toEqual([{ version: 1 }]);
+          expect((await pool.query(`TABLE ${schema}.chat_kit_ledger_format`)).rows).toEqual([{ version: 2 }]);
         }
       });
 
@@ -83,7 +83,7 @@ describe("the PostgreSQL ledger", { skip, timeout: 180_000 }, () => {
         for (let round = 0; round < 5; round++) {
           await pool.query("DROP TABLE IF EXISTS chat_kit_ledger, chat_kit_ledger_format");
           await Promise.all(Array.from({ length: 10 }, () => postgresLedger(pool)));
-          expect((await pool.query("TABLE chat_kit_ledger_format")).rows).toEqual([{ version: 1 }]);
+          expect((await pool.query("TABLE chat_kit_ledger_format")).rows).toEqual([{ version: 2 }]);
         }
       });
     });
@@ -221,8 +221,8 @@ describe("the PostgreSQL ledger", { skip, timeout: 180_000 }, () => {
 
   it("refuses a newer format, and adds nothing to it", async () => {
     const pool = await fresh();
-    await pool.query("CREATE TABLE chat_kit_ledger_format AS SELECT 2 AS version");
-    await expect(postgresLedger(pool)).rejects.toThrow("format 2, and this release reads up to format 1");
+    await pool.query("CREATE TABLE chat_kit_ledger_format AS SELECT 3 AS version");
+    await expect(postgresLedger(pool)).rejects.toThrow("format 3, and this release reads up to format 2");
     expect((await pool.query("SELECT to_regclass('chat_kit_ledger') AS t")).rows).toEqual([{ t: null }]);
   });
 
@@ -249,7 +249,7 @@ describe("the PostgreSQL ledger", { skip, timeout: 180_000 }, () => {
     for (const name of ["lock:1", "lock:2", "lock:3"]) {
       await ledger.acquire(name, "a");
       await ledger.release(name, "a");
-      left.push((await pool.query("TABLE chat_kit_ledger")).rows.length);
+      left.push((await pool.query("SELECT FROM chat_kit_ledger WHERE answer IS NOT NULL")).rows.length);
     }
     expect(left).toEqual([701, 201, 1]);
   });
@@ -323,7 +323,9 @@ describe("the PostgreSQL ledger", { skip, timeout: 180_000 }, () => {
     expect(files.open(env.EXPENSES_DB).prepare("SELECT cents FROM transfers").all()).toEqual([{
       cents: 1250,
     }]);
-    expect((await connect(env.DATABASE_URL).query("TABLE chat_kit_ledger")).rows).toEqual([]);
+    expect((await connect(env.DATABASE_URL).query("SELECT holder FROM chat_kit_ledger")).rows).toEqual([{
+      holder: null,
+    }]);
   });
 
   it("keeps a running write's lock and key through a restart of the database", async () => {

@@ -114,7 +114,7 @@ describe("the recipes for transactions", { skip }, () => {
         await nest(ctx.db, (db) => addNote({ db }, null)).catch(() => addNote(ctx, "later"));
       });
       await expect(write("k")).rejects.toMatchObject(UNKNOWN);
-      expect(await notes()).toEqual(["later"]);
+      expect(await notes()).toEqual([]);
     });
   }
 });

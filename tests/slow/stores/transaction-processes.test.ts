@@ -103,6 +103,19 @@ function cases(freezesAt: Point[], create: () => Promise<{ location: string; sql
     });
   }
 
+  it("a write that is frozen before its transaction holds nothing, and loads afresh when it goes on", async () => {
+    const [frozen, successor] = await Promise.all([
+      start({ STOP_AT: "before execute", SIGNAL: "SIGSTOP" }),
+      start(SURVIVOR),
+    ]);
+    const late = frozen.call("deposit", DEPOSIT, "k");
+    await frozen.until("stdout", /stopping/);
+    await successor.call("deposit", { ...DEPOSIT, cents: 100 }, "other");
+    frozen.process.kill("SIGCONT");
+    expect(await late).toMatchObject({ data: { balance: OPENING_BALANCE + 105 } });
+    expect(await books(sql)).toEqual({ entries: 2, added: 105, holds: 0 });
+  });
+
   for (const point of freezesAt) {
     it(`a holder that is frozen ${point} commits nothing`, async () => {
       expect(await overtake(point)).toMatchObject({
@@ -189,7 +202,7 @@ describe("transactions of several processes", { concurrency: 2 }, () => {
       await postgres.close();
     });
 
-    cases(["before execute", "inside execute", "before the commit"], async () => {
+    cases(["inside execute", "before the commit"], async () => {
       const location = await postgres.createDatabase();
       // The cluster may stop before an ended pool's connections have closed.
       pools.push(new Pool({ connectionString: location, max: 1 }).on("error", () => {}));
@@ -202,7 +215,7 @@ describe("transactions of several processes", { concurrency: 2 }, () => {
     afterAll(() => files.remove());
 
     // A process that is frozen inside a transaction keeps the whole file locked.
-    cases(["before execute"], () => {
+    cases([], () => {
       const location = files.path();
       const db = files.open(location, { timeout: 10_000 });
       db.exec("PRAGMA journal_mode = WAL");

@@ -37,7 +37,7 @@ export async function books(sql: Sql) {
   const [row] = await sql(`SELECT
     (SELECT count(*) FROM entries) AS entries,
     (SELECT sum(balance - ${OPENING_BALANCE}) FROM accounts) AS added,
-    (SELECT count(*) FROM chat_kit_ledger WHERE answer IS NULL) AS holds`);
+    (SELECT count(*) FROM chat_kit_ledger WHERE holder IS NOT NULL) AS holds`);
   return { entries: Number(row.entries), added: Number(row.added), holds: Number(row.holds) };
 }
 

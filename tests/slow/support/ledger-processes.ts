@@ -20,7 +20,7 @@ export function processCases({ racers, msLeft, create }: Database) {
   let location: string, sql: Sql;
   const start = (env = {}) => servers.start({ DATABASE: location, ...env });
   const startHolder = (NAME: string) => start({ NAME, HOLD: "1", LEASE_MS: String(LEASE_MS) });
-  const holds = () => sql("SELECT name, holder FROM chat_kit_ledger WHERE answer IS NULL ORDER BY name");
+  const holds = () => sql("SELECT name, holder FROM chat_kit_ledger WHERE holder IS NOT NULL ORDER BY name");
 
   beforeEach(async () => {
     ({ location, sql } = await create());

@@ -5,7 +5,8 @@ import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 /** Whether a connection goes silent before the server gets the statement, or after, so only the reply is lost. */
 export type Moment = "before" | "after";
 
-export async function startProxy(databaseUrl: string) {
+/** `delayMs` is added to each round trip. */
+export async function startProxy(databaseUrl: string, { delayMs = 0 } = {}) {
   const url = new URL(databaseUrl);
   const target = { host: url.hostname, port: Number(url.port), noDelay: true };
   const sockets = new Set<Socket>();
@@ -26,7 +27,8 @@ export async function startProxy(databaseUrl: string) {
       if (hit.cuts) client.destroy();
       hit.sprung();
     });
-    server.on("data", (bytes) => silent || allSilent || client.write(bytes));
+    const reply = (bytes) => silent || allSilent || client.write(bytes);
+    server.on("data", (bytes) => delayMs ? setTimeout(reply, delayMs, bytes) : reply(bytes));
     for (const [socket, other] of [[client, server], [server, client]]) {
       sockets.add(socket);
       socket.on("error", () => {}).on("close", () => other.end());

@@ -99,3 +99,16 @@ async function freePort() {
   await once(probe.close(), "close");
   return port;
 }
+
+/** Runs `work`, and counts the commits that the whole cluster has written to its log meanwhile. */
+export async function countCommits(pool, work: () => Promise<unknown>) {
+  await pool.query("CREATE EXTENSION IF NOT EXISTS pg_walinspect");
+  const position = async () => (await pool.query("SELECT pg_current_wal_flush_lsn() AS at")).rows[0].at;
+  const start = await position();
+  await work();
+  const { rows } = await pool.query(
+    "SELECT count FROM pg_get_wal_stats($1, $2, true) AS stats (kind) WHERE kind = 'Transaction/COMMIT'",
+    [start, await position()],
+  );
+  return Number(rows[0]?.count ?? 0);
+}

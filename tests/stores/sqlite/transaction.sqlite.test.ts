@@ -47,6 +47,7 @@ async function counters(leaseMs?: number, joins = true) {
   return {
     db,
     ledger,
+    counter,
     kit,
     world,
     entries,
@@ -83,23 +84,18 @@ describe("sqliteTransaction", () => {
       expect(entries().map(({ holder }) => holder)).toEqual(Array(30).fill(null));
     }));
 
-  it("starts a lock's lease again at the commit of a write that has outlasted it", () =>
+  it("waits for a lease on its record, and leaves nothing to renew of one that has run out", () =>
     inVirtualTime(async () => {
-      const { db, ledger } = await counters(100);
-      const lock = { name: "lock:1", holder: "slow" };
-      await ledger.acquire(lock.name, lock.holder);
-      db.exec("BEGIN IMMEDIATE");
-      const joined = ledger.within!(db)!;
-      expect(await joined.hold([{ ...lock, mayBeLost: false }], () => {})).toBe(true);
-      await sleep(300);
-      await joined.finish({ locks: [lock], release: false });
-      db.exec("COMMIT");
-
-      await sleep(90);
-      expect(await ledger.acquire(lock.name, "rival")).toEqual({ status: "held" });
-      await sleep(20);
-      expect(await ledger.acquire(lock.name, "rival")).toEqual({ status: "acquired" });
-      expect(await joined.hold([{ ...lock, mayBeLost: true }], () => {})).toBe(false);
+      const { counter, ledger, world, add, entries } = await counters(100);
+      let lock!: string;
+      const spy = { ...ledger, acquire: (name) => (lock = name, { status: "acquired" }) };
+      await createKit({ resources: [counter], ctx: null, principal: () => "me", ledger: spy })
+        .call("counter_add", { id: "a" });
+      await ledger.acquire(lock, "frozen");
+      const began = Date.now();
+      expect((await add("a")).data).toEqual({ n: 2 });
+      expect([Date.now() - began >= 100, await ledger.renew(lock, "frozen"), entries(), world.errors])
+        .toEqual([true, false, [], []]);
     }));
 
   for (const [name, joins] of [["its ledger", true], ["the memory ledger", false]] as const) {

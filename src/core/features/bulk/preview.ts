@@ -1,16 +1,17 @@
-import type { Call, Loaded } from "../../call/call.ts";
-import { Holds } from "../../call/holds.ts";
-import { refusalFor } from "../../call/trace.ts";
 import type { ChatKitError } from "../../../contract/error.ts";
+import type { Call, Loaded } from "../../call/call.ts";
+import { refusalFor, type Trace } from "../../call/trace.ts";
 import { check } from "../../pipeline/check.ts";
 import { confirmToken, questionOf } from "../../pipeline/confirm.ts";
-import { guard } from "../../pipeline/guard.ts";
-import { claimKey, keyEntryOf } from "../../pipeline/idempotency.ts";
+import { keyEntryOf, readAnswer } from "../../pipeline/idempotency.ts";
 import { load } from "../../pipeline/load.ts";
+import { insideOf, openScope } from "../../pipeline/write-scope.ts";
 
 /** One record of a bulk call, as it is before any record has been changed. */
 export interface Preview {
-  call: Call;
+  trace: Trace;
+  /** Its id as it was sent. */
+  sentId: string;
   /** Its id as the store spells it, if that is known. */
   id: string;
   /**
@@ -27,33 +28,39 @@ export interface Preview {
 }
 
 /** Looks at one record, with no lock and no change. `asks` says whether the bulk call may have a question. */
-export async function preview(call: Call, id: string, asks: boolean): Promise<Preview> {
-  const { operation: { info, declared }, target, trace } = call;
-  let record: Loaded | undefined;
-  try {
-    const earlier = asks || info.removes ? await earlierAnswer(call) : undefined;
-    if (earlier) return { call, id: earlier.id ?? id, token: earlier.confirm_token };
-    record = target && await load(call, target);
-  } catch (thrown) {
-    return { call, id, failure: refusalFor(trace, thrown) };
-  }
-  const previewed = { call, id: record?.id ?? id };
-  if (!asks) return previewed;
-  try {
-    check(call, record);
-    if (declared.guard) await guard(call, record);
-    const question = !!declared.confirm && await questionOf(call, declared.confirm, record?.current);
-    return { ...previewed, token: await confirmToken(call, record), ready: record, question };
-  } catch {
-    // Its own call meets the same refusal, and reports it.
-    return previewed;
-  }
+export async function preview(call: Call, asks: boolean): Promise<Preview> {
+  const { operation: { info }, trace } = call;
+  const target = call.target!;
+  const key = asks || info.removes ? trace.during("ledger", () => keyEntryOf(call)) : undefined;
+  const outcome = await openScope(call, key, false).run(async (attempt) => {
+    if (key && attempt.answer) {
+      const { id, confirm_token: token } = readAnswer(key, attempt.answer);
+      return { status: "unchanged" as const, found: { id: id ?? target.id, token } };
+    }
+    const inside = insideOf(call, attempt);
+    const record = await load(inside, target);
+    return {
+      status: "unchanged" as const,
+      found: { id: record.id, ...asks && await prepareQuestion(inside, record) },
+    };
+  });
+  const found = "error" in outcome
+    ? { id: target.id, failure: refusalFor(trace, outcome.error, outcome.step) }
+    : outcome.found;
+  return { trace, sentId: target.id, ...found };
 }
 
-async function earlierAnswer(call: Call): ReturnType<typeof claimKey> {
-  if (!call.key) return undefined;
-  const holds = new Holds(call);
-  const stored = await claimKey(call, holds, keyEntryOf(call, call.key));
-  await holds.key?.end();
-  return stored;
+async function prepareQuestion(
+  call: Call,
+  record: Loaded,
+): Promise<Pick<Preview, "token" | "ready" | "question">> {
+  const { confirm } = call.operation.declared;
+  try {
+    await check(call, record);
+    const question = !!confirm && await questionOf(call, confirm, record.current);
+    return { token: await confirmToken(call, record), ready: record, question };
+  } catch {
+    // Its own call meets the same refusal, and reports it.
+    return {};
+  }
 }

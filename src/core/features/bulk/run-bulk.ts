@@ -1,34 +1,31 @@
+import { pick } from "../../../base/objects.ts";
 import type { Awaitable } from "../../../base/awaitable.ts";
 import type { Call } from "../../call/call.ts";
-import { stopIfAborted } from "../../call/holds.ts";
 import { observe } from "../../call/observe.ts";
-import { Trace } from "../../call/trace.ts";
-import { ChatKitError } from "../../../contract/error.ts";
+import { refusalFor, Trace } from "../../call/trace.ts";
+import type { ChatKitError } from "../../../contract/error.ts";
 import type { BulkEnvelope, CallResult, Envelope } from "../../../contract/wire.ts";
-import type { Operation } from "../../declare/operation.ts";
 import { digest } from "../../../base/digest.ts";
-import { remember } from "../../scope/remember.ts";
+import { stopIfAborted } from "../../scope/refusals.ts";
+import { runWrite } from "../../pipeline/pipeline.ts";
 import { now } from "../../results/envelope.ts";
 import { withOpenActions } from "../../results/next-actions.ts";
 import { questionAfterChange, questionOf, requireToken, tokenFor } from "../../pipeline/confirm.ts";
-import { keyEntryOf, keyReused, refuseUnlessOptional } from "../../pipeline/idempotency.ts";
+import { keyEntryOf, keyReused, rememberWithKey } from "../../pipeline/idempotency.ts";
 import { parseArguments } from "../../pipeline/input.ts";
 import { progressFor } from "../../pipeline/progress.ts";
 import { type Preview, preview } from "./preview.ts";
 
-const CHANGED =
-  "The record changed after the call was confirmed, so it was skipped. Read it, and then try again.";
-
-type RunOne = (call: Call) => Promise<CallResult>;
-
 /** Runs a transition on each of a call's `ids`, in order, after one confirmation for all of them. */
-export async function runBulk(call: Call, name: string, runOne: RunOne): Promise<BulkEnvelope> {
+export async function runBulk(call: Call): Promise<BulkEnvelope> {
   const { operation: { info, declared }, ignored } = call;
-  const transition = transitionFor(call, name);
+  const ids = [...new Set(call.args.ids as string[])];
+  // The arguments may be large, so the previews share one copy of them.
+  const template = await parseFor(call, ids[0]);
   const previews = new Map<string, Preview>();
-  for (const id of new Set(call.args.ids as string[])) {
-    stopIfAborted(call);
-    const previewed = await preview(await recordCall(call, transition, id), id, !!declared.confirm);
+  for (const id of ids) {
+    stopIfAborted(call.options.signal);
+    const previewed = await preview(recordCall(call, template, id), !!declared.confirm);
     if (!previews.has(previewed.id)) previews.set(previewed.id, previewed);
   }
   const isConfirmed = !!declared.confirm && await confirmAll(call, [...previews.values()]);
@@ -39,7 +36,7 @@ export async function runBulk(call: Call, name: string, runOne: RunOne): Promise
   const refused: BulkEnvelope["refused"] = [];
   for (const previewed of previews.values()) {
     try {
-      items.push(await runRecord(previewed, isConfirmed, runOne) as Envelope);
+      items.push(await runRecord(call, previewed, isConfirmed) as Envelope);
     } catch (refusal) {
       refused.push({ id: previewed.id, ...withOpenActions(call, refusal as ChatKitError).toJSON() });
     }
@@ -57,23 +54,28 @@ export async function runBulk(call: Call, name: string, runOne: RunOne): Promise
   };
 }
 
-/** Where the bulk call has a question of its own, each record must still be as it was when that was asked. */
-function transitionFor({ runtime, operation: { declared } }: Call, name: string): Operation {
-  const transition = runtime.operations.get(name) as Operation;
-  const hasOwnQuestion = declared.confirm && declared.confirm !== transition.declared.confirm;
-  return hasOwnQuestion ? { ...transition, declared: { ...transition.declared, confirm: name } } : transition;
+/** Parses the bulk call's arguments as those of its transition. */
+function parseFor(bulk: Call, id: string): Promise<Call> {
+  const { operation: { declared, derivedFrom }, key, args: { ids: _, ...args }, options } = bulk;
+  // The bulk call's own question, or its lack of one, is about the records as they were when it was worded.
+  const isPinned = typeof declared.bulk === "object" && !!declared.bulk.confirm;
+  return parseArguments(
+    { ...bulk, trace: new Trace(bulk.runtime.hooks), mode: { name: "bulk", isPinned } },
+    derivedFrom!,
+    { ...args, id },
+    { ...pick(options, ["signal", "surface", "traceparent", "waitUntil"]), idempotencyKey: key?.value },
+  );
 }
 
 /** The call for one record. It has a key of its own, so a retry repeats no record that was done. */
-async function recordCall(bulk: Call, transition: Operation, id: string): Promise<Call> {
-  const { runtime, key, args: { ids: _, ...args }, options: { signal, surface, traceparent, waitUntil } } =
-    bulk;
-  const trace = new Trace(runtime.hooks, transition.info.name, bulk.trace.callId);
-  Object.assign(trace, { principal: bulk.principal, resource: transition.info.resource });
-  const idempotencyKey = key && digest("bulk", key.value, id);
-  const options = { signal, surface, traceparent, waitUntil, idempotencyKey };
-  const call = await parseArguments({ ...bulk, trace }, transition, { ...args, id }, options);
-  return { ...call, key: call.key && { ...call.key, isAuto: !!key?.isAuto } };
+function recordCall(bulk: Call, parsed: Call, id: string, trace: Trace = traceFor(bulk, id)): Call {
+  const key = bulk.key && { value: digest("bulk", bulk.key.value, id), isAuto: bulk.key.isAuto };
+  return { ...parsed, trace, key, own: { id }, target: { type: parsed.target!.type, id } };
+}
+
+function traceFor({ runtime, operation: { info, derivedFrom }, principal, trace }: Call, id: string): Trace {
+  const own = new Trace(runtime.hooks, derivedFrom?.info.name, trace.callId);
+  return Object.assign(own, { principal, resource: info.resource, recordId: id });
 }
 
 /** Throws CONFIRMATION_REQUIRED if the call still has to be confirmed. Otherwise returns whether it has the token. */
@@ -110,31 +112,26 @@ function joined({ operation: { derivedFrom } }: Call, previews: Preview[]): stri
  * again.
  */
 async function claimArguments(call: Call): Promise<void> {
-  if (!call.key) return;
-  const { name, fingerprint: value, owner } = keyEntryOf(call, call.key);
-  let first = value;
-  try {
-    first = await remember(call.runtime.queue.ledger, { name, value, owner }, call.options.signal);
-  } catch (error) {
-    refuseUnlessOptional(call, error);
+  const key = call.trace.during("ledger", () => keyEntryOf(call));
+  if (key && await rememberWithKey(call, key, key.name, key.fingerprint) !== key.fingerprint) {
+    throw keyReused();
   }
-  if (first !== value) throw keyReused();
 }
 
 function runRecord(
-  { call, token, failure }: Preview,
+  bulk: Call,
+  { trace, sentId, token, failure }: Preview,
   isConfirmed: boolean,
-  runOne: RunOne,
 ): Promise<CallResult> {
-  return observe(call.runtime.hooks, call.trace, call.options, async () => {
+  return observe(bulk.runtime.hooks, trace, bulk.options, async () => {
     try {
       if (failure) throw failure;
-      return await runOne({ ...call, own: { ...call.own, confirm_token: isConfirmed ? token : undefined } });
-    } catch (refusal) {
-      if (!ChatKitError.is(refusal) || refusal.code !== "CONFIRMATION_REQUIRED") throw refusal;
-      throw new ChatKitError("CONFLICT", CHANGED, {
-        kind: "changed",
-      });
+      // Each `execute` gets a copy of its own, which it may change.
+      const call = recordCall(bulk, await parseFor(bulk, sentId), sentId, trace);
+      const needsToken = isConfirmed || call.mode.name === "bulk" && call.mode.isPinned;
+      return await runWrite({ ...call, own: { ...call.own, confirm_token: needsToken ? token : undefined } });
+    } catch (thrown) {
+      throw refusalFor(trace, thrown, "input");
     }
   });
 }

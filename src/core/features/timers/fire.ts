@@ -1,12 +1,13 @@
 import { quote } from "../../../base/text.ts";
-import type { Caller, Runtime, Target } from "../../call/call.ts";
+import type { Call, Caller, Runtime, Target } from "../../call/call.ts";
 import { idScopeOf, recordKeyOf } from "../../call/identity.ts";
-import { observe } from "../../call/observe.ts";
-import { runHook } from "../../call/hooks.ts";
+import { observer } from "../../call/observe.ts";
+import { runHook } from "../../call/run-hook.ts";
 import { refusalFor, Trace } from "../../call/trace.ts";
 import { ChatKitError } from "../../../contract/error.ts";
-import type { Operation } from "../../declare/operation.ts";
-import { runCall } from "../../pipeline/pipeline.ts";
+import { writeIn } from "../../pipeline/pipeline.ts";
+import { openScope } from "../../pipeline/write-scope.ts";
+import { isEndedEarly } from "../../scope/transaction.ts";
 import { isNobody, trust } from "../../pipeline/authenticate.ts";
 import { parseArguments } from "../../pipeline/input.ts";
 import { load } from "../../pipeline/load.ts";
@@ -16,6 +17,9 @@ import { reportRefusal, TimerRun } from "./timer-run.ts";
 import { timerFor, type WakeUp } from "./wake-up.ts";
 
 const OPTIONS = { surface: "timer" };
+
+/** The kinds of refusal that use up no attempt. */
+const NOT_ITS_FAULT: unknown[] = ["busy", "ledger", "lease_lost", "scheduler"];
 
 /** The delays of a wake-up that could not tell whether its transition is due. Such a wake-up is retried for ever. */
 const FIRST_DELAY_MS = 500;
@@ -65,16 +69,19 @@ async function wakeRecord(runtime: Runtime, wakeUp: WakeUp, now: () => number): 
   const run = new TimerRun(move, wakeUp, now);
   const target = { type, id };
   let caller: Caller | undefined;
-  let refusal: ChatKitError | undefined;
+  let ending: RunEnding = {};
   try {
-    caller = await systemCaller(runtime, trace, target, tenant);
-    const call = caller && await parseArguments(caller, unattended(operation), { id }, OPTIONS);
-    if (call) await observe(runtime.hooks, trace, OPTIONS, () => runCall({ ...call, timer: run }));
+    const principal = await systemPrincipal(runtime, trace, target, tenant);
+    caller = isNobody(principal)
+      ? undefined
+      : trust(runtime, trace, principal, { name: "timer", timer: run });
+    if (caller) ending = await runTransition(await parseArguments(caller, operation, { id }, OPTIONS), run);
   } catch (thrown) {
-    refusal = refusalFor(trace, thrown);
+    ending = { refusal: refusalFor(trace, thrown, "timer") };
   }
 
-  if (run.outcome !== "undecided") {
+  const { made = false, isDecided, refusal } = ending;
+  if (isDecided) {
     const base: WakeUp = {
       resource,
       id,
@@ -82,7 +89,7 @@ async function wakeRecord(runtime: Runtime, wakeUp: WakeUp, now: () => number): 
       tenant,
       otherwise: run.next?.otherwise || undefined,
     };
-    return { made: run.outcome === "made", next: run.next && { wakeUp: base, at: run.next.at } };
+    return { made, next: run.next && { wakeUp: base, at: run.next.at } };
   }
   const cannotLoad = caller ? refusal?.code === "NOT_FOUND" && await isMissing(caller, target) : !refusal;
   if (cannotLoad) {
@@ -96,19 +103,54 @@ async function wakeRecord(runtime: Runtime, wakeUp: WakeUp, now: () => number): 
   if (refusal?.kind === "busy") return { made: false, next: { wakeUp, at: now() + FIRST_DELAY_MS } };
   if (refusal) reportRefusal(trace, refusal);
   const delay = Math.min(FIRST_DELAY_MS * 2 ** errors, MAX_DELAY_MS);
-  return { made: false, next: { wakeUp: { ...wakeUp, errors: errors + 1 }, at: now() + delay } };
+  return { made, next: { wakeUp: { ...wakeUp, errors: errors + 1 }, at: now() + delay } };
 }
 
-/** The caller that the kit's `system` names for a record, if it names one. */
-async function systemCaller(
+/** How far a timer's call got. It is not decided if it failed for a reason outside the transition itself. */
+interface RunEnding {
+  made?: boolean;
+  isDecided?: boolean;
+  refusal?: ChatKitError;
+}
+
+/** Runs the transition if it is due, and counts a failure before any other call of this process gets the record. */
+async function runTransition(call: Call, run: TimerRun): Promise<RunEnding> {
+  const { runtime, trace } = call;
+  const scope = openScope(call, undefined);
+  const tell = observer(runtime.hooks, trace, OPTIONS);
+  try {
+    const { status, result, cause, isIncomplete } = await writeIn(scope, call);
+    const refusal = ChatKitError.is(result) ? result : undefined;
+    tell(refusal);
+    if (status === "applied" || status === "unchanged") {
+      return { made: status === "applied", isDecided: !isIncomplete };
+    }
+
+    // An `execute` that ends its own transaction has failed. As an unknown outcome, it would be tried for ever.
+    const hasFailed = run.hasAttempted && (status === "refused" || isEndedEarly(cause)) &&
+      !NOT_ITS_FAULT.includes(refusal?.kind);
+    if (!hasFailed) return { refusal };
+    reportRefusal(trace, refusal!);
+    return { isDecided: await run.countFailure(call, scope) };
+  } finally {
+    await scope.close();
+  }
+}
+
+/** The principal that the kit's `system` names for a record, if it names one. */
+async function systemPrincipal(
   runtime: Runtime,
   trace: Trace,
   { type, id }: Target,
   tenant: string | undefined,
-): Promise<Caller | undefined> {
+): Promise<unknown> {
   const { hooks } = runtime;
   const about = { resource: type.name, id, tenant, ctx: hooks.ctx };
-  const principal = await runHook({ runtime, unit: undefined }, () => hooks.system?.(about));
+  const principal = await runHook(
+    { runtime, trace, isInside: false },
+    "principal",
+    () => hooks.system?.(about),
+  );
   if (isNobody(principal)) return undefined;
   // Otherwise it would change another tenant's record with the same id.
   if (!hooks.tenant && (idScopeOf(type, principal) ?? tenant) !== tenant) {
@@ -116,16 +158,7 @@ async function systemCaller(
       `\`system\` must return a principal whose \`idScope\` is the \`tenant\` that it is given`,
     );
   }
-  return trust(runtime, trace, principal);
-}
-
-/** A transition as a timer runs it: with no policy, no confirmation and no idempotency key. */
-function unattended(operation: Operation): Operation {
-  return {
-    ...operation,
-    info: { ...operation.info, idempotency_key: undefined },
-    declared: { ...operation.declared, confirm: undefined, allows: () => true },
-  };
+  return principal;
 }
 
 /** Whether it is the timer's own record that was not found, and not one that its `locks` names. */

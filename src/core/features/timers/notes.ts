@@ -21,7 +21,11 @@ export interface Round {
 }
 
 /** Reads the round of a record's transition. It is empty where none has begun. */
-export async function readRound(scheduler: Scheduler, record: RecordKey, move: string): Promise<Round> {
+export async function readRound(
+  scheduler: Pick<Scheduler, "note">,
+  record: RecordKey,
+  move: string,
+): Promise<Round> {
   return JSON.parse(await scheduler.note(roundName(record, move)) ?? "{}");
 }
 
@@ -32,7 +36,7 @@ export function roundNote(record: RecordKey, move: string, round: Round | null):
 
 /** What a once-only transition's effect key is made from, after it has been given up. Before that there is none. */
 export async function readNewSeed(
-  scheduler: Scheduler,
+  scheduler: Pick<Scheduler, "note">,
   record: RecordKey,
   move: string,
 ): Promise<string | undefined> {

@@ -1,8 +1,7 @@
 // Works out what a write means for its record's timers.
-import type { Call, Target } from "../../call/call.ts";
-import type { Change } from "../../call/change.ts";
+import type { Call, Loaded, Target, TimerControl } from "../../call/call.ts";
 import { synchronous } from "../../call/hooks.ts";
-import { asName, idScopeOf } from "../../call/identity.ts";
+import { asName, idScopeOf, recordKeyOf } from "../../call/identity.ts";
 import type { RecordType, TimedTransition } from "../../declare/operation.ts";
 import { dueTime, startsFrom } from "./due.ts";
 import { removalNote, type Round, roundNote } from "./notes.ts";
@@ -12,6 +11,17 @@ import { timerFor, type WakeUp } from "./wake-up.ts";
 /** A backup timer fires when its write has probably ended. A new record has no lock to wait on, so it gets two. */
 const BACKUP_DELAYS_MS = { changed: [1000], created: [1000, 60_000] };
 
+/** What one `execute` did to one record. */
+export interface Change {
+  readonly call: Call;
+  /** The record as it is afterwards. */
+  readonly record: Loaded;
+  /** The state before, or null for a new record. */
+  readonly from: string | null;
+  /** The timed transition that this change ran, and the time that it was due. */
+  readonly made: { move: TimedTransition; due: number } | undefined;
+}
+
 /** What to give a scheduler. */
 export interface Plan {
   timers: StoredTimer[];
@@ -20,13 +30,14 @@ export interface Plan {
 
 /** The timers and notes that follow from the changes of one outermost call. */
 export function planFor(outer: Call, changes: Change[]): Plan {
-  const now = outer.timer?.now() ?? Date.now();
+  const now = timerOf(outer)?.now() ?? Date.now();
   const timers = new Map<string, StoredTimer>();
   const notes = new Map<string, TimerNote>();
   const keep = (note: TimerNote): unknown => notes.set(note.name, note);
 
   for (const change of changes) {
-    const { call, record, key } = change;
+    const { call, record } = change;
+    const key = recordKeyOf(record, call.principal);
     const { removes } = call.operation.info;
     if (removes && record.type.timed.length) keep(removalNote(key));
     for (const move of record.type.timed) {
@@ -56,7 +67,7 @@ export function backupTimersFor(
   return target.type.timed
     // The timer that is running this transition comes back by itself if its worker dies.
     .filter((move) =>
-      !info.removes && move !== call.timer?.move && states.some((state) => startsFrom(move, state))
+      !info.removes && move !== timerOf(call)?.move && states.some((state) => startsFrom(move, state))
     )
     .flatMap((move) => {
       const wakeUp: WakeUp = { ...wakeUpFor(outer, call, target, move), precaution: true };
@@ -103,7 +114,13 @@ function tenantOf(
   { runtime: { hooks }, principal }: Call,
   type: RecordType,
 ): string | undefined {
-  if (outer.timer && principal === outer.principal && outer.target?.type === type) return outer.timer.tenant;
+  const timer = timerOf(outer);
+  if (timer && principal === outer.principal && outer.target?.type === type) return timer.tenant;
   if (!hooks.tenant) return idScopeOf(type, principal) ?? undefined;
-  return asName(synchronous("tenant", hooks.tenant(principal))) ?? outer.timer?.tenant;
+  return asName(synchronous("tenant", hooks.tenant(principal))) ?? timer?.tenant;
+}
+
+/** The timer that makes a call, if one does. */
+export function timerOf({ mode }: Call): TimerControl | undefined {
+  return mode.name === "timer" ? mode.timer : undefined;
 }

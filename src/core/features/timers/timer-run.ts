@@ -1,17 +1,27 @@
 import { pick } from "../../../base/objects.ts";
-import type { Call, Loaded, TimerControl, Write } from "../../call/call.ts";
+import type { Call, Loaded, TimerControl } from "../../call/call.ts";
 import { recordKeyOf } from "../../call/identity.ts";
 import type { Trace } from "../../call/trace.ts";
-import { ChatKitError } from "../../../contract/error.ts";
+import type { ChatKitError } from "../../../contract/error.ts";
 import type { TimedTransition } from "../../declare/operation.ts";
 import { digest } from "../../../base/digest.ts";
 import { stampOfStored } from "../../results/stamp.ts";
+import type { Attempt } from "../../scope/attempt.ts";
+import type { Scope } from "../../scope/scope.ts";
+import type { RecordKey } from "../../storage/history-store.ts";
 import { dueTime, startsFrom } from "./due.ts";
+import { joinedScheduler } from "./follower.ts";
 import { newSeedNote, readNewSeed, readRound, type Round, roundNote } from "./notes.ts";
 import type { WakeUp } from "./wake-up.ts";
 
 /** The longest delay between two attempts, unless `delayMs` itself is longer. */
 const MAX_DELAY_MS = 60 * 60 * 1000;
+
+/** When a timer should wake again, and whether that is for its `otherwise`. */
+interface NextAttempt {
+  at: number;
+  otherwise: boolean;
+}
 
 /** One run of a timer. Under the record's lock, it decides whether the transition runs now, and counts a failure. */
 export class TimerRun implements TimerControl {
@@ -19,12 +29,10 @@ export class TimerRun implements TimerControl {
   readonly tenant: string | undefined;
   readonly now: () => number;
   due = 0;
-  /** How far it got. It stays `undecided` if it fails for a reason outside the transition itself. */
-  outcome: "undecided" | "not due" | "made" | "failed" = "undecided";
-  /** When to wake again, and for what. */
-  next: { at: number; otherwise: boolean } | undefined;
+  /** When to wake again, and for what, once `begin` or `countFailure` has found that out. */
+  next: NextAttempt | undefined;
   readonly #isOtherwise: boolean;
-  #attempt: { record: Loaded; round: Round } | undefined;
+  #attempted: { key: RecordKey; round: Round } | undefined;
 
   constructor(move: TimedTransition, { tenant, otherwise }: WakeUp, now: () => number) {
     this.move = move;
@@ -33,66 +41,72 @@ export class TimerRun implements TimerControl {
     this.#isOtherwise = !!otherwise && !!move.otherwise;
   }
 
-  async begin(call: Call, record: Loaded): Promise<string | undefined> {
-    const { runtime: { scheduler }, operation: { once, local }, principal, trace } = call;
-    const key = recordKeyOf(record, principal);
-    const name = this.move.operation.local;
-    trace.step = "timer";
-    const due = dueTime(this.move, record);
-    if (due === null) throw this.#notDue();
-    if (due > this.now()) throw this.#notDue({ at: due, otherwise: false });
+  begin(
+    call: Call,
+    record: Loaded,
+    attempt: Attempt,
+  ): Promise<{ effectKey: string | undefined } | undefined> {
+    return call.trace.during("timer", async () => {
+      const { runtime, operation: { once, local }, principal, trace } = call;
+      const scheduler = joinedScheduler(call, attempt) ?? runtime.scheduler;
+      const [key, name] = [recordKeyOf(record, principal), this.move.operation.local];
+      this.next = this.#attempted = undefined;
+      const due = dueTime(this.move, record);
+      if (due === null) return undefined;
+      if (due > this.now()) return void (this.next = { at: due, otherwise: false });
 
-    this.due = due;
-    const stamp = this.#canRepeatInPlace() ? await stampOfStored(record.type, record.current) : undefined;
-    const round = this.#continued(await readRound(scheduler, key, name), stamp);
-    if (!round) throw this.#notDue();
-    const next = this.#nextAttempt(round);
-    if (!next || next.at > this.now() || next.otherwise !== this.#isOtherwise) throw this.#notDue(next);
+      this.due = due;
+      const stamp = this.#canRepeatInPlace() ? await stampOfStored(record.type, record.current) : undefined;
+      const round = this.#continued(await readRound(scheduler, key, name), stamp);
+      const next = round && this.#nextAttempt(round);
+      if (!next || next.at > this.now() || next.otherwise !== this.#isOtherwise) {
+        return void (this.next = next);
+      }
 
-    if (!once && (!round.seed || stamp)) {
-      round.seed ??= crypto.randomUUID();
-      const running = stamp ? { due, stamp } : undefined;
-      await scheduler.save({ timers: [], notes: [roundNote(key, name, { ...round, running })] });
-    }
-    const seed = once ? await readNewSeed(scheduler, key, local) : round.seed;
-    this.#attempt = { record, round };
-    trace.isSilent = false;
-    const { attempts } = this.move;
-    trace.timer &&= { ...trace.timer, attemptsLeft: attempts - 1 - (round.failures ?? 0) % attempts };
-    return seed && digest("timer", seed, local);
+      if (!once && (!round.seed || stamp)) {
+        const isNew = !round.seed;
+        round.seed ??= crypto.randomUUID();
+        const running = stamp ? { due, stamp } : undefined;
+        await scheduler.save({ timers: [], notes: [roundNote(key, name, { ...round, running })] });
+        // The seed must outlast a failure of this attempt.
+        if (isNew && scheduler !== runtime.scheduler) attempt.checkpoint();
+      }
+      const seed = once ? await readNewSeed(scheduler, key, local) : round.seed;
+      this.#attempted = { key, round };
+      trace.isSilent = false;
+      const { attempts } = this.move;
+      trace.timer &&= { ...trace.timer, attemptsLeft: attempts - 1 - (round.failures ?? 0) % attempts };
+      return { effectKey: seed && digest("timer", seed, local) };
+    });
   }
 
-  async end(
-    call: Call,
-    { applied, followUp, holds }: Write,
-    refusal: ChatKitError | undefined,
-  ): Promise<void> {
-    if (!this.#attempt) return;
-    if (applied) {
-      if (applied.outcome === "applied" && !followUp?.hasLostTimers) this.outcome = "made";
-      return;
-    }
-    if (!refusal || !holds.areHeld() || ["busy", "lease_lost", "scheduler"].includes(refusal.kind ?? "")) {
-      return;
-    }
+  /** Whether `begin` has let the transition run. */
+  get hasAttempted(): boolean {
+    return !!this.#attempted;
+  }
 
-    const { runtime: { scheduler }, principal, trace } = call;
-    const { record, round } = this.#attempt;
-    reportRefusal(trace, refusal);
+  /** Counts the attempt as failed, under the record's lock. Returns false if it could not. Never rejects. */
+  async countFailure(call: Call, scope: Scope): Promise<boolean> {
+    const { key, round } = this.#attempted!;
+    const { local, once } = this.move.operation;
     const failed = this.#afterFailure(round);
     const next = this.#nextAttempt(failed);
-    const key = recordKeyOf(record, principal);
-    const { local, once } = this.move.operation;
     const notes = [roundNote(key, local, next ? failed : { endedFor: this.due })];
     // Otherwise a provider that remembers keys would answer the next round with this round's refusal.
     if (once && failed.failures === this.move.attempts) notes.push(newSeedNote(key, local));
-    try {
+
+    const outcome = await scope.run(async (attempt) => {
+      const scheduler = joinedScheduler(call, attempt) ?? call.runtime.scheduler;
+      // The rollback of a transaction frees its lock, so another worker may have made an attempt since.
+      const { seed, failures, endedFor = -Infinity } = await readRound(scheduler, key, local);
+      const isSame = seed === round.seed && failures === round.failures && endedFor < this.due;
+      if (!isSame || attempt.isLost()) return { status: "unchanged" } as const;
       await scheduler.save({ timers: [], notes });
-      this.outcome = "failed";
-      this.next = next;
-    } catch (error) {
-      trace.report(error, "timer");
-    }
+      return { status: "applied" } as const;
+    });
+    if ("error" in outcome) call.trace.report(outcome.error, "timer");
+    this.next = next;
+    return outcome.status === "applied";
   }
 
   /** The round that an attempt now would belong to. Undefined if the transition has been dealt with for this time. */
@@ -107,7 +121,7 @@ export class TimerRun implements TimerControl {
   }
 
   /** The transition gets its attempts, and then its `otherwise` gets as many. */
-  #nextAttempt({ failures = 0, retryAt = 0 }: Round): TimerRun["next"] {
+  #nextAttempt({ failures = 0, retryAt = 0 }: Round): NextAttempt | undefined {
     const { attempts, otherwise } = this.move;
     return failures < attempts * (otherwise ? 2 : 1)
       ? { at: retryAt, otherwise: failures >= attempts }
@@ -126,17 +140,11 @@ export class TimerRun implements TimerControl {
     const { from = [], to = from } = this.move.operation.info;
     return to.some((state) => startsFrom(this.move, state));
   }
-
-  #notDue(next?: TimerRun["next"]): ChatKitError {
-    this.outcome = "not due";
-    this.next = next;
-    return new ChatKitError("ILLEGAL_TRANSITION", "The transition is not due");
-  }
 }
 
 /** A timer has no caller, so its refusal is reported to `onError`, unless the cause has been reported already. */
 export function reportRefusal(trace: Trace, refusal: ChatKitError): void {
   const isReported = refusal.details?.error_id === trace.callId ||
     ["ledger", "scheduler", "lease_lost"].includes(refusal.kind ?? "");
-  if (!isReported) trace.report(refusal);
+  if (!isReported) trace.report(refusal, "timer");
 }

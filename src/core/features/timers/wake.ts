@@ -1,6 +1,6 @@
 import { asName } from "../../call/identity.ts";
 import type { Kit } from "../../../contract/kit.ts";
-import { runtimeOf } from "../../runtime.ts";
+import { runtimeOf } from "../../call/runtime-of.ts";
 import { timerFor } from "./wake-up.ts";
 
 /** The record that `wake` is for. */

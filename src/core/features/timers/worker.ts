@@ -2,7 +2,7 @@ import { sleep } from "../../../base/timers.ts";
 import type { Runtime } from "../../call/call.ts";
 import { Trace } from "../../call/trace.ts";
 import type { Kit } from "../../../contract/kit.ts";
-import { runtimeOf } from "../../runtime.ts";
+import { runtimeOf } from "../../call/runtime-of.ts";
 import { fire } from "./fire.ts";
 import type { StoredTimer } from "../../storage/scheduler.ts";
 

@@ -3,7 +3,7 @@ import { humanize } from "../../runtime/wording.ts";
 import { fieldsOf } from "../../../base/objects.ts";
 import { confirmationOf } from "../../../contract/error.ts";
 import type { CallResult } from "../../../contract/wire.ts";
-import type { HistoryPage } from "../../../core/storage/history-store.ts";
+import type { HistoryPage } from "../../../contract/history.ts";
 import { Alerts } from "./alerts.tsx";
 import { ActionButtons } from "./buttons.tsx";
 import { card, say } from "./context.ts";

@@ -1,6 +1,6 @@
 import { readOutcomeOf, type Refusal, resultFields } from "../../runtime/outcome.ts";
 import type { Action, Envelope } from "../../../contract/wire.ts";
-import type { HistoryEntry, HistoryPage } from "../../../core/storage/history-store.ts";
+import type { HistoryEntry, HistoryPage } from "../../../contract/history.ts";
 import { card, say } from "./context.ts";
 import { type Content, Fragment, h } from "./dom.ts";
 import { RefusalNotice } from "./notice.tsx";

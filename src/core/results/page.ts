@@ -5,25 +5,20 @@ import { mayUse } from "../call/permissions.ts";
 import { stateRefusal } from "../call/rules.ts";
 import { MAX_BULK } from "../../contract/kit.ts";
 import type { Action, Envelope, ListEnvelope } from "../../contract/wire.ts";
+import type { Current } from "../declare/contexts.ts";
 import type { RecordType } from "../declare/operation.ts";
-import { now, recordEnvelope } from "../results/envelope.ts";
-import { actionFor } from "../results/next-actions.ts";
-import { type Kind, type Returned, WORK_FIELDS } from "./kind.ts";
-import { pageSchema } from "./output-schemas.ts";
+import { now, recordEnvelope } from "./envelope.ts";
+import { actionFor } from "./next-actions.ts";
 
-/** Reads a page of records of this type. */
-export function listKind(type: RecordType): Kind<undefined> {
-  return {
-    name: "list",
-    fields: WORK_FIELDS,
-    writes: false,
-    returns: "items",
-    outputSchema: pageSchema,
-    answer: (call, returned) => pageOf(call, type, returned),
-  };
+/** What a list's `execute` returns. */
+export interface ReturnedPage {
+  items?: (Current & { id?: unknown })[];
+  next_cursor?: unknown;
+  total?: unknown;
 }
 
-async function pageOf(call: Call, type: RecordType, returned: Returned): Promise<ListEnvelope> {
+/** The envelope of a page of records. */
+export async function pageOf(call: Call, type: RecordType, returned: ReturnedPage): Promise<ListEnvelope> {
   if (!Array.isArray(returned.items)) throw new TypeError("A list's `items` must be an array");
   if ("nextCursor" in returned && !("next_cursor" in returned)) {
     throw new TypeError("A list's cursor is spelt `next_cursor`");
@@ -38,17 +33,12 @@ async function pageOf(call: Call, type: RecordType, returned: Returned): Promise
   const next_cursor = asName(returned.next_cursor) ?? null;
   const allowed_next_actions = pageActions(call, type, items, next_cursor);
   const page: ListEnvelope = { resource: type.name, items, next_cursor, allowed_next_actions, at: now() };
-  if (isCount(returned.total)) page.total = Number(returned.total);
-  else if (returned.total != null) {
-    // Version 0.1 ignored `total`, so a list that returns something else under that name must still work.
-    call.trace.report(new TypeError("A list's `total` was left out, because it is not a whole number"));
+  if (returned.total == null) return page;
+  // Database drivers give a count as a BigInt, or as text.
+  if (!/^\d{1,15}$/.test(asName(returned.total) ?? "")) {
+    throw new TypeError("A list's `total` must be a whole number");
   }
-  return page;
-}
-
-/** Database drivers give a count as a BigInt, or as text. */
-function isCount(total: unknown): boolean {
-  return /^\d{1,15}$/.test(asName(total) ?? "");
+  return { ...page, total: Number(returned.total) };
 }
 
 /** What this caller may do from a list: create a record, run a bulk transition, or get the next page. */

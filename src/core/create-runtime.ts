@@ -1,25 +1,22 @@
-import type { Runtime } from "./call/call.ts";
+import { declarationChecks } from "../contract/lint.ts";
+import type { Runtime, StartFollower } from "./call/call.ts";
+import type { KitHooks } from "./call/kit-options.ts";
 import { Trace } from "./call/trace.ts";
 import { checkOptions } from "./check-options.ts";
-import type { Definition } from "./declare/api.ts";
+import type { Definition } from "./declare/contexts.ts";
+import { lintDeclaration } from "./declare/lint.ts";
 import { mistake } from "./declare/mistakes.ts";
-import {
-  type Compiled,
-  type Operation,
-  operationBehind,
-  OPERATIONS,
-  type RecordType,
-} from "./declare/operation.ts";
-import { memoryHistory } from "./storage/memory-history.ts";
-import type { KitHooks } from "./call/kit-options.ts";
-import { LedgerQueue } from "./scope/ledger-queue.ts";
-import { memoryLedger } from "./storage/memory-ledger.ts";
-import { prepareLinks } from "./results/links.ts";
-import { memoryScheduler } from "./storage/memory-scheduler.ts";
+import { type Compiled, type Operation, OPERATIONS, type RecordType } from "./declare/operation.ts";
+import { runBulk } from "./features/bulk/run-bulk.ts";
+import { followWithHistory, readHistory } from "./features/history/history.ts";
+import { followWithTimers } from "./features/timers/follower.ts";
+import { followWithWaiters, loadWhenChanged } from "./features/waiting/wait.ts";
 import { Waiters } from "./features/waiting/waiters.ts";
-
-/** The key under which a kit keeps its runtime. It is an ordinary property, so `{ ...kit }` keeps it. */
-export const RUNTIME: unique symbol = Symbol.for("@afford/chat-kit/runtime");
+import { prepareLinks } from "./results/links.ts";
+import { LockQueue } from "./scope/lock-queue.ts";
+import { memoryHistory } from "./storage/memory-history.ts";
+import { memoryLedger } from "./storage/memory-ledger.ts";
+import { memoryScheduler } from "./storage/memory-scheduler.ts";
 
 /** Builds a kit's internal state from its declarations and options. Throws if they are wrong. */
 export function createRuntime(hooks: KitHooks, definitions: readonly Definition[]): Runtime {
@@ -27,29 +24,34 @@ export function createRuntime(hooks: KitHooks, definitions: readonly Definition[
   const types = new Map<string, RecordType>();
   for (const { type } of operations.values()) if (type) types.set(type.name, type);
   checkOptions(hooks, [...operations.values()]);
-  const queue = new LedgerQueue(hooks.ledger ?? memoryLedger(), !!hooks.ledger);
+  const resources = [...types.values()];
+  for (const operation of operations.values()) {
+    declarationChecks.set(operation.info, () => lintDeclaration(operation, resources));
+  }
+
   const { history = memoryHistory(), scheduler = memoryScheduler() } = hooks;
+  const waiters = new Waiters(history, (error) => new Trace(hooks).report(error, "history"));
+  // A write pays only for the features that its kit uses.
+  const followers: StartFollower[] = [];
+  if (resources.some((type) => type.hooks.history)) followers.push(followWithHistory);
+  if (resources.some((type) => type.timed.length)) followers.push(followWithTimers);
+  if (resources.some((type) => type.wait)) followers.push(() => followWithWaiters(waiters));
   return {
     hooks,
     operations,
     types,
     links: prepareLinks(operations),
-    queue,
-    followsWrites: [...types.values()].some(({ isFollowed }) => isFollowed),
+    queue: new LockQueue(hooks.ledger ?? memoryLedger(), !!hooks.ledger),
     history,
     scheduler,
-    waiters: new Waiters(history, (error) => new Trace(hooks).report(error, "history")),
+    kinds: {
+      bulk: { run: runBulk },
+      history: { answer: readHistory },
+      wait: { load: (call, target) => loadWhenChanged(waiters, call, target) },
+    },
+    followers,
     workers: new Set(),
   };
-}
-
-/** The runtime of a kit, or of a wrapper around one. `user` is the function that needs it. */
-export function runtimeOf(kit: object, user: string): Runtime {
-  const runtime = (kit as { [RUNTIME]?: Runtime } | undefined)?.[RUNTIME];
-  if (runtime) return runtime;
-  throw new TypeError(
-    `Cannot use ${user} on a remote kit: pass the kit that createKit made, or a { ...kit } wrapper of it`,
-  );
 }
 
 function collect(definitions: readonly Definition[], { repair }: KitHooks): Map<string, Operation> {
@@ -65,7 +67,6 @@ function collect(definitions: readonly Definition[], { repair }: KitHooks): Map<
       const { info } = operation;
       if (operations.has(info.name)) throw mistake(info.name, "the name collides with another's; rename one");
       operations.set(info.name, operation);
-      operationBehind.set(info, operation);
     }
   }
   return operations;

@@ -3,28 +3,11 @@ import type { Input, ParsedInput } from "../../schema/input.ts";
 import { type Issue, issueAt, mismatch } from "../../schema/issues.ts";
 import { repair } from "../../schema/repair.ts";
 import { shapeOf } from "../../schema/shape.ts";
-import { runBulk } from "../features/bulk/run-bulk.ts";
 import { MAX_BULK } from "../../contract/kit.ts";
-import type { Operation } from "../declare/operation.ts";
-import { checkId, ownArgument } from "../pipeline/own-arguments.ts";
-import type { Kind } from "./kind.ts";
-import { bulkSchema } from "./output-schemas.ts";
+import { checkId, ownArgument } from "./own-arguments.ts";
 
 const IDS = { type: "array", items: { type: "string" }, minItems: 1, maxItems: MAX_BULK };
 const IDS_SHAPE = /* @__PURE__ */ shapeOf(IDS);
-
-/** Runs a transition on several records, each as a call of its own. */
-export function bulkKind(transition: Operation): Kind<undefined> {
-  return {
-    name: "bulk",
-    fields: [],
-    writes: true,
-    returns: "items",
-    outputSchema: bulkSchema,
-    run: (call, runOne) => runBulk(call, transition.info.name, runOne),
-    answer: () => Promise.reject(new TypeError("A bulk call has no `execute` of its own")),
-  };
-}
 
 /** A transition's input, with `ids` beside it. */
 export function withIds({ shape, json, parse }: Input, resource: string): Input {

@@ -1,0 +1,89 @@
+import type { Awaitable } from "../../base/awaitable.ts";
+import { pick } from "../../base/objects.ts";
+import type { HistoryOptions, HistoryStore } from "../../core/storage/history-store.ts";
+import type { Ledger } from "../../core/storage/ledger.ts";
+import type { Scheduler } from "../../core/storage/scheduler.ts";
+import type { Transaction } from "../../core/storage/transaction.ts";
+import { checkSpelling } from "../../schema/check-spelling.ts";
+import { postgresHistory } from "./history.ts";
+import { postgresLedger, type PostgresLedgerOptions } from "./ledger.ts";
+import { type PgBossInstance, pgBossScheduler, type PgBossSchedulerOptions } from "./pg-boss-scheduler.ts";
+import type { PostgresPool } from "./pool.ts";
+import {
+  type ClientOf,
+  type PostgresClientPool,
+  postgresTransaction,
+  type PostgresTransactionOptions,
+} from "./transaction.ts";
+
+/** The settings of all of a kit's stores in PostgreSQL. */
+export interface PostgresStoresOptions<Ctx, Client>
+  extends PostgresLedgerOptions, PostgresTransactionOptions, HistoryOptions, PgBossSchedulerOptions {
+  /** Makes the `ctx` of a write, from the kit's own `ctx` and the client that is in the write's transaction. */
+  inside: (ctx: Ctx, client: Client) => Awaitable<NoInfer<Ctx>>;
+  /** A started pg-boss on the same database. Only a kit with timers needs it. */
+  boss?: PgBossInstance;
+}
+
+/** The options of `createKit` that `postgresStores` returns. */
+export interface PostgresStores<Ctx> {
+  /** Holds the locks and the idempotency keys. */
+  ledger: Ledger;
+  /** Commits a write together with its key, its history and its timers. */
+  transaction: Transaction<Ctx>;
+  /** Holds the history entries. */
+  history: HistoryStore;
+  /** Holds the timers, if there is a `boss`. */
+  scheduler?: Scheduler;
+}
+
+/**
+ * Opens all of a kit's stores in PostgreSQL, for any number of machines. It creates their tables if they are missing.
+ *
+ * @example
+ * ```ts
+ * import { createKit } from "@afford/chat-kit";
+ * import { postgresStores } from "@afford/chat-kit/sql";
+ * // @ts-types="@types/pg"
+ * import pg from "pg";
+ *
+ * const pool = new pg.Pool();
+ * const ctx: { db: pg.Pool | pg.PoolClient } = { db: pool };
+ *
+ * const kit = createKit({
+ *   ctx,
+ *   principal: (auth) => auth?.token,
+ *   ...await postgresStores(pool, { inside: (ctx, db) => ({ ...ctx, db }) }),
+ * });
+ * ```
+ */
+export async function postgresStores<
+  Ctx,
+  Pool extends PostgresPool & PostgresClientPool = PostgresPool & PostgresClientPool,
+>(
+  pool: Pool,
+  options: PostgresStoresOptions<Ctx, ClientOf<Pool>>,
+): Promise<PostgresStores<Ctx>> {
+  const action = "use postgresStores";
+  checkSpelling(action, options ?? {}, [
+    "inside",
+    "boss",
+    "schema",
+    "queue",
+    "isolation",
+    "leaseMs",
+    "keepDays",
+  ]);
+  if (typeof pool?.connect !== "function" || typeof options?.inside !== "function") {
+    throw new TypeError(
+      `Cannot ${action}: it takes a pool, and options such as { inside: (ctx, db) => ({ ...ctx, db }) }`,
+    );
+  }
+  const { inside, boss } = options;
+  return {
+    transaction: postgresTransaction<Ctx, Pool>(pool, inside, pick(options, ["isolation"])),
+    ledger: await postgresLedger(pool, pick(options, ["schema", "leaseMs"])),
+    history: await postgresHistory(pool, pick(options, ["schema", "keepDays"])),
+    ...boss && { scheduler: await pgBossScheduler(boss, pick(options, ["schema", "queue"])) },
+  };
+}

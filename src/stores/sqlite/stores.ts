@@ -1,0 +1,50 @@
+import { pick } from "../../base/objects.ts";
+import type { HistoryOptions, HistoryStore } from "../../core/storage/history-store.ts";
+import type { Ledger } from "../../core/storage/ledger.ts";
+import type { Scheduler } from "../../core/storage/scheduler.ts";
+import type { Transaction } from "../../core/storage/transaction.ts";
+import type { SqlLedgerOptions } from "../options.ts";
+import type { SqliteDatabase } from "./database.ts";
+import { sqliteHistory } from "./history.ts";
+import { sqliteLedger } from "./ledger.ts";
+import { sqliteScheduler } from "./scheduler.ts";
+import { checkSqliteArguments } from "./tables.ts";
+import { sqliteTransaction } from "./transaction.ts";
+
+/** The options of `createKit` that `sqliteStores` returns. */
+export interface SqliteStores<Ctx> {
+  /** Holds the locks and the idempotency keys. */
+  ledger: Ledger;
+  /** Commits a write together with its key, its history and its timers. */
+  transaction: Transaction<Ctx>;
+  /** Holds the history entries. */
+  history: HistoryStore;
+  /** Holds the timers. */
+  scheduler: Scheduler;
+}
+
+/**
+ * Opens all of a kit's stores in SQLite, for the processes of one machine. It creates their tables if they are missing.
+ *
+ * @example
+ * ```ts
+ * import { DatabaseSync } from "node:sqlite";
+ * import { createKit } from "@afford/chat-kit";
+ * import { sqliteStores } from "@afford/chat-kit/sql";
+ *
+ * const db = new DatabaseSync("shop.db");
+ * const kit = createKit({ ctx: { db }, principal: (auth) => auth?.token, ...await sqliteStores(db) });
+ * ```
+ */
+export async function sqliteStores<Ctx>(
+  db: SqliteDatabase,
+  options: SqlLedgerOptions & HistoryOptions = {},
+): Promise<SqliteStores<Ctx>> {
+  checkSqliteArguments({ name: "stores" }, db, options, ["leaseMs", "keepDays"]);
+  return {
+    ledger: await sqliteLedger(db, pick(options, ["leaseMs"])),
+    transaction: sqliteTransaction(db),
+    history: await sqliteHistory(db, pick(options, ["keepDays"])),
+    scheduler: await sqliteScheduler(db, pick(options, ["leaseMs"])),
+  };
+}
