@@ -6,7 +6,7 @@ import { api, inProcess } from "./rows/api.mjs";
 import { heap, startUp } from "./rows/footprint.mjs";
 import { historyRead, historyWrite } from "./rows/history.mjs";
 import { call, list, scale, stdio } from "./rows/mcp.mjs";
-import { postgres } from "./rows/postgres.mjs";
+import { postgres, postgresWithDelay } from "./rows/postgres.mjs";
 import { sizes } from "./rows/sizes.mjs";
 import { timerLateness, timerRate } from "./rows/timers.mjs";
 import { weight } from "./rows/weight.mjs";
@@ -26,7 +26,8 @@ const ROWS = {
   "start-up": startUp,
   "heap": heap,
   "sizes": sizes,
-  "postgres": postgres,
+  "postgres-local": postgres,
+  "postgres-delay": postgresWithDelay,
   "history-write": historyWrite,
   "history-read": historyRead,
   "timers-rate": timerRate,

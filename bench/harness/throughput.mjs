@@ -10,5 +10,5 @@ export async function throughput(processes, ms) {
   const began = performance.now();
   const calls = await total(processes, ({ run }) => run({ ms }));
   const seconds = (performance.now() - began) / 1000;
-  return { rate: calls / seconds, trips: (await roundTrips() - before) / calls };
+  return { calls, rate: calls / seconds, trips: (await roundTrips() - before) / calls };
 }
