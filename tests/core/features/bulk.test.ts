@@ -1,6 +1,6 @@
 import { describe, expect, it } from "#testing";
 import { createTestClient } from "@afford/chat-kit/testing";
-import { store } from "../../fixtures/store.ts";
+import { seed, store } from "../../fixtures/store.ts";
 import { refusal } from "../../support/promises.ts";
 import { direct, SURFACES } from "../../support/surfaces.ts";
 
@@ -89,6 +89,18 @@ describe("a bulk call", () => {
       capability: "order",
       args: { action: "tax" },
     });
+  });
+
+  it("runs with no question if its own `confirm` returns false, on the records that this was said of", async () => {
+    const { kit, world } = store({ ship: { confirm: "Ship it?", bulk: { confirm: () => false } } });
+    expect(outcomeOf(await kit.call("order_ship_many", { ids: ["o1", "o2", "o3"] })))
+      .toEqual([["o1", "o2"], ["o3 ILLEGAL_TRANSITION"]]);
+
+    world.data = seed();
+    world.hooks.order_ship = ({ ctx }) => ctx.data.order.o2.view.cents *= 100;
+    expect(outcomeOf(await kit.call("order_ship_many", { ids: ["o1", "o2"] }))).toEqual([["o1"], [
+      "o2 CONFLICT",
+    ]]);
   });
 
   it("repeats no record under its key, tries the refused ones again, and does not ask twice", async () => {

@@ -121,6 +121,26 @@ describe("a record's history", () => {
     expect([history.state, (await call("history")).data.entries.length]).toEqual(["held", 2]);
   });
 
+  it("has a write after its inner call on the same record, in the order of their versions", async () => {
+    const { call, world } = bookings({ options: { transaction: undoing(() => world.rows) } });
+    await call("create");
+    world.hooks.edit = () => ({ version: 2 });
+    world.hooks.pay = ({ call, id }) => call("booking_edit", { id }).then(() => ({ version: 3 }));
+    await call("pay");
+    expect((await call("history")).data.entries.map(({ version }) => version)).toEqual([3, 2, undefined]);
+  });
+
+  it("hides an earlier record that the same write has removed, and no inner call on the new one", async () => {
+    const { call, world } = bookings({ options: { transaction: undoing(() => world.rows) } });
+    await call("create");
+    world.hooks.create = ({ call }, id) => call("booking_edit", { id });
+    world.hooks.pay = async ({ call, id }) =>
+      void [await call("booking_remove", { id }), await call("booking_create", { id })];
+    await call("pay");
+    expect(movesOf(await call("history")).reverse())
+      .toEqual(["booking_edit held>held", "booking_create null>held", "booking_pay held>sending"]);
+  });
+
   it("has a write whose result was wrong, since that was made", async () => {
     const { call, world } = bookings();
     await call("create");

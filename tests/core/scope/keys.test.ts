@@ -5,6 +5,7 @@ import { race } from "@afford/chat-kit/testing";
 import { connectKit } from "@afford/chat-kit/remote";
 import { z } from "zod";
 import { ADA, count, invoices, names } from "../../fixtures/invoices.ts";
+import { inVirtualTime, sleep } from "../../support/clock.ts";
 import { gate, refusal } from "../../support/promises.ts";
 import { bearer, post, serveKit } from "../../support/servers.ts";
 
@@ -12,6 +13,17 @@ const claim = { payee: "Acme", cents: 5 };
 const keyed = (idempotencyKey: string) => ({ idempotencyKey });
 
 describe("an idempotency key", () => {
+  it("is kept for `keyTtlMs`", () =>
+    inVirtualTime(async () => {
+      const { kit } = invoices({ keyTtlMs: 60_000 });
+      const replays: unknown[] = [];
+      for (const wait of [0, 59_000, 2000]) {
+        await sleep(wait);
+        replays.push((await kit.call("invoice_create", claim, ADA, keyed("k"))).replayed);
+      }
+      expect(replays).toEqual([undefined, true, undefined]);
+    }));
+
   it("gives 200 twins the first envelope, with one execute and one charge", async () => {
     const { kit, world } = invoices();
     const { won, replayed } = await race(200, () => kit.call("invoice_create", claim, ADA, keyed("k")));

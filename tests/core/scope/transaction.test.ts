@@ -1,6 +1,9 @@
 import { describe, expect, it } from "#testing";
+import { createKit, defineResource, memoryLedger } from "@afford/chat-kit";
+import { race } from "@afford/chat-kit/testing";
+import { z } from "zod";
 import { seed, store } from "../../fixtures/store.ts";
-import { refusal } from "../../support/promises.ts";
+import { gate, refusal } from "../../support/promises.ts";
 
 /** A store whose transaction is `around`, which is given a function that runs the write once on a copy. */
 function withTransaction(around, ship = {}) {
@@ -69,6 +72,62 @@ describe("a transaction of the author's", () => {
     expect([idle.world.errors, deaf.world.errors]).toEqual([[expect.stringContaining("must call `run`")], [
       "boom",
     ]]);
+  });
+
+  it("gives its ctx to load, locks and guard, also in a replay and in a bulk call, and not to the entitlement", async () => {
+    const seen = new Set<string>();
+    const see = (hook: string, ctx) => seen.add(`${hook} ${ctx}`);
+    const record = { state: "on", view: {} };
+    const lamp = defineResource({
+      name: "lamp",
+      states: ["on"],
+      view: z.object({}),
+      load: (_, { ctx }) => see("load", ctx) && record,
+      transitions: {
+        touch: {
+          from: "on",
+          title: "Touch",
+          bulk: { confirm: () => false },
+          locks: (_, { ctx }) => see("locks", ctx) && [{ resource: "lamp", id: "other" }],
+          guard: (_, { ctx }) => !!see("guard", ctx),
+          execute: (_, { ctx }) => see("execute", ctx) && record,
+        },
+      },
+    });
+    const kit = createKit({
+      resources: [lamp],
+      ctx: "outside",
+      principal: () => "me",
+      ledger: memoryLedger(),
+      transaction: (run) => run({ ctx: "inside" }),
+      entitlement: {
+        assert: ({ ctx }) => see("assert", ctx) && { ok: true },
+        settle: ({ ctx }) => see("settle", ctx),
+      },
+    });
+    await race(3, () => kit.call("lamp_touch", { id: "l", idempotency_key: "k" }));
+    await kit.call("lamp_touch_many", { ids: ["a", "b"] });
+    expect([...seen].sort())
+      .toEqual([
+        "assert outside",
+        "execute inside",
+        "guard inside",
+        "load inside",
+        "locks inside",
+        "settle outside",
+      ]);
+  });
+
+  it("is not waited for by a caller who aborts before it begins, and then writes nothing", async () => {
+    const [begin, ended, controller] = [gate(), gate(), new AbortController()];
+    const { kit, world } = withTransaction((
+      run,
+    ) => (controller.abort(), begin.opened.then(run).finally(ended.open)));
+    expect((await refusal(kit.call("order_ship", { id: "o1" }, {}, { signal: controller.signal }))).kind)
+      .toBe("aborted");
+    begin.open();
+    await ended.opened;
+    expect(world.log).toEqual([]);
   });
 
   it("is not begun for a read, or for a write with `transaction: false`", async () => {

@@ -16,3 +16,10 @@ describe("a call", () => {
     for (const bytes of JSON.parse(stdout)) expect(bytes).toBeLessThan(300);
   });
 });
+
+describe("a bulk call", () => {
+  it("keeps no copy of its arguments for each record", async () => {
+    const { stdout } = await run(NODE24, ["--max-old-space-size=256", "tests/slow/support/large-bulk.ts"]);
+    expect(stdout).toBe("100\n");
+  });
+});

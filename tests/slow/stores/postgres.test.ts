@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import type { Ledger } from "@afford/chat-kit";
-import { postgresLedger } from "@afford/chat-kit/sql";
+import { postgresLedger, postgresTransaction } from "@afford/chat-kit/sql";
 import { ledgerContract, race } from "@afford/chat-kit/testing";
 import { Pool, type PoolConfig } from "pg";
 import { postgresSql, sqliteFiles, sqliteSql } from "../../support/databases.ts";
@@ -217,6 +217,30 @@ describe("the PostgreSQL ledger", { skip, timeout: 180_000 }, () => {
     const pool = connect(url);
     await pool.query("UPDATE chat_kit_ledger SET expires_at = now() + interval '1 hour'");
     await expectFormat1(postgresSql(pool), () => postgresLedger(pool));
+  });
+
+  it("tells a role that can't upgrade format 1 what the owner must do, and serves it afterwards", async () => {
+    const url = await postgres.createDatabase();
+    await postgres.psql(url, dumpPath("postgres"));
+    const owner = connect(url);
+    await owner.query(`CREATE ROLE old_app LOGIN; GRANT SELECT ON chat_kit_ledger_format TO old_app;
+      GRANT SELECT, INSERT, UPDATE, DELETE ON chat_kit_ledger TO old_app`);
+    const app = connect(url.replace("postgres@", "old_app@"));
+    await expect(postgresLedger(app)).rejects.toThrow(
+      /Cannot upgrade the ledger to format 2: .*open it once as the owner.*EXECUTE on chat_kit_acquire and chat_kit_finish/,
+    );
+
+    await Promise.all(Array.from({ length: 5 }, () => postgresLedger(owner)));
+    const sql = sqliteSql(files.open());
+    await createTables(sql);
+    const kit = invoiceKit({
+      sql,
+      ledger: await postgresLedger(app),
+      transaction: postgresTransaction(app, (ctx) => ctx),
+    });
+    const pay = () => kit.call("invoice_pay", { id: "i3" }, undefined, { idempotencyKey: "new" });
+    expect([(await pay()).replayed, (await pay()).replayed]).toEqual([undefined, true]);
+    expect((await owner.query("TABLE chat_kit_ledger_format")).rows).toEqual([{ version: 2 }]);
   });
 
   it("refuses a newer format, and adds nothing to it", async () => {

@@ -19,18 +19,21 @@ export const skip = !BIN && process.env.CI !== "true" && "PostgreSQL is not inst
 
 export type Postgres = Awaited<ReturnType<typeof startPostgres>>;
 
-/** Starts a new cluster on loopback. `durable` keeps fsync on, for measurements. */
-export async function startPostgres({ durable = false } = {}) {
+/** Starts a new cluster on loopback. `durable` keeps fsync on, for measurements. Sessions may use `locale`. */
+export async function startPostgres({ durable = false, locale = "" } = {}) {
   if (!BIN) throw new Error(`PostgreSQL is not installed: there is no ${ROOT}/*/bin/initdb`);
   const directory = mkdtempSync(join(tmpdir(), "chat-kit-postgres-"));
   // PostgreSQL refuses to run as root.
   const idOf = (flag: string) => Number(execFileSync("id", [flag, "postgres"]));
   const owner = process.getuid!() === 0 ? { uid: idOf("-u"), gid: idOf("-g") } : undefined;
   if (owner) chownSync(directory, owner.uid, owner.gid);
-  const options = { ...owner, cwd: directory, env: { LC_ALL: "C" } };
+  const options = { ...owner, cwd: directory, env: { LC_ALL: "C", LOCPATH: directory } };
   const run = (program: string, ...args: string[]) => promisify(execFile)(join(BIN, program), args, options);
 
   await run("initdb", "-D", directory, "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-sync");
+  if (locale) {
+    await promisify(execFile)("localedef", ["-i", locale, "-f", "UTF-8", join(directory, locale)], options);
+  }
   const port = await freePort();
   const urlOf = (database: string) => `postgres://postgres@127.0.0.1:${port}/${database}`;
   let server: ChildProcess | undefined;
@@ -91,8 +94,8 @@ export async function startPostgres({ durable = false } = {}) {
   };
 }
 
-/** PostgreSQL can't be given port 0. */
-async function freePort() {
+/** Neither PostgreSQL nor pgbouncer can be given port 0. */
+export async function freePort() {
   const probe = createServer().listen(0, "127.0.0.1");
   await once(probe, "listening");
   const { port } = probe.address() as AddressInfo;
