@@ -38,6 +38,11 @@ const UPGRADE_STEPS: UpgradeStep[] = [
   { changelog: "Copy a remote result with a spread" },
   { changelog: "Name the stream in `Accept`" },
   { changelog: "Install chokidar for the workbench" },
+  { changelog: "Let the owner upgrade a PostgreSQL ledger" },
+  { changelog: "Expect `load` and `guard` inside the transaction" },
+  { changelog: "Don't rely on the lock in `assert` or `settle`" },
+  { changelog: "Update your own stores" },
+  { changelog: "Return a count as a list's `total`" },
 ];
 
 /** Makes each step's edits in the release's folder. Throws on an edit that changes nothing. */
