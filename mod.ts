@@ -46,11 +46,14 @@ export type {
   BulkEnvelope,
   CallResult,
   Envelope,
+  ErrorBody,
+  ErrorCode,
+  ErrorKind,
   Link,
   ListEnvelope,
   Progress,
 } from "./src/contract/wire.ts";
-export { ChatKitError, type ErrorBody, type ErrorCode, type ErrorKind } from "./src/contract/error.ts";
+export { ChatKitError } from "./src/contract/error.ts";
 export { describeEnvelope } from "./src/contract/describe.ts";
 export { type KitManifest, manifestOf } from "./src/contract/manifest.ts";
 

@@ -1,7 +1,7 @@
 // Writes the text that a model reads. parse-text.ts reads it back, so the two change together.
 import { fieldsOf, isObject } from "../base/objects.ts";
 import { clip } from "../base/text.ts";
-import { confirmationOf, type ErrorBody } from "./error.ts";
+import { confirmationOf } from "./error.ts";
 import {
   actionLabel,
   findOutline,
@@ -13,7 +13,7 @@ import {
   parseActionLabel,
   replaceOutline,
 } from "./outline.ts";
-import type { CallResult, Envelope, ListEnvelope } from "./wire.ts";
+import type { CallResult, Envelope, ErrorBody, ListEnvelope } from "./wire.ts";
 
 /** How many characters of text a result gives a model, unless the kit says otherwise. */
 export const TEXT_BUDGET = 20_000;

@@ -2,72 +2,9 @@ import { toJson } from "../base/json.ts";
 import { isObject, pick } from "../base/objects.ts";
 import { quote } from "../base/text.ts";
 import { nearest } from "../schema/spelling.ts";
-import type { Action, OpenSet } from "./wire.ts";
+import type { Action, ErrorBody, ErrorCode, ErrorFields, ErrorKind } from "./wire.ts";
 
-/** The codes that the kit itself uses. */
-export type KnownErrorCode =
-  | "INVALID_INPUT"
-  | "UNAUTHENTICATED"
-  | "ENTITLEMENT"
-  | "FORBIDDEN"
-  | "NOT_FOUND"
-  | "ILLEGAL_TRANSITION"
-  | "CONFLICT"
-  | "CONFIRMATION_REQUIRED"
-  | "RATE_LIMITED"
-  | "INTERNAL"
-  | "UNAVAILABLE";
-
-/** Why a call was refused or failed, in capitals. */
-export type ErrorCode = OpenSet<KnownErrorCode>;
-
-/** The kinds that the kit itself uses. */
-export type KnownErrorKind =
-  | "body_too_large"
-  | "body_too_deep"
-  | "body_not_json"
-  | "body_media_type"
-  | "http_method"
-  | "invalid_token"
-  | "insufficient_scope"
-  | "guard"
-  | "declined"
-  | "cancelled"
-  | "not_approved"
-  | "chat_app"
-  | "stale_version"
-  | "busy"
-  | "key_reused"
-  | "changed"
-  | "not_needed"
-  | "ledger"
-  | "scheduler"
-  | "aborted"
-  | "lease_lost"
-  | "issuer_unavailable"
-  | "no_answer"
-  | "proxy";
-
-/** A more specific name for an error's cause than its code, in lower case. */
-export type ErrorKind = OpenSet<KnownErrorKind>;
-
-/** What an error may carry to the caller, beside its code and message. */
-export interface ErrorFields {
-  /** Facts that a program can act on. */
-  details?: Record<string, unknown>;
-  /** What the caller may do instead. */
-  allowed_next_actions?: Action[];
-  /** A more specific name for the cause than the code. */
-  kind?: ErrorKind;
-  /** The author's own JSON. */
-  context?: Record<string, unknown>;
-}
-
-/** An error on the wire. */
-export interface ErrorBody {
-  /** The error. */
-  error: { code: ErrorCode; message: string } & ErrorFields;
-}
+export type { ErrorBody, ErrorCode };
 
 const BRAND = Symbol.for("@afford/chat-kit/ChatKitError");
 const FIELDS = ["details", "allowed_next_actions", "kind", "context"] as const;

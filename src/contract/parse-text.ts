@@ -3,9 +3,8 @@
 import { parseJson } from "../base/json.ts";
 import { fieldsOf } from "../base/objects.ts";
 import type { Issue } from "../schema/issues.ts";
-import type { ErrorBody } from "./error.ts";
 import { actionLabel, findOutline, mapLabels, mapRelated, type Outline } from "./outline.ts";
-import { type Action, type CallResult, isCallResult } from "./wire.ts";
+import { type Action, type CallResult, type ErrorBody, isCallResult } from "./wire.ts";
 
 /**
  * Reads a result from its text. Where the outline has no data, the author's words stand in for it, and

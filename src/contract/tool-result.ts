@@ -2,9 +2,9 @@
 import { fromBase64 } from "../base/base64.ts";
 import { type CardManifest, MANIFEST_META, resolveAction } from "./card-manifest.ts";
 import { describeError } from "./describe.ts";
-import type { ChatKitError, ErrorBody } from "./error.ts";
+import type { ChatKitError } from "./error.ts";
 import type { Kit } from "./kit.ts";
-import type { Action, Attachment, CallResult, ListEnvelope } from "./wire.ts";
+import type { Action, Attachment, CallResult, ErrorBody, ListEnvelope } from "./wire.ts";
 
 /** One part of a tool's result. */
 export type ContentBlock =

@@ -3,7 +3,8 @@ import { parseJson } from "../../base/json.ts";
 import { fieldsOf, valueAt } from "../../base/objects.ts";
 import { redact, redactJson } from "../../base/redact.ts";
 import { clip } from "../../base/text.ts";
-import { ChatKitError, type ErrorCode } from "../../contract/error.ts";
+import { ChatKitError } from "../../contract/error.ts";
+import type { ErrorCode } from "../../contract/wire.ts";
 import type { AttachmentInput } from "../../core/declare/declarations.ts";
 import { MAX_ATTACHMENT_BYTES } from "../../core/results/attachments.ts";
 

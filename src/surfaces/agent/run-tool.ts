@@ -1,8 +1,8 @@
 import type { Awaitable } from "../../base/awaitable.ts";
 import { describeError } from "../../contract/describe.ts";
-import { type ErrorBody, type ErrorCode, toChatKitError } from "../../contract/error.ts";
+import { toChatKitError } from "../../contract/error.ts";
 import type { AuthInfo, CapabilityInfo, Kit } from "../../contract/kit.ts";
-import type { CallResult } from "../../contract/wire.ts";
+import type { CallResult, ErrorBody, ErrorCode } from "../../contract/wire.ts";
 
 /** The options of `toAiSdkTools` and `toAgentTools`. */
 export interface AgentOptions<Ctx> {

@@ -1,12 +1,12 @@
 import { safeFileName } from "../../base/file-name.ts";
 import { isObject } from "../../base/objects.ts";
 import { clip } from "../../base/text.ts";
-import type { ErrorBody } from "../../contract/error.ts";
 import {
   type Action,
   type Attachment,
   type CallResult,
   type Envelope,
+  type ErrorBody,
   type ListEnvelope,
   STATELESS,
 } from "../../contract/wire.ts";

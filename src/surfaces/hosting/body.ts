@@ -1,5 +1,6 @@
 import { quote } from "../../base/text.ts";
-import { ChatKitError, type KnownErrorKind } from "../../contract/error.ts";
+import { ChatKitError } from "../../contract/error.ts";
+import type { KnownErrorKind } from "../../contract/wire.ts";
 import { MAX_DEPTH } from "../../schema/walk.ts";
 import { type Incoming, mediaType } from "./exchange.ts";
 import { foreignOrigin } from "./origins.ts";

@@ -1,4 +1,5 @@
-import { ChatKitError, type KnownErrorCode } from "../../contract/error.ts";
+import { ChatKitError } from "../../contract/error.ts";
+import type { KnownErrorCode } from "../../contract/wire.ts";
 
 /** The HTTP status of each error code. Any other code has the status 500. */
 export const STATUS_BY_CODE: Readonly<Record<KnownErrorCode, number> & Partial<Record<string, number>>> = {

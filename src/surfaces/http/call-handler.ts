@@ -1,6 +1,6 @@
-import { type ErrorBody, toChatKitError } from "../../contract/error.ts";
+import { toChatKitError } from "../../contract/error.ts";
 import type { AuthInfo, CallOptions, Kit } from "../../contract/kit.ts";
-import type { CallResult } from "../../contract/wire.ts";
+import type { CallResult, ErrorBody } from "../../contract/wire.ts";
 import { PRECONDITION_FAILED, statusOf } from "../hosting/status.ts";
 import { type ConditionalCall, prepareCall } from "./call.ts";
 import { etagOf } from "./versions.ts";

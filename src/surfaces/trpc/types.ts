@@ -1,7 +1,6 @@
 // tRPC's types are described by their shape, so that the package does not depend on tRPC.
-import type { ErrorBody } from "../../contract/error.ts";
 import type { At } from "../../contract/kit.ts";
-import type { CallResult, Progress } from "../../contract/wire.ts";
+import type { CallResult, ErrorBody, Progress } from "../../contract/wire.ts";
 import type { UntypedApi } from "../../contract/kit.ts";
 
 /** The part of what `initTRPC.create()` returns that a router's types come from. */

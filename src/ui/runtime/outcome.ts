@@ -1,6 +1,6 @@
 import { fieldsOf } from "../../base/objects.ts";
-import { type ErrorBody, isErrorBody } from "../../contract/error.ts";
-import type { Action, CallResult, Envelope, ListEnvelope } from "../../contract/wire.ts";
+import { isErrorBody } from "../../contract/error.ts";
+import type { Action, CallResult, Envelope, ErrorBody, ListEnvelope } from "../../contract/wire.ts";
 import type { Issue } from "../../schema/issues.ts";
 import type { Transport } from "./state.ts";
 

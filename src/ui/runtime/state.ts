@@ -1,6 +1,5 @@
-import type { ErrorBody } from "../../contract/error.ts";
 import type { CapabilityInfo } from "../../contract/kit.ts";
-import type { Action, Attachment, CallResult, Envelope, OpenSet } from "../../contract/wire.ts";
+import type { Action, Attachment, CallResult, Envelope, ErrorBody, OpenSet } from "../../contract/wire.ts";
 
 /**
  * How a card calls a kit. Any `Kit` is a transport, and `hostTransport()` returns a transport for a chat app.

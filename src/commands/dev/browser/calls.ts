@@ -1,8 +1,13 @@
 // Makes calls, lists them, and follows the record that they are about.
 import { fieldsOf } from "../../../base/objects.ts";
 import { card } from "../../../ui/card/browser/context.ts";
-import type { ErrorBody } from "../../../contract/error.ts";
-import { type CallResult, type Envelope, isCallResult, STATELESS } from "../../../contract/wire.ts";
+import {
+  type CallResult,
+  type Envelope,
+  type ErrorBody,
+  isCallResult,
+  STATELESS,
+} from "../../../contract/wire.ts";
 import type { CallRequest, Entry } from "../wire.ts";
 import { post } from "./connection.ts";
 import { infoOf, type ShownEntry, state } from "./state.ts";

@@ -1,4 +1,4 @@
-import type { ErrorKind } from "../../../contract/error.ts";
+import type { ErrorKind } from "../../../contract/wire.ts";
 import { issuesOf, type Refusal } from "../../runtime/outcome.ts";
 import { humanize } from "../../runtime/wording.ts";
 import { ENGLISH, type MessageName } from "../messages.ts";
