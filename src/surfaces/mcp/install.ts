@@ -1,4 +1,4 @@
-// How a kit's tools and cards are put on an `McpServer`, for `registerKit` and for the kit's own servers.
+// How a kit's tools, cards and skills are put on an `McpServer`, for `registerKit` and for the kit's own servers.
 import {
   type CallToolResult,
   CLIENT_CAPABILITIES_META_KEY,
@@ -10,7 +10,7 @@ import {
 } from "@modelcontextprotocol/server";
 import type { Awaitable } from "../../base/awaitable.ts";
 import { type CardManifest, MANIFEST_URI } from "../../contract/card-manifest.ts";
-import type { AuthInfo, CallOptions } from "../../contract/kit.ts";
+import type { AuthInfo, CallOptions, Kit } from "../../contract/kit.ts";
 import type { Drain } from "../hosting/drain.ts";
 import { callTool, type ToolCall } from "./call-tool.ts";
 import { manifestContents } from "./card-manifest.ts";
@@ -19,6 +19,7 @@ import { personsAnswerOf } from "./elicit.ts";
 import { hideThrownMessage, traceparentOf } from "./messages.ts";
 import { progressNotifier } from "./progress.ts";
 import type { ServedKit } from "./served-kit.ts";
+import type { ServedSkills } from "./skills.ts";
 
 /** Identifies a server's caller, and holds what the transport adds to each call. */
 export interface Connection {
@@ -65,6 +66,17 @@ export function installKit(server: McpServer, kit: ServedKit, connection: Connec
     });
     return connection.track?.(result) ?? result;
   };
+}
+
+/** The extension that serves skills to the callers of a connection. */
+export function skillsExtension(
+  skills: ServedSkills,
+  kit: Kit,
+  connection: Connection,
+): ReturnType<ServedSkills["extension"]> {
+  return skills.extension((context) =>
+    hideThrownMessage(async () => kit.listFor(await connection.auth(context)))
+  );
 }
 
 /** A modern client says what it can do in each request, and a legacy one when it connects. */

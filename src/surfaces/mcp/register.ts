@@ -3,10 +3,9 @@ import type { Awaitable } from "../../base/awaitable.ts";
 import type { AuthInfo, Kit } from "../../contract/kit.ts";
 import type { JsonSchema } from "../../schema/json-schema.ts";
 import { advertised } from "../../schema/standard-schema.ts";
-import { installKit } from "./install.ts";
+import { installKit, skillsExtension } from "./install.ts";
 import type { ToolOptions } from "./options.ts";
 import { prepareKit } from "./served-kit.ts";
-import { skillsExtension } from "./skills.ts";
 
 /** The options of {@linkcode registerKit}. */
 export interface RegisterOptions extends ToolOptions {

@@ -1,10 +1,9 @@
 import { type Implementation, McpServer } from "@modelcontextprotocol/server";
 import type { CapabilityInfo, Kit } from "../../contract/kit.ts";
-import { installKit, type OwnConnection } from "./install.ts";
+import { installKit, type OwnConnection, skillsExtension } from "./install.ts";
 import { hideThrownMessage, MODERN_VERSION } from "./messages.ts";
 import type { McpServerOptions } from "./options.ts";
 import { prepareKit, type ServedKit } from "./served-kit.ts";
-import { skillsExtension } from "./skills.ts";
 import { tasksFor } from "./tasks/extension.ts";
 
 /** What all the servers of one kit share. */

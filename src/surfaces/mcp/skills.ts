@@ -4,8 +4,6 @@ import type { McpServer, ServerContext, ServerExtension } from "@modelcontextpro
 import { fieldsOf } from "../../base/objects.ts";
 import type { CapabilityInfo, Kit } from "../../contract/kit.ts";
 import type { Skill } from "../../contract/skill.ts";
-import type { Connection } from "./install.ts";
-import { hideThrownMessage } from "./messages.ts";
 import type { ToolOptions } from "./options.ts";
 import { flatToolSet, type ToolSet } from "./tool-set.ts";
 
@@ -35,17 +33,6 @@ export function prepareSkills(kit: Kit, { skills = [], tools }: ToolOptions): Se
     );
   }
   return all[0]?.[SERVE](all, kit, tools === "grouped");
-}
-
-/** The extension that serves skills to the callers of a connection. */
-export function skillsExtension(
-  skills: ServedSkills,
-  kit: Kit,
-  connection: Connection,
-): ReturnType<ServedSkills["extension"]> {
-  return skills.extension((context) =>
-    hideThrownMessage(async () => kit.listFor(await connection.auth(context)))
-  );
 }
 
 /** A kit's tools, and then the tools that read skills. Throws if a name is taken. */
