@@ -3,9 +3,9 @@
 import { fieldsOf, isObject } from "../../../base/objects.ts";
 import { parseJson } from "../../../base/json.ts";
 import { card } from "../../../ui/card/browser/context.ts";
-import { allParts, type Draft, type ObjectDraft } from "../../../ui/card/browser/form/draft.ts";
-import { formDraftOf } from "../../../ui/card/browser/form/input.ts";
-import { readForm, type ReadScope } from "../../../ui/card/browser/form/read.ts";
+import { allParts, type Draft, type ObjectDraft } from "../../../ui/card/browser/draft/draft.ts";
+import { formDraftOf } from "../../../ui/card/browser/draft/input.ts";
+import { readForm, type ReadScope } from "../../../ui/card/browser/draft/read.ts";
 import type { CapabilityInfo } from "../../../contract/kit.ts";
 import { infoOf, state } from "./state.ts";
 

@@ -1,7 +1,7 @@
 // What the author's controls do.
 import { fieldsOf, pick } from "../../../base/objects.ts";
 import { card } from "../../../ui/card/browser/context.ts";
-import { placeIssues } from "../../../ui/card/browser/form/open-form.ts";
+import { placeIssues } from "../../../ui/card/browser/draft/open-form.ts";
 import type { CallerChoice, CallRequest, Loaded, ToolList } from "../wire.ts";
 import { beginForm, form, readArguments, readRaw, refreshForm } from "./arguments.ts";
 import { addEntry, call, errorOf, openRecord } from "./calls.ts";

@@ -1,7 +1,8 @@
+import type { Refusal } from "../../runtime/outcome.ts";
 import type { Reads } from "../../runtime/reads.ts";
 import type { CardState, EnvelopeStore, Transport } from "../../runtime/state.ts";
 import type { Action } from "../../../contract/wire.ts";
-import type { Flow } from "./flow.ts";
+import type { OpenForm } from "./draft/open-form.ts";
 import type { Locale } from "./locale/locale.ts";
 
 /** What a web page adds to a card. */
@@ -12,6 +13,32 @@ export interface PageLinks {
   back(): void;
   /** Sets the title of the browser's tab. */
   setTitle(title: string | undefined): void;
+}
+
+/** The state that a card has in addition to its store, and the commands that change that state. */
+export interface Flow {
+  /** The form that is open. */
+  form?: OpenForm;
+  /** A conflict that the card found by itself, for a record that has no version. */
+  conflict?: Refusal;
+  /** A warning about the last write, which succeeded. */
+  caveat?: string;
+  /** Whether the confirmation has only just appeared. */
+  isSettling?: boolean;
+  /** Runs an action, or opens its form. */
+  choose(action: Action): void;
+  /** Runs an action without opening a form. */
+  run(action: Action): Promise<void>;
+  /** Sends the open form. Without arguments it only shows the errors that the form has found. */
+  submit(args: Action["args"] | undefined): Promise<void>;
+  /** Goes back from a confirmation to its form, or closes the form and discards what was typed. */
+  cancel(): void;
+  /** Like `cancel`, but what was typed is restored when the form is opened again. */
+  escape(): void;
+  /** Closes the form, and keeps what was typed. */
+  leaveForm(): void;
+  /** Whether closing the page would lose something that was typed. */
+  hasUnsaved(): boolean;
 }
 
 /** What every part of the card may use. */

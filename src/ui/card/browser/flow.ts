@@ -1,16 +1,16 @@
 // What happens between pressing an action's button and seeing its result: the form, the confirmation and
 // cancelling.
 import { isNextPage } from "../../runtime/back-stack.ts";
-import { type Refusal, resultFields } from "../../runtime/outcome.ts";
+import { resultFields } from "../../runtime/outcome.ts";
 import { RECORD_CHANGED } from "../../runtime/confirmations.ts";
 import type { EnvelopeStore } from "../../runtime/state.ts";
 import { confirmationOf } from "../../../contract/error.ts";
 import type { Action, Envelope } from "../../../contract/wire.ts";
 import type { JsonSchema } from "../../../schema/json-schema.ts";
-import { say } from "./context.ts";
+import { type Flow, say } from "./context.ts";
 import { focusSoon } from "./focus.ts";
-import { allParts, isEdited } from "./form/draft.ts";
-import { inputAskedBy, inputOf } from "./form/input.ts";
+import { allParts, isEdited } from "./draft/draft.ts";
+import { inputAskedBy, inputOf } from "./draft/input.ts";
 import {
   beginForm,
   type OpenForm,
@@ -19,39 +19,13 @@ import {
   sharedFields,
   stillFilled,
   wouldOverwrite,
-} from "./form/open-form.ts";
+} from "./draft/open-form.ts";
 import { keyOf, offerFor, subjectOf } from "./offers.ts";
 
 /**
  * How long a new confirmation ignores taps. On a slow phone, an impatient second tap comes within this time.
  */
 const SETTLE_MS = 800;
-
-/** The state that a card has in addition to its store, and the commands that change that state. */
-export interface Flow {
-  /** The form that is open. */
-  form?: OpenForm;
-  /** A conflict that the card found by itself, for a record that has no version. */
-  conflict?: Refusal;
-  /** A warning about the last write, which succeeded. */
-  caveat?: string;
-  /** Whether the confirmation has only just appeared. */
-  isSettling?: boolean;
-  /** Runs an action, or opens its form. */
-  choose(action: Action): void;
-  /** Runs an action without opening a form. */
-  run(action: Action): Promise<void>;
-  /** Sends the open form. Without arguments it only shows the errors that the form has found. */
-  submit(args: Action["args"] | undefined): Promise<void>;
-  /** Goes back from a confirmation to its form, or closes the form and discards what was typed. */
-  cancel(): void;
-  /** Like `cancel`, but what was typed is restored when the form is opened again. */
-  escape(): void;
-  /** Closes the form, and keeps what was typed. */
-  leaveForm(): void;
-  /** Whether closing the page would lose something that was typed. */
-  hasUnsaved(): boolean;
-}
 
 /** Creates the flow for a store. It calls `redraw` after each change to the store or the flow. */
 export function createFlow(store: EnvelopeStore, redraw: () => void): Flow {

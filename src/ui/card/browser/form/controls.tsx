@@ -1,8 +1,8 @@
 import { hasCapitals, humanize } from "../../../runtime/wording.ts";
 import { type Content, type EventOf, h } from "../dom.ts";
 import type { Locale } from "../locale/locale.ts";
-import type { SingleDraft } from "./draft.ts";
-import { choicesOf, controlOf, type Scope } from "./single.ts";
+import type { SingleDraft } from "../draft/draft.ts";
+import { choicesOf, controlOf, type Scope } from "../draft/single.ts";
 
 /** What every control is given. */
 export interface ControlProps {

@@ -12,10 +12,10 @@ import {
   type ObjectDraft,
   type SingleDraft,
   type UnionDraft,
-} from "./draft.ts";
+} from "../draft/draft.ts";
 import { Picker } from "./picker.tsx";
-import { blankValueOf, hasContent } from "./read.ts";
-import { controlOf, initialTextOf, moneyIn, type Scope, scopeInside } from "./single.ts";
+import { blankValueOf, hasContent } from "../draft/read.ts";
+import { controlOf, initialTextOf, moneyIn, type Scope, scopeInside } from "../draft/single.ts";
 
 /** A scope, with a callback that tells the form of an edit. */
 export interface EditScope extends Scope {

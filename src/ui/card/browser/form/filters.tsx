@@ -3,12 +3,12 @@ import type { Action } from "../../../../contract/wire.ts";
 import { Button } from "../buttons.tsx";
 import { card, say } from "../context.ts";
 import { type Content, h } from "../dom.ts";
-import type { Draft, ObjectDraft } from "./draft.ts";
+import type { Draft, ObjectDraft } from "../draft/draft.ts";
 import { ObjectFields } from "./fields.tsx";
-import { formDraftOf, inputOf } from "./input.ts";
-import { placeIssues } from "./open-form.ts";
-import { readForm } from "./read.ts";
-import { controlOf, type Scope } from "./single.ts";
+import { formDraftOf, inputOf } from "../draft/input.ts";
+import { placeIssues } from "../draft/open-form.ts";
+import { readForm } from "../draft/read.ts";
+import { controlOf, type Scope } from "../draft/single.ts";
 
 /** The most filters that a card in a chat shows without collapsing them. */
 const MAX_OPEN_FILTERS = 3;

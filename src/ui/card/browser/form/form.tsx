@@ -3,8 +3,8 @@ import { card, say } from "../context.ts";
 import { type Content, h } from "../dom.ts";
 import { offerFor } from "../offers.ts";
 import { ObjectFields } from "./fields.tsx";
-import type { OpenForm } from "./open-form.ts";
-import { readForm, type ReadScope } from "./read.ts";
+import type { OpenForm } from "../draft/open-form.ts";
+import { readForm, type ReadScope } from "../draft/read.ts";
 
 /** What was typed during a save would be lost when the form closes. */
 function refuseWhileSaving(event: Event): void {

@@ -3,10 +3,10 @@ import { readOutcomeOf, resultFields } from "../../../runtime/outcome.ts";
 import type { Action, Envelope } from "../../../../contract/wire.ts";
 import { card, say } from "../context.ts";
 import { type Content, Fragment, h } from "../dom.ts";
-import { nameOfRecord } from "../record-names.ts";
+import { nameOfRecord } from "../values/record-names.ts";
 import { recordNameOf, viewOf } from "../values/view.ts";
 import { blankLabel, type ControlProps, TextBox } from "./controls.tsx";
-import type { Draft } from "./draft.ts";
+import type { Draft } from "../draft/draft.ts";
 
 const SEARCH_FIELDS = ["q", "query", "search", "text", "name", "title"];
 const TYPING_PAUSE_MS = 250;

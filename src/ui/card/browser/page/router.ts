@@ -6,7 +6,7 @@ import type { PageStore } from "../../../runtime/store.ts";
 import type { CapabilityInfo } from "../../../../contract/kit.ts";
 import { type Action, STATELESS } from "../../../../contract/wire.ts";
 import { card } from "../context.ts";
-import { inputOf } from "../form/input.ts";
+import { inputOf } from "../draft/input.ts";
 import { actionAt, addressOf } from "./addresses.ts";
 
 interface Step {

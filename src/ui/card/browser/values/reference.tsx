@@ -2,7 +2,7 @@ import type { Action } from "../../../../contract/wire.ts";
 import { card } from "../context.ts";
 import { type Content, h } from "../dom.ts";
 import { keyOf } from "../offers.ts";
-import { getOf, nameOfRecord } from "../record-names.ts";
+import { getOf, nameOfRecord } from "./record-names.ts";
 
 /** A field that holds a record's id. It becomes a link with that record's name, if this person can read it. */
 export function Reference({ resource, id }: { resource: string; id: string }): Content {

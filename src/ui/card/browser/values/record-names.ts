@@ -1,7 +1,7 @@
-import { readOutcomeOf } from "../../runtime/outcome.ts";
-import type { Action, Envelope } from "../../../contract/wire.ts";
-import { card } from "./context.ts";
-import { recordNameOf, viewOf } from "./values/view.ts";
+import { readOutcomeOf } from "../../../runtime/outcome.ts";
+import type { Action, Envelope } from "../../../../contract/wire.ts";
+import { card } from "../context.ts";
+import { recordNameOf, viewOf } from "./view.ts";
 
 /**
  * Three queues for these reads. A browser opens six connections to a server, and the person's own calls need
