@@ -29,20 +29,35 @@ function closure(entry: string) {
   return [...found];
 }
 
+/** The two entries of one folder that an import connects. `src/a/b.ts` and `src/c/d.ts` give `src/a` and `src/c`. */
+function siblingsOf(importer: string, imported: string) {
+  const paths = [importer.split("/"), imported.split("/")];
+  const depth = paths[0].findIndex((name, index) => name !== paths[1][index]);
+  return paths.map((path) => path.slice(0, depth + 1).join("/"));
+}
+
 const KIT = ["src/base/", "src/schema/", "src/contract/"];
+const BELOW_PIPELINE = ["storage", "declare", "scope", "call", "results"].map((name) => `src/core/${name}/`);
 
 /** The folders that each folder may import, beside itself. The first match counts. */
 const INWARDS: Record<string, string[]> = {
   "src/base/": [],
   "src/schema/": ["src/base/"],
   "src/contract/": ["src/base/", "src/schema/"],
+  "src/core/storage/": KIT,
+  "src/core/declare/": KIT,
+  "src/core/scope/": [...KIT, "src/core/storage/"],
+  "src/core/call/": [...KIT, "src/core/declare/", "src/core/scope/", "src/core/storage/"],
+  "src/core/results/": [...KIT, "src/core/declare/", "src/core/call/"],
+  "src/core/pipeline/": [...KIT, ...BELOW_PIPELINE],
   "src/core/": KIT,
   "src/stores/": [...KIT, "src/core/storage/"],
   "src/sources/remote/": KIT,
-  "src/sources/": [...KIT, "src/core/"],
-  "src/surfaces/": [...KIT, "src/sources/remote/"],
+  "src/sources/": [...KIT, "src/core/declare/", "src/core/results/attachments.ts"],
+  "src/surfaces/cli/": [...KIT, "src/sources/remote/"],
+  "src/surfaces/": KIT,
   "src/ui/": KIT,
-  "src/skills/": [...KIT, "src/core/", "src/surfaces/mcp/skills.ts"],
+  "src/skills/": [...KIT, "src/core/declare/", "src/core/create-kit.ts", "src/surfaces/mcp/skills.ts"],
   "src/testing/": [...KIT, "src/core/", "src/surfaces/mcp/"],
   "src/commands/": ["src/"],
 };
@@ -74,7 +89,7 @@ const PACKAGES: Record<string, string[]> = {
 const [jsr, npm] = ["deno.json", "package.json"].map((path) => JSON.parse(read(path)));
 
 describe("the architecture", () => {
-  it("has imports that point inwards, and no projection that knows of the pipeline", () => {
+  it("has imports that point inwards, and no surface that knows of the pipeline", () => {
     const outward = sources.flatMap((path) => {
       const [home, allowed] = Object.entries(INWARDS).find(([folder]) => path.startsWith(folder))!;
       return importsOf(path)
@@ -85,6 +100,23 @@ describe("the architecture", () => {
     });
     expect(outward).toEqual([]);
     expect(importsOf("src/core/pipeline/pipeline.ts")).toContain("src/core/pipeline/check.ts");
+  });
+
+  it("has no two entries of a folder that import each other, directly or through others", () => {
+    const imports = new Map<string, Set<string>>();
+    for (const path of sources) {
+      for (const name of importsOf(path).filter((name) => name.startsWith("src/"))) {
+        const [from, to] = siblingsOf(path, name);
+        imports.set(from, (imports.get(from) ?? new Set<string>()).add(to));
+      }
+    }
+    const inCircles = [...imports.keys()].filter((entry) => {
+      const reached = new Set(imports.get(entry));
+      for (const other of reached) imports.get(other)?.forEach((next) => reached.add(next));
+      return reached.has(entry);
+    });
+    expect(inCircles.sort()).toEqual([]);
+    expect([...imports.get("src/core/pipeline")!]).toContain("src/core/scope");
   });
 
   for (const [entry, path] of Object.entries<string>(jsr.exports)) {
