@@ -3,7 +3,7 @@ import { pick } from "../../base/objects.ts";
 import type { HistoryOptions, HistoryStore } from "../../core/storage/history-store.ts";
 import type { Ledger } from "../../core/storage/ledger.ts";
 import type { Scheduler } from "../../core/storage/scheduler.ts";
-import type { Transaction } from "../../core/storage/transaction.ts";
+import type { InsideTransaction, TransactionCall } from "../../core/storage/transaction.ts";
 import { checkSpelling } from "../../schema/check-spelling.ts";
 import { postgresHistory } from "./history.ts";
 import { postgresLedger, type PostgresLedgerOptions } from "./ledger.ts";
@@ -16,21 +16,40 @@ import {
   type PostgresTransactionOptions,
 } from "./transaction.ts";
 
+/**
+ * The type of a `ctx` parameter that has no annotation. TypeScript can't pass the kit's own type through a spread and
+ * an `await`, so this one stands in for it. You can spread it. To read its fields, annotate the parameter.
+ */
+export interface UnannotatedCtx {
+  /** Marks a copy of the kit's `ctx`. It exists only in the types. */
+  readonly "~ctx": true;
+}
+
+/** The `ctx` of a write: what `inside` returns, with the kit's own fields in place of a spread `UnannotatedCtx`. */
+export type WriteCtx<KitCtx, Inside> = Inside extends UnannotatedCtx ? Omit<KitCtx, keyof Inside> & Inside
+  : Inside;
+
 /** The settings of all of a kit's stores in PostgreSQL. */
-export interface PostgresStoresOptions<Ctx, Client>
+export interface PostgresStoresOptions<Ctx, Client, Inside>
   extends PostgresLedgerOptions, PostgresTransactionOptions, HistoryOptions, PgBossSchedulerOptions {
-  /** Makes the `ctx` of a write, from the kit's own `ctx` and the client that is in the write's transaction. */
-  inside: (ctx: Ctx, client: Client) => Awaitable<NoInfer<Ctx>>;
+  /**
+   * Makes the `ctx` of a write, from the kit's own `ctx` and the client that is in the write's transaction. To read a
+   * field of `ctx`, give that parameter a type.
+   */
+  inside: (ctx: Ctx, client: Client) => Awaitable<Inside>;
   /** A started pg-boss on the same database. Only a kit with timers needs it. */
   boss?: PgBossInstance;
 }
 
 /** The options of `createKit` that `postgresStores` returns. */
-export interface PostgresStores<Ctx> {
+export interface PostgresStores<Ctx, Inside> {
   /** Holds the locks and the idempotency keys. */
   ledger: Ledger;
   /** Commits a write together with its key, its history and its timers. */
-  transaction: Transaction<Ctx>;
+  transaction: <KitCtx extends (Ctx extends UnannotatedCtx ? unknown : Ctx)>(
+    run: (inside: InsideTransaction<NoInfer<WriteCtx<KitCtx, Inside>>>) => Promise<unknown>,
+    call: TransactionCall<KitCtx>,
+  ) => Awaitable<unknown>;
   /** Holds the history entries. */
   history: HistoryStore;
   /** Holds the timers, if there is a `boss`. */
@@ -58,12 +77,13 @@ export interface PostgresStores<Ctx> {
  * ```
  */
 export async function postgresStores<
-  Ctx,
+  Ctx = UnannotatedCtx,
   Pool extends PostgresPool & PostgresClientPool = PostgresPool & PostgresClientPool,
+  Inside = Ctx,
 >(
   pool: Pool,
-  options: PostgresStoresOptions<Ctx, ClientOf<Pool>>,
-): Promise<PostgresStores<Ctx>> {
+  options: PostgresStoresOptions<Ctx, ClientOf<Pool>, Inside>,
+): Promise<PostgresStores<NoInfer<Ctx>, NoInfer<Inside>>> {
   const action = "use postgresStores";
   checkSpelling(action, options ?? {}, [
     "inside",
@@ -79,9 +99,12 @@ export async function postgresStores<
       `Cannot ${action}: it takes a pool, and options such as { inside: (ctx, db) => ({ ...ctx, db }) }`,
     );
   }
-  const { inside, boss } = options;
+  const { boss } = options;
+  // `createKit` checks that `Inside` fits the kit's `ctx`, whose type is not known here.
+  const inside = options.inside as (ctx: unknown, client: ClientOf<Pool>) => unknown;
+  const transaction = postgresTransaction(pool, inside, pick(options, ["isolation"]));
   return {
-    transaction: postgresTransaction<Ctx, Pool>(pool, inside, pick(options, ["isolation"])),
+    transaction: transaction as PostgresStores<Ctx, Inside>["transaction"],
     ledger: await postgresLedger(pool, pick(options, ["schema", "leaseMs"])),
     history: await postgresHistory(pool, pick(options, ["schema", "keepDays"])),
     ...boss && { scheduler: await pgBossScheduler(boss, pick(options, ["schema", "queue"])) },

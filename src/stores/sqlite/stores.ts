@@ -1,8 +1,9 @@
+import type { Awaitable } from "../../base/awaitable.ts";
 import { pick } from "../../base/objects.ts";
 import type { HistoryOptions, HistoryStore } from "../../core/storage/history-store.ts";
 import type { Ledger } from "../../core/storage/ledger.ts";
 import type { Scheduler } from "../../core/storage/scheduler.ts";
-import type { Transaction } from "../../core/storage/transaction.ts";
+import type { InsideTransaction, Transaction, TransactionCall } from "../../core/storage/transaction.ts";
 import type { SqlLedgerOptions } from "../options.ts";
 import type { SqliteDatabase } from "./database.ts";
 import { sqliteHistory } from "./history.ts";
@@ -11,12 +12,21 @@ import { sqliteScheduler } from "./scheduler.ts";
 import { checkSqliteArguments } from "./tables.ts";
 import { sqliteTransaction } from "./transaction.ts";
 
+/** A `Transaction` that fits any kit, since it passes the kit's `ctx` on unchanged. */
+export interface AnyCtxTransaction extends Pick<Transaction, "outside"> {
+  /** Runs one attempt at a write. */
+  <Ctx>(
+    run: (inside: InsideTransaction<Ctx>) => Promise<unknown>,
+    call: TransactionCall<Ctx>,
+  ): Awaitable<unknown>;
+}
+
 /** The options of `createKit` that `sqliteStores` returns. */
-export interface SqliteStores<Ctx> {
+export interface SqliteStores {
   /** Holds the locks and the idempotency keys. */
   ledger: Ledger;
   /** Commits a write together with its key, its history and its timers. */
-  transaction: Transaction<Ctx>;
+  transaction: AnyCtxTransaction;
   /** Holds the history entries. */
   history: HistoryStore;
   /** Holds the timers. */
@@ -36,14 +46,15 @@ export interface SqliteStores<Ctx> {
  * const kit = createKit({ ctx: { db }, principal: (auth) => auth?.token, ...await sqliteStores(db) });
  * ```
  */
-export async function sqliteStores<Ctx>(
+export async function sqliteStores(
   db: SqliteDatabase,
   options: SqlLedgerOptions & HistoryOptions = {},
-): Promise<SqliteStores<Ctx>> {
+): Promise<SqliteStores> {
   checkSqliteArguments({ name: "stores" }, db, options, ["leaseMs", "keepDays"]);
   return {
     ledger: await sqliteLedger(db, pick(options, ["leaseMs"])),
-    transaction: sqliteTransaction(db),
+    // A call can't return a generic function, and this one never looks at the `ctx`.
+    transaction: sqliteTransaction(db) as AnyCtxTransaction,
     history: await sqliteHistory(db, pick(options, ["keepDays"])),
     scheduler: await sqliteScheduler(db, pick(options, ["leaseMs"])),
   };

@@ -89,7 +89,7 @@ const MISTAKES = [
 describe("the types", () => {
   for (const [version, compiler] of Object.entries(COMPILERS)) {
     it(`take what should compile, and nothing else, on TypeScript ${version}`, () => {
-      for (const file of ["declarations", "several-records"]) {
+      for (const file of ["declarations", "several-records", "stores"]) {
         expect(check(compiler, readFileSync(inRepo(`tests/types/${file}.ts`), "utf8")).errors).toEqual([]);
       }
     });
