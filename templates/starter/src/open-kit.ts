@@ -1,6 +1,6 @@
 import { DatabaseSync } from "node:sqlite";
 import { createKit } from "@afford/chat-kit";
-import { sqliteHistory, sqliteLedger, sqliteTransaction } from "@afford/chat-kit/sql";
+import { sqliteStores } from "@afford/chat-kit/sql";
 import { invoice } from "./invoice.ts";
 import { demoSignIn } from "./sign-in.ts";
 import { createStore } from "./store.ts";
@@ -15,8 +15,7 @@ export async function openKit(file: string) {
     resources: [invoice],
     ctx: { store: createStore(db) },
     principal: demoSignIn,
-    ledger: await sqliteLedger(db), // Holds the locks and the idempotency keys.
-    history: await sqliteHistory(db), // Holds who did what.
-    transaction: sqliteTransaction(db), // Commits a write together with its key and its history.
+    // Keeps the locks, idempotency keys, history and timers in this database, and runs each write in a transaction.
+    ...await sqliteStores(db),
   });
 }
