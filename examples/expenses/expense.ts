@@ -120,6 +120,8 @@ export const expense = defineResource({
       confirm: (_, { view }) => `Send ${dollars(view.cents)} to ${view.owner}?`,
       summary: (_, { view }) => `Sent ${dollars(view.cents)} to ${view.owner}`,
       route: { method: "POST", path: "/expenses/:id/pay" },
+      // No rollback can undo a transfer, and the database should not stay locked while the bank answers.
+      transaction: false,
       execute: async (_, { ctx, id, current, effectKey }) => {
         await ctx.bank.send(current.view.owner, current.view.cents, effectKey);
         return ctx.store.setState(id, current, "paid");

@@ -1,6 +1,6 @@
 import { DatabaseSync } from "node:sqlite";
-import { ChatKitError, createKit, type HistoryStore, type Ledger } from "@afford/chat-kit";
-import { sqliteHistory, sqliteLedger } from "@afford/chat-kit/sql";
+import { ChatKitError, createKit, type KitOptions, type Ledger, memoryHistory } from "@afford/chat-kit";
+import { sqliteStores } from "@afford/chat-kit/sql";
 import { monthlyAllowance } from "./allowance.ts";
 import { Bank } from "./bank.ts";
 import { expense } from "./expense.ts";
@@ -10,39 +10,30 @@ import type { User } from "./users.ts";
 
 export const SERVER = { name: "expenses", version: "1.0.0" };
 
-/** The expenses product. Its data is in the named SQLite file, or else in memory and seeded. */
-export function createExpensesKit(
-  { file, ledger, history }: { file?: string; ledger?: Ledger; history?: HistoryStore } = {},
-) {
-  const db = openDatabase(file || ":memory:");
+type Stores = Pick<KitOptions<{ store: Store; bank: Bank }, User>, "ledger" | "transaction" | "history">;
+
+/** The expenses product. Without a database, it has sample data in memory. */
+export function createExpensesKit(db: DatabaseSync = sampleDatabase(), stores: Stores = {}) {
   const store = new Store(db);
-  if (!file) seed(store);
   return createKit({
     resources: [expense],
     capabilities: [expenseExport],
     ctx: { store, bank: new Bank(db) },
     principal: (auth) => signIn(store, auth?.token),
     entitlement: monthlyAllowance(db),
-    ledger,
-    history,
+    ...stores,
   });
 }
 
-/** The expenses product, with its history, locks and idempotency keys in its SQLite file if one is named. */
+/**
+ * The expenses product. If a SQLite file is named, it holds the data, the history, the locks and the idempotency
+ * keys. A `ledger` takes over the last two.
+ */
 export async function openExpensesKit({ file, ledger }: { file?: string; ledger?: Ledger }) {
-  if (!file) return createExpensesKit({ ledger });
-  const db = openDatabase(file);
-  return createExpensesKit({
-    file,
-    ledger: ledger ?? await sqliteLedger(db),
-    history: await sqliteHistory(db),
-  });
-}
-
-function openDatabase(file: string): DatabaseSync {
+  if (!file) return createExpensesKit(sampleDatabase(), ledger && { ledger, history: memoryHistory() });
   const db = new DatabaseSync(file);
   db.exec("PRAGMA busy_timeout = 5000");
-  return db;
+  return createExpensesKit(db, { ...await sqliteStores(db), ...ledger && { ledger } });
 }
 
 function signIn(store: Store, token: string | undefined): User | undefined {
@@ -54,7 +45,9 @@ function signIn(store: Store, token: string | undefined): User | undefined {
   }
 }
 
-function seed(store: Store): void {
+function sampleDatabase(): DatabaseSync {
+  const db = new DatabaseSync(":memory:");
+  const store = new Store(db);
   store.add("designer", { title: "Drawing tablet", cents: 24900, category: "equipment" }, "paid");
   store.add("engineer", { title: "Minibar", cents: 3800, category: "meal" }, "rejected");
   store.add("manager", { title: "Team dinner", cents: 31240, category: "meal" }, "submitted");
@@ -62,4 +55,5 @@ function seed(store: Store): void {
   store.add("designer", { title: "Train to the workshop", cents: 8650, category: "travel" }, "submitted");
   store.add("engineer", { title: "Keyboard", cents: 12900, category: "equipment" });
   store.add("manager", { title: "Taxi from the airport", cents: 4520, category: "travel" });
+  return db;
 }

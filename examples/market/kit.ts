@@ -18,7 +18,7 @@ export type Market = ReturnType<typeof createMarket>;
  * running.
  */
 export function createMarket(
-  { db, ledger, transaction, history, scheduler }: Database,
+  { db, stores }: Database,
   { provider = new Provider(), mailer = new Mailer(), payWithinMs = 15 * 60_000 }: Partial<Omit<Ctx, "db">> =
     {},
 ) {
@@ -29,9 +29,6 @@ export function createMarket(
     callerId: (user) => `${user.shop}/${user.id}`,
     // A timer stores its record's `idScope` as the tenant.
     system: ({ tenant }) => systemOf(tenant as Shop),
-    ledger,
-    transaction,
-    history,
-    scheduler,
+    ...stores,
   });
 }

@@ -7,7 +7,7 @@ import { describe, expect, it } from "#testing";
 import { type Kit, lintKit, toMermaid } from "@afford/chat-kit";
 import { createTestClient, expectEnvelope, expectList, expectRefusal, race } from "@afford/chat-kit/testing";
 import { expense } from "../../examples/expenses/expense.ts";
-import { createExpensesKit } from "../../examples/expenses/kit.ts";
+import { createExpensesKit, openExpensesKit } from "../../examples/expenses/kit.ts";
 import { httpClient, stdioClient } from "../support/clients.ts";
 import { names } from "../fixtures/invoices.ts";
 import { inRepo, start, startServer } from "../support/processes.ts";
@@ -55,7 +55,7 @@ describe("the expenses example", () => {
   it("gives back the allowance of a rejected expense, in the month that it was taken from", async () => {
     const folder = mkdtempSync(join(tmpdir(), "expenses-"));
     const file = join(folder, "expenses.db");
-    const kit = createExpensesKit({ file });
+    const kit = await openExpensesKit({ file });
     const [engineer, manager] = [await as(kit, "engineer"), await as(kit, "manager")];
     async function submit(cents: number) {
       const { id } = expectEnvelope(await engineer("expense_create", claim(cents)));
@@ -128,7 +128,7 @@ describe("the expenses example", () => {
 
   it("keeps its data in a file that is named", async () => {
     const folder = mkdtempSync(join(tmpdir(), "expenses-"));
-    const open = () => as(createExpensesKit({ file: join(folder, "expenses.db") }), "manager");
+    const open = async () => as(await openExpensesKit({ file: join(folder, "expenses.db") }), "manager");
     await (await open())("expense_create", claim(1));
     expect(expectList(await (await open())("expense_list")).items).toMatchObject([{
       id: "e1",
@@ -137,7 +137,28 @@ describe("the expenses example", () => {
     rmSync(folder, { recursive: true });
   });
 
-  it("keeps its history in that file too, where a server hears of a command line's write", async () => {
+  it("keeps the bank's transfer when a payment fails after it, and sends no second one on a retry", async () => {
+    const folder = mkdtempSync(join(tmpdir(), "expenses-"));
+    const file = join(folder, "expenses.db");
+    const kit = await openExpensesKit({ file });
+    const [engineer, manager] = [await as(kit, "engineer"), await as(kit, "manager")];
+    const { id } = expectEnvelope(await engineer("expense_create", claim(1250)));
+    expectEnvelope(await engineer("expense_submit", { id }));
+    expectEnvelope(await manager("expense_approve", { id }));
+    const db = new DatabaseSync(file);
+    const transfers = () => db.prepare("SELECT cents FROM transfers").all().map(({ cents }) => cents);
+
+    db.exec("CREATE TRIGGER skip BEFORE UPDATE ON expenses BEGIN SELECT RAISE(IGNORE); END");
+    expectRefusal(await manager("expense_pay", { id }), "CONFLICT");
+    expect(transfers()).toEqual([1250]);
+    db.exec("DROP TRIGGER skip");
+    expect(expectEnvelope(await manager("expense_pay", { id })).state).toBe("paid");
+    expect(transfers()).toEqual([1250]);
+    db.close();
+    rmSync(folder, { recursive: true });
+  });
+
+  it("keeps its history in the named file too, where a server hears of a command line's write", async () => {
     const folder = mkdtempSync(join(tmpdir(), "expenses-"));
     const EXPENSES_DB = join(folder, "expenses.db");
     const server = await startServer("examples/expenses/server.ts", { EXPENSES_DB });
@@ -201,7 +222,7 @@ describe("the expenses example", () => {
   it("answers UNAVAILABLE while its users can't be read, and asks nobody to sign in again", async () => {
     const folder = mkdtempSync(join(tmpdir(), "expenses-"));
     const file = join(folder, "expenses.db");
-    const server = await serveKit(createExpensesKit({ file }));
+    const server = await serveKit(await openExpensesKit({ file }));
     const db = new DatabaseSync(file);
     async function answers(token: string) {
       const rpc = (method: string, params: object) =>

@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
-import type { HistoryStore, Ledger, Scheduler, Transaction } from "@afford/chat-kit";
-import { pgBossScheduler, postgresHistory, postgresLedger, postgresTransaction } from "@afford/chat-kit/sql";
+import { type KitOptions, memoryHistory, memoryLedger, memoryScheduler } from "@afford/chat-kit";
+import { postgresStores } from "@afford/chat-kit/sql";
 import { PGlite } from "@electric-sql/pglite";
 import { drizzle } from "drizzle-orm/node-postgres";
 import { drizzle as drizzlePglite } from "drizzle-orm/pglite";
@@ -11,10 +11,7 @@ import type { User } from "../users.ts";
 
 export interface Database {
   db: Ctx["db"];
-  ledger?: Ledger;
-  history?: HistoryStore;
-  scheduler?: Scheduler;
-  transaction: Transaction<Ctx, User>;
+  stores: Pick<KitOptions<Ctx, User>, "ledger" | "transaction" | "history" | "scheduler">;
   close(): Promise<void>;
 }
 
@@ -37,13 +34,11 @@ async function openPostgres(url: string, tables: string): Promise<Database> {
   await boss.start();
   return {
     db: drizzle(pool),
-    ledger: await postgresLedger(pool),
-    history: await postgresHistory(pool),
-    scheduler: await pgBossScheduler(boss, { queue: "market-timers" }),
-    transaction: postgresTransaction(
-      pool,
-      (ctx: Ctx, client: pg.PoolClient) => ({ ...ctx, db: drizzle(client) }),
-    ),
+    stores: await postgresStores(pool, {
+      inside: (ctx, client) => ({ ...ctx, db: drizzle(client) }),
+      boss,
+      queue: "market-timers",
+    }),
     async close() {
       await boss.stop();
       await pool.end();
@@ -52,7 +47,7 @@ async function openPostgres(url: string, tables: string): Promise<Database> {
 }
 
 /**
- * The data is lost when the process ends, so the default in-memory ledger, history and scheduler are enough.
+ * The data is lost when the process ends, so the ledger, the history and the timers can be in memory too.
  * PGlite has one connection, and makes other queries wait while a transaction runs.
  */
 async function openEmbedded(tables: string): Promise<Database> {
@@ -60,7 +55,12 @@ async function openEmbedded(tables: string): Promise<Database> {
   await client.exec(tables);
   return {
     db: drizzlePglite(client),
-    transaction: (run, { ctx }) => ctx.db.transaction((db) => run({ ctx: { ...ctx, db } })),
+    stores: {
+      ledger: memoryLedger(),
+      transaction: (run, { ctx }) => ctx.db.transaction((db) => run({ ctx: { ...ctx, db } })),
+      history: memoryHistory(),
+      scheduler: memoryScheduler(),
+    },
     close: () => client.close(),
   };
 }

@@ -1,6 +1,6 @@
 // The market example's own server: on its embedded database, and as two processes that share PostgreSQL.
 import { createHmac, randomUUID } from "node:crypto";
-import { actingAs, startWorker } from "@afford/chat-kit";
+import { actingAs, memoryHistory, memoryLedger, memoryScheduler, startWorker } from "@afford/chat-kit";
 import { runTimers } from "@afford/chat-kit/testing";
 import { type Database, openDatabase } from "../../../examples/market/database/open.ts";
 import { createMarket } from "../../../examples/market/kit.ts";
@@ -311,19 +311,24 @@ describe("the market's timers", { skip }, () => {
   const MINUTE = 60_000;
   let postgres: Postgres, database: Database;
   beforeAll(async () => {
-    // It starts several times faster than PGlite. The timers stay in memory, where `runTimers` can run them early.
+    // It starts several times faster than PGlite.
     postgres = await startPostgres();
-    const { db, transaction, close } = await openDatabase(postgres.urlOf("postgres"));
-    database = { db, transaction, close };
+    database = await openDatabase(postgres.urlOf("postgres"));
   });
   afterAll(async () => {
     await database?.close();
     await postgres?.close();
   });
 
+  /** The timers stay in memory, where `runTimers` can run them early. */
+  function withMemoryStores(): Database {
+    const inMemory = { ledger: memoryLedger(), history: memoryHistory(), scheduler: memoryScheduler() };
+    return { ...database, stores: { ...database.stores, ...inMemory } };
+  }
+
   /** A market with timers of its own, in which one order has reserved the only lamp. */
   async function withOrder(send: Mailer["send"] = () => Promise.resolve()) {
-    const market = createMarket(database, { mailer: { send } });
+    const market = createMarket(withMemoryStores(), { mailer: { send } });
     const { call } = actingAs(market, USERS[0]);
     const product = await call("product_create", { name: "Lamp", price: 20_00, stock: 1 });
     const customer = await call("customer_create", { name: "Kim", email: "kim@example.com" });
@@ -374,7 +379,7 @@ describe("the market's timers", { skip }, () => {
   });
 
   it("stop a report that is cancelled between two of its days", async (t) => {
-    const market = createMarket(database);
+    const market = createMarket(withMemoryStores());
     const { call } = actingAs(market, USERS[0]);
     const { id, stamp } = await call("report_create", { month: "2024-02" });
     const waiting = call("report_wait", { id: id!, since: stamp });
