@@ -4,8 +4,6 @@ import { quote } from "../base/text.ts";
 import { nearest } from "../schema/spelling.ts";
 import type { Action, ErrorBody, ErrorCode, ErrorFields, ErrorKind } from "./wire.ts";
 
-export type { ErrorBody, ErrorCode };
-
 const BRAND = Symbol.for("@afford/chat-kit/ChatKitError");
 const FIELDS = ["details", "allowed_next_actions", "kind", "context"] as const;
 

@@ -1,5 +1,5 @@
-import { ChatKitError, type ErrorBody } from "../contract/error.ts";
-import { type CallResult, isCallResult } from "../contract/wire.ts";
+import { ChatKitError } from "../contract/error.ts";
+import { type CallResult, type ErrorBody, isCallResult } from "../contract/wire.ts";
 import { isRefusal, isSuccess, type ToolResult } from "./results.ts";
 
 const NOT_A_RESULT = "Cannot run the race: a call returned neither an envelope nor an error; " +

@@ -1,5 +1,12 @@
-import { type ErrorBody, type ErrorCode, isErrorBody } from "../contract/error.ts";
-import { type CallResult, type Envelope, isCallResult, type ListEnvelope } from "../contract/wire.ts";
+import { isErrorBody } from "../contract/error.ts";
+import {
+  type CallResult,
+  type Envelope,
+  type ErrorBody,
+  type ErrorCode,
+  isCallResult,
+  type ListEnvelope,
+} from "../contract/wire.ts";
 
 /** What an MCP client gets from a tool. */
 export interface ToolResult {

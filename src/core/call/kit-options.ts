@@ -1,9 +1,8 @@
 import type { Awaitable } from "../../base/awaitable.ts";
 import type { Logger } from "./log.ts";
-import type { ErrorCode } from "../../contract/error.ts";
 import type { AuthInfo, CapabilityInfo } from "../../contract/kit.ts";
 import type { Transaction } from "../storage/transaction.ts";
-import type { Action, OpenSet } from "../../contract/wire.ts";
+import type { Action, ErrorCode, OpenSet } from "../../contract/wire.ts";
 import type { CallContext } from "../declare/contexts.ts";
 import type { HistoryStore } from "../storage/history-store.ts";
 import type { Ledger } from "../storage/ledger.ts";

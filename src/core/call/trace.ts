@@ -1,5 +1,6 @@
 import { isPromise } from "../../base/awaitable.ts";
-import { ChatKitError, type ErrorBody } from "../../contract/error.ts";
+import { ChatKitError } from "../../contract/error.ts";
+import type { ErrorBody } from "../../contract/wire.ts";
 import type { ErrorSite, KitHooks, Step } from "./kit-options.ts";
 import { detached } from "./hooks.ts";
 

@@ -1,6 +1,6 @@
 import { digest } from "../../base/digest.ts";
-import { ChatKitError, type ErrorBody } from "../../contract/error.ts";
-import type { CallResult, Envelope } from "../../contract/wire.ts";
+import { ChatKitError } from "../../contract/error.ts";
+import type { CallResult, Envelope, ErrorBody } from "../../contract/wire.ts";
 import type { Call, IdempotencyKey } from "../call/call.ts";
 import { callerName, idScopeOf } from "../call/identity.ts";
 import { errorAfterWrite } from "../call/trace.ts";
