@@ -21,7 +21,6 @@ export interface LintFinding {
     | "missing-prefill"
     | "invalid-example"
     | "unconfirmed-destructive"
-    | "missing-id-scope"
     | "drifting-due"
     | "operation-left-out"
   >;
@@ -102,8 +101,7 @@ function lintCapability(info: CapabilityInfo, report: Report): void {
   if (to.length > 1 && to.length === from.length && to.every((state) => from.includes(state))) {
     report(
       "crossed-states",
-      "this declares a transition from each of its states to every other, which can make a payment count as " +
-        "repeatable; if the record keeps its state, leave `to` out",
+      "this declares a transition from each of its states to every other; if the record keeps its state, leave `to` out",
     );
   }
   if (info.intent === "destructive" && !info.confirms) {

@@ -26,7 +26,7 @@ export function createRuntime(hooks: KitHooks, definitions: readonly Definition[
   checkOptions(hooks, [...operations.values()]);
   const resources = [...types.values()];
   for (const operation of operations.values()) {
-    declarationChecks.set(operation.info, () => lintDeclaration(operation, resources));
+    declarationChecks.set(operation.info, () => lintDeclaration(operation));
   }
 
   const { history = memoryHistory(), scheduler = memoryScheduler() } = hooks;

@@ -5,7 +5,7 @@ export interface Store {
   format: number;
 }
 
-export const LEDGER: Store = { name: "ledger", format: 1 };
+export const LEDGER: Store = { name: "ledger", format: 2 };
 export const HISTORY: Store = { name: "history", format: 1 };
 export const SCHEDULER: Store = { name: "scheduler", format: 1 };
 

@@ -66,6 +66,17 @@ export const UNTIMED_CASES: Record<string, (ledger: Ledger, key: string) => Prom
     const complete = async (): Promise<boolean> => await ledger.complete(key, "a", ANSWER, LONG_MS);
     await Promise.all([poll("b"), complete().finally(() => completing = false), poll("c"), poll("d")]);
   },
+  async "keeps each counter at the highest value that it was raised to"(ledger, key) {
+    const names = [key.slice(4), `${key.slice(4)}:pay_1:`, `${key.slice(4)}:${"f".repeat(190)}`];
+    expectEqual("the counters that were never raised", await ledger.readCounters(names), [0, 0, 0]);
+    await ledger.raiseCounters([{ name: names[2], value: 10 }, { name: names[0], value: 2 }]);
+    // The kit repeats a call that is slow, so one may arrive after a later one.
+    await ledger.raiseCounters([{ name: names[2], value: 9 }]);
+    expectEqual("the counters", await ledger.readCounters(names), [2, 0, 10]);
+    const values = Array.from({ length: 20 }, (_, index) => 20 - index);
+    await Promise.all(values.map((value) => ledger.raiseCounters([{ name: names[1], value }])));
+    expectEqual("a counter that many raised at once", await ledger.readCounters([names[1]]), [20]);
+  },
 };
 
 /** The cases about time. `span` is the ledger's lease, or the lease that was asked for if its own is `Infinity`. */
@@ -126,34 +137,5 @@ export const TIMED_CASES: Record<
       expectEqual("acquire of an expired answer", await ledger.acquire(key, "b"), ACQUIRED);
       expectEqual("acquire of a key that was taken again", await ledger.acquire(key, "c"), HELD);
     });
-  },
-  async "remembers the first value for its lifetime, if it has `remember`"(ledger, key, span) {
-    const remember = ledger.remember?.bind(ledger);
-    if (!remember) return;
-    const values = Array.from({ length: 20 }, (_, index) => `"value ${index}"`);
-    async function race(what: string, name: string): Promise<void> {
-      const found = await Promise.all(values.map((value) => remember!(name, value, LONG_MS)));
-      expectEqual(`the number of values that remember gives for ${what}`, new Set(found).size, 1);
-      expectEqual(`whether remember gives a new value for ${what}`, values.includes(found[0]), true);
-      expectEqual("acquire of a remembered key", await ledger.acquire(name, "b"), {
-        status: "answered",
-        answer: found[0],
-      });
-    }
-    for (let round = 0; round < 10; round++) await race("a new key", newKey());
-
-    const held = newKey();
-    await ledger.acquire(held, "a");
-    expectEqual("remember of a held key", await remember(held, ANSWER, LONG_MS), ANSWER);
-    await expectNotHolder(ledger, held, "a", "a holder whose entry was overwritten");
-
-    const since = performance.now();
-    expectEqual("remember of a new key", await remember(key, ANSWER, span), ANSWER);
-    const again = await remember(key, '"later"', LONG_MS);
-    if (mayHaveExpired(span, since)) return "too slow";
-    expectEqual("remember of a remembered key", again, ANSWER);
-    await sleep(span * 1.25);
-    await race("an expired answer", key);
-    expectEqual("remember of an answer older than a lease", await remember(held, '"later"', LONG_MS), ANSWER);
   },
 };

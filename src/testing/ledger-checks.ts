@@ -30,7 +30,7 @@ export async function expectNotHolder(
 export function expectEqual(
   what: string,
   actual: unknown,
-  expected: Acquisition | boolean | number | string,
+  expected: Acquisition | boolean | number | number[] | string,
 ): void {
   const { status, answer } = fieldsOf(actual);
   check(what, status ? { status, answer } : actual, expected);

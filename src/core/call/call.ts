@@ -105,7 +105,10 @@ export interface TimerControl {
   readonly due: number;
   /** The time, which a test may set ahead. */
   now(): number;
-  /** Runs under the record's lock. Returns undefined unless the transition should run now. */
+  /**
+   * Runs under the record's lock. Returns undefined unless the transition should run now. It has an
+   * `effectKey` only if version 0.2 has made an attempt that is still open.
+   */
   begin(call: Call, record: Loaded, attempt: Attempt): Promise<{ effectKey: string | undefined } | undefined>;
 }
 

@@ -1,3 +1,4 @@
+import { digest } from "../../base/digest.ts";
 import { fieldsOf } from "../../base/objects.ts";
 import type { RecordType } from "../declare/operation.ts";
 import type { RecordKey } from "../storage/history-store.ts";
@@ -11,9 +12,33 @@ export function callerName(hooks: KitHooks, principal: unknown): string | undefi
   return asName(typeof principal === "string" ? principal : fieldsOf(principal).id);
 }
 
+/** A caller's tenant, if the kit has tenants and the caller has one. */
+export function tenantOf(hooks: KitHooks, principal: unknown): string | undefined {
+  return hooks.tenant && asName(synchronous("tenant", hooks.tenant(principal)));
+}
+
+/** Who owns a caller's idempotency keys: the caller within their tenant, unless `callerId` says. Null if they have no name. */
+export function keyOwnerOf(hooks: KitHooks, principal: unknown): string | string[] | null {
+  const name = callerName(hooks, principal) ?? null;
+  const tenant = hooks.callerId ? undefined : tenantOf(hooks, principal);
+  return name === null || tenant === undefined ? name : [tenant, name];
+}
+
+/** A caller's name for a history or a log. A principal that is the bearer token is shown as a short digest. */
+export function shownName(
+  hooks: KitHooks,
+  principal: unknown,
+  token: string | undefined,
+): string | undefined {
+  const name = callerName(hooks, principal);
+  return name !== undefined && name === token && principal === token
+    ? `token:${digest(name).slice(0, 12)}`
+    : name;
+}
+
 /** The tenant within which a caller's records of this type have their ids, or null where ids are global. */
 export function idScopeOf(type: RecordType | undefined, principal: unknown): string | null {
-  if (!type?.hooks.idScope) return null;
+  if (typeof type?.hooks.idScope !== "function") return null;
   const scope = asName(synchronous("idScope", type.hooks.idScope(principal)));
   if (scope === undefined) throw new TypeError(`The \`idScope\` of "${type.name}" must return a string`);
   return scope;

@@ -108,7 +108,7 @@ export interface SystemCall<Ctx = unknown> {
   resource: string;
   /** The record's id. */
   id: string;
-  /** The tenant of the caller whose write set the timer. */
+  /** The record's `tenant`, or else that of the caller whose write set the timer. */
   tenant: string | undefined;
   /** The kit's `ctx`. */
   ctx: Ctx;
@@ -134,7 +134,7 @@ export interface KitHooks<Ctx = unknown, Principal = unknown> {
   scheduler?: Scheduler;
   /** Returns the principal who runs the transitions that are `due`. That principal must be able to load the record. */
   system?(record: SystemCall<NoInfer<Ctx>>): Awaitable<NoInfer<Principal> | null | undefined>;
-  /** The tenant that is stored with a caller's timers, for `system`. The default is the resource's `idScope`. */
+  /** A caller's tenant. Their idempotency keys belong to it, and so do their timers, unless the record names its own. */
   tenant?(principal: NoInfer<Principal>): string | null | undefined;
   /** How many milliseconds a write waits for its record's lock or its idempotency key. The default is 10,000. */
   lockTimeoutMs?: number;
@@ -142,7 +142,7 @@ export interface KitHooks<Ctx = unknown, Principal = unknown> {
   keyTtlMs?: number;
   /**
    * Returns a name for the caller that is unique across tenants. The default is the principal's `id`, or the
-   * principal if it is a string.
+   * principal if it is a string, within its `tenant`.
    */
   callerId?(principal: NoInfer<Principal>): string;
   /** False validates JSON arguments exactly as they were sent, for every capability that does not say otherwise. */

@@ -3,7 +3,7 @@ import type { ChatKitError } from "../../contract/error.ts";
 import { type CallOptions, TRACEPARENT } from "../../contract/kit.ts";
 import type { CallEvent, KitHooks } from "./kit-options.ts";
 import { detached } from "./hooks.ts";
-import { callerName } from "./identity.ts";
+import { shownName } from "./identity.ts";
 import type { Trace } from "./trace.ts";
 
 /** Runs a call, and then tells `onCall` how it went. */
@@ -49,7 +49,9 @@ export function observer(
       traceparent: TRACEPARENT.test(traceparent) ? traceparent : undefined,
     };
     const report = (error: unknown): void => trace.report(error, "onCall");
-    if (trace.principal != null) detached(() => event.caller = callerName(hooks, trace.principal), report);
+    if (trace.principal != null) {
+      detached(() => event.caller = shownName(hooks, trace.principal, trace.token), report);
+    }
     detached(() => hooks.onCall?.(event), report);
   };
 }

@@ -11,6 +11,8 @@ export class Trace {
   /** The id of the call that this one is part of. */
   readonly parentId: string | undefined;
   principal: unknown;
+  /** The bearer token of the call that came from a surface, so that it can be kept out of what is shown. */
+  token: string | undefined;
   resource: string | undefined;
   recordId: string | undefined;
   replayed = false;
@@ -23,8 +25,9 @@ export class Trace {
   /** The latest throw, and the innermost step that it passed through. */
   #thrown: { error: unknown; step: Step } | undefined;
 
-  constructor(hooks: KitHooks, capability?: string, parentId?: string) {
-    this.parentId = parentId;
+  constructor(hooks: KitHooks, capability?: string, parent?: Trace) {
+    this.parentId = parent?.callId;
+    this.token = parent?.token;
     this.#hooks = hooks;
     this.capability = capability;
   }

@@ -27,6 +27,7 @@ const TYPES: Record<string, string[] | undefined> = {
   heading: ["string"],
   columns: ["list"],
   removes: ["boolean"],
+  perCaller: ["boolean"],
   fields: ["object"],
   summary: ["function"],
   retry: ["object"],

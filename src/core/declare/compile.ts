@@ -30,6 +30,11 @@ export function compileResource(declared: DeclaredResource): Compiled & { lifecy
   const { name, transitions = {}, queries = {}, ui = {} } = declared;
   checkName(name);
   checkFields(name, RESOURCE_FIELDS, declared);
+  if (
+    declared.idScope !== undefined && declared.idScope !== "global" && typeof declared.idScope !== "function"
+  ) {
+    throw mistake(name, '`idScope` must be a function, or "global"');
+  }
   for (const local of [...Object.keys(transitions), ...Object.keys(queries)]) {
     if (RESERVED.includes(local)) {
       throw mistake(`${name}_${local}`, `"${local}" is reserved; choose another name`);

@@ -29,10 +29,15 @@ export interface ExecuteContext<Ctx, Principal, Chunk = unknown> extends CallCon
   /** Aborts when the caller gives up, or when the record's lock is lost. */
   readonly signal: AbortSignal;
   /**
-   * The idempotency key to send to an outside service, such as a bank. It is the same on every attempt at
-   * this write.
+   * The idempotency key to send to an outside service, such as a bank. It stays the same until this write commits,
+   * and is never given out again after that.
    */
   readonly effectKey: string;
+  /**
+   * Says that the service has done nothing under `effectKey`, in this attempt or an earlier one, as after a decline.
+   * The next attempt gets a new key, even if this one throws. Never call it after a timeout.
+   */
+  readonly renewEffectKey: () => void;
   /** The name of the capability that is running. */
   readonly capability: string;
   /** Unique to this call. It is the `callId` in `onCall`. */
@@ -61,6 +66,8 @@ export interface Current<View = unknown, State = string> {
   view: View;
   /** A value that changes with each write, such as a counter. */
   version?: string | number;
+  /** The tenant that it belongs to, for its timers. The default is that of the caller who writes it. */
+  tenant?: string | null;
 }
 
 /** What the `guard` and `locks` of a transition or query are given. */

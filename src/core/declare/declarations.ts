@@ -129,6 +129,8 @@ export interface TransitionDeclaration<
   confirm?: Confirm<[input: Parsed<Input>, current: Current<View, From>]>;
   /** Whether the record is gone afterwards. `execute` returns its last view, and needs no state or version. */
   removes?: boolean;
+  /** Whether its effect outside depends on who calls it, as a purchase's does. Each caller then has their own `effectKey`. */
+  perCaller?: boolean;
   /** Whether its form starts from the view's fields of the same names. The default is true for `edit` and `update`. */
   prefill?: boolean;
   /** One line for the record's history. It is given the record as it was before. */
@@ -239,6 +241,12 @@ export type ChunkOf<Chunk> = NoInfer<QueryView<unknown, Chunk>>;
 /** What `load` and `execute` return as a view: the schema's input where that is known, or else its output. */
 export type Stored<View, ViewSchema> = unknown extends InputOf<ViewSchema> ? View : InputOf<ViewSchema>;
 
+/** An `idScope` function. It is a method, so that its parameter is compared as those of the other hooks are. */
+export interface IdScope<Principal> {
+  /** Returns the caller's tenant. */
+  of(principal: Principal): string;
+}
+
 /** The parts of a resource that no type is inferred from. */
 export interface ResourceHooks<Ctx, Principal, Held, View, State, Transition = string> {
   /** What one of these records is, for a model. */
@@ -254,10 +262,10 @@ export interface ResourceHooks<Ctx, Principal, Held, View, State, Transition = s
     context: CallContext<Ctx, Principal>,
   ): Awaitable<Current<Held, State> & { id?: string } | null | undefined>;
   /**
-   * The caller's tenant, if ids are unique only within a tenant. It must be the same for everyone who can
-   * load a record.
+   * The caller's tenant, if ids are unique only within a tenant. It must be the same for everyone who can load a
+   * record. `"global"` says that ids are unique across tenants. In a kit with tenants, each resource must say which.
    */
-  idScope?(principal: Principal): string;
+  idScope?: "global" | IdScope<Principal>["of"];
   /** Whether this caller may run a transition. Only `true` allows it. Return `{ reason }` to refuse with a message. */
   policy?(
     transition: { name: Transition; to: OneOrMany<State> },

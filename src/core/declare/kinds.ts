@@ -104,7 +104,7 @@ export const CREATE: Kind = {
 /** Changes one record, under its lock. */
 export const TRANSITION: Kind = {
   name: "transition",
-  fields: [...CREATE.fields, "from", "to", "removes", "bulk", "prefill", "due", "retry"],
+  fields: [...CREATE.fields, "from", "to", "removes", "perCaller", "bulk", "prefill", "due", "retry"],
   writes: true,
   target: "changed",
   returns: "view",

@@ -2,10 +2,10 @@
 import { type LintFinding, missingArgument, type Report } from "../../contract/lint.ts";
 import { summarize } from "../../schema/issues.ts";
 import { type Lifecycle, reachable } from "./lifecycle.ts";
-import type { Operation, RecordType } from "./operation.ts";
+import type { Operation } from "./operation.ts";
 
 /** The findings about one capability. Those of `get` include the findings about its resource. */
-export function lintDeclaration(operation: Operation, resources: RecordType[]): LintFinding[] {
+export function lintDeclaration(operation: Operation): LintFinding[] {
   const findings: LintFinding[] = [];
   const on = (subject: string): Report => (rule, message) => findings.push({ rule, subject, message });
   const { info, kind, type } = operation;
@@ -13,7 +13,6 @@ export function lintDeclaration(operation: Operation, resources: RecordType[]): 
   lintExamples(operation, on(info.name));
   if (type && kind.name === "get") {
     lintLifecycle(type.lifecycle, on(type.name));
-    lintIdScope(type, resources, on(type.name));
     for (const { operation } of type.timed) lintDue(operation, on(operation.info.name));
   }
   return findings;
@@ -66,18 +65,6 @@ function lintLifecycle(lifecycle: Lifecycle, report: Report): void {
       );
     }
   }
-}
-
-/** Two tenants' records with one id would share their effect keys, their history and their timers. */
-function lintIdScope(type: RecordType, all: RecordType[], report: Report): void {
-  if ("idScope" in type.hooks) return;
-  const scoped = all.find(({ hooks }) => hooks.idScope);
-  if (!scoped) return;
-  report(
-    "missing-id-scope",
-    `"${scoped.name}" has an \`idScope\` and this resource has none, so two tenants' records with the same id ` +
-      "count as one record; add `idScope`, or write `idScope: undefined` if its ids are unique across tenants",
-  );
 }
 
 function lintDue({ declared }: Operation, report: Report): void {

@@ -15,6 +15,7 @@ export interface Declared extends CommonDeclaration, WriteDeclaration {
   from?: OneOrMany<string>;
   to?: OneOrMany<string>;
   removes?: boolean;
+  perCaller?: boolean;
   repair?: boolean;
   positional?: readonly string[];
   prefill?: boolean;

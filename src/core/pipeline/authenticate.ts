@@ -29,6 +29,7 @@ export async function authenticate(
   }
   if (isNobody(principal)) throw new ChatKitError("UNAUTHENTICATED", "Sign in first");
   trace.principal = principal;
+  trace.token = auth?.token;
   return {
     runtime,
     trace,

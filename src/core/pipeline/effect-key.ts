@@ -1,44 +1,181 @@
-import type { Call, Loaded } from "../call/call.ts";
-import { idScopeOf } from "../call/identity.ts";
+// `effectKey` stays the same until its write commits, and is never given out again after that.
+//
+// A key is a digest of which write it is, and of some counters in the ledger. Nothing is stored before `execute`, so
+// a crash changes no key. A key ends when one of its counters goes up, which commits together with the write.
+// Other services store these keys, so neither their parts nor the counters' names may ever change.
 import { digest } from "../../base/digest.ts";
+import type { Call, Loaded, Target } from "../call/call.ts";
+import { idScopeOf, keyOwnerOf, tenantOf } from "../call/identity.ts";
 import type { Attempt } from "../scope/attempt.ts";
-import { type KeyEntry, rememberWithKey } from "./idempotency.ts";
+import { isInMemory } from "../storage/in-memory.ts";
+import type { Ledger } from "../storage/ledger.ts";
+import type { KeyEntry } from "./idempotency.ts";
 
-/**
- * The key that is the same on every attempt at the same write. Other services store it, so its parts must
- * never change.
- */
-export function effectKeyOf(call: Call, record: Loaded | undefined, key?: KeyEntry): string {
-  const { operation: { once, local, info, type }, principal, args } = call;
-  const scope = idScopeOf(type, principal);
-  if (record && once) return digest("once", scope, info.resource, record.id, local);
-  if (record && dependsOnVersion(call, record)) {
-    return digest("version", scope, info.resource, record.id, local, String(record.current.version), args);
-  }
-  if (key) return digest("key", key.caller, info.name, key.value, record?.id, args);
-  return digest("unique", call.trace.callId);
+/** The key of one run of `execute`. */
+export interface Effect {
+  /** The name of the counter that ends it. A key that belongs to one call has none. */
+  readonly name?: string;
+  /** Returns the key, which then ends if the write is made. Most writes never call this, and store nothing. */
+  use(): string;
+  /** Ends the key, even if the write fails. */
+  renew(): void;
 }
 
-/**
- * Stores and returns the first attempt's effect key, if a new version of the record would give a retry a
- * different one.
- */
-export async function firstEffectKey(
+/** Says which attempts are the same write. */
+export interface WriteIdentity {
+  /** The write's own counter, and then those that other writes to its record may raise. */
+  readonly counters: string[];
+  /** What the key is made of while every counter is zero. */
+  readonly parts: unknown[];
+  /** For a transition, what tells it from other writes of the same transition on the same record. */
+  readonly variant?: string[];
+}
+
+/** The identity of a write on a record, or of one with an idempotency key. Any other is the same only as itself. */
+export function identityOf(
+  call: Call,
+  record: Target | undefined,
+  key?: KeyEntry,
+): WriteIdentity | undefined {
+  if (record) return transitionIdentity(call, record, variantOf(call, key));
+  if (!key) return undefined;
+  const parts = ["key", key.name, key.fingerprint, key.tenant];
+  return { counters: [digest(...parts)], parts };
+}
+
+/** The same write, for the same record under another id, or for a repeat of it within one transaction. */
+export function identityFor(
+  call: Call,
+  record: Target,
+  { variant = [] }: WriteIdentity,
+  repeat = 0,
+): WriteIdentity {
+  return transitionIdentity(call, record, repeat ? [...variant, String(repeat)] : variant);
+}
+
+function variantOf(call: Call, key: KeyEntry | undefined): string[] {
+  const { operation: { info: { from = [], to = from, removes }, declared, type }, runtime, principal, args } =
+    call;
+  const alwaysLeaves = removes || !to.some((state) => from.includes(state));
+  const variant = alwaysLeaves ? [] : [key?.fingerprint ?? digest(idScopeOf(type, principal), args)];
+  if (!declared.perCaller) return variant;
+  const caller = keyOwnerOf(runtime.hooks, principal);
+  if (caller === null) {
+    throw new TypeError("Cannot use `perCaller`: the principal has no `id`; set `callerId` on createKit");
+  }
+  return [digest(variant, caller, tenantOf(runtime.hooks, principal))];
+}
+
+function transitionIdentity(call: Call, record: Target, variant: string[]): WriteIdentity {
+  const { local } = call.operation;
+  const removals = recordCounter(call, record);
+  return {
+    counters: [`${removals}:${local}:${variant.join(":")}`, `${removals}:${local}`, removals],
+    parts: ["once", idScopeOf(record.type, call.principal), record.type.name, record.id, local, ...variant],
+    variant,
+  };
+}
+
+/** The name of the counter of a record's removals, with which the names of its other counters begin. */
+function recordCounter({ principal }: Call, { type, id }: Target): string {
+  return digest("record", idScopeOf(type, principal), type.name, id);
+}
+
+/** The key of a write that has an identity. `earlier` replaces its first key. */
+export async function effectOf(
   call: Call,
   record: Loaded | undefined,
-  key: KeyEntry | undefined,
-  attempt: Attempt,
-): Promise<string | undefined> {
-  if (!key || !record || !dependsOnVersion(call, record)) return undefined;
-  const name = `key:${
-    digest("effect", key.caller, call.operation.info.name, key.value, record.id, key.fingerprint)
-  }`;
-  return await attempt.once(
-    "effect key",
-    () => rememberWithKey(call, key, name, effectKeyOf(call, record, key)),
-  );
+  identity: WriteIdentity,
+  { counters }: Attempt,
+  earlier?: string,
+): Promise<Effect> {
+  const { ledger } = call.runtime.queue;
+  const [own] = identity.counters;
+  const version = record?.current.version;
+  const read = await counters.read(identity.counters);
+
+  function currentKey(): string {
+    const counts = read();
+    if (earlier && !counts.some(Boolean)) return earlier;
+    if (record && !call.operation.once && isInMemory(ledger)) {
+      return keyInMemory(ledger, identity, counts, version);
+    }
+    return counts.some(Boolean) ? digest(identity.parts, counts) : digest(...identity.parts);
+  }
+
+  let key: string | undefined;
+  return {
+    name: own,
+    use(): string {
+      if (key) return key;
+      key = currentKey();
+      counters.add(own);
+      return key;
+    },
+    renew(): void {
+      // In memory, the next key must differ from this one, even if nobody has asked for this one.
+      currentKey();
+      counters.addAnyway(own);
+    },
+  };
 }
 
-function dependsOnVersion({ operation: { kind, once } }: Call, { current }: Loaded): boolean {
-  return kind.target === "changed" && !once && current.version != null;
+/** The latest key of each write, for each ledger in memory. */
+const latestKeys = new WeakMap<Ledger, Map<string, { counts: string; origin: string; key: string }>>();
+
+/**
+ * A restart sets a memory ledger's counters back to zero, so they can't keep a spent key from coming back. There a key
+ * is made of the record's version, or else is random, and is remembered until its counters move on.
+ */
+function keyInMemory(
+  ledger: Ledger,
+  { counters: [name], parts }: WriteIdentity,
+  counts: number[],
+  version: unknown,
+): string {
+  const keys = latestKeys.get(ledger) ?? new Map();
+  latestKeys.set(ledger, keys);
+  const latest = keys.get(name);
+  if (latest?.counts === String(counts)) return latest.key;
+  // The last counter is that of removals. A record that has a removed one's id may have its versions too.
+  const origin = digest(parts, counts.at(-1), version == null ? crypto.randomUUID() : String(version));
+  const key = latest?.origin === origin ? digest("next", latest.key) : origin;
+  keys.set(name, { counts: String(counts), origin, key });
+  return key;
+}
+
+/** The key of a read, or of a write with no record and no idempotency key. It belongs to that one call. */
+export function effectOfCall({ trace }: Call): Effect {
+  return { use: () => digest("unique", trace.callId), renew(): void {} };
+}
+
+/** The key of an inner call that has no record, or whose record its outer call created. */
+export async function effectAtPlace(
+  outer: Effect,
+  place: unknown[],
+  attempt: Attempt | undefined,
+): Promise<Effect> {
+  // The outer key can't be renewed in its place, since other inner calls may have used theirs.
+  const name = outer.name && digest("inner", outer.name, place);
+  const read = name && attempt ? await attempt.counters.read([name]) : () => [0];
+  return {
+    name,
+    use: () => digest("inner", outer.use(), place, read()),
+    renew: () => name && attempt?.counters.addAnyway(name),
+  };
+}
+
+/**
+ * Ends the keys that a write has made pointless: all of a removed record's, and those of each other transition that
+ * would have taken the record where it now is.
+ */
+export function endOtherKeys(call: Call, from: string, after: Loaded, { counters }: Attempt): void {
+  const { operation } = call;
+  if (operation.info.removes) return counters.add(recordCounter(call, after));
+  if (after.current.state === from) return;
+  for (const { local, info } of after.type.offers) {
+    const isOvertaken = info.from?.includes(from) && info.to?.length === 1 &&
+      info.to[0] === after.current.state;
+    if (isOvertaken && local !== operation.local) counters.add(`${recordCounter(call, after)}:${local}`);
+  }
 }

@@ -5,6 +5,8 @@ import { runHook } from "../call/run-hook.ts";
 import type { Log } from "../declare/contexts.ts";
 import type { Attempt } from "../scope/attempt.ts";
 import { lockLost, stopIfAborted } from "../scope/refusals.ts";
+import { Restart } from "../scope/restart.ts";
+import type { Effect } from "./effect-key.ts";
 import { InnerCalls, type RunInner } from "./inner-calls.ts";
 import { progressFor } from "./progress.ts";
 import type { UnitOfWork } from "./unit-of-work.ts";
@@ -13,8 +15,7 @@ import type { UnitOfWork } from "./unit-of-work.ts";
 export interface Work {
   readonly record: Loaded | undefined;
   readonly unit: UnitOfWork;
-  /** This is a function because a digest is slow, and most calls never read it. */
-  effectKey(): string;
+  readonly effect: Effect;
   readonly runInner: RunInner;
 }
 
@@ -35,6 +36,7 @@ export async function execute(call: Call, work: Work): Promise<unknown> {
     // A read that stops because the caller aborted is not an internal error.
     const isAbort = error === options.signal?.reason || fieldsOf(error).name === "AbortError";
     if (info.read_only && isAbort) stopIfAborted(options.signal);
+    if (work.unit.failure?.error instanceof Restart) throw work.unit.failure.error;
     throw execution.inner ? trace.blame("execute", execution.inner.failureFor(error)) : error;
   }
   await execution.end(true);
@@ -67,6 +69,7 @@ class Context {
       callId: call.trace.callId,
       surface: call.options.surface ?? "direct",
       idempotencyKey: call.key?.value,
+      renewEffectKey: () => execution.renewEffectKey(),
       progress: progressFor(call, execution),
       call: (target: unknown, ...rest: unknown[]) => execution.innerCalls().call(target, ...rest),
     });
@@ -94,7 +97,11 @@ class Execution {
   }
 
   effectKey(): string {
-    return this.#effectKey ??= this.#work.effectKey();
+    return this.#effectKey ??= this.#withEffect("read `effectKey`", (effect) => effect.use());
+  }
+
+  renewEffectKey(): void {
+    this.#withEffect("call `renewEffectKey`", (effect) => effect.renew());
   }
 
   /** This is not the caller's own signal. Servers also abort that one after a success, which would stop background work. */
@@ -111,9 +118,9 @@ class Execution {
   }
 
   innerCalls(): InnerCalls {
-    const { unit, runInner } = this.#work;
+    const { unit, effect, runInner } = this.#work;
     this.inner ??= new InnerCalls(
-      { call: this.#call, unit, effectKey: () => this.effectKey(), signal: () => this.signal() },
+      { call: this.#call, unit, effect, signal: () => this.signal() },
       runInner,
     );
     if (this.hasEnded) this.inner.end(false);
@@ -125,6 +132,18 @@ class Execution {
     this.hasEnded = true;
     this.#stopForwarding?.();
     return this.inner?.end(hasReturned);
+  }
+
+  #withEffect<T>(action: string, use: (effect: Effect) => T): T {
+    // The kit could no longer note that the key has ended, and would give it out again.
+    if (this.hasEnded) throw new TypeError(`Cannot ${action}: \`execute\` has ended`);
+    try {
+      return use(this.#work.effect);
+    } catch (error) {
+      // The attempt has to end, even if `execute` catches this.
+      this.#work.unit.failure ??= { error };
+      throw error;
+    }
   }
 
   #createController(): AbortController {

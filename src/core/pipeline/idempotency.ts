@@ -2,7 +2,7 @@ import { digest } from "../../base/digest.ts";
 import { ChatKitError } from "../../contract/error.ts";
 import type { CallResult, Envelope, ErrorBody } from "../../contract/wire.ts";
 import type { Call, IdempotencyKey } from "../call/call.ts";
-import { callerName, idScopeOf } from "../call/identity.ts";
+import { idScopeOf, keyOwnerOf, tenantOf } from "../call/identity.ts";
 import { errorAfterWrite } from "../call/trace.ts";
 import { withOpenOffers } from "../results/next-actions.ts";
 import type { ScopeKey } from "../scope/attempt.ts";
@@ -17,6 +17,8 @@ const KEY_TTL_MS = 24 * 60 * 60 * 1000;
 export interface StoredAnswer {
   /** A digest of the scope and the arguments. The id is kept separately, since only `load` can compare two ids. */
   fingerprint: string;
+  /** A digest of the caller's tenant. An author's `callerId` may give two tenants' callers one name. */
+  tenant?: string;
   id?: string;
   /** The id as the caller spelt it, for a record that was removed and so can't be loaded. */
   sent_id?: string;
@@ -28,8 +30,8 @@ export interface StoredAnswer {
 
 /** A call's idempotency key, with all that the ledger needs to know of it. */
 export interface KeyEntry extends IdempotencyKey, ScopeKey {
-  /** The caller's name. A card's own key can't be guessed, so it needs none. */
-  caller: string | null;
+  /** A digest of the caller's tenant, in a kit that has tenants. */
+  tenant: string | undefined;
   /** What tells this call from another under the same key. */
   fingerprint: string;
 }
@@ -38,22 +40,24 @@ export interface KeyEntry extends IdempotencyKey, ScopeKey {
 export function keyEntryOf(call: Call): KeyEntry | undefined {
   const { runtime: { hooks }, operation: { info, type }, principal, key, trace } = call;
   if (!key) return undefined;
-  const caller = callerName(hooks, principal) ?? null;
+  // A card's own key can't be guessed, so it needs no owner.
+  const caller = keyOwnerOf(hooks, principal);
   if (caller === null && !key.isAuto) {
     throw new TypeError(
       "Cannot use an idempotency key: the principal has no `id`; set `callerId` on createKit",
     );
   }
   const fingerprint = digest(idScopeOf(type, principal), call.args);
+  const tenant = hooks.tenant && digest(tenantOf(hooks, principal));
   return {
     value: key.value,
     isAuto: key.isAuto,
     name: `key:${digest(caller, info.name, key.value)}`,
-    caller,
+    tenant,
     // The caller's name itself may be a secret token.
-    owner: digest(caller),
+    owner: () => digest(caller),
     fingerprint,
-    answer: JSON.stringify({ fingerprint, ...errorAfterWrite(trace, "unknown") }),
+    answer: JSON.stringify({ fingerprint, tenant, ...errorAfterWrite(trace, "unknown") }),
     ttlMs: hooks.keyTtlMs ?? KEY_TTL_MS,
     // A full ledger has at least shown that the call is not a repeat. A ledger that is down has not, which matters if
     // the author asked for keys.
@@ -63,28 +67,24 @@ export function keyEntryOf(call: Call): KeyEntry | undefined {
   };
 }
 
-/** Keeps a text for as long as a call's key, unless the name has one already. Returns the one that it has now. */
-export async function rememberWithKey(
-  call: Call,
-  key: KeyEntry,
-  name: string,
-  text: string,
-): Promise<string> {
+/** Keeps the fingerprint of a call's arguments under its key, unless that has one. Returns the one that it has now. */
+export async function rememberArguments(call: Call, key: KeyEntry): Promise<string> {
   const { runtime: { queue }, options: { signal }, trace } = call;
   try {
-    return await remember(queue.ledger, { ...key, name, answer: text }, signal);
+    return await remember(queue.ledger, { ...key, answer: key.fingerprint }, signal);
   } catch (error) {
     stopIfAborted(signal);
     trace.report(error, "ledger");
-    if (key.isOptional(error)) return text;
+    if (key.isOptional(error)) return key.fingerprint;
     throw ledgerUnavailable(error);
   }
 }
 
-/** Reads a key's answer. Throws if it is that of a call with other arguments. */
+/** Reads a key's answer. Throws if it is that of a call with other arguments, or from another tenant. */
 export function readAnswer(key: KeyEntry, answer: string): StoredAnswer {
   const stored = JSON.parse(answer) as StoredAnswer;
-  if (stored.fingerprint !== key.fingerprint) throw keyReused();
+  const isOtherTenant = stored.tenant && key.tenant && stored.tenant !== key.tenant;
+  if (stored.fingerprint !== key.fingerprint || isOtherTenant) throw keyReused();
   return stored;
 }
 
@@ -116,13 +116,13 @@ export async function replay(
 /** The text to keep under the key of a write that was made. `id` is that of the record that it changed or made. */
 export function answerOf(
   { operation, target, own }: Call,
-  { fingerprint }: KeyEntry,
+  { fingerprint, tenant }: KeyEntry,
   id: string | undefined,
   result: CallResult | ChatKitError,
 ): string {
   const sent_id = operation.info.removes ? target?.id : undefined;
   const body = ChatKitError.is(result) ? result.toJSON() : { envelope: result };
-  return JSON.stringify({ fingerprint, id, sent_id, confirm_token: own.confirm_token, ...body });
+  return JSON.stringify({ fingerprint, tenant, id, sent_id, confirm_token: own.confirm_token, ...body });
 }
 
 /** The refusal of a key that was used for another call. */

@@ -2,6 +2,7 @@ import { fieldsOf } from "../../base/objects.ts";
 import type { Call } from "../call/call.ts";
 import { ChatKitError } from "../../contract/error.ts";
 import type { CallResult } from "../../contract/wire.ts";
+import type { Effect } from "./effect-key.ts";
 import type { UnitOfWork } from "./unit-of-work.ts";
 
 /** A call that an `execute` makes. */
@@ -15,10 +16,10 @@ export interface InnerRequest {
 export interface Outer {
   readonly call: Call;
   readonly unit: UnitOfWork;
-  effectKey(): string;
+  readonly effect: Effect;
   signal(): AbortSignal;
-  /** How many inner calls with this label it has made, this one included. */
-  count(label: string): number;
+  /** The names of the inner calls that it has made so far. */
+  readonly made: string[];
 }
 
 /** Runs an inner call. Rejects only with a ChatKitError. */
@@ -34,13 +35,8 @@ export class InnerCalls {
   #unfinished = 0;
   #hasEnded = false;
 
-  constructor(outer: Omit<Outer, "count">, run: RunInner) {
-    const counts = new Map<string, number>();
-    function count(label: string): number {
-      counts.set(label, (counts.get(label) ?? 0) + 1);
-      return counts.get(label) ?? 0;
-    }
-    this.#outer = { ...outer, count };
+  constructor(outer: Omit<Outer, "made">, run: RunInner) {
+    this.#outer = { ...outer, made: [] };
     this.#run = run;
   }
 

@@ -11,14 +11,13 @@ import { answer } from "../results/answer.ts";
 import { withOpenActions } from "../results/next-actions.ts";
 import type { Attempt } from "../scope/attempt.ts";
 import { lockLost, stopIfAborted } from "../scope/refusals.ts";
-import type { Scope } from "../scope/scope.ts";
 import { authenticate, trust } from "./authenticate.ts";
 import { check } from "./check.ts";
 import { confirm } from "./confirm.ts";
-import { effectKeyOf, firstEffectKey } from "./effect-key.ts";
+import { effectOfCall } from "./effect-key.ts";
 import { type Charge, chargeFor } from "./entitlement.ts";
 import { execute } from "./execute.ts";
-import { answerOf, type KeyEntry, keyEntryOf, readAnswer, replay } from "./idempotency.ts";
+import { answerOf, readAnswer, replay } from "./idempotency.ts";
 import { parseArguments } from "./input.ts";
 import { load } from "./load.ts";
 import { lookUp } from "./look-up.ts";
@@ -26,10 +25,12 @@ import { locksOf, recordsToLock } from "./record-lock.ts";
 import { runInner } from "./run-inner.ts";
 import { UnitOfWork } from "./unit-of-work.ts";
 import {
+  effectOfWrite,
   insideOf,
-  openScope,
+  openWrite,
   outcomeOf,
   startFollowers,
+  type Write,
   type WriteEnding,
   type WriteOutcome,
 } from "./write-scope.ts";
@@ -83,7 +84,7 @@ async function runRead(call: Call): Promise<CallResult> {
     const returned = await execute(call, {
       record,
       unit,
-      effectKey: () => effectKeyOf(call, record),
+      effect: effectOfCall(call),
       runInner,
     });
     unit.throwIfFailed();
@@ -95,21 +96,22 @@ async function runRead(call: Call): Promise<CallResult> {
 
 /** Runs a write in a scope of its own. */
 export async function runWrite(call: Call): Promise<CallResult> {
-  const key = call.trace.during("ledger", () => keyEntryOf(call));
-  const scope = call.trace.during("ledger", () => openScope(call, key));
+  const write = openWrite(call);
   try {
-    const { result } = await writeIn(scope, call, key);
+    const { result } = await runInScope(call, write);
     if (ChatKitError.is(result)) throw result;
     return result!;
   } finally {
-    await scope.close();
+    await write.scope.close();
   }
 }
 
 /** Makes a write inside its scope, and does all that follows from it. Never rejects. */
-export async function writeIn(scope: Scope, call: Call, key?: KeyEntry): Promise<WriteOutcome> {
+export async function runInScope(call: Call, write: Write): Promise<WriteOutcome> {
   const charge = chargeFor(call);
-  const ending = await scope.run((attempt) => attemptWrite(insideOf(call, attempt), attempt, key, charge));
+  const ending = await write.scope.run((attempt) =>
+    attemptWrite(insideOf(call, attempt), write, attempt, charge)
+  );
   const outcome = await outcomeOf(call, ending);
   const { status, result } = outcome;
   await charge?.settle({
@@ -122,11 +124,12 @@ export async function writeIn(scope: Scope, call: Call, key?: KeyEntry): Promise
 /** One attempt at a write. If the write has a transaction, all of this runs inside it, and may run again. */
 async function attemptWrite(
   call: Call,
+  write: Write,
   attempt: Attempt,
-  key: KeyEntry | undefined,
   charge: Charge | undefined,
 ): Promise<WriteEnding> {
   const { mode, target, trace, options: { signal } } = call;
+  const { key } = write;
   if (key && attempt.answer) {
     return { status: "unchanged", result: await replay(call, readAnswer(key, attempt.answer)) };
   }
@@ -144,15 +147,13 @@ async function attemptWrite(
   stopUnlessSafe();
   const entitlement = charge && await attempt.once("entitlement", () => charge.assert(record?.id));
 
-  // Store what a retry will need if the process dies during `execute`.
-  const firstKey = timed ? timed.effectKey : await firstEffectKey(call, record, key, attempt);
-  const followers = await startFollowers(call, record, attempt);
+  // Work out the effect key, and let the features store what they need if the process dies during `execute`.
+  const unit = new UnitOfWork(call, attempt, await startFollowers(call, record, attempt));
+  const effect = await effectOfWrite(write, unit, record, timed ? timed.effectKey : undefined);
   stopUnlessSafe();
 
   // Execute. From here on an abort only reaches `execute`'s signal, and the call runs to its end.
-  const unit = new UnitOfWork(call, attempt, followers);
-  const effectKey = (): string => firstKey ?? effectKeyOf(call, record, key);
-  const returned = await execute(call, { record, unit, effectKey, runInner });
+  const returned = await execute(call, { record, unit, effect, runInner });
   const id = trace.recordId = record?.id ?? asName(fieldsOf(returned).id);
 
   // Check the result. A transaction can still be rolled back, and without one the write has been made.
@@ -166,7 +167,8 @@ async function attemptWrite(
     result = ChatKitError.from(errorAfterWrite(trace, "applied"));
   }
 
-  // Store the history and the timers. The scope then stores the answer, and commits.
+  // Store the history and the timers. The scope then stores the answer and the end of the effect key, and commits.
+  const { followers } = unit;
   if (attempt.transaction) {
     for (const follower of followers) await trace.during(follower.step, () => follower.beforeCommit?.());
   }

@@ -4,10 +4,11 @@ import { quote } from "../../base/text.ts";
 import { invalidInput } from "../../contract/arguments.ts";
 import { type Issue, received } from "../../schema/issues.ts";
 import type { Call, Loaded, Target } from "../call/call.ts";
-import { asName, idScopeOf } from "../call/identity.ts";
+import { asName, idScopeOf, recordKeyOf } from "../call/identity.ts";
 import { runHook } from "../call/run-hook.ts";
 import { checkId } from "../declare/own-arguments.ts";
 import type { Locks } from "../scope/attempt.ts";
+import { recordName } from "../storage/history-store.ts";
 import { isNobody } from "./authenticate.ts";
 import { isRuledOut } from "./check.ts";
 import { load, notFound } from "./load.ts";
@@ -19,7 +20,19 @@ export type LockedRecords = Map<string, Target>;
 
 /** The name of a record's lock. */
 export function lockName({ type, id }: Target, principal: unknown): string {
-  return `lock:${digest(idScopeOf(type, principal), type.name, id)}`;
+  return `lock:${digest(idScopeOf(type, principal), type.name, commonSpelling(id))}`;
+}
+
+/**
+ * One spelling for all the ids that a database may treat as one: in any case, with spaces around them, as a number in
+ * any form, or as a UUID with or without its dashes. Two records that only look alike merely take turns.
+ */
+function commonSpelling(id: string): string {
+  const text = id.trim().toLowerCase();
+  const digits = text.replace(/^urn:uuid:|[-{}]/g, "");
+  const plain = /^[\da-f]{32}$/.test(digits) ? digits : text;
+  const number = Number(plain.replaceAll("_", ""));
+  return Number.isFinite(number) ? String(number) : plain;
 }
 
 /** The locks of some records, as a scope takes them. */
@@ -58,7 +71,7 @@ async function otherRecords(call: Call, record: Loaded | undefined): Promise<Loc
     const target = targetOf(call, entry);
     const { as = principal } = fieldsOf(entry);
     if (isNobody(as)) throw notFound(target);
-    const asSent = lockName(target, as);
+    const asSent = recordName(recordKeyOf(target, as));
     if (seen.has(asSent)) continue;
     seen.add(asSent);
     const loaded = await load({ ...call, principal: as }, target);

@@ -1,4 +1,3 @@
-import { digest } from "../../base/digest.ts";
 import { quote } from "../../base/text.ts";
 import { ChatKitError } from "../../contract/error.ts";
 import type { CallOptions } from "../../contract/kit.ts";
@@ -11,12 +10,12 @@ import { answer } from "../results/answer.ts";
 import { stopIfAborted } from "../scope/refusals.ts";
 import { isNobody, trust } from "./authenticate.ts";
 import { check } from "./check.ts";
-import { effectKeyOf } from "./effect-key.ts";
+import { type Effect, effectAtPlace, effectOf, identityFor, identityOf } from "./effect-key.ts";
 import { execute } from "./execute.ts";
 import { type InnerRequest, type Outer, withoutDetails } from "./inner-calls.ts";
 import { parseArguments } from "./input.ts";
 import { load } from "./load.ts";
-import { lockName, recordsToLock } from "./record-lock.ts";
+import { recordsToLock } from "./record-lock.ts";
 import type { UnitOfWork } from "./unit-of-work.ts";
 
 /**
@@ -25,7 +24,7 @@ import type { UnitOfWork } from "./unit-of-work.ts";
  */
 export function runInner(outer: Outer, { name, args, principal }: InnerRequest): Promise<CallResult> {
   const { call: { runtime, ctx, options: { surface, traceparent }, trace: parent }, unit } = outer;
-  const trace = new Trace(runtime.hooks, name, parent.callId);
+  const trace = new Trace(runtime.hooks, name, parent);
   const options: CallOptions = { surface, traceparent, signal: outer.signal() };
   const caller: Caller = { ...trust(runtime, trace, principal, { name: "inner" }), ctx, isInside: true };
 
@@ -44,7 +43,7 @@ export function runInner(outer: Outer, { name, args, principal }: InnerRequest):
       if (!operation.kind.writes) stopIfAborted(options.signal);
 
       hasExecuted = true;
-      const work = { record, unit, effectKey: innerEffectKey(outer, call, record), runInner };
+      const work = { record, unit, effect: await innerEffect(outer, call, record), runInner };
       const returned = operation.declared.execute ? await execute(call, work) : record?.current;
       unit.throwIfFailed();
       return await answer(call, record, returned);
@@ -82,15 +81,16 @@ function lookUp(
   );
 }
 
-/** A once-only transition has its usual effect key. Other calls get one that is derived from the outer call's. */
-function innerEffectKey(outer: Outer, call: Call, record: Loaded | undefined): () => string {
-  if (call.operation.once) return () => effectKeyOf(call, record);
+/** A transition has the same key as when it is called from outside, unless its record is new. */
+function innerEffect({ unit, effect, made }: Outer, call: Call, record: Loaded | undefined): Promise<Effect> {
+  const { info, kind } = call.operation;
+  const { attempt } = unit;
   // A record that this attempt has created may get another id in the next.
-  const { attempt } = outer.unit;
-  const id = record && attempt?.transaction && attempt.holds(lockName(record, call.principal))
-    ? record.id
-    : null;
-  const label = JSON.stringify([call.operation.info.name, id]);
-  const nth = outer.count(label);
-  return () => digest("inner", outer.effectKey(), label, nth);
+  if (!attempt || !record || !kind.writes || unit.isNew(call, record)) {
+    made.push(info.name);
+    return effectAtPlace(effect, [info.name, made.filter((name) => name === info.name).length], attempt);
+  }
+  const identity = identityOf(call, record)!;
+  const repeat = unit.countRepeats(identity.counters[0]);
+  return effectOf(call, record, repeat ? identityFor(call, record, identity, repeat) : identity, attempt);
 }

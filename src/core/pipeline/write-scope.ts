@@ -3,10 +3,19 @@ import { ChatKitError } from "../../contract/error.ts";
 import type { CallResult } from "../../contract/wire.ts";
 import type { Call, Follower, Loaded } from "../call/call.ts";
 import { errorAfterWrite, refusalFor } from "../call/trace.ts";
-import type { Attempt, Failure } from "../scope/attempt.ts";
+import type { Attempt, Failure, Locks } from "../scope/attempt.ts";
 import { Scope } from "../scope/scope.ts";
-import type { KeyEntry } from "./idempotency.ts";
+import {
+  type Effect,
+  effectOf,
+  effectOfCall,
+  identityFor,
+  identityOf,
+  type WriteIdentity,
+} from "./effect-key.ts";
+import { type KeyEntry, keyEntryOf } from "./idempotency.ts";
 import { lockName, locksOf } from "./record-lock.ts";
+import type { UnitOfWork } from "./unit-of-work.ts";
 
 const LOCK_TIMEOUT_MS = 10_000;
 
@@ -17,7 +26,7 @@ export type WriteEnding =
     status: "applied";
     result: CallResult | ChatKitError;
     answer: string | undefined;
-    followers: Follower[];
+    followers: readonly Follower[];
   }
   /** The call is a repeat, or a timer whose transition is not due, which has no result. */
   | { status: "unchanged"; result: CallResult | undefined };
@@ -33,17 +42,40 @@ export interface WriteOutcome {
   isIncomplete?: boolean;
 }
 
-/** Opens the scope of a write. Unless `locksOwnRecord` is false, it begins with the lock of the record as it is named. */
-export function openScope(call: Call, key: KeyEntry | undefined, locksOwnRecord = true): Scope {
-  const { runtime: { hooks, queue }, operation: { info, declared }, options, ctx, principal, target, trace } =
-    call;
+/** What is known of a write before its first attempt. */
+export interface Write {
+  readonly scope: Scope;
+  readonly key: KeyEntry | undefined;
+  /** Its identity, if `load` spells the id as the caller has. */
+  readonly identity: WriteIdentity | undefined;
+}
+
+/** Opens the scope of a write, which begins with the lock of the record as the caller has named it. */
+export function openWrite(call: Call): Write {
+  return call.trace.during("ledger", () => {
+    const { operation: { declared }, principal, target } = call;
+    const key = keyEntryOf(call);
+    const identity = identityOf(call, target, key);
+    // A write with `locks` takes them all at once, when it knows them.
+    const locks = locksOf(new Map(target && !declared.locks ? [[lockName(target, principal), target]] : []));
+    return { scope: openScope(call, key, locks, identity?.counters), key, identity };
+  });
+}
+
+/** Opens a scope for a call, with the call's transaction if it has one. */
+export function openScope(
+  call: Call,
+  key: KeyEntry | undefined,
+  locks: Locks = new Map(),
+  counters: string[] = [],
+): Scope {
+  const { runtime: { hooks, queue }, operation: { info, declared }, options, ctx, principal, trace } = call;
   const { transaction, lockTimeoutMs = LOCK_TIMEOUT_MS } = hooks;
-  // A write with `locks` takes them all at once, when it knows them.
-  const isGuessed = target && locksOwnRecord && !declared.locks;
   return new Scope({
     queue,
     key,
-    locks: locksOf(new Map(isGuessed ? [[lockName(target, principal), target]] : [])),
+    locks,
+    counters,
     transaction: transaction && declared.transaction !== false
       ? (run) => transaction(run, { ctx, principal, capability: info.name })
       : undefined,
@@ -57,6 +89,22 @@ export function openScope(call: Call, key: KeyEntry | undefined, locksOwnRecord 
 /** A call as it is inside an attempt's transaction. */
 export function insideOf(call: Call, { transaction }: Attempt): Call {
   return transaction ? { ...call, ctx: transaction.ctx, isInside: true } : call;
+}
+
+/** The effect key of an outermost write. `earlier` is the key that a timer was using under version 0.2. */
+export async function effectOfWrite(
+  { identity: guessed }: Write,
+  unit: UnitOfWork,
+  record: Loaded | undefined,
+  earlier: string | undefined,
+): Promise<Effect> {
+  const { call, attempt } = unit;
+  if (!guessed) return effectOfCall(call);
+  const identity = record && record.id !== call.target?.id ? identityFor(call, record, guessed) : guessed;
+  unit.countRepeats(identity.counters[0]);
+  // If the counters can't be read in this attempt, it must end now, and not in the middle of `execute`.
+  (await attempt!.counters.read(identity.counters))();
+  return await effectOf(call, record, identity, attempt!, earlier);
 }
 
 /** Starts the part that each of the kit's features has in an attempt. */

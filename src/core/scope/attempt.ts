@@ -2,6 +2,7 @@
 import type { Awaitable } from "../../base/awaitable.ts";
 import type { KeyAnswer } from "../storage/ledger.ts";
 import type { InsideTransaction } from "../storage/transaction.ts";
+import type { Counters } from "./counters.ts";
 import type { LockQueue } from "./lock-queue.ts";
 
 /** Locks by their names, each with the words for its record in a message. */
@@ -9,8 +10,8 @@ export type Locks = ReadonlyMap<string, string>;
 
 /** A write's idempotency key. Its `answer` is the one to keep if the write's outcome is unknown. */
 export interface ScopeKey extends KeyAnswer {
-  /** A digest of the caller's name. */
-  owner: string;
+  /** Returns a digest of the caller's name. */
+  owner(): string;
   /** Whether the write may go on without its key, after the ledger has failed with this error. */
   isOptional(error: unknown): boolean;
 }
@@ -21,6 +22,8 @@ export interface ScopeOptions {
   readonly key: ScopeKey | undefined;
   /** The locks that the write will probably need. The first attempt has them if they are free. */
   readonly locks: Locks;
+  /** The counters that it will probably read. A transaction reads them together with its locks. */
+  readonly counters: string[];
   /** The author's `transaction`, if the write has one. */
   readonly transaction:
     | ((run: (inside: InsideTransaction) => Promise<void>) => Awaitable<unknown>)
@@ -42,14 +45,14 @@ export interface Attempt {
   readonly transaction: InsideTransaction | undefined;
   /** The answer that the key has already, if it has one. Then the attempt holds nothing. */
   readonly answer: string | undefined;
+  /** The counters from which its effect keys are made. */
+  readonly counters: Counters;
   /** Whether it holds this lock. */
   holds(lock: string): boolean;
   /** Returns if it holds these locks. Otherwise it ends, and the next attempt has them. */
   requireLocks(locks: Locks): void;
   /** Runs work once for the whole call and outside any transaction, and returns its result to each attempt. */
   once<T>(name: string, work: () => Awaitable<T>): Awaitable<T>;
-  /** In a transaction, commits what the attempt has stored so far, and ends the attempt. */
-  checkpoint(): void;
   /** Whether another call may have one of its locks, or its key. */
   isLost(): boolean;
   /** Sets the function that is called when it may have lost one. */
@@ -66,17 +69,4 @@ export interface Failure<Attempted> {
   /** Where the error came from, if not from the attempt itself. */
   step: "transaction" | "commit";
   attempted?: Extract<Attempted, { status: "applied" }>;
-}
-
-/** Ends an attempt early. The scope runs `prepare` outside the transaction, and then begins another attempt. */
-export class Restart extends Error {
-  readonly prepare: () => unknown;
-  /** Whether the transaction is committed, and not rolled back. */
-  readonly commits: boolean;
-
-  constructor(prepare: () => unknown, commits = false) {
-    super("The kit has no more use for this transaction; roll it back, and throw this error on");
-    this.prepare = prepare;
-    this.commits = commits;
-  }
 }

@@ -1,11 +1,12 @@
 import { sleep, stopwatch } from "../../base/timers.ts";
 import type { Acquisition, JoinedLedger, KeyAnswer } from "../storage/ledger.ts";
-import { type Locks, Restart, type ScopeOptions } from "./attempt.ts";
+import type { Locks, ScopeOptions } from "./attempt.ts";
 import { Claim } from "./claim.ts";
 import { Lease } from "./lease.ts";
 import { MAX_POLL_MS } from "./lock-fairness.ts";
 import type { Turn } from "./lock-queue.ts";
 import { busy, ledgerUnavailable, stopIfAborted } from "./refusals.ts";
+import { Restart } from "./restart.ts";
 
 /** How many times a call takes a new set of locks because the last one was out of date. */
 const MAX_ROUNDS = 20;
@@ -31,6 +32,10 @@ export class Holds {
   answer: string | undefined;
   /** Whether the entries are held by leases, because there is no transaction or the ledger can't join it. */
   usesLeases: boolean;
+  /** The stored values of the counters that have been read under these locks. */
+  counters: Map<string, number> = new Map();
+  /** Work that is still going on, before which no lease may be given up. */
+  unfinished: Promise<void> | undefined;
   /** Is called when a lease may have been lost. */
   onLost: (() => void) | undefined;
   readonly #options: ScopeOptions;
@@ -66,13 +71,24 @@ export class Holds {
 
   /** Takes the entries for a transaction, and ends the attempt unless it gets them all. */
   async takeWithin(ledger: JoinedLedger, onCutOff: (error: unknown) => void): Promise<void> {
-    const key = this.#key && this.#options.key;
+    const [key, { counters }] = [this.#key && this.#options.key, this.#options];
     const entries = [...this.#key ? [this.#key] : [], ...this.#held()];
+    this.counters = new Map();
     if (!entries.length) return;
-    const found = await ledger.acquire({ key, locks: this.#held().map(({ name }) => name) }, onCutOff);
-    if (found.status === "acquired") return;
-    const missed = entries.find(({ name }) => name === found.name) ?? entries[0];
+    const found = await ledger.acquire(
+      { key, locks: this.#held().map(({ name }) => name), counters },
+      onCutOff,
+    );
+    if (found.status === "acquired") {
+      return counters.forEach((name, index) => this.counters.set(name, found.counters[index]));
+    }
+    const missed = entries.find(({ name }) => "name" in found && name === found.name) ?? entries[0];
     throw new Restart(() => this.#missed(missed, found));
+  }
+
+  /** Whether the attempt has every lock that the call wants. */
+  get hasAll(): boolean {
+    return this.answer === undefined && this.#progress !== "found busy";
   }
 
   /** Whether the attempt has this lock. */
@@ -116,6 +132,7 @@ export class Holds {
   async releaseLocks(): Promise<void> {
     const locks = this.#locks ?? [];
     this.#locks = undefined;
+    this.counters = new Map();
     await Promise.all(locks.map((lock) => this.#release(lock)));
   }
 
@@ -161,7 +178,7 @@ export class Holds {
   async #askForLease(entry: Entry): Promise<Acquisition | undefined> {
     const { queue, signal, report } = this.#options;
     const key = entry === this.#key ? this.#options.key : undefined;
-    entry.claim ??= new Claim(queue.ledger, entry.name, key?.owner);
+    entry.claim ??= new Claim(queue.ledger, entry.name, key?.owner());
     entry.turn.asking = stopwatch();
     try {
       const { found, age } = await entry.claim.ask(signal);
@@ -217,7 +234,7 @@ export class Holds {
   async #release({ name, turn, claim, lease, asked }: Entry, answer?: KeyAnswer): Promise<void> {
     const { queue, waitUntil } = this.#options;
     if (!lease) claim?.abandon();
-    const { retrying } = await lease?.end(answer) ?? {};
+    const { retrying } = await lease?.end(answer, this.unfinished) ?? {};
     if (retrying) waitUntil?.(retrying);
     if (retrying && answer) {
       queue.unstored.set(name, answer.answer);

@@ -1,8 +1,8 @@
-import { andThen, type Awaitable, isPromise } from "../../base/awaitable.ts";
+import { andThen, type Awaitable } from "../../base/awaitable.ts";
 import { type Stopwatch, stopwatch, type Timer, timerDelay, unref } from "../../base/timers.ts";
 import type { Claim } from "./claim.ts";
 import type { KeyAnswer } from "../storage/ledger.ts";
-import { retry } from "./retry.ts";
+import { type Ending, MAX_RETRY_MS, type OnFailure, retry, waitBriefly } from "./retry.ts";
 
 /** The callbacks for when something goes wrong with a lease. */
 export interface LeaseListener {
@@ -11,17 +11,6 @@ export interface LeaseListener {
   /** The ledger failed in a way that need not fail the call. */
   onError(error: unknown): void;
 }
-
-/** How ending a lease went. Where the ledger is slow or down, `retrying` is the work that goes on. */
-export interface Ending {
-  retrying?: Promise<void>;
-}
-
-/** How long a caller's reply waits for the ledger to take an answer or a release. */
-const REPLY_WAIT_MS = 1000;
-
-/** How long a release is tried, on a ledger whose holds never expire. */
-const MAX_RELEASE_MS = 24 * 60 * 60 * 1000;
 
 /** An entry of the ledger that this process holds, and renews until it has given it up. */
 export class Lease {
@@ -50,45 +39,33 @@ export class Lease {
   }
 
   /**
-   * Gives the entry up, and leaves `answer` in it if there is one. It resolves when the ledger has done that,
-   * has failed twice, or has taken too long. In the last two cases it keeps trying. It never rejects.
+   * Gives the entry up, and leaves `answer` in it if there is one. With `after`, it keeps the entry until that has
+   * settled, and does not wait for that. It never rejects.
    */
-  end(answer?: KeyAnswer): Awaitable<Ending> {
+  end(answer?: KeyAnswer, after?: Promise<void>): Awaitable<Ending> {
     this.isHeld(); // reports a lease that ran out while the event loop was blocked
     this.#ending = true;
     unref(this.#timer);
-    let stopWaiting = (): void => {};
-    const onFailure = (error: unknown, failures: number): void => {
-      // One broken connection is not worth a report.
-      if (failures !== 2) return;
-      this.#listener.onError(error);
-      stopWaiting();
-    };
-    const work = answer === undefined ? this.#release(onFailure) : this.#store(answer, onFailure);
-    if (!isPromise(work)) return this.#close();
-
-    return new Promise((resolve) => {
-      const retrying = work.catch(this.#listener.onError).then(() => stop(this.#close()));
-      const timer = setTimeout(stopWaiting = () => stop({ retrying }), REPLY_WAIT_MS);
-      function stop(ending: Ending): void {
-        clearTimeout(timer);
-        resolve(ending);
-      }
-    });
+    if (after) return { retrying: after.then(async () => (await this.end(answer)).retrying) };
+    return waitBriefly(
+      (onFailure) => answer === undefined ? this.#release(onFailure) : this.#store(answer, onFailure),
+      this.#listener.onError,
+      () => this.#close(),
+    );
   }
 
-  #release(onFailure: (error: unknown, failures: number) => void): Awaitable<void> {
+  #release(onFailure: OnFailure): Awaitable<void> {
     const { ledger, name, holder } = this.#claim;
     this.#stopRenewing();
     // After a lease, the entry has expired by itself.
-    const timeoutMs = Math.min(ledger.leaseMs, MAX_RELEASE_MS);
+    const timeoutMs = Math.min(ledger.leaseMs, MAX_RETRY_MS);
     return retry(ledger, () => ledger.release(name, holder), { timeoutMs, inBackground: true, onFailure });
   }
 
   /** Without its answer a retry would execute again, so this keeps trying for as long as the key would live. */
   #store(
     { answer, ttlMs }: KeyAnswer,
-    onFailure: (error: unknown, failures: number) => void,
+    onFailure: OnFailure,
   ): Awaitable<void> {
     const { ledger, name, holder, owner } = this.#claim;
     const complete = (): Awaitable<boolean> => ledger.complete(name, holder, answer, ttlMs);
@@ -111,10 +88,9 @@ export class Lease {
     );
   }
 
-  #close(): Ending {
+  #close(): void {
     this.#stopRenewing();
     this.#claim.close();
-    return {};
   }
 
   /** A renewal comes early, so that most of a lease is left for an outage that begins just before it. */

@@ -11,8 +11,22 @@ export interface RetryOptions {
   /** Whether no caller waits for it, so that a long outage need not keep the process alive. */
   inBackground?: boolean;
   /** Is called for each attempt that fails. Without it, the first failure is final and only silence is retried. */
-  onFailure?(error: unknown, failures: number): void;
+  onFailure?: OnFailure;
 }
+
+/** Is told of an attempt that failed, and of how many have. */
+export type OnFailure = (error: unknown, failures: number) => void;
+
+/** How some work at the end of a write went. Where the ledger is slow or down, `retrying` is the work that goes on. */
+export interface Ending {
+  retrying?: Promise<void>;
+}
+
+/** How long work goes on in the background, where nothing else limits that. */
+export const MAX_RETRY_MS: number = 24 * 60 * 60 * 1000;
+
+/** How long a caller's reply waits for the ledger, once the write has ended. */
+const REPLY_WAIT_MS = 1000;
 
 /** The time that retries are measured against: one lease, and ten seconds at most. */
 export function retryWindow({ leaseMs }: Ledger): number {
@@ -68,6 +82,37 @@ export function retry<T>(ledger: Ledger, attempt: () => Awaitable<T>, options: R
 
     signal?.addEventListener("abort", giveUp);
     watch(first);
+  });
+}
+
+/**
+ * Runs work that must not fail its write, and then `onEnd`. It resolves when the work is done, has failed twice, or has
+ * taken too long. In the last two cases the work goes on. It never rejects.
+ */
+export function waitBriefly(
+  begin: (onFailure: OnFailure) => Awaitable<void>,
+  report: (error: unknown) => void,
+  onEnd?: () => void,
+): Awaitable<Ending> {
+  let stopWaiting = (): void => {};
+  const work = begin((error, failures) => {
+    // One broken connection is not worth a report.
+    if (failures !== 2) return;
+    report(error);
+    stopWaiting();
+  });
+  if (!isPromise(work)) {
+    onEnd?.();
+    return {};
+  }
+
+  return new Promise((resolve) => {
+    const retrying = work.catch(report).then(onEnd).then(() => stop({}));
+    const timer = setTimeout(stopWaiting = () => stop({ retrying }), REPLY_WAIT_MS);
+    function stop(ending: Ending): void {
+      clearTimeout(timer);
+      resolve(ending);
+    }
   });
 }
 

@@ -1,9 +1,13 @@
 import type { Awaitable } from "../../base/awaitable.ts";
+import type { JoinedLedger } from "../storage/ledger.ts";
 import type { InsideTransaction } from "../storage/transaction.ts";
-import { type Attempt, type Ending, type Failure, Restart, type ScopeOptions } from "./attempt.ts";
+import type { Attempt, Ending, Failure, ScopeOptions } from "./attempt.ts";
+import { Counters } from "./counters.ts";
 import { Holds } from "./holds.ts";
-import { stopIfAborted } from "./refusals.ts";
+import { ledgerUnavailable, stopIfAborted } from "./refusals.ts";
 import { remember } from "./remember.ts";
+import { Restart } from "./restart.ts";
+import { MAX_RETRY_MS, retry, waitBriefly } from "./retry.ts";
 import { inTransaction, isEndedEarly } from "./transaction.ts";
 
 /**
@@ -16,6 +20,8 @@ export class Scope {
   readonly #holds: Holds;
   /** The results of the work that runs once for all attempts, by its name. */
   readonly #done = new Map<string, unknown>();
+  /** The counters of the latest attempt. */
+  #counters: Counters | undefined;
 
   constructor(options: ScopeOptions) {
     this.#options = options;
@@ -25,6 +31,7 @@ export class Scope {
   /** Runs attempts until one ends, and then stores its answer or frees the key. Never rejects. */
   async run<T extends Ending>(work: (attempt: Attempt) => Promise<T>): Promise<T | Failure<T>> {
     const outcome = await this.#attemptUntilEnd(work);
+    if (this.#holds.usesLeases) await this.#storeCounters(outcome.status === "applied");
     await this.#releaseKey(outcome);
     return outcome;
   }
@@ -41,12 +48,9 @@ export class Scope {
         if (restart) await restart.prepare();
         stopIfAborted(options.signal);
         await holds.take();
-        if (!options.transaction) return await work(this.#attempt(undefined, () => false));
-        return await inTransaction(
-          options,
-          holds,
-          (inside, isCutOff) => work(this.#attempt(inside, isCutOff)),
-        );
+        if (!options.transaction) return await work(this.#attempt());
+        if (this.#readsOutside && holds.hasAll) await this.#newCounters().load(options.counters);
+        return await inTransaction(options, holds, (inside, run) => this.#attempt(inside, run), work);
       } catch (error) {
         if (!(error instanceof Restart)) return { status: "refused", error, step: "transaction" };
         restart = error;
@@ -54,20 +58,59 @@ export class Scope {
     }
   }
 
-  #attempt(transaction: InsideTransaction | undefined, isCutOff: () => boolean): Attempt {
+  #attempt(transaction?: InsideTransaction, run?: { ledger?: JoinedLedger; cutOffBy?: unknown }): Attempt {
     const holds = this.#holds;
     return {
       transaction,
       answer: holds.answer,
+      counters: this.#counters = this.#newCounters(run?.ledger),
       holds: (lock) => holds.has(lock),
       requireLocks: (locks) => holds.require(locks),
       once: (name, work) => this.#once(name, work, !!transaction),
-      checkpoint(): void {
-        if (transaction) throw new Restart(() => {}, true);
-      },
-      isLost: () => isCutOff() || holds.isLost(),
+      isLost: () => !!run?.cutOffBy || holds.isLost(),
       onLost: (listener) => holds.onLost = listener,
     };
+  }
+
+  /** A SQL ledger that has not joined the transaction may need that transaction's connection, or the last free one. */
+  get #readsOutside(): boolean {
+    return this.#holds.usesLeases && !!this.#options.transaction && !!this.#options.queue.ledger.within;
+  }
+
+  #newCounters(joined?: JoinedLedger): Counters {
+    const read = (names: string[]): Awaitable<number[]> =>
+      joined ? joined.readCounters(names) : this.#readCounters(names);
+    return new Counters(this.#holds.counters, read, !this.#readsOutside);
+  }
+
+  async #readCounters(names: string[]): Promise<number[]> {
+    const { queue: { ledger }, key, locks, signal, report } = this.#options;
+    try {
+      return await retry(ledger, () => ledger.readCounters(names), { timeoutMs: ledger.leaseMs, signal });
+    } catch (error) {
+      stopIfAborted(signal);
+      report(error);
+      // The one counter of a write with no record belongs to its key, and is no more needed than that.
+      if (!locks.size && names.length === 1 && key?.isOptional(error)) return [0];
+      throw ledgerUnavailable(error);
+    }
+  }
+
+  /** The next write must not get a key that this one has ended, so the leases last until the counters are stored. */
+  async #storeCounters(isApplied: boolean): Promise<void> {
+    const [counters, { queue: { ledger }, waitUntil, report }] = [this.#counters, this.#options];
+    this.#counters = undefined;
+    if (!counters?.hasChanges(isApplied)) return;
+    const { retrying } = await waitBriefly(async (onFailure) => {
+      const options = { timeoutMs: MAX_RETRY_MS, inBackground: true, onFailure };
+      const changes = await counters.changes(
+        isApplied,
+        (names) => retry(ledger, () => ledger.readCounters(names), options),
+      );
+      await retry(ledger, () => ledger.raiseCounters(changes), options);
+    }, report);
+    this.#holds.unfinished = retrying;
+    if (retrying) waitUntil?.(retrying);
   }
 
   #once<T>(name: string, work: () => Awaitable<T>, isInTransaction: boolean): Awaitable<T> {

@@ -2,9 +2,11 @@ import { sleep } from "../../base/timers.ts";
 import { ChatKitError } from "../../contract/error.ts";
 import type { JoinedLedger } from "../storage/ledger.ts";
 import { EndedEarlyError, type InsideTransaction, sqlStateOf } from "../storage/transaction.ts";
-import { type Ending, type Failure, Restart, type ScopeOptions } from "./attempt.ts";
+import type { Attempt, Ending, Failure, ScopeOptions } from "./attempt.ts";
+import type { Counters } from "./counters.ts";
 import type { Holds } from "./holds.ts";
 import { busy, ledgerUnavailable, lockLost, stopIfAborted } from "./refusals.ts";
+import { Restart } from "./restart.ts";
 
 /** PostgreSQL's code for a session that it ended for staying idle in a transaction. */
 const IDLE_TIMEOUT = "25P03";
@@ -15,6 +17,7 @@ const COMMIT_REFUSED = /^(23|P0|40(?!003))/;
 /** One call of `run` by the author's `transaction`. */
 interface Run<T> {
   ledger?: JoinedLedger;
+  counters?: Counters;
   /** Whether the transaction has the call's key and locks, or needs none. */
   hasEntries?: boolean;
   /** The error that ended the transaction's connection. */
@@ -24,19 +27,22 @@ interface Run<T> {
   /** Whether only the commit is left. */
   isReady?: boolean;
   failure?: { error: unknown };
+  /** Whether the kit itself has tried to commit some counters, after the attempt had failed. */
+  hasKeptCounters?: boolean;
 }
 
 /** Runs one attempt inside the author's transaction, and commits it if it is `applied`. Throws only a `Restart`. */
 export async function inTransaction<T extends Ending>(
   options: ScopeOptions,
   holds: Holds,
-  work: (inside: InsideTransaction, isCutOff: () => boolean) => Promise<T>,
+  attemptOf: (inside: InsideTransaction, run: Run<T>) => Attempt,
+  work: (attempt: Attempt) => Promise<T>,
 ): Promise<T | Failure<T>> {
   const { queue, key, transaction, signal, report } = options;
   let last: Run<T> | undefined;
   let isOver = false;
 
-  async function attempt(current: Run<T>, inside: InsideTransaction): Promise<T> {
+  async function begin(current: Run<T>, inside: InsideTransaction): Promise<T> {
     if (!holds.usesLeases) {
       current.ledger = inside.connection ? queue.ledger.within?.(inside.connection) : undefined;
       if (!current.ledger) throw new Restart(() => holds.usesLeases = true);
@@ -47,7 +53,9 @@ export async function inTransaction<T extends Ending>(
       });
     }
     current.hasEntries = true;
-    return await work(inside, () => !!current.cutOffBy);
+    const attempt = attemptOf(inside, current);
+    current.counters = attempt.counters;
+    return await work(attempt);
   }
 
   async function run(inside: InsideTransaction): Promise<void> {
@@ -55,22 +63,19 @@ export async function inTransaction<T extends Ending>(
     last?.ledger?.close?.();
     const current: Run<T> = last = {};
     try {
-      const ending = current.ending = await attempt(current, inside).catch((error) => {
+      const ending = current.ending = await begin(current, inside).catch((error) => {
         if (error instanceof Restart) return error;
         throw error;
       });
       if (!commits(ending)) throw ending instanceof Restart ? ending : new Restart(() => {});
       if (current.cutOffBy || holds.isLost()) throw lockLost();
-      const answer = "answer" in ending ? ending.answer : undefined;
-      await current.ledger?.finish(key && answer !== undefined ? { ...key, answer } : undefined);
+      const [{ answer }, { ledger, counters }] = [ending, current];
+      const changes = ledger && counters?.hasChanges(true) ? await counters.changes(true) : [];
+      await ledger?.finish(key && answer !== undefined ? { ...key, answer } : undefined, changes);
       current.isReady = true;
     } catch (error) {
       current.failure = { error };
-      try {
-        await current.ledger?.finish(undefined);
-      } catch {
-        // The first error says more, and the transaction is rolled back anyway.
-      }
+      await finishFailed(current, report);
       throw error;
     }
   }
@@ -81,7 +86,9 @@ export async function inTransaction<T extends Ending>(
     if (last?.failure) throw last.failure.error;
     if (!last?.isReady) throw new TypeError("`transaction` must call `run`, and wait for it");
     ending = last.ending!;
-  } catch (error) {
+  } catch (thrown) {
+    // If the kit's own commit has failed, it is not `execute` that has ended the transaction.
+    const error = last?.hasKeptCounters && isEndedEarly(thrown) ? last.failure?.error : thrown;
     // A transaction that was meant to be rolled back keeps nothing, however it ends.
     if (!last?.ending || commits(last.ending) || isEndedEarly(error)) {
       return failureOf(error, last, options, holds);
@@ -93,6 +100,24 @@ export async function inTransaction<T extends Ending>(
   }
   if (ending instanceof Restart) throw ending;
   return ending;
+}
+
+/** Stores the counters that must go up although the attempt has failed, before its locks are free. Never rejects. */
+async function finishFailed(run: Run<unknown>, report: (error: unknown) => void): Promise<void> {
+  const { ledger, counters } = run;
+  try {
+    await ledger?.finish(undefined, []);
+  } catch {
+    // The transaction has ended already, and the attempt's own error says more.
+    return;
+  }
+  if (!ledger || !counters?.hasChanges(false)) return;
+  try {
+    run.hasKeptCounters = true;
+    await ledger.commitOnly(await counters.changes(false));
+  } catch (error) {
+    report(error);
+  }
 }
 
 /** Waits for a transaction, but gives up if it has not begun when the caller aborts, or after `ms`. */
@@ -113,8 +138,8 @@ async function unlessStuck(
   throw busy("The database is busy with another call");
 }
 
-function commits(ending: Ending | Restart): boolean {
-  return ending instanceof Restart ? ending.commits : ending.status === "applied";
+function commits(ending: Ending | Restart): ending is Extract<Ending, { status: "applied" }> {
+  return !(ending instanceof Restart) && ending.status === "applied";
 }
 
 /** Whether an error says that `execute` ended the transaction by itself. */
@@ -134,7 +159,7 @@ function failureOf<T extends Ending>(
 
   const state = sqlStateOf(error) ?? "";
   const hasTimedOut = state === IDLE_TIMEOUT || sqlStateOf(cutOffBy) === IDLE_TIMEOUT;
-  if (isReady && !(ending instanceof Restart) && !hasTimedOut && !COMMIT_REFUSED.test(state)) {
+  if (isReady && !hasTimedOut && !COMMIT_REFUSED.test(state)) {
     return { status: "unknown", error, step, attempted: ending as Failure<T>["attempted"] };
   }
 

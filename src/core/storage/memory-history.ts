@@ -7,6 +7,7 @@ import {
   type RecordKey,
   recordName,
 } from "./history-store.ts";
+import { IN_MEMORY } from "./in-memory.ts";
 
 /** The options of `memoryHistory`. */
 export interface MemoryHistoryOptions extends HistoryOptions {
@@ -64,7 +65,7 @@ export function memoryHistory(options: MemoryHistoryOptions = {}): HistoryStore 
     else byRecord.delete(name);
   }
 
-  return {
+  const history: HistoryStore = {
     erase: (record) => eraseBefore(recordName(record), Infinity),
     reserve: () => String(++newest),
     append(written): void {
@@ -104,4 +105,5 @@ export function memoryHistory(options: MemoryHistoryOptions = {}): HistoryStore 
       return { records, position: String(newest) };
     },
   };
+  return Object.assign(history, { [IN_MEMORY]: true });
 }

@@ -1,3 +1,4 @@
+import { IN_MEMORY } from "./in-memory.ts";
 import type { Acquisition, Ledger } from "./ledger.ts";
 import { MemoryTable } from "./memory-table.ts";
 
@@ -23,21 +24,20 @@ export interface MemoryLedgerOptions {
 export function memoryLedger({ maxKeys = 100_000, maxCharacters = 128e6 }: MemoryLedgerOptions = {}): Ledger {
   const holds = new Map<string, { holder: string; owner?: string }>();
   const answers = new MemoryTable({ keys: maxKeys, characters: maxCharacters });
-  // Effect keys have room of their own, so that a write never counts as two keys.
-  const remembered = new MemoryTable({ keys: maxKeys, characters: Infinity });
+  const counters = new Map<string, number>();
 
   function endHold(name: string, holder: string): { owner?: string } | undefined {
     const hold = holds.get(name);
     return hold?.holder === holder && holds.delete(name) ? hold : undefined;
   }
 
-  return {
+  const ledger: Ledger = {
     // Holders are in the same process as this ledger, so they never need to expire.
     leaseMs: Infinity,
     acquire(name, holder, owner): Acquisition {
       if (holds.has(name)) return { status: "held" };
       if (name.startsWith("key:")) {
-        const answer = answers.get(name) ?? remembered.get(name);
+        const answer = answers.get(name);
         if (answer !== undefined) return { status: "answered", answer };
         answers.reserve(owner);
       }
@@ -54,14 +54,10 @@ export function memoryLedger({ maxKeys = 100_000, maxCharacters = 128e6 }: Memor
       if (hold) answers.set(name, answer, ttlMs, hold.owner);
       return !!hold;
     },
-    remember(name, value, ttlMs, owner): string {
-      const earlier = remembered.get(name) ?? answers.get(name);
-      if (earlier !== undefined) return earlier;
-      remembered.reserve(owner);
-      remembered.set(name, value, ttlMs, owner);
-      const hold = holds.get(name);
-      if (hold && holds.delete(name)) answers.cancel(hold.owner);
-      return value;
+    readCounters: (names) => names.map((name) => counters.get(name) ?? 0),
+    raiseCounters(raised): void {
+      for (const { name, value } of raised) counters.set(name, Math.max(value, counters.get(name) ?? 0));
     },
   };
+  return Object.assign(ledger, { [IN_MEMORY]: true });
 }

@@ -1,4 +1,4 @@
-import type { Acquisition, JoinedLedger } from "../../core/storage/ledger.ts";
+import type { JoinedAcquisition, JoinedLedger, KeyAnswer } from "../../core/storage/ledger.ts";
 import { isSerializationFailure, sqlStateOf } from "../../core/storage/transaction.ts";
 import {
   checkStillInTransaction,
@@ -6,7 +6,7 @@ import {
   type PostgresConnection,
   queryWithin,
 } from "./connection.ts";
-import type { LedgerStatements } from "./ledger-statements.ts";
+import { finishValues, type LedgerStatements } from "./ledger-statements.ts";
 
 /** Joins the transaction that a connection is in. */
 export function joinPostgres(
@@ -16,6 +16,7 @@ export function joinPostgres(
 ): JoinedLedger {
   let heartbeat: ReturnType<typeof setTimeout> | undefined;
   let isFinished = false;
+  let heldKey: KeyAnswer | undefined;
   let onError: ((error: unknown) => void) | undefined;
 
   /** Keeps the session busy. PostgreSQL ends a session that is idle for a lease, to free a frozen process's locks. */
@@ -33,32 +34,52 @@ export function joinPostgres(
   }
 
   return {
-    async acquire({ key, locks }, onCutOff): Promise<Acquisition & { name?: string }> {
+    async acquire({ key, locks, counters }, onCutOff): Promise<JoinedAcquisition> {
       connection.on?.("error", onError = onCutOff);
+      heldKey = key;
       try {
-        const [{ found }] = await queryWithin(connection)(sql.acquireWithin(key, locks));
-        if (typeof found === "string") {
-          return found.startsWith("=")
-            ? { status: "answered", answer: found.slice(1) }
-            : { status: "held", name: found };
-        }
-        keepAlive();
-        return { status: "acquired" };
+        checkStillInTransaction(connection);
+        // Several statements give a list of results.
+        const results = await connection.query(
+          `${sql.acquireWithin(key, locks, counters)}; SAVEPOINT chat_kit`,
+        );
+        const found = acquisitionOf([results].flat().flatMap(({ rows }) => rows));
+        if (found.status === "acquired") keepAlive();
+        return found;
       } catch (error) {
         // Another write has had one of the entries since this transaction's snapshot was taken.
         if (isSerializationFailure(error)) return { status: "held", name: locks[0] };
         throw error;
       }
     },
-    async finish(key): Promise<void> {
+    readCounters: async (names) =>
+      countersOf(await queryWithin(connection)(sql.acquireWithin(undefined, [], names))),
+    async finish(key, counters): Promise<void> {
       isFinished = true;
       clearTimeout(heartbeat);
-      if (key) await queryWithin(connection)(sql.answerWithin, [key.name, key.answer, key.ttlMs]);
+      if (key || counters.length) await queryWithin(connection)(sql.finish, finishValues(key, counters));
       else checkStillInTransaction(connection);
+    },
+    async commitOnly(counters): Promise<void> {
+      await connection.query(
+        `ROLLBACK TO chat_kit; ${sql.finishFailed(heldKey, counters)}; COMMIT AND CHAIN`,
+      );
     },
     close(): void {
       if (onError) connection.off?.("error", onError);
       onError = undefined;
     },
   };
+}
+
+function acquisitionOf(rows: Record<string, unknown>[]): JoinedAcquisition {
+  const found = String(rows[0].found);
+  if (found.startsWith("#")) return { status: "acquired", counters: countersOf(rows) };
+  return found.startsWith("=")
+    ? { status: "answered", answer: found.slice(1) }
+    : { status: "held", name: found };
+}
+
+function countersOf([{ found }]: Record<string, unknown>[]): number[] {
+  return (String(found).match(/\d+/g) ?? []).map(Number);
 }

@@ -1,4 +1,4 @@
-// The ledger's table, and the two functions through which a write's transaction uses it. PostgreSQL plans a function's
+// The ledger's tables, and the two functions through which a write's transaction uses it. PostgreSQL plans a function's
 // statements once for each connection, and planning is most of their cost.
 import { LEDGER } from "../format.ts";
 import type { Layout } from "./tables.ts";
@@ -21,10 +21,10 @@ export function literal(text: string): string {
 }
 
 // Rows are found by upserts, which don't read the table. Under SERIALIZABLE a read would make every two transactions
-// conflict, whatever their records. The one SELECT comes before a rollback.
-// It returns NULL if it took every entry, "=" and the key's answer, or the name of an entry that is held.
-const acquire = (table: string): string => `
-  DECLARE lock_name text;
+// conflict, whatever their records. So there the counters are read by an upsert that is then undone.
+// It returns "#" and the counters if it took every entry, "=" and the key's answer, or the name of a held entry.
+const acquire = (table: string, counters: string): string => `
+  DECLARE lock_name text; counter_name text; counted bigint; found_values text := '#';
   BEGIN
     PERFORM set_config('idle_in_transaction_session_timeout', lease_ms, true);
     IF key_name IS NOT NULL THEN
@@ -42,21 +42,44 @@ const acquire = (table: string): string => `
       WHERE entry.expires_at < clock_timestamp();
       IF NOT FOUND THEN RETURN lock_name; END IF;
     END LOOP;
-    RETURN NULL;
+    IF current_setting('transaction_isolation') <> 'serializable' THEN
+      FOREACH counter_name IN ARRAY counter_names LOOP
+        SELECT value INTO counted FROM ${counters} WHERE name = counter_name;
+        found_values := found_values || coalesce(counted, 0) || ',';
+      END LOOP;
+      RETURN found_values;
+    END IF;
+    BEGIN
+      FOREACH counter_name IN ARRAY counter_names LOOP
+        INSERT INTO ${counters} AS counter VALUES (counter_name, 0)
+        ON CONFLICT (name) DO UPDATE SET value = counter.value RETURNING value INTO counted;
+        found_values := found_values || counted || ',';
+      END LOOP;
+      RAISE SQLSTATE 'CK000';
+    EXCEPTION WHEN SQLSTATE 'CK000' THEN RETURN found_values;
+    END;
   END`;
 
-const finish = (table: string): string => `
+const finish = (table: string, counters: string): string => `
   BEGIN
-    INSERT INTO ${table} (name, answer, expires_at)
-    VALUES (key_name, key_answer, clock_timestamp() + ttl_ms * interval '1 millisecond')
-    ON CONFLICT (name) DO UPDATE SET answer = excluded.answer, expires_at = excluded.expires_at;
+    IF key_name IS NOT NULL THEN
+      INSERT INTO ${table} (name, answer, expires_at)
+      VALUES (key_name, key_answer, clock_timestamp() + ttl_ms * interval '1 millisecond')
+      ON CONFLICT (name) DO UPDATE SET answer = excluded.answer, expires_at = excluded.expires_at;
+    END IF;
+    IF counter_names <> '{}' THEN
+      INSERT INTO ${counters} AS counter SELECT * FROM unnest(counter_names, counter_values) ORDER BY 1
+      ON CONFLICT (name) DO UPDATE SET value = greatest(counter.value, excluded.value);
+    END IF;
   END`;
 
 /** The ledger in PostgreSQL. */
 export const LEDGER_LAYOUT: Layout = {
-  store: { ...LEDGER, format: 2 },
+  store: LEDGER,
   table: "chat_kit_ledger",
   functions: ["chat_kit_acquire", "chat_kit_finish"],
+  grants: (prefix) =>
+    `SELECT, INSERT, UPDATE on ${prefix}chat_kit_counters, and EXECUTE on ${prefix}chat_kit_acquire and ${prefix}chat_kit_finish`,
   create: (table, prefix) => `
     CREATE TABLE IF NOT EXISTS ${table} (
       name text COLLATE "C" PRIMARY KEY,
@@ -65,9 +88,11 @@ export const LEDGER_LAYOUT: Layout = {
       answer text
     );
     CREATE INDEX IF NOT EXISTS chat_kit_ledger_expiry ON ${table} (expires_at);
+    CREATE TABLE IF NOT EXISTS ${prefix}chat_kit_counters (name text COLLATE "C" PRIMARY KEY, value bigint NOT NULL);
     CREATE OR REPLACE FUNCTION ${prefix}chat_kit_acquire(
-      key_name text, key_answer text, ttl_ms float8, lock_names text[], lease_ms text
-    ) RETURNS text LANGUAGE plpgsql AS ${literal(acquire(table))};
-    CREATE OR REPLACE FUNCTION ${prefix}chat_kit_finish(key_name text, key_answer text, ttl_ms float8)
-    RETURNS void LANGUAGE plpgsql AS ${literal(finish(table))}`,
+      key_name text, key_answer text, ttl_ms float8, lock_names text[], counter_names text[], lease_ms text
+    ) RETURNS text LANGUAGE plpgsql AS ${literal(acquire(table, `${prefix}chat_kit_counters`))};
+    CREATE OR REPLACE FUNCTION ${prefix}chat_kit_finish(
+      key_name text, key_answer text, ttl_ms float8, counter_names text[], counter_values bigint[]
+    ) RETURNS void LANGUAGE plpgsql AS ${literal(finish(table, `${prefix}chat_kit_counters`))}`,
 };

@@ -1,19 +1,18 @@
-import type { KeyAnswer } from "../../core/storage/ledger.ts";
+import type { Counter, KeyAnswer } from "../../core/storage/ledger.ts";
 import { HOLD_GRACE_MS, SWEEP_ROWS } from "../sweeper.ts";
 import { FREE, isUncontested, literal } from "./ledger-layout.ts";
 
-/** The ledger's SQL. */
+/** The ledger's SQL. The statements that are made by functions have no parameters, so that several go in one trip. */
 export interface LedgerStatements
-  extends
-    Record<"acquire" | "renew" | "release" | "complete" | "remember" | "sweep" | "answerWithin", string> {
-  /** It has no parameters, so that it can be sent together with BEGIN. */
-  acquireWithin(key: KeyAnswer | undefined, locks: string[]): string;
+  extends Record<"acquire" | "renew" | "release" | "complete" | "readCounters" | "finish" | "sweep", string> {
+  acquireWithin(key: KeyAnswer | undefined, locks: string[], counters: string[]): string;
+  /** Gives the key an answer that has expired already. */
+  finishFailed(key: KeyAnswer | undefined, counters: Counter[]): string;
 }
 
 const EXPIRY = "now() + $3::float8 * interval '1 millisecond'";
 const HELD = "name = $1 AND holder = $2";
 const EACH_HELD = "name = ANY ($1) AND (name, holder) IN (SELECT * FROM unnest($1::text[], $2::text[]))";
-const ANSWERED = "entry.answer IS NOT NULL AND entry.expires_at >= now()";
 
 /** The ledger's SQL. `prefix` is the quoted name of its schema and a dot, or is empty. */
 export function statementsOn(prefix: string, leaseMs: number): LedgerStatements {
@@ -30,13 +29,20 @@ export function statementsOn(prefix: string, leaseMs: number): LedgerStatements 
         RETURNING name
       )
       SELECT name, NULL AS answer FROM taken UNION ALL SELECT NULL, answer FROM live`,
-    acquireWithin(key, locks): string {
+    acquireWithin(key, locks, counters): string {
       const keyValues = key ? [literal(key.name), literal(key.answer), key.ttlMs] : "NULL, NULL, NULL";
-      return `SELECT ${prefix}chat_kit_acquire(${keyValues}, ${
-        literal(`{${locks}}`)
+      return `SELECT ${prefix}chat_kit_acquire(${keyValues}, ${list(locks)}, ${
+        list(counters)
       }, '${leaseMs}') AS found`;
     },
-    answerWithin: `SELECT ${prefix}chat_kit_finish($1, $2, $3)`,
+    finish: `SELECT ${prefix}chat_kit_finish($1, $2, $3, $4, $5)`,
+    finishFailed(key, counters): string {
+      const [names, values] = [counters.map(({ name }) => name), counters.map(({ value }) => value)];
+      return `SELECT ${prefix}chat_kit_finish(${key ? literal(key.name) : "NULL"}, '', -1000, ${
+        list(names)
+      }, ${list(values)})`;
+    },
+    readCounters: `SELECT name, value::text FROM ${prefix}chat_kit_counters WHERE name = ANY ($1)`,
     // A transaction that looks at an entry locks its row for a moment. Waiting for one row would hold up the others.
     renew: `
       WITH renewed AS (
@@ -49,20 +55,6 @@ export function statementsOn(prefix: string, leaseMs: number): LedgerStatements 
     release: `UPDATE ${table} SET holder = NULL, expires_at = ${FREE} WHERE ${HELD}`,
     complete:
       `UPDATE ${table} SET holder = NULL, expires_at = ${EXPIRY}, answer = $4 WHERE ${HELD} RETURNING name`,
-    // The loser of a race can't read the winner's row, which is newer than its snapshot. So it updates that row to
-    // the same values, and RETURNING shows them. Under a stricter isolation it is rolled back, and its retry finds `live`.
-    remember: `
-      WITH live AS (SELECT answer FROM ${table} AS entry WHERE name = $1 AND ${ANSWERED}),
-      stored AS (
-        INSERT INTO ${table} AS entry (name, answer, expires_at)
-        SELECT $1, $2, ${EXPIRY} WHERE NOT EXISTS (SELECT FROM live)
-        ON CONFLICT (name) DO UPDATE SET
-          holder = NULL,
-          answer = CASE WHEN ${ANSWERED} THEN entry.answer ELSE excluded.answer END,
-          expires_at = CASE WHEN ${ANSWERED} THEN entry.expires_at ELSE excluded.expires_at END
-        RETURNING answer
-      )
-      SELECT answer FROM live UNION ALL SELECT answer FROM stored`,
     // FOR UPDATE tests the expiry again on a row that was taken meanwhile.
     sweep: `
       DELETE FROM ${table} WHERE name = ANY (ARRAY(
@@ -71,4 +63,20 @@ export function statementsOn(prefix: string, leaseMs: number): LedgerStatements 
         ORDER BY expires_at LIMIT ${SWEEP_ROWS} FOR UPDATE SKIP LOCKED
       )) RETURNING 1`,
   };
+}
+
+/** An array of the kit's own names or numbers, none of which needs quotes. */
+function list(items: (string | number)[]): string {
+  return literal(`{${items}}`);
+}
+
+/** The parameters of `finish`. */
+export function finishValues(key: KeyAnswer | undefined, counters: Counter[]): unknown[] {
+  return [
+    key?.name,
+    key?.answer,
+    key?.ttlMs,
+    counters.map(({ name }) => name),
+    counters.map(({ value }) => value),
+  ];
 }

@@ -7,7 +7,7 @@ import { leaseOf, type SqlLedgerOptions } from "../options.ts";
 import { isPostgres } from "./connection.ts";
 import { joinPostgres } from "./joined-ledger.ts";
 import { LEDGER_LAYOUT } from "./ledger-layout.ts";
-import { statementsOn } from "./ledger-statements.ts";
+import { finishValues, statementsOn } from "./ledger-statements.ts";
 import { type PostgresPool, queryOn } from "./pool.ts";
 import { quoteSchema } from "./schema.ts";
 import { prepareTables } from "./tables.ts";
@@ -83,7 +83,10 @@ export async function postgresLedger(
     release: async (name, holder) => void await query(sql.release, [name, holder]),
     complete: async (name, holder, answer, ttlMs) =>
       (await query(sql.complete, [name, holder, ttlMs, answer])).length > 0,
-    remember: async (name, value, ttlMs) =>
-      String((await query(sql.remember, [name, value, ttlMs]))[0].answer),
+    async readCounters(names): Promise<number[]> {
+      const rows = await query(sql.readCounters, [names]);
+      return names.map((name) => Number(rows.find((row) => row.name === name)?.value ?? 0));
+    },
+    raiseCounters: async (counters) => void await query(sql.finish, finishValues(undefined, counters)),
   };
 }

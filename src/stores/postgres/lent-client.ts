@@ -55,7 +55,10 @@ export class ClientTransaction<Client extends PostgresConnection> {
     if (this.#state === "new" && !this.#beginning) {
       // Several statements give a list of results.
       if (savesTrip && typeof first === "string" && !values) {
-        return this.#start(`${this.#begin}; ${first}`).then((results) => [results].flat().at(-1));
+        return this.#start(`${this.#begin}; ${first}`).then((results) => {
+          const own = [results].flat().slice(1);
+          return own.length === 1 ? own[0] : own;
+        });
       }
       this.#start(this.#begin);
     }

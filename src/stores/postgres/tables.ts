@@ -9,6 +9,8 @@ export interface Layout {
   table: string;
   /** The names of its functions. */
   functions?: string[];
+  /** What a role must be granted after an upgrade to this format. */
+  grants?(prefix: string): string;
   /**
    * The statements that create it, or bring an earlier format up to date. They are given the table's full name, and
    * what comes before a name in its schema.
@@ -63,7 +65,7 @@ export async function prepareTables(query: Query, layout: Layout, schema?: strin
   } catch (cause) {
     const { message } = fieldsOf(cause);
     if (!entries) throw new Error(`Cannot create the ${store.name}'s tables: ${message}`, { cause });
-    const grants = functions.length ? `, and grant this role EXECUTE on ${functionNames.join(" and ")}` : "";
+    const grants = layout.grants ? `, and grant this role ${layout.grants(prefix)}` : "";
     throw new Error(
       `Cannot upgrade the ${store.name} to format ${store.format}: ${message}; open it once as the owner of its tables${grants}`,
       { cause },

@@ -25,7 +25,8 @@ export function checkSqliteArguments(
 }
 
 /**
- * Records a store's format and runs its CREATE statements. Each step is idempotent and writes only if it must,
+ * Runs a store's CREATE statements, which also upgrade an earlier format, and records its format.
+ * Each step is idempotent and writes only if it must,
  * so several processes can start at once without a lock.
  */
 export function prepareSqliteTables(db: SqliteDatabase, store: Store, statements: string[]): void {
@@ -33,7 +34,9 @@ export function prepareSqliteTables(db: SqliteDatabase, store: Store, statements
   const run = (sql: string): unknown => db.prepare(sql).run();
   run(`CREATE TABLE IF NOT EXISTS ${formatTable} (version INTEGER PRIMARY KEY)`);
   const version = (): unknown => column(db.prepare(`SELECT max(version) FROM ${formatTable}`).all())[0];
-  if (version() === null) run(`INSERT OR IGNORE INTO ${formatTable} VALUES (${store.format})`);
   checkFormat(store, version());
   statements.forEach(run);
+  if (Number(version()) === store.format) return;
+  run(`INSERT OR IGNORE INTO ${formatTable} VALUES (${store.format})`);
+  run(`DELETE FROM ${formatTable} WHERE version < ${store.format}`);
 }

@@ -32,7 +32,7 @@ export async function preview(call: Call, asks: boolean): Promise<Preview> {
   const { operation: { info }, trace } = call;
   const target = call.target!;
   const key = asks || info.removes ? trace.during("ledger", () => keyEntryOf(call)) : undefined;
-  const outcome = await openScope(call, key, false).run(async (attempt) => {
+  const outcome = await openScope(call, key).run(async (attempt) => {
     if (key && attempt.answer) {
       const { id, confirm_token: token } = readAnswer(key, attempt.answer);
       return { status: "unchanged" as const, found: { id: id ?? target.id, token } };

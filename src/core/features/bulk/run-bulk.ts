@@ -11,7 +11,7 @@ import { runWrite } from "../../pipeline/pipeline.ts";
 import { now } from "../../results/envelope.ts";
 import { withOpenActions } from "../../results/next-actions.ts";
 import { questionAfterChange, questionOf, requireToken, tokenFor } from "../../pipeline/confirm.ts";
-import { keyEntryOf, keyReused, rememberWithKey } from "../../pipeline/idempotency.ts";
+import { keyEntryOf, keyReused, rememberArguments } from "../../pipeline/idempotency.ts";
 import { parseArguments } from "../../pipeline/input.ts";
 import { progressFor } from "../../pipeline/progress.ts";
 import { type Preview, preview } from "./preview.ts";
@@ -74,7 +74,7 @@ function recordCall(bulk: Call, parsed: Call, id: string, trace: Trace = traceFo
 }
 
 function traceFor({ runtime, operation: { info, derivedFrom }, principal, trace }: Call, id: string): Trace {
-  const own = new Trace(runtime.hooks, derivedFrom?.info.name, trace.callId);
+  const own = new Trace(runtime.hooks, derivedFrom?.info.name, trace);
   return Object.assign(own, { principal, resource: info.resource, recordId: id });
 }
 
@@ -113,7 +113,7 @@ function joined({ operation: { derivedFrom } }: Call, previews: Preview[]): stri
  */
 async function claimArguments(call: Call): Promise<void> {
   const key = call.trace.during("ledger", () => keyEntryOf(call));
-  if (key && await rememberWithKey(call, key, key.name, key.fingerprint) !== key.fingerprint) {
+  if (key && await rememberArguments(call, key) !== key.fingerprint) {
     throw keyReused();
   }
 }

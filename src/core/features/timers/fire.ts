@@ -5,8 +5,8 @@ import { observer } from "../../call/observe.ts";
 import { runHook } from "../../call/run-hook.ts";
 import { refusalFor, Trace } from "../../call/trace.ts";
 import { ChatKitError } from "../../../contract/error.ts";
-import { writeIn } from "../../pipeline/pipeline.ts";
-import { openScope } from "../../pipeline/write-scope.ts";
+import { runInScope } from "../../pipeline/pipeline.ts";
+import { openWrite } from "../../pipeline/write-scope.ts";
 import { isEndedEarly } from "../../scope/transaction.ts";
 import { isNobody, trust } from "../../pipeline/authenticate.ts";
 import { parseArguments } from "../../pipeline/input.ts";
@@ -71,7 +71,7 @@ async function wakeRecord(runtime: Runtime, wakeUp: WakeUp, now: () => number): 
   let caller: Caller | undefined;
   let ending: RunEnding = {};
   try {
-    const principal = await systemPrincipal(runtime, trace, target, tenant);
+    const principal = await systemPrincipal(runtime, trace, target, wakeUp);
     caller = isNobody(principal)
       ? undefined
       : trust(runtime, trace, principal, { name: "timer", timer: run });
@@ -87,6 +87,7 @@ async function wakeRecord(runtime: Runtime, wakeUp: WakeUp, now: () => number): 
       id,
       move: wakeUp.move,
       tenant,
+      idScope: wakeUp.idScope,
       otherwise: run.next?.otherwise || undefined,
     };
     return { made, next: run.next && { wakeUp: base, at: run.next.at } };
@@ -116,10 +117,10 @@ interface RunEnding {
 /** Runs the transition if it is due, and counts a failure before any other call of this process gets the record. */
 async function runTransition(call: Call, run: TimerRun): Promise<RunEnding> {
   const { runtime, trace } = call;
-  const scope = openScope(call, undefined);
+  const write = openWrite(call);
   const tell = observer(runtime.hooks, trace, OPTIONS);
   try {
-    const { status, result, cause, isIncomplete } = await writeIn(scope, call);
+    const { status, result, cause, isIncomplete } = await runInScope(call, write);
     const refusal = ChatKitError.is(result) ? result : undefined;
     tell(refusal);
     if (status === "applied" || status === "unchanged") {
@@ -131,9 +132,9 @@ async function runTransition(call: Call, run: TimerRun): Promise<RunEnding> {
       !NOT_ITS_FAULT.includes(refusal?.kind);
     if (!hasFailed) return { refusal };
     reportRefusal(trace, refusal!);
-    return { isDecided: await run.countFailure(call, scope) };
+    return { isDecided: await run.countFailure(call, write.scope) };
   } finally {
-    await scope.close();
+    await write.scope.close();
   }
 }
 
@@ -142,7 +143,7 @@ async function systemPrincipal(
   runtime: Runtime,
   trace: Trace,
   { type, id }: Target,
-  tenant: string | undefined,
+  { tenant, idScope }: WakeUp,
 ): Promise<unknown> {
   const { hooks } = runtime;
   const about = { resource: type.name, id, tenant, ctx: hooks.ctx };
@@ -153,10 +154,9 @@ async function systemPrincipal(
   );
   if (isNobody(principal)) return undefined;
   // Otherwise it would change another tenant's record with the same id.
-  if (!hooks.tenant && (idScopeOf(type, principal) ?? tenant) !== tenant) {
-    throw new TypeError(
-      `\`system\` must return a principal whose \`idScope\` is the \`tenant\` that it is given`,
-    );
+  const [wanted, found] = [idScope ?? (hooks.tenant ? undefined : tenant), idScopeOf(type, principal)];
+  if (wanted !== undefined && found !== null && found !== wanted) {
+    throw new TypeError("`system` must return a principal whose `idScope` is that of the record's `tenant`");
   }
   return principal;
 }

@@ -61,7 +61,7 @@ function backupsBeforeExecute(call: Call, record: Loaded | undefined): StoredTim
   const id = record?.id ?? asName(fieldsOf(call.input).id);
   if (!type || id === undefined) return [];
   const states = record ? info.to ?? [record.current.state] : type.lifecycle.definition.states;
-  return backupTimersFor(call, call, { type, id }, states);
+  return backupTimersFor(call, call, record ?? { type, id }, states);
 }
 
 async function saveBackups(

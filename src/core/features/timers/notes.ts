@@ -8,14 +8,12 @@ const REMOVAL_KEPT_MS = 400 * 24 * 60 * 60 * 1000;
 
 /** The attempts at one timed transition of one record. Later releases must read it, so fields may only be added. */
 export interface Round {
-  /** What the effect key of a transition that can repeat is made from. */
+  /** What the effect key was made from, in a round that version 0.2 began. */
   seed?: string;
   /** How many attempts have failed, at the transition and then at its `otherwise`. */
   failures?: number;
   /** When the next attempt may be made. */
   retryAt?: number;
-  /** The attempt that has begun and not ended, for a transition that can run again from the state that it ends in. */
-  running?: { due: number; stamp: string };
   /** The time for which the transition has run or been given up. Only a later one starts another round. */
   endedFor?: number;
 }
@@ -34,18 +32,18 @@ export function roundNote(record: RecordKey, move: string, round: Round | null):
   return { name: roundName(record, move), value: round && JSON.stringify(round) };
 }
 
-/** What a once-only transition's effect key is made from, after it has been given up. Before that there is none. */
-export async function readNewSeed(
+/** What version 0.2 made a transition's effect key from, outside a round. It lasts until that key ends. */
+export async function readSeed(
   scheduler: Pick<Scheduler, "note">,
   record: RecordKey,
   move: string,
 ): Promise<string | undefined> {
-  return await scheduler.note(newSeedNote(record, move).name);
+  return await scheduler.note(seedNote(record, move, "").name);
 }
 
-/** The note that gives a once-only transition a new effect key. Unlike a round, it outlasts the record's state. */
-export function newSeedNote(record: RecordKey, move: string): TimerNote {
-  return { name: digest("seed", recordName(record), move), value: crypto.randomUUID() };
+/** The note that keeps a seed. Unlike a round, it outlasts the record's state. */
+export function seedNote(record: RecordKey, move: string, seed: string): TimerNote {
+  return { name: digest("seed", recordName(record), move), value: seed };
 }
 
 /** The note that a record was removed. */

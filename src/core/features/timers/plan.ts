@@ -1,7 +1,6 @@
 // Works out what a write means for its record's timers.
 import type { Call, Loaded, Target, TimerControl } from "../../call/call.ts";
-import { synchronous } from "../../call/hooks.ts";
-import { asName, idScopeOf, recordKeyOf } from "../../call/identity.ts";
+import { asName, idScopeOf, recordKeyOf, tenantOf } from "../../call/identity.ts";
 import type { RecordType, TimedTransition } from "../../declare/operation.ts";
 import { dueTime, startsFrom } from "./due.ts";
 import { removalNote, type Round, roundNote } from "./notes.ts";
@@ -104,20 +103,24 @@ function roundAfter(
   return !isDeclaredLoop && due !== null && due <= made.due ? { endedFor: made.due } : null;
 }
 
-function wakeUpFor(outer: Call, call: Call, { type, id }: Target, move: TimedTransition): WakeUp {
-  return { resource: type.name, id, move: move.operation.local, tenant: tenantOf(outer, call, type) };
+function wakeUpFor(outer: Call, call: Call, record: Target | Loaded, move: TimedTransition): WakeUp {
+  const { type, id } = record;
+  const idScope = idScopeOf(type, call.principal) ?? undefined;
+  const own = "current" in record ? asName(record.current.tenant) : undefined;
+  const tenant = own ?? callersTenant(outer, call, type, idScope);
+  return { resource: type.name, id, move: move.operation.local, tenant, idScope };
 }
 
-/** The tenant to store with a timer. A timer that sets another one passes its own tenant on. */
-function tenantOf(
+/** The tenant of a timer whose record names none. A timer that sets another one passes its own tenant on. */
+function callersTenant(
   outer: Call,
   { runtime: { hooks }, principal }: Call,
   type: RecordType,
+  idScope?: string,
 ): string | undefined {
   const timer = timerOf(outer);
   if (timer && principal === outer.principal && outer.target?.type === type) return timer.tenant;
-  if (!hooks.tenant) return idScopeOf(type, principal) ?? undefined;
-  return asName(synchronous("tenant", hooks.tenant(principal))) ?? timer?.tenant;
+  return hooks.tenant ? tenantOf(hooks, principal) ?? idScope ?? timer?.tenant : idScope;
 }
 
 /** The timer that makes a call, if one does. */

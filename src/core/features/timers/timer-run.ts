@@ -5,13 +5,12 @@ import type { Trace } from "../../call/trace.ts";
 import type { ChatKitError } from "../../../contract/error.ts";
 import type { TimedTransition } from "../../declare/operation.ts";
 import { digest } from "../../../base/digest.ts";
-import { stampOfStored } from "../../results/stamp.ts";
 import type { Attempt } from "../../scope/attempt.ts";
 import type { Scope } from "../../scope/scope.ts";
 import type { RecordKey } from "../../storage/history-store.ts";
-import { dueTime, startsFrom } from "./due.ts";
+import { dueTime } from "./due.ts";
 import { joinedScheduler } from "./follower.ts";
-import { newSeedNote, readNewSeed, readRound, type Round, roundNote } from "./notes.ts";
+import { readRound, readSeed, type Round, roundNote, seedNote } from "./notes.ts";
 import type { WakeUp } from "./wake-up.ts";
 
 /** The longest delay between two attempts, unless `delayMs` itself is longer. */
@@ -56,22 +55,13 @@ export class TimerRun implements TimerControl {
       if (due > this.now()) return void (this.next = { at: due, otherwise: false });
 
       this.due = due;
-      const stamp = this.#canRepeatInPlace() ? await stampOfStored(record.type, record.current) : undefined;
-      const round = this.#continued(await readRound(scheduler, key, name), stamp);
+      const round = this.#continued(await readRound(scheduler, key, name));
       const next = round && this.#nextAttempt(round);
       if (!next || next.at > this.now() || next.otherwise !== this.#isOtherwise) {
         return void (this.next = next);
       }
 
-      if (!once && (!round.seed || stamp)) {
-        const isNew = !round.seed;
-        round.seed ??= crypto.randomUUID();
-        const running = stamp ? { due, stamp } : undefined;
-        await scheduler.save({ timers: [], notes: [roundNote(key, name, { ...round, running })] });
-        // The seed must outlast a failure of this attempt.
-        if (isNew && scheduler !== runtime.scheduler) attempt.checkpoint();
-      }
-      const seed = once ? await readNewSeed(scheduler, key, local) : round.seed;
+      const seed = !once && round.seed || await readSeed(scheduler, key, local);
       this.#attempted = { key, round };
       trace.isSilent = false;
       const { attempts } = this.move;
@@ -88,18 +78,17 @@ export class TimerRun implements TimerControl {
   /** Counts the attempt as failed, under the record's lock. Returns false if it could not. Never rejects. */
   async countFailure(call: Call, scope: Scope): Promise<boolean> {
     const { key, round } = this.#attempted!;
-    const { local, once } = this.move.operation;
+    const { local } = this.move.operation;
     const failed = this.#afterFailure(round);
     const next = this.#nextAttempt(failed);
     const notes = [roundNote(key, local, next ? failed : { endedFor: this.due })];
-    // Otherwise a provider that remembers keys would answer the next round with this round's refusal.
-    if (once && failed.failures === this.move.attempts) notes.push(newSeedNote(key, local));
+    if (round.seed) notes.push(seedNote(key, local, round.seed));
 
     const outcome = await scope.run(async (attempt) => {
       const scheduler = joinedScheduler(call, attempt) ?? call.runtime.scheduler;
       // The rollback of a transaction frees its lock, so another worker may have made an attempt since.
-      const { seed, failures, endedFor = -Infinity } = await readRound(scheduler, key, local);
-      const isSame = seed === round.seed && failures === round.failures && endedFor < this.due;
+      const { failures, endedFor = -Infinity } = await readRound(scheduler, key, local);
+      const isSame = failures === round.failures && endedFor < this.due;
       if (!isSame || attempt.isLost()) return { status: "unchanged" } as const;
       await scheduler.save({ timers: [], notes });
       return { status: "applied" } as const;
@@ -110,14 +99,9 @@ export class TimerRun implements TimerControl {
   }
 
   /** The round that an attempt now would belong to. Undefined if the transition has been dealt with for this time. */
-  #continued(stored: Round, stamp: string | undefined): Round | undefined {
-    const { endedFor, running } = stored;
-    if (endedFor !== undefined) return this.due > endedFor ? {} : undefined;
-    // A worker died during an attempt. If the record has changed since, that attempt succeeded, and this is a
-    // new round.
-    const wasMade = running && running.stamp !== stamp &&
-      (!!this.move.operation.info.to || this.due > running.due);
-    return wasMade ? {} : pick(stored, ["seed", "failures", "retryAt"]);
+  #continued(stored: Round): Round | undefined {
+    if (stored.endedFor === undefined) return pick(stored, ["seed", "failures", "retryAt"]);
+    return this.due > stored.endedFor ? {} : undefined;
   }
 
   /** The transition gets its attempts, and then its `otherwise` gets as many. */
@@ -134,11 +118,6 @@ export class TimerRun implements TimerControl {
     const doubled = delayMs * 2 ** Math.min(before % attempts, 32);
     const delay = failures === attempts ? 0 : Math.min(doubled, Math.max(delayMs, MAX_DELAY_MS));
     return { seed, failures, retryAt: Math.ceil(this.now() + delay) };
-  }
-
-  #canRepeatInPlace(): boolean {
-    const { from = [], to = from } = this.move.operation.info;
-    return to.some((state) => startsFrom(this.move, state));
   }
 }
 

@@ -9,6 +9,8 @@ export interface WakeUp {
   move: string;
   /** What `system` is told. */
   tenant?: string;
+  /** The `idScope` of the record, which the principal from `system` must have too. */
+  idScope?: string;
   /** It is for the transition's `otherwise`, since all attempts have failed. */
   otherwise?: true;
   /** It is a backup timer, saved before a write that may never have been made, so the record need not exist. */

@@ -34,7 +34,9 @@ export async function wake(kit: Omit<Kit, "call">, { resource, ...given }: WakeT
   if (!type) throw cannot(`the kit's resources are ${[...types.keys()].join(", ")}`);
   if (!type.timed.length) throw cannot("none of its transitions has a `due`");
   if (id === undefined) throw cannot("it needs an `id`");
-  if (type.hooks.idScope && tenant === undefined) throw cannot("it has an `idScope`, so give its `tenant`");
+  if (typeof type.hooks.idScope === "function" && tenant === undefined) {
+    throw cannot("it has an `idScope`, so give its `tenant`");
+  }
 
   const now = Date.now();
   const timers = type.timed.map(({ operation }) =>
