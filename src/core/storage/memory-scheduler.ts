@@ -1,3 +1,4 @@
+import { IN_MEMORY } from "./in-memory.ts";
 import type { Scheduler, StoredTimer, TimerNote } from "./scheduler.ts";
 
 const LEASE_MS = 15_000;
@@ -29,7 +30,8 @@ export function memoryScheduler(): Scheduler {
     sweepAtSize = Math.max(1000, notes.size * 2);
   }
 
-  return {
+  const scheduler: Scheduler & { [IN_MEMORY]: true } = {
+    [IN_MEMORY]: true,
     leaseMs: LEASE_MS,
     save(changes): void {
       for (const note of changes.notes) {
@@ -59,4 +61,5 @@ export function memoryScheduler(): Scheduler {
       if (taken.delete(id)) ids.delete(id);
     },
   };
+  return scheduler;
 }
