@@ -4,6 +4,7 @@ import { visibleTo } from "./call/permissions.ts";
 import { refusalFor, Trace } from "./call/trace.ts";
 import { describeEnvelope, describeWith, TEXT_BUDGET } from "../contract/describe.ts";
 import type { AuthInfo, CapabilityInfo, Kit, TypedKit, UntypedApi } from "../contract/kit.ts";
+import { MEMORY_WORKER } from "../contract/memory-worker.ts";
 import { checkRoutes } from "../contract/routes.ts";
 import type { CallResult } from "../contract/wire.ts";
 import type { ApiOf, Capability, Resource } from "./declare/api.ts";
@@ -13,6 +14,9 @@ import { runPipeline } from "./pipeline/pipeline.ts";
 import { RUNTIME } from "./call/runtime-of.ts";
 import { createRuntime } from "./create-runtime.ts";
 import { authenticate } from "./pipeline/authenticate.ts";
+import { shareMemoryWorker } from "./features/timers/memory-worker.ts";
+import { isInMemory } from "./storage/in-memory.ts";
+import type { MemoryScheduler } from "./storage/memory-scheduler.ts";
 
 /** The options of `createKit`. */
 export interface KitOptions<
@@ -56,6 +60,7 @@ export function createKit<
 
   const kit: Kit & { [RUNTIME]: Runtime } = {
     [RUNTIME]: runtime,
+    ...memoryWorkerOf(runtime),
     list: () => [...infos.values()],
     listFor: (auth) => listFor(runtime, auth),
     get: (name) => infos.get(name),
@@ -65,6 +70,13 @@ export function createKit<
   };
   // The pipeline checks every result against its declaration, which is where these types come from.
   return kit as Kit as TypedKit<ApiOf<Resources | Capabilities>>;
+}
+
+/** The member through which a surface runs the kit's timers, if it has any and they are in memory. */
+function memoryWorkerOf(runtime: Runtime): object | undefined {
+  const { scheduler, types } = runtime;
+  if (!isInMemory(scheduler) || ![...types.values()].some(({ timed }) => timed.length)) return undefined;
+  return { [MEMORY_WORKER]: shareMemoryWorker(runtime, scheduler as MemoryScheduler) };
 }
 
 async function listFor(runtime: Runtime, auth: AuthInfo | undefined): Promise<CapabilityInfo[]> {

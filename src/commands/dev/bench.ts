@@ -6,6 +6,7 @@ import type { Kit } from "../../contract/kit.ts";
 import { failureResult, successResult } from "../../contract/tool-result.ts";
 import { lintKit } from "../../contract/lint.ts";
 import { startWorker } from "../../core/features/timers/worker.ts";
+import { isInMemory } from "../../core/storage/in-memory.ts";
 import { bearerToken } from "../../surfaces/hosting/auth-provider.ts";
 import type { Endpoint } from "../../surfaces/hosting/endpoint.ts";
 import { callTool } from "../../surfaces/mcp/call-tool.ts";
@@ -44,7 +45,8 @@ export async function openBench(module: KitModule, journal: Journal): Promise<Be
   const runtime = localRuntime(kit);
   if (runtime) listenToErrors(runtime, (error, where) => journal.report(error, where));
   const runsWorker = !!runtime && hasTimers(runtime);
-  if (runsWorker) await startWorker(kit);
+  // The MCP endpoint runs timers that are in memory.
+  if (runsWorker && !isInMemory(runtime.scheduler)) await startWorker(kit);
 
   const callForClient: Kit["call"] = (capability, args, auth, options) =>
     new Promise((resolve, reject) => {

@@ -3,6 +3,15 @@ import type { Scheduler, StoredTimer, TimerNote } from "./scheduler.ts";
 
 const LEASE_MS = 15_000;
 
+/** Where the memory scheduler tells a worker when there is no need to poll. */
+export const CONTENTS: unique symbol = Symbol.for("@afford/chat-kit/scheduler-contents");
+
+/** The scheduler that `memoryScheduler` returns, with the members that only the kit uses. */
+export interface MemoryScheduler extends Scheduler {
+  [IN_MEMORY]: true;
+  [CONTENTS]: { isEmpty(): boolean; onAdd: Set<() => void> };
+}
+
 /** Creates the default scheduler, which serves one process. Its timers are lost when the process ends. */
 export function memoryScheduler(): Scheduler {
   /** Sorted with the latest first, so that the next timer can be popped off the end. */
@@ -10,6 +19,7 @@ export function memoryScheduler(): Scheduler {
   const taken = new Map<string, { timer: StoredTimer; until: number }>();
   const ids = new Set<string>();
   const notes = new Map<string, TimerNote>();
+  const onAdd = new Set<() => void>();
   let sweepAtSize = 1000;
 
   function add(timer: StoredTimer): void {
@@ -21,6 +31,7 @@ export function memoryScheduler(): Scheduler {
     }
     waiting.splice(low, 0, timer);
     ids.add(timer.id);
+    for (const listener of onAdd) listener();
   }
 
   function sweepNotes(): void {
@@ -30,8 +41,9 @@ export function memoryScheduler(): Scheduler {
     sweepAtSize = Math.max(1000, notes.size * 2);
   }
 
-  const scheduler: Scheduler & { [IN_MEMORY]: true } = {
+  const scheduler: MemoryScheduler = {
     [IN_MEMORY]: true,
+    [CONTENTS]: { isEmpty: () => ids.size === 0, onAdd },
     leaseMs: LEASE_MS,
     save(changes): void {
       for (const note of changes.notes) {

@@ -1,5 +1,6 @@
 import { z } from "zod/v4"; // zod 3.25 has this entry too
 import { descriptionOf, type Kit } from "../../contract/kit.ts";
+import { startMemoryWorker } from "../../contract/memory-worker.ts";
 import { withOpenObjects } from "./open-objects.ts";
 import { type AgentOptions, type AgentResult, runTool } from "./run-tool.ts";
 
@@ -29,6 +30,7 @@ export interface AgentTool<Ctx = unknown> {
  * ```
  */
 export function toAgentTools<Ctx = unknown>(kit: Kit, options: AgentOptions<Ctx> = {}): AgentTool<Ctx>[] {
+  startMemoryWorker(kit);
   return (options.capabilities ?? kit.list()).map((info) => ({
     name: info.name,
     description: descriptionOf(info),

@@ -2,6 +2,7 @@ import { fieldsOf } from "../../base/objects.ts";
 import { ChatKitError } from "../../contract/error.ts";
 import { CARD_TYPE, type Fragment } from "../../contract/fragment.ts";
 import { type AuthInfo, type CapabilityInfo, descriptionOf, type Kit } from "../../contract/kit.ts";
+import { startMemoryWorker } from "../../contract/memory-worker.ts";
 import { failureResult, successResult, withCardSchemas } from "../../contract/tool-result.ts";
 import type { JsonSchema } from "../../schema/json-schema.ts";
 import { advertised } from "../../schema/standard-schema.ts";
@@ -62,6 +63,7 @@ export interface AiSdkAgent {
  */
 export async function toAiSdkAgent(kit: Kit, options: AiSdkAgentOptions): Promise<AiSdkAgent> {
   const { auth, capabilities = await kit.listFor(auth) } = options;
+  startMemoryWorker(kit);
   const agent: AiSdkAgent = { tools: {}, toolApproval: {} };
   for (const info of capabilities) {
     const { name } = info;

@@ -1,4 +1,5 @@
 import { descriptionOf, type Kit } from "../../contract/kit.ts";
+import { startMemoryWorker } from "../../contract/memory-worker.ts";
 import { advertised, type DescribedSchema } from "../../schema/standard-schema.ts";
 import { withOpenObjects } from "./open-objects.ts";
 import { type AgentOptions, type AgentResult, runTool } from "./run-tool.ts";
@@ -50,6 +51,7 @@ export function toAiSdkTools<Ctx = unknown>(
   kit: Kit,
   options: AgentOptions<Ctx> = {},
 ): Record<string, AiSdkTool<Ctx>> {
+  startMemoryWorker(kit);
   return Object.fromEntries(
     (options.capabilities ?? kit.list()).map((info): [string, AiSdkTool<Ctx>] => [info.name, {
       description: descriptionOf(info),

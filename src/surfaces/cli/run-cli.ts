@@ -1,5 +1,6 @@
 import { type ChatKitError, confirmationOf, toChatKitError } from "../../contract/error.ts";
 import type { AuthInfo, CapabilityInfo, Kit } from "../../contract/kit.ts";
+import { startMemoryWorker } from "../../contract/memory-worker.ts";
 import type { CallResult, Envelope } from "../../contract/wire.ts";
 import { commandsFor } from "./command-text.ts";
 import { follow } from "./follow.ts";
@@ -50,12 +51,14 @@ export const EXIT = { done: 0, refused: 1, usage: 2, incomplete: 3, interrupted:
  */
 export async function runCli(kit: Kit, options: CliOptions): Promise<number> {
   const terminal = new Terminal();
+  const worker = startMemoryWorker(kit);
   try {
     return await run(kit, options, terminal);
   } catch (thrown) {
     await terminal.printToStderr(renderError(toChatKitError(thrown), undefined, []));
     return EXIT.refused;
   } finally {
+    await worker?.stop();
     terminal.close();
   }
 }

@@ -1,4 +1,5 @@
 import { timerDelay } from "../../base/timers.ts";
+import type { MemoryWorker } from "../../contract/memory-worker.ts";
 
 /** How a server stops. */
 export interface ShutdownOptions {
@@ -14,8 +15,8 @@ export interface Drain {
   track<T>(work: Promise<T>): Promise<T>;
   /** Resolves once the work that is under way now has settled. */
   settled(): Promise<unknown>;
-  /** Resolves once no work is left, or the time is up. */
-  close(): Promise<void>;
+  /** Resolves once no work is left and the worker has then stopped, or once the time is up. */
+  close(worker: MemoryWorker | undefined): Promise<void>;
 }
 
 /** A drain with no work in it. */
@@ -36,17 +37,22 @@ export function createDrain({ shutdownTimeoutMs = 10_000 }: ShutdownOptions): Dr
       return work;
     },
     settled: () => Promise.allSettled(running),
-    close: () =>
+    close: (worker) =>
       closed ??= new Promise((resolve) => {
         closing.abort();
-        if (running.size === 0) return resolve();
+        if (running.size === 0 && !worker) return resolve();
         const timer = setTimeout(() => {
           console.error(
             `chat-kit: stopping with calls still running after ${shutdownTimeoutMs} ms; raise shutdownTimeoutMs to wait longer`,
           );
+          void worker?.stop();
           resolve();
         }, timerDelay(shutdownTimeoutMs));
-        onIdle = () => resolve(clearTimeout(timer));
+        onIdle = async () => {
+          await worker?.stop();
+          resolve(clearTimeout(timer));
+        };
+        if (running.size === 0) onIdle();
       }),
   };
 }

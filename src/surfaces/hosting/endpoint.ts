@@ -1,6 +1,7 @@
 import type { Awaitable } from "../../base/awaitable.ts";
 import { ChatKitError, toChatKitError } from "../../contract/error.ts";
-import type { AuthInfo, CallOptions } from "../../contract/kit.ts";
+import type { AuthInfo, CallOptions, Kit } from "../../contract/kit.ts";
+import { startMemoryWorker } from "../../contract/memory-worker.ts";
 import { type Authenticate, authOf, type AuthProvider } from "./auth-provider.ts";
 import { bearerChallenge, needsChallenge } from "./challenge.ts";
 import { createDrain, type Drain, type ShutdownOptions } from "./drain.ts";
@@ -48,12 +49,15 @@ export interface Endpoint {
   routes: ProviderRoutes | undefined;
   /** Resolves once the calls that are running now have ended. */
   settled(): Promise<unknown>;
-  /** Refuses new requests, and waits for running calls. */
+  /** Runs the due timers of a kit that keeps them in memory. Undefined for any other kit. */
+  runDueTimers: (() => Promise<void>) | undefined;
+  /** Refuses new requests, and waits for running calls and timers. */
   close(): Promise<void>;
 }
 
 /** Puts a service behind the Host and Origin checks, CORS, sign-in challenges and a graceful close. */
 export function createEndpoint(
+  kit: Kit,
   options: ServerOptions,
   createService: (context: EndpointContext) => Service,
 ): Endpoint {
@@ -78,6 +82,7 @@ export function createEndpoint(
       },
     }),
   });
+  const worker = startMemoryWorker(kit);
 
   async function handle(incoming: Incoming, refusal?: ChatKitError): Promise<Reply> {
     let reply: Reply;
@@ -118,10 +123,11 @@ export function createEndpoint(
   return {
     handle: (incoming, refusal) => drain.track(handle(incoming, refusal)),
     settled: drain.settled,
+    runDueTimers: worker?.catchUp,
     routes: routes &&
       ((incoming) => routes(incoming).catch((thrown) => refuse(incoming, toChatKitError(thrown)))),
     async close(): Promise<void> {
-      await drain.close();
+      await drain.close(worker);
       // The last call has ended, but its result needs one more turn of the event loop to reach its stream.
       await new Promise((resolve) => setTimeout(resolve));
       await service.close?.();

@@ -31,9 +31,12 @@ export function toFetchHandler(endpoint: Endpoint, isOwnPath: (path: string) => 
     const reply = isOwnPath(incoming.path) && !isWellKnown(incoming.path)
       ? endpoint.handle(incoming)
       : serveOtherPath(incoming);
-    // Without this, a Worker is stopped as soon as its caller leaves, even in the middle of a write.
+    // Without this, a Worker is stopped as soon as its caller leaves, even in the middle of a write. Nothing
+    // runs there between requests, so each request also runs the timers that have come due.
     (context as WorkerContext)?.waitUntil?.(
-      reply.then(({ body }) => body instanceof ReadableStream && endpoint.settled()),
+      reply.then(({ body }) => body instanceof ReadableStream && endpoint.settled()).then(
+        endpoint.runDueTimers,
+      ),
     );
     return reply.then(toResponse);
   }

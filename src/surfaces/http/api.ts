@@ -65,7 +65,7 @@ export function createHttpFetchHandler(kit: Kit, options: HttpOptions = {}): Fet
 
 /** Creates the HTTP API's endpoint, which the fetch handler and the Express router share. */
 export function createApiEndpoint(kit: Kit, options: HttpOptions): Endpoint {
-  return createEndpoint(options, (context) => createApi(kit, options, context));
+  return createEndpoint(kit, options, (context) => createApi(kit, options, context));
 }
 
 /** The base path, with a slash before it and none after. */

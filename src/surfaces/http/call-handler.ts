@@ -1,5 +1,6 @@
 import { toChatKitError } from "../../contract/error.ts";
 import type { AuthInfo, CallOptions, Kit } from "../../contract/kit.ts";
+import { startMemoryWorker } from "../../contract/memory-worker.ts";
 import type { CallResult, ErrorBody } from "../../contract/wire.ts";
 import { PRECONDITION_FAILED, statusOf } from "../hosting/status.ts";
 import { type ConditionalCall, prepareCall } from "./call.ts";
@@ -48,6 +49,7 @@ export interface HttpAnswer {
  * ```
  */
 export function createHttpHandler(kit: Kit): (call: HttpCall) => Promise<HttpAnswer> {
+  startMemoryWorker(kit);
   return async ({ capability, args, auth, wrap, ifMatch, ...options }) => {
     let call: ConditionalCall | undefined;
     try {

@@ -40,7 +40,7 @@ export function createMcpFetchHandler(kit: Kit, options: McpHttpOptions): FetchH
 
 /** Creates the MCP endpoint that the fetch handler and the Express router share. */
 export function createMcpEndpoint(kit: Kit, options: McpHttpOptions): Endpoint {
-  return createEndpoint(options, (context) => createService(prepareServer(kit, options), context));
+  return createEndpoint(kit, options, (context) => createService(prepareServer(kit, options), context));
 }
 
 function createService(setup: ServerSetup, context: EndpointContext): Service {

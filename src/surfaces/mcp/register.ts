@@ -1,6 +1,7 @@
 import { type McpServer, requireScopes, type ServerContext } from "@modelcontextprotocol/server";
 import type { Awaitable } from "../../base/awaitable.ts";
 import type { AuthInfo, Kit } from "../../contract/kit.ts";
+import { startMemoryWorker } from "../../contract/memory-worker.ts";
 import type { JsonSchema } from "../../schema/json-schema.ts";
 import { advertised } from "../../schema/standard-schema.ts";
 import { installKit, skillsExtension } from "./install.ts";
@@ -52,4 +53,5 @@ export function registerKit(server: McpServer, source: Kit, options: RegisterOpt
     };
     server.registerTool(name, config, (args, context) => handleTool(name, args, context));
   }
+  startMemoryWorker(source);
 }

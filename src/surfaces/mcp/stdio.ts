@@ -1,5 +1,6 @@
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import type { AuthInfo, Kit } from "../../contract/kit.ts";
+import { startMemoryWorker } from "../../contract/memory-worker.ts";
 import { createDrain, type ShutdownOptions } from "../hosting/drain.ts";
 import type { OwnConnection } from "./install.ts";
 import type { McpServerOptions } from "./options.ts";
@@ -29,6 +30,7 @@ export function serveKitStdio(source: Kit, options: McpStdioOptions): void {
   const setup = prepareServer(source, options);
   const drain = createDrain(options);
   const transport = createLineTransport(takeStdout(), drain);
+  const worker = startMemoryWorker(source);
   const connection: OwnConnection = {
     auth: () => options.auth,
     callOptions: (fromMessage) =>
@@ -43,7 +45,7 @@ export function serveKitStdio(source: Kit, options: McpStdioOptions): void {
 
   function stop(): void {
     process.stdin.off("data", transport.receive);
-    drain.close().then(() => process.exit(0));
+    drain.close(worker).then(() => process.exit(0));
   }
   process.stdin.on("data", transport.receive).on("error", stop).on("end", () => {
     transport.flush();

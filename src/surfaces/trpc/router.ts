@@ -1,6 +1,7 @@
 import type { Awaitable } from "../../base/awaitable.ts";
 import { invalidInput } from "../../contract/arguments.ts";
 import type { AuthInfo, CallOptions, Kit } from "../../contract/kit.ts";
+import { startMemoryWorker } from "../../contract/memory-worker.ts";
 import type { CallResult } from "../../contract/wire.ts";
 import { formatRefusal, toTrpcError } from "./errors.ts";
 import type { ContextOf, TrpcRoot, TrpcRouter, TrpcStreamEvent } from "./types.ts";
@@ -87,6 +88,7 @@ export function toTrpcRouter<Served extends Kit, Root extends TrpcRoot>(
       builder.subscription((request) => eventsOf((onProgress) => call(name, request, onProgress))),
     );
   }
+  startMemoryWorker(kit);
   return router(Object.fromEntries(procedures));
 }
 

@@ -43,6 +43,7 @@ const UPGRADE_STEPS: UpgradeStep[] = [
   { changelog: "Don't rely on the lock in `assert` or `settle`" },
   { changelog: "Update your own stores" },
   { changelog: "Return a count as a list's `total`" },
+  { changelog: "Expect a served kit to run its timers in memory" },
 ];
 
 /** Makes each step's edits in the release's folder. Throws on an edit that changes nothing. */

@@ -146,6 +146,13 @@ describe("the fetch handlers", { concurrency: true, timeout: 90_000 }, () => {
           .toEqual(["ILLEGAL_TRANSITION", "ILLEGAL_TRANSITION", "paid"]);
         expect((await read(fetch(`${host.url}/bills/bill_get?id=b1`))).body.data.payments).toBe(1);
       });
+
+      it("run the paid record's timers, also one that comes due after its request has ended", async () => {
+        const receipts = async () =>
+          (await read(fetch(`${host.url}/bills/bill_get?id=b1`))).body.data.receipts;
+        while (await receipts() < 2) await pause(20);
+        expect(await receipts()).toBe(2);
+      });
     });
   }
 });

@@ -1,7 +1,7 @@
 import { ChatKitError } from "@afford/chat-kit";
 import { runTimers } from "@afford/chat-kit/testing";
 import { describe, expect, it } from "#testing";
-import { bookings } from "../../fixtures/bookings.ts";
+import { bookings, withoutWorker } from "../../fixtures/bookings.ts";
 import { nextCommands, pressCtrlC } from "../../support/cli-session.ts";
 import { start } from "../../support/processes.ts";
 import { serveKit } from "../../support/servers.ts";
@@ -10,7 +10,7 @@ import { serveKit } from "../../support/servers.ts";
 async function withServer(test) {
   const made = bookings();
   await made.call("create");
-  const server = await serveKit(made.kit, { auth: () => ({ token: "acme/ada" }) });
+  const server = await serveKit(withoutWorker(made.kit), { auth: () => ({ token: "acme/ada" }) });
   const children = [];
   const run = (...args) => {
     children.push(start("src/commands/bin.ts", { args: [server.api, "booking", ...args] }));

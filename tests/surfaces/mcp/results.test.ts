@@ -3,7 +3,7 @@ import { TasksClientExtension } from "@modelcontextprotocol/client/ext/tasks";
 import { McpServer } from "@modelcontextprotocol/server";
 import { createKit, defineResource } from "@afford/chat-kit";
 import { createMcpFetchHandler, registerKit } from "@afford/chat-kit/mcp";
-import { createTestClient, runTimers } from "@afford/chat-kit/testing";
+import { createTestClient } from "@afford/chat-kit/testing";
 import { afterEach, describe, expect, it } from "#testing";
 import { z } from "zod";
 import { readToolResult } from "../../../src/ui/runtime/tool-result.ts";
@@ -135,7 +135,6 @@ describe("the options for a tool's result", () => {
     const tasks = new TasksClientExtension();
     await connect("modern", kit, options, { token: "acme/ada", extensions: [tasks] });
     const { task } = await tasks.callTool({ name: "booking_pay", arguments: { id: "b1" } });
-    await runTimers(kit);
     const { result } = await tasks.waitFor(task.taskId);
     expect([result.content[0].text, result.structuredContent]).toEqual(["booking_get sent", undefined]);
 

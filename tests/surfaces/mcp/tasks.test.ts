@@ -3,7 +3,7 @@ import { ChatKitError } from "@afford/chat-kit";
 import { connectKit } from "@afford/chat-kit/remote";
 import { runTimers } from "@afford/chat-kit/testing";
 import { afterEach, describe, expect, it } from "#testing";
-import { bookings, failing } from "../../fixtures/bookings.ts";
+import { bookings, failing, withoutWorker } from "../../fixtures/bookings.ts";
 import { ERAS, httpClient, stdioClient } from "../../support/clients.ts";
 import { serveKit } from "../../support/servers.ts";
 
@@ -19,7 +19,7 @@ describe("a task", () => {
   });
 
   async function serve(kit, options = {}) {
-    open.push(await serveKit(kit, { auth, isEdge: () => true, ...options }));
+    open.push(await serveKit(withoutWorker(kit), { auth, isEdge: () => true, ...options }));
     return open.at(-1);
   }
   async function tasksOf({ mcp }, token = "acme/ada") {
