@@ -5,6 +5,7 @@ import type { Fragment } from "../../contract/fragment.ts";
 import type { Kit } from "../../contract/kit.ts";
 import { failureResult, successResult } from "../../contract/tool-result.ts";
 import { lintKit } from "../../contract/lint.ts";
+import { servedAuthFor } from "../../contract/served-auth.ts";
 import { startWorker } from "../../core/features/timers/worker.ts";
 import { isInMemory } from "../../core/storage/in-memory.ts";
 import { bearerToken } from "../../surfaces/hosting/auth-provider.ts";
@@ -39,6 +40,7 @@ export async function openBench(module: KitModule, journal: Journal): Promise<Be
   const { card, fragments } = module;
   const kit = reportingThrows(module.kit, journal);
   const callers = new Callers(module.callers);
+  const servedAuth = servedAuthFor(kit);
   const served = prepareKit(kit, { card, fragments, lint: false });
   const cardUriOf = (name: string): string => kit.get(name)?.ui?.resource_uri ?? card.uri;
 
@@ -82,7 +84,7 @@ export async function openBench(module: KitModule, journal: Journal): Promise<Be
       },
     }),
     choose: (caller) =>
-      kit.listFor(callers.authOf(callers.chosen = caller)).then(
+      kit.listFor(servedAuth(callers.authOf(callers.chosen = caller))).then(
         (visible) => ({ tools: visible.map(served.definitionOf) }),
         (thrown) => {
           const { code, message } = toChatKitError(thrown);
@@ -91,7 +93,7 @@ export async function openBench(module: KitModule, journal: Journal): Promise<Be
       ),
     call(request, signal): Promise<Entry> {
       const { capability: name, args, source } = request;
-      const auth = callers.authOf(request.caller);
+      const auth = servedAuth(callers.authOf(request.caller));
       return journal.record(
         { capability: name, args, source, caller: callers.nameOf(auth) },
         async (entry) => {
@@ -112,7 +114,7 @@ export async function openBench(module: KitModule, journal: Journal): Promise<Be
     },
     async read(caller, uri): Promise<unknown> {
       if (uri === MANIFEST_URI) {
-        return manifestContents(await served.schemas!.manifest(callers.authOf(caller)));
+        return manifestContents(await served.schemas!.manifest(servedAuth(callers.authOf(caller))));
       }
       const resource = served.cards.find((one) => one.uri === uri);
       if (!resource) throw new ChatKitError("NOT_FOUND", "There is no such resource");

@@ -1,4 +1,5 @@
 import type { AuthInfo } from "../../contract/kit.ts";
+import { NO_TOKEN } from "../../contract/served-auth.ts";
 import type { CallerChoice } from "./wire.ts";
 
 /** The module's callers, and the one that the page has chosen. Their credentials never go to the page. */
@@ -23,7 +24,7 @@ export class Callers {
 
   /** Returns the caller's name for the list of calls. */
   nameOf(auth: AuthInfo | undefined): string {
-    if (!auth) return "nobody";
+    if (!auth || auth.token === NO_TOKEN) return "nobody";
     return [...this.#known].find(([, known]) => known === auth)?.[0] ?? "a token";
   }
 }

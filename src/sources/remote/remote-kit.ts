@@ -2,6 +2,7 @@ import * as v from "valibot";
 import { ChatKitError, toChatKitError } from "../../contract/error.ts";
 import type { AuthInfo, CallOptions, CapabilityInfo, Kit } from "../../contract/kit.ts";
 import { type KitManifest, KitManifestSchema, MANIFEST_EXTRAS } from "../../contract/manifest.ts";
+import { remoteCapabilities } from "../../contract/served-auth.ts";
 import type { CallResult } from "../../contract/wire.ts";
 import { outcomeUnknown, requireEnvelope } from "./outcome.ts";
 import { attachText, textOf } from "./owner-texts.ts";
@@ -12,7 +13,7 @@ export interface RemoteRequest extends CallOptions {
   capability: string;
   /** The arguments, unchecked. */
   args: unknown;
-  /** The caller's credentials. */
+  /** The caller's credentials. The token is empty for a server's caller who has none: send that call as nobody. */
   auth?: AuthInfo;
 }
 
@@ -57,6 +58,7 @@ export function createRemoteKit({ manifest, call, listFor }: RemoteKitOptions): 
   if (byName.size < capabilities.length) {
     throw new TypeError("Cannot read the manifest: two capabilities have the same name");
   }
+  for (const info of capabilities) remoteCapabilities.add(info);
 
   return {
     [MANIFEST_EXTRAS]: extras,

@@ -3,6 +3,7 @@ import { parseJson } from "../../base/json.ts";
 import { timerDelay } from "../../base/timers.ts";
 import { cancelled, ChatKitError, isErrorBody } from "../../contract/error.ts";
 import type { AuthInfo } from "../../contract/kit.ts";
+import { NO_TOKEN } from "../../contract/served-auth.ts";
 import { outcomeUnknown } from "./outcome.ts";
 
 /** How to reach a kit's HTTP API. */
@@ -10,8 +11,8 @@ export interface HttpClientOptions {
   /** The API's base URL, such as `https://example.com/api/kit`. */
   baseUrl: string | URL;
   /**
-   * Headers for every request. A call's own token replaces an `Authorization` header here, but a call with no
-   * token is sent with this one. So an edge must identify itself with a different header.
+   * Headers for every request. A call's own token replaces an `Authorization` header here. When the kit is
+   * served over HTTP, that header is never sent for a caller who has no token.
    */
   headers?: Record<string, string> | Headers | (() => Awaitable<Record<string, string> | Headers>);
   /** How many milliseconds a request may take, including its body and any progress. The default is 30,000. */
@@ -79,6 +80,7 @@ async function exchange(
   const { path, auth, body, read } = outgoing;
   const headers = new Headers(typeof client.headers === "function" ? await client.headers() : client.headers);
   for (const [name, value] of Object.entries(outgoing.headers ?? {})) headers.set(name, value);
+  if (auth?.token === NO_TOKEN) headers.delete("authorization");
   if (auth?.token) {
     if (!/^[!-~]+$/.test(auth.token)) {
       throw new ChatKitError("UNAUTHENTICATED", "The token has characters that a header can't carry");

@@ -2,6 +2,7 @@ import type { Awaitable } from "../../base/awaitable.ts";
 import { describeError } from "../../contract/describe.ts";
 import { toChatKitError } from "../../contract/error.ts";
 import type { AuthInfo, CapabilityInfo, Kit } from "../../contract/kit.ts";
+import { servedAuthFor } from "../../contract/served-auth.ts";
 import type { CallResult, ErrorBody, ErrorCode } from "../../contract/wire.ts";
 
 /** The options of `toAiSdkTools` and `toAgentTools`. */
@@ -35,7 +36,8 @@ export interface ToolUse<Ctx> {
 export function runTool<Ctx>(kit: Kit, { auth }: AgentOptions<Ctx>, use: ToolUse<Ctx>): Promise<AgentResult> {
   const { name, input, ctx, signal } = use;
   return resultOf(kit, use, async () => {
-    const caller = typeof auth === "function" ? await auth(ctx) : auth;
+    // Tools that find their caller in a context serve other people than the author.
+    const caller = typeof auth === "function" ? servedAuthFor(kit)(await auth(ctx)) : auth;
     return await kit.call(name, input, caller, { surface: "agent", signal });
   });
 }

@@ -2,6 +2,7 @@ import type { Awaitable } from "../../base/awaitable.ts";
 import { ChatKitError, toChatKitError } from "../../contract/error.ts";
 import type { AuthInfo, CallOptions, Kit } from "../../contract/kit.ts";
 import { startMemoryWorker } from "../../contract/memory-worker.ts";
+import { servedAuthFor } from "../../contract/served-auth.ts";
 import { type Authenticate, authOf, type AuthProvider } from "./auth-provider.ts";
 import { bearerChallenge, needsChallenge } from "./challenge.ts";
 import { createDrain, type Drain, type ShutdownOptions } from "./drain.ts";
@@ -65,8 +66,9 @@ export function createEndpoint(
   const origins = createOriginGuard(options);
   const routes = providerRoutes(provider);
   const drain = createDrain(options);
+  const servedAuth = servedAuthFor(kit);
   const service = createService({
-    authenticate: (incoming) => authOf(incoming, provider),
+    authenticate: async (incoming) => servedAuth(await authOf(incoming, provider)),
     challenge,
     track: drain.track,
     callOptions: (incoming, { surface, traceparent, onProgress }) => ({

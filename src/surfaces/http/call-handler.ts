@@ -1,6 +1,7 @@
 import { toChatKitError } from "../../contract/error.ts";
 import type { AuthInfo, CallOptions, Kit } from "../../contract/kit.ts";
 import { startMemoryWorker } from "../../contract/memory-worker.ts";
+import { servedAuthFor } from "../../contract/served-auth.ts";
 import type { CallResult, ErrorBody } from "../../contract/wire.ts";
 import { PRECONDITION_FAILED, statusOf } from "../hosting/status.ts";
 import { type ConditionalCall, prepareCall } from "./call.ts";
@@ -49,11 +50,12 @@ export interface HttpAnswer {
  * ```
  */
 export function createHttpHandler(kit: Kit): (call: HttpCall) => Promise<HttpAnswer> {
+  const servedAuth = servedAuthFor(kit);
   startMemoryWorker(kit);
   return async ({ capability, args, auth, wrap, ifMatch, ...options }) => {
     let call: ConditionalCall | undefined;
     try {
-      call = prepareCall(kit, { capability, args, auth, ifMatch });
+      call = prepareCall(kit, { capability, args, auth: servedAuth(auth), ifMatch });
       const envelope = await call.run({ ...options, surface: "http" });
       const text = kit.describe(capability, envelope);
       const etag = etagOf(envelope);

@@ -2,6 +2,7 @@ import { type McpServer, requireScopes, type ServerContext } from "@modelcontext
 import type { Awaitable } from "../../base/awaitable.ts";
 import type { AuthInfo, Kit } from "../../contract/kit.ts";
 import { startMemoryWorker } from "../../contract/memory-worker.ts";
+import { servedAuthFor } from "../../contract/served-auth.ts";
 import type { JsonSchema } from "../../schema/json-schema.ts";
 import { advertised } from "../../schema/standard-schema.ts";
 import { installKit, skillsExtension } from "./install.ts";
@@ -35,7 +36,13 @@ export interface RegisterOptions extends ToolOptions {
 export function registerKit(server: McpServer, source: Kit, options: RegisterOptions = {}): void {
   const kit = prepareKit(source, options);
   const { auth = (context: ServerContext) => context.http?.authInfo } = options;
-  const connection = { auth: typeof auth === "function" ? auth : () => auth };
+  const servedAuth = servedAuthFor(source);
+  const connection = {
+    async auth(context: ServerContext): Promise<AuthInfo | undefined> {
+      const caller = typeof auth === "function" ? await auth(context) : auth;
+      return context.http ? servedAuth(caller) : caller;
+    },
+  };
   const handleTool = installKit(server, kit, connection);
   // `attach` is deprecated, but the SDK has no other way to extend a server that has been constructed.
   if (kit.skills) skillsExtension(kit.skills, source, connection).attach(server);

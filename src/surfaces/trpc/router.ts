@@ -2,6 +2,7 @@ import type { Awaitable } from "../../base/awaitable.ts";
 import { invalidInput } from "../../contract/arguments.ts";
 import type { AuthInfo, CallOptions, Kit } from "../../contract/kit.ts";
 import { startMemoryWorker } from "../../contract/memory-worker.ts";
+import { servedAuthFor } from "../../contract/served-auth.ts";
 import type { CallResult } from "../../contract/wire.ts";
 import { formatRefusal, toTrpcError } from "./errors.ts";
 import type { ContextOf, TrpcRoot, TrpcRouter, TrpcStreamEvent } from "./types.ts";
@@ -54,6 +55,7 @@ export function toTrpcRouter<Served extends Kit, Root extends TrpcRoot>(
     throw cannotCreate("it needs `auth`, a function from your context to the caller");
   }
   const builder = procedure.errors(formatRefusal).input((input) => input);
+  const servedAuth = servedAuthFor(kit);
 
   async function call(
     name: string,
@@ -65,7 +67,8 @@ export function toTrpcRouter<Served extends Kit, Root extends TrpcRoot>(
       if (input instanceof FormData || input instanceof ReadableStream) {
         throw invalidInput([{ path: "", message: "expected the arguments as one JSON object" }]);
       }
-      return await kit.call(name, input, await options.auth(ctx), { surface: "trpc", signal, onProgress });
+      const auth = servedAuth(await options.auth(ctx));
+      return await kit.call(name, input, auth, { surface: "trpc", signal, onProgress });
     } catch (thrown) {
       throw toTrpcError(thrown);
     }
