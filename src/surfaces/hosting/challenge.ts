@@ -7,6 +7,8 @@ export interface ChallengeOptions {
   granted?: readonly string[];
   /** The scopes to ask for at the first sign-in. */
   signInScopes?: readonly string[];
+  /** The name by which a client must ask the issuer for a scope. The default is the scope itself. */
+  fullName?(scope: string): string;
   /** Whether the caller sent a token. */
   hasToken?: boolean;
   /** The address of the resource's OAuth metadata. */
@@ -20,10 +22,13 @@ export function needsChallenge({ code, kind }: ChatKitError): boolean {
 
 /** The `WWW-Authenticate` value of RFC 6750 for such an error. */
 export function bearerChallenge({ code, details }: ChatKitError, options: ChallengeOptions): string {
-  const { granted, signInScopes, hasToken, resourceMetadata } = options;
+  const { granted, signInScopes, fullName = (scope) => scope, hasToken, resourceMetadata } = options;
   const { error, scopes } = code === "UNAUTHENTICATED"
-    ? { error: hasToken && "invalid_token", scopes: signInScopes }
-    : { error: "insufficient_scope", scopes: [granted, details?.required_scopes].flat() };
+    ? { error: hasToken && "invalid_token", scopes: signInScopes ?? [] }
+    : {
+      error: "insufficient_scope",
+      scopes: [granted, details?.required_scopes].flat().filter(isScope).map(fullName),
+    };
   // MCP keeps offline_access out of challenges, because the resource itself needs no refresh token.
   const scope = [...new Set(scopes)].filter((name) => isScope(name) && name !== "offline_access").join(" ");
   const parameters = Object.entries({ error, scope, resource_metadata: resourceMetadata })

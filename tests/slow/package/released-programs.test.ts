@@ -45,6 +45,7 @@ const UPGRADE_STEPS: UpgradeStep[] = [
   { changelog: "Return a count as a list's `total`" },
   { changelog: "Expect a served kit to run its timers in memory" },
   { changelog: "Give an edge's callers their own tokens" },
+  { changelog: "List every scope that lets a token in" },
 ];
 
 /** Makes each step's edits in the release's folder. Throws on an edit that changes nothing. */

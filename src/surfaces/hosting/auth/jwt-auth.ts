@@ -6,6 +6,7 @@ import { bearerChallenge } from "../challenge.ts";
 import { canonical, identifierUrl, secureUrl } from "./addresses.ts";
 import { createKeyCache } from "./key-cache.ts";
 import { metadataResponse, metadataUrl, requestToResource } from "./metadata.ts";
+import { type Grant, grantOf, noAcceptedScope, scopesToKeep } from "./scopes.ts";
 import { verifyToken } from "./token.ts";
 
 /** The options of {@linkcode jwtAuth}. */
@@ -28,8 +29,8 @@ export interface JwtAuthOptions {
   /** Where the issuer's keys are. The default is the `jwks_uri` of its discovery document. */
   jwksUri?: string | URL;
   /**
-   * The scopes that clients should ask for when they first sign in. Only a capability's `scopes` are
-   * enforced.
+   * The scopes that clients should ask for when they first sign in. A token needs at least one of them, either
+   * whole or as the part after its last slash, which is how Microsoft Entra issues them.
    */
   scopes?: readonly string[];
 }
@@ -66,7 +67,7 @@ export function jwtAuth(options: JwtAuthOptions): Required<AuthProvider> {
   const audiences = audiencesOf(options.audience);
   const resourceOf = resolverOf(options.resource);
   const keys = createKeyCache({ issuer, jwksUri: jwksUri ? secureUrl("jwksUri", jwksUri) : undefined });
-  const granted = new WeakMap<Request, string[] | undefined>();
+  const grants = new WeakMap<Request, Partial<Grant>>();
 
   return {
     async authenticate(request): Promise<AuthInfo> {
@@ -75,15 +76,20 @@ export function jwtAuth(options: JwtAuthOptions): Required<AuthProvider> {
       const token = tokenOf(request);
       if (!token) throw new ChatKitError("UNAUTHENTICATED", "Sign in first");
       const auth = await verifyToken(token, { issuer, resource, audiences, keys });
-      granted.set(request, auth.scopes);
-      return auth;
+      const held = auth.scopes ?? [];
+      const grant = grantOf(held, scopes);
+      grants.set(request, grant ?? { scopes: scopesToKeep(held, scopes) });
+      if (!grant) throw noAcceptedScope(scopes);
+      return { ...auth, scopes: grant.scopes };
     },
 
     async challenge(request, error): Promise<string | undefined> {
       const resource = await resourceOf(request);
       if (!resource) return undefined;
+      const grant = grants.get(request);
       return bearerChallenge(error, {
-        granted: granted.get(request),
+        granted: grant?.scopes,
+        fullName: grant?.fullName,
         signInScopes: scopes,
         hasToken: !!tokenOf(request),
         resourceMetadata: metadataUrl(resource).href,

@@ -49,11 +49,11 @@ describe("a protected resource", () => {
     expect((await whoami()).challenge).toBe(`Bearer resource_metadata="${ORIGIN}${WELL_KNOWN}"`);
   });
 
-  it("tells clients which scopes to begin with, and does not enforce them", async () => {
+  it("tells clients which scopes to begin with", async () => {
     const { send, whoami, status } = guarded(issuer, { scopes: ["a", "b"] });
     expect((await read(send(`${WELL_KNOWN}/mcp`))).body.scopes_supported).toEqual(["a", "b"]);
     expect((await whoami()).challenge).toBe(`Bearer scope="a b", resource_metadata="${METADATA}"`);
-    expect(await status(issuer.token())).toBe(200);
+    expect(await status(issuer.token({ scope: "a" }))).toBe(200);
   });
 
   it("lets a page on any origin read its metadata", async () => {

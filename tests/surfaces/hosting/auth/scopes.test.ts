@@ -1,9 +1,11 @@
 import { afterAll, beforeAll, describe, expect, it } from "#testing";
+import { createKit, defineCapability } from "@afford/chat-kit";
 import { toAgentTools, toAiSdkTools } from "@afford/chat-kit/agent";
 import { jwtAuth } from "@afford/chat-kit/auth";
-import { createHttpHandler } from "@afford/chat-kit/http";
+import { createHttpFetchHandler, createHttpHandler } from "@afford/chat-kit/http";
 import { connectKit } from "@afford/chat-kit/remote";
 import { createTestClient } from "@afford/chat-kit/testing";
+import { z } from "zod";
 import { ERAS, httpClient } from "../../../support/clients.ts";
 import { refusal } from "../../../support/promises.ts";
 import { bearer, post, serveKit } from "../../../support/servers.ts";
@@ -162,5 +164,73 @@ describe("behind jwtAuth", () => {
         challenge: `Bearer error="invalid_token", resource_metadata="${METADATA}"`,
       });
     }
+  });
+});
+
+describe("the scopes of jwtAuth", () => {
+  let issuer: Issuer;
+  beforeAll(async () => void (issuer = await startIssuer()));
+  afterAll(() => issuer.close());
+
+  const asksFor = (scope: string) => ({
+    status: 403,
+    challenge: `Bearer error="insufficient_scope", scope="${scope}", resource_metadata="${METADATA}"`,
+  });
+
+  /** Calls a write that needs `needed`, on a server that lists `scopes`, with a token that has `scp`. */
+  async function write(scopes: string[], scp: string | undefined, needed?: string[]) {
+    const save = defineCapability({
+      name: "save",
+      title: "Save",
+      scopes: needed,
+      view: z.object({}),
+      execute: () => ({ data: {} }),
+    });
+    const kit = createKit({ capabilities: [save], ctx: {}, principal: (auth) => auth?.extra?.sub });
+    const auth = jwtAuth({ issuer: issuer.url, resource: RESOURCE, scopes });
+    const init = { method: "POST", headers: bearer(await issuer.token({ scp })) };
+    const handler = createHttpFetchHandler(kit, { auth, lint: false });
+    return await read(handler(new Request("http://localhost/api/kit/save", init)));
+  }
+
+  it("refuse a token that has none of them, and say what to ask for", async () => {
+    expect(await write(["read", "write"], undefined)).toMatchObject({
+      ...asksFor("read write"),
+      body: { error: { ...SHORTFALL, details: { required_scopes: ["read", "write"] } } },
+    });
+    expect(await write(["read"], "reader other/read")).toMatchObject(asksFor("reader other/read read"));
+    for (const scp of ["app/read", "api://other/read", "rea", ""]) {
+      expect((await write(["api://app/read", "api://app/"], scp)).status).toBe(403);
+    }
+    expect(await write(["api://app/read"], "write")).toMatchObject(asksFor("api://app/read"));
+  });
+
+  it("accept a token that has one, whole or after its last slash, and any token if none is listed", async () => {
+    for (const scp of ["read", "write", "other api://app/write"]) {
+      expect((await write(["api://app/read", "api://app/write"], scp)).status).toBe(200);
+    }
+    expect((await write([], undefined)).status).toBe(200);
+  });
+
+  it("let a capability name its scope in full or in short, and ask for full names", async () => {
+    for (const needed of [["api://app/write"], ["write"]]) {
+      expect((await write(["api://app/read"], "read write", needed)).status).toBe(200);
+      expect(await write(["api://app/read"], "openid read offline_access", needed))
+        .toMatchObject(asksFor("openid api://app/read api://app/write"));
+    }
+  });
+
+  it("do not let a short name stand for another API's scope, or where the issuer shortens nothing", async () => {
+    expect((await write(["api://app/read"], "read write", ["api://other/write"])).status).toBe(403);
+    expect((await write(["files/read"], "files/read write", ["files/write"])).status).toBe(403);
+  });
+
+  it("hold for MCP too, from the first request", async () => {
+    const auth = jwtAuth({ issuer: issuer.url, resource: RESOURCE, scopes: ["read"] });
+    const { mcp, close } = await serveKit(notes().kit, { auth });
+    const list = { jsonrpc: "2.0", id: 1, method: "tools/list" };
+    expect(await read(post(mcp, list, bearer(await issuer.token()))).finally(close)).toMatchObject(
+      asksFor("read"),
+    );
   });
 });
