@@ -28,7 +28,8 @@ const skill = skillOf(market, {
 });
 const router = kitRouter(market, { name: "market", version: "1.0.0", card: defaultCard(), skills: [skill] });
 const app = express().use(router);
-app.post("/webhooks/payments", webhook(market, WEBHOOK_SECRET || "example"));
+// With no secret set, nobody can sign a webhook.
+app.post("/webhooks/payments", webhook(market, WEBHOOK_SECRET || crypto.randomUUID()));
 
 // Anyone may be any seeded user. A real product signs people in.
 app.get("/", (request, response) => {

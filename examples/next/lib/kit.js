@@ -1,6 +1,9 @@
 import { createKit, defineCapability } from "@afford/chat-kit";
 import { z } from "zod";
 
+/** A real app asks its identity provider. This one knows a single token. */
+const USERS = new Map([["ada-token", "ada"]]);
+
 function createTicketKit() {
   let taken = 0;
   const takeTicket = defineCapability({
@@ -19,7 +22,7 @@ function createTicketKit() {
     view: z.object({ taken: z.number() }),
     execute: () => ({ data: { taken } }),
   });
-  return createKit({ capabilities: [takeTicket, countTickets], principal: () => "guest" });
+  return createKit({ capabilities: [takeTicket, countTickets], principal: (auth) => USERS.get(auth?.token) });
 }
 
 // Pages get their own copy of this module, and a second kit would have locks and keys of its own.

@@ -41,13 +41,14 @@ const ANY_DATA = /* @__PURE__ */ advertised({});
  * import { capabilitiesFromOpenApi } from "@afford/chat-kit/openapi";
  *
  * declare const openApiDocument: unknown, key: string;
+ * declare function userOf(token?: string): Promise<string | null>; // verifies the token
  *
  * const capabilities = capabilitiesFromOpenApi(openApiDocument, {
  *   baseUrl: "https://api.example.com",
  *   include: ["listPets", "createPet"],
  *   headers: { authorization: `Bearer ${key}` },
  * });
- * const kit = createKit({ capabilities, ctx: {}, principal: () => "me" });
+ * const kit = createKit({ capabilities, ctx: {}, principal: (auth) => userOf(auth?.token) });
  * ```
  */
 export function capabilitiesFromOpenApi<Principal = unknown>(

@@ -15,9 +15,9 @@ const app = express();
 // MCP at /mcp, and the HTTP API under /api/kit.
 app.use(kitRouter(kit, { name: "invoices", version: "0.1.0", card: defaultCard() }));
 
-// The card that chat apps show, as a web page.
+// The card that chat apps show, as a web page. In this demo, whoever opens it is Ada.
 app.get("/", (_request, response) => {
-  response.send(cardPage({ baseUrl: "/api/kit", title: "Invoices" }));
+  response.send(cardPage({ baseUrl: "/api/kit", token: "ada", title: "Invoices" }));
 });
 
 const server = app.listen(PORT, HOST, (error) => {

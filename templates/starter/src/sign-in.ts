@@ -1,5 +1,5 @@
 // DEMO SIGN-IN: REPLACE THIS before anyone else can reach the server.
-// It checks nothing. A user's name is their token, and a caller with no token is Ada, the manager.
+// A user's name is their token, so anyone can guess one.
 // The README says what to put in its place.
 import type { AuthInfo } from "@afford/chat-kit";
 
@@ -15,6 +15,5 @@ const DEMO_USERS: User[] = [
 
 /** Says who is calling. The kit refuses the call if this finds nobody. */
 export function demoSignIn(auth?: AuthInfo): User | undefined {
-  const name = auth?.token ?? "ada";
-  return DEMO_USERS.find((user) => user.id === name);
+  return DEMO_USERS.find((user) => user.id === auth?.token);
 }

@@ -24,6 +24,7 @@ function applyDiff(text: string, diff: string) {
 
 describe("the tutorial", { skip }, () => {
   let root: string, cwd: string, postgres: Postgres, database: string;
+  const exported: Record<string, string> = {};
   /** The running servers, by the port that the page gives them. */
   const servers = new Map<string, Awaited<ReturnType<typeof serveScript>>>();
 
@@ -42,7 +43,9 @@ describe("the tutorial", { skip }, () => {
   /** Runs one line of a page, with this machine's paths and ports in place of the page's. */
   async function runLine(line: string, mayFail: boolean) {
     if (line.startsWith("cd ")) cwd = join(cwd, line.slice(3));
-    else if (line === "npm run dev") await (await serveScript(cwd, ["dev", "--", "--port", "0"])).stop();
+    else if (line.startsWith("export ")) {
+      Object.assign(exported, Object.fromEntries([line.slice(7).split("=")]));
+    } else if (line === "npm run dev") await (await serveScript(cwd, ["dev", "--", "--port", "0"])).stop();
     else if (line.endsWith("npm start")) {
       const env = { DATABASE_URL: line.includes("DATABASE_URL=") ? database : "" };
       servers.set(/PORT=(\d+)/.exec(line)?.[1] ?? "3000", await serveScript(cwd, ["start"], env));
@@ -50,7 +53,7 @@ describe("the tutorial", { skip }, () => {
       const command = line
         .replace(`npx --package /path/to/afford-chat-kit-${PACKAGE.version}.tgz chat-kit`, 'node "$BIN"')
         .replace(/\b300[01]\b/g, (port) => new URL(servers.get(port)!.url).port);
-      const env = { ...USER_SHELL, BIN: inRepo(PACKAGE.bin["chat-kit"]) };
+      const env = { ...USER_SHELL, ...exported, BIN: inRepo(PACKAGE.bin["chat-kit"]) };
       const { stdout, stderr } = await run("sh", ["-c", command], { cwd, env, check: !mayFail });
       return stdout + stderr;
     }

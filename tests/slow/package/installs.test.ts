@@ -192,20 +192,24 @@ describe("the package", { concurrency: true }, () => {
 
     it("writes one whose server keeps a write, its key and its history through a restart", async () => {
       const input = { payee: "Acme", cents: 1250, idempotency_key: "first" };
+      const headers = { authorization: "Bearer ada" };
       const first = await serveScript(await starter(), ["start"]);
       const client = new Client({ name: "test", version: "1.0.0" });
       try {
-        await client.connect(new StreamableHTTPClientTransport(new URL("/mcp", first.url)));
+        await client.connect(
+          new StreamableHTTPClientTransport(new URL("/mcp", first.url), { requestInit: { headers } }),
+        );
         await client.callTool({ name: "invoice_create", arguments: input });
         expect((await client.listResources()).resources[0].uri).toMatch(/^ui:/);
         expect(await (await fetch(first.url)).text()).toContain("<title>Invoices</title>");
+        expect((await fetch(`${first.url}/api/kit/invoice_list`)).status).toBe(401);
       } finally {
         await client.close().finally(first.stop);
       }
 
       const second = await serveScript(await starter(), ["start"]);
       try {
-        const { call } = await connectKit({ baseUrl: `${second.url}/api/kit` });
+        const { call } = await connectKit({ baseUrl: `${second.url}/api/kit`, headers });
         const invoice = { id: "1", state: "open", data: { payee: "Acme", cents: 1250 } };
         expect(await call("invoice_get", { id: "1" })).toMatchObject(invoice);
         expect(await call("invoice_create", input)).toMatchObject({ ...invoice, replayed: true });

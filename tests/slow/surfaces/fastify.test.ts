@@ -38,7 +38,10 @@ describe("the Fastify plugin", { timeout: 30_000 }, () => {
   it("runs in the example", async (t) => {
     const server = await launch(NODE24, [example.path("src/server.ts")], { PORT: "0" });
     t.after(server.close);
-    expect((await read(fetch(`${server.url}/api/kit/greet?name=Ada`))).body.data.greeting).toBe("Hello, Ada");
+    const greet = (token?: string) =>
+      read(fetch(`${server.url}/api/kit/greet?name=Ada`, { headers: bearer(token) }));
+    expect((await greet("ada-token")).body.data.greeting).toBe("Hello, Ada");
+    expect([(await greet()).status, (await greet("anything")).status]).toEqual([401, 401]);
   });
 
   for (const era of ERAS) {

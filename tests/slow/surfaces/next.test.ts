@@ -8,7 +8,7 @@ import { connectKit } from "@afford/chat-kit/remote";
 import { afterAll, beforeAll, describe, expect, it } from "../../support/bdd.ts";
 import { ERAS, httpClient } from "../../support/clients.ts";
 import { environment } from "../../support/processes.ts";
-import { post } from "../../support/servers.ts";
+import { bearer, post } from "../../support/servers.ts";
 import { LIMIT, PROTOCOLS, rawJson, read, sized } from "../../support/wire.ts";
 import { copyExample, textOf } from "../support/examples.ts";
 import { NODE24, QUIET, run, tool } from "../support/programs.ts";
@@ -80,13 +80,16 @@ describe("a kit in Next.js, after next build and next start", { timeout: 180_000
   });
 
   it("is one kit for MCP, the HTTP API and a page", async () => {
-    const remote = await connectKit({ baseUrl: `${url}/api/kit` });
-    const count = async () => (await read(fetch(`${url}/api/kit/count_tickets`))).body.data.taken;
+    expect((await read(post(`${url}/api/kit/take_ticket`, {}, bearer("anything")))).status).toBe(401);
+    const headers = bearer("ada-token");
+    const remote = await connectKit({ baseUrl: `${url}/api/kit`, headers });
+    const count = async () =>
+      (await read(fetch(`${url}/api/kit/count_tickets`, { headers }))).body.data.taken;
     expect(await count()).toBe(0);
     const args = { idempotency_key: "k" };
     expect((await remote.call("take_ticket", args)).data).toEqual({ number: 1 });
     for (const era of ERAS) {
-      const client = await httpClient(era, `${url}/mcp`);
+      const client = await httpClient(era, `${url}/mcp`, { token: "ada-token" });
       const { structuredContent } = await client.callTool({ name: "take_ticket", arguments: args });
       expect(structuredContent.data).toEqual({ number: 1 });
       await client.close();
