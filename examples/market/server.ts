@@ -20,7 +20,8 @@ const database = await openDatabase(DATABASE_URL);
 const market = createMarket(database, { payWithinMs: Number(PAY_WITHIN_SECONDS) * 1000 || undefined });
 await seed(market, "alder");
 await seed(market, "birch");
-const worker = await startWorker(market);
+// On PGlite the timers are in memory, and the router runs them.
+const worker = DATABASE_URL ? await startWorker(market) : undefined;
 
 const skill = skillOf(market, {
   name: "market",
@@ -45,6 +46,6 @@ app.get("/", (request, response) => {
 });
 
 listen(app, router, 3000, async () => {
-  await worker.stop();
+  await worker?.stop();
   await database.close();
 });
