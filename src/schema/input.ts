@@ -8,7 +8,7 @@ import { repairRefused } from "./repair-refused.ts";
 import { type Rules, screen, type Screened } from "./screen.ts";
 import { contains, type Shape } from "./shape.ts";
 import type { LibraryIssue, Schema, Validation } from "./standard-schema.ts";
-import { droppedByUnions, hasAmbiguousUnion } from "./union-drops.ts";
+import { droppedByValidator, mayDropKeys } from "./validator-drops.ts";
 import { type Path, type Visitor, walk } from "./walk.ts";
 
 /** Valid arguments, or the issues that make them invalid. */
@@ -44,22 +44,31 @@ export function prepareInput(schema: Schema): Input {
   }
   const hasNative = contains(shape, ({ keywords }) => keywords.native);
   const coercing = contains(shape, ({ keywords }) => keywords.coerces);
-  const mayDropInUnion = hasAmbiguousUnion(shape);
+  const validatorMayDrop = mayDropKeys(shape);
 
-  /** `droppedBefore` is given for the second attempt, which comes after a repair. */
-  function attempt(sent: unknown, rules: Rules, droppedBefore?: Path[]): ReturnType<Input["parse"]> {
+  /** `first` is given for the second attempt, which comes after a repair. */
+  function attempt(sent: unknown, rules: Rules, first?: Screened): ReturnType<Input["parse"]> {
     const screened = screen(sent, shape, rules, coercing);
-    const { value, issues, dropped } = screened;
+    const { value, issues, dropped, unsafe } = screened;
     if (issues.length) return { issues: issues.slice(0, MAX_ISSUES) };
-    if (droppedBefore) dropped.unshift(...droppedBefore);
+    if (first) {
+      dropped.unshift(...first.dropped);
+      unsafe.unshift(...first.unsafe);
+    }
 
     const conclude = (result: Validation<unknown>): ReturnType<Input["parse"]> => {
       if (!result.issues) {
-        if (mayDropInUnion) dropped.push(...droppedByUnions(value, result.value, shape, strips));
+        if (validatorMayDrop) {
+          const lost = droppedByValidator(value, result.value, shape, strips);
+          dropped.push(...lost.dropped);
+          if (rules.writes) unsafe.push(...lost.unsafe);
+        }
         return accepted(result.value, screened, shape);
       }
-      const repaired = rules.repairs && !droppedBefore ? repairRefused(value, shape, result.issues) : value;
-      return repaired === value ? refused(result.issues, screened, shape) : attempt(repaired, rules, dropped);
+      const repaired = rules.repairs && !first ? repairRefused(value, shape, result.issues) : value;
+      return repaired === value
+        ? refused(result.issues, screened, shape)
+        : attempt(repaired, rules, screened);
     };
     const result = validate(hasNative ? walk(value, shape, TO_NATIVE) : value);
     return result instanceof Promise ? result.then(conclude) : conclude(result);
@@ -73,7 +82,8 @@ export function prepareInput(schema: Schema): Input {
  * for an object that only drops undeclared keys, so such a key is refused only if the validator left it in.
  */
 function accepted(value: unknown, screened: Screened, shape: Shape): ParsedInput {
-  const { dropped, kept } = screened;
+  const { dropped, kept, unsafe } = screened;
+  if (unsafe.length) return { issues: unsafe.slice(0, MAX_ISSUES) };
   if (!kept.length) {
     return { value, args: screened.value as Record<string, unknown>, ignored: listed(dropped) };
   }
@@ -90,13 +100,21 @@ function accepted(value: unknown, screened: Screened, shape: Shape): ParsedInput
 }
 
 /** Builds the issues for refused arguments. Each library reports unknown keys differently, so the kit words those. */
-function refused(found: readonly LibraryIssue[], { value, kept }: Screened, shape: Shape): ParsedInput {
+function refused(
+  found: readonly LibraryIssue[],
+  { value, kept, unsafe }: Screened,
+  shape: Shape,
+): ParsedInput {
   const unknown = kept.filter(({ variant }) => variant!.strict === "all");
   const reported = new Set(unknown.flatMap(({ path }) => [dottedPath(path), dottedPath(path.slice(0, -1))]));
   const others = Array.from(found).slice(0, MAX_ISSUES).filter((issue) =>
     !reported.has(dottedPath(pathOf(issue)))
   );
-  const issues = [...unknown.map(unknownField), ...others.map((issue) => explain(issue, value, shape))];
+  const issues = [
+    ...unknown.map(unknownField),
+    ...others.map((issue) => explain(issue, value, shape)),
+    ...unsafe,
+  ];
   return { issues: issues.slice(0, MAX_ISSUES) };
 }
 

@@ -5,14 +5,15 @@ import { coerceExactly, coerces, LOSSY } from "./coercion.ts";
 import { type Issue, issueAt, MAX_ISSUES, mismatch, misread } from "./issues.ts";
 import { isRequired, type Shape, type Variant } from "./shape.ts";
 import { createSpeller, misspells, type Speller } from "./spelling.ts";
+import { isAddedByClient, misnamed } from "./undeclared.ts";
 import { MAX_DEPTH, OMIT, type Path, variantFor, type Visitor, walk } from "./walk.ts";
 
 /** How one call's arguments are read. */
 export interface Rules {
   /** Whether values that the schema refuses are repaired. */
   repairs: boolean;
-  /** Whether a strict object may refuse an undeclared key. If false, the key is dropped before validation. */
-  strict: boolean;
+  /** Whether the call is a write, for which it may be unsafe to drop an undeclared key. */
+  writes: boolean;
   /** The kit's own arguments that were not sent, and so may have been misspelt. */
   absent: readonly string[];
 }
@@ -31,6 +32,8 @@ export interface Screened {
   dropped: Path[];
   /** The first of the keys that were left in, for the validator to refuse. */
   kept: UndeclaredKey[];
+  /** The issues for keys that a write must not lose. The validator still runs, so that one error has every cause. */
+  unsafe: Issue[];
 }
 
 const TOO_DEEP = new RangeError(`arguments may nest ${MAX_DEPTH} levels deep at most`);
@@ -38,22 +41,26 @@ const spellers = new WeakMap<Variant, Speller>();
 
 /** Checks arguments before the validator sees them. `coercing` says whether any part of the schema coerces. */
 export function screen(sent: unknown, shape: Shape, rules: Rules, coercing: boolean): Screened {
-  const screened: Screened = { value: sent, issues: [], dropped: [], kept: [] };
-  const { issues, dropped, kept } = screened;
+  const screened: Screened = { value: sent, issues: [], dropped: [], kept: [], unsafe: [] };
+  const { issues, dropped, kept, unsafe } = screened;
 
   const visitor: Visitor = {
     tooDeep(): never {
       throw TOO_DEEP; // ends the walk at once: arguments made in-process may have cycles
     },
     undeclared(key, object, variant, path): boolean {
-      const meant = issues.length < MAX_ISSUES &&
+      const isFromClient = isAddedByClient(key, path);
+      const meant = !isFromClient && issues.length < MAX_ISSUES &&
         meantBy(key, object, variant, path.length ? [] : rules.absent);
       if (meant) {
         issues.push(issueAt([...path, key], "unknown_field", `unknown field, did you mean "${meant}"?`));
       }
+      const issue = rules.writes && variant && unsafe.length < MAX_ISSUES &&
+        misnamed(key, object, [variant], path);
+      if (issue) unsafe.push(issue);
       // Models fill in null or a blank for what they don't have, and that means nothing.
-      const keeps = rules.strict && !!variant?.strict && key !== "__proto__" &&
-        !(rules.repairs && isBlank(object[key]));
+      const keeps = !issue && !isFromClient && !!variant?.strict && key !== "__proto__" &&
+        (!rules.repairs || rules.writes && !isBlank(object[key]));
       if (keeps && kept.length < MAX_ISSUES) kept.push({ path: [...path, key], variant });
       if (!keeps && dropped.length < MAX_ISSUES) dropped.push([...path, key]);
       return keeps;

@@ -85,7 +85,7 @@ export function variantFor(value: unknown, { variants }: Shape): Variant | undef
   if (variants.length === 1) return variants[0].type === type ? variants[0] : undefined;
   if (variants.some((variant) => !variant.type || variant.keywords.lenient)) return undefined;
 
-  let candidates = variants.filter((variant) => variant.type === type);
+  const candidates = variants.filter((variant) => variant.type === type);
   if (candidates.length < 2) return candidates[0];
   if (type === "array") {
     return {
@@ -94,11 +94,16 @@ export function variantFor(value: unknown, { variants }: Shape): Variant | undef
       rest: unite(candidates.flatMap(({ tuple = [], rest }) => [...tuple, rest])),
     };
   }
+  return mergeObjects(objectsLike(value as object, candidates));
+}
+
+/** The objects of a union that a value may be, going by their tags and required fields. */
+export function objectsLike(value: object, candidates: Variant[]): Variant[] {
   for (const test of [hasItsTags, hasItsFields]) {
     const passing = candidates.filter((candidate) => test(value as Record<string, unknown>, candidate));
     if (passing.length) candidates = passing;
   }
-  return mergeObjects(candidates);
+  return candidates;
 }
 
 /** Whether the object has the variant's tags, in any letter case. A tag is a field with only one allowed value. */

@@ -28,6 +28,9 @@ describe("a key that a strict schema does not declare", () => {
   for (const [library, schema] of Object.entries({ ...STRICT, "JSON Schema": plainStrict, unevaluated })) {
     it(`is refused by name on a write, unless it is blank, and dropped on a read: ${library}`, async () => {
       expect(await echoKit(schema).message({ amount: 500 })).toBe(
+        'amount: unknown field, did you mean "cents"? If not, leave it out',
+      );
+      expect(await echoKit(schema).message({ cents: 5, amount: 500 })).toBe(
         "amount: unknown field, expected only cents",
       );
       expect(await echoKit(schema).kit.call("echo", { amount: null, memo: " " }))
@@ -40,7 +43,7 @@ describe("a key that a strict schema does not declare", () => {
 
   it("is refused inside a list, and inside JSON text", async () => {
     const { message } = echoKit(z.object({ lines: z.array(STRICT.zod) }));
-    for (const lines of [[{}, { amount: 5 }], '[{},{"amount":5}]']) {
+    for (const lines of [[{}, { cents: 1, amount: 5 }], '[{},{"cents":1,"amount":5}]']) {
       expect(await message({ lines })).toBe("lines.1.amount: unknown field, expected only cents");
     }
   });
@@ -135,7 +138,7 @@ describe("`ignored`", () => {
     const lists = z.object({ to: z.union(contact.options.map((option) => z.array(option))) });
     for (
       const [schema, sent, data, ignored] of [
-        [refund, { cents: "500" }, { all: true }, ["cents"]],
+        [refund, { cents: "500", all: true }, { all: true }, ["cents"]],
         [refund, { cents: 500 }, { cents: 500 }, undefined],
         [contact, { ...both, x: 1 }, { email: "a" }, ["x", "phone"]],
         [valibotContact, both, { email: "a" }, ["phone"]],

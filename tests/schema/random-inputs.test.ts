@@ -29,6 +29,8 @@ async function alone(schema, value: unknown) {
   }
 }
 
+const has = (value, path: string) => path.split(".").reduce((at, key) => at?.[key], value) !== undefined;
+
 describe("a value that a random schema takes", () => {
   for (const [library, schemaOf] of Object.entries(LIBRARIES)) {
     it(`reaches execute as that schema alone gives it, and passes the advertised schema: ${library}`, async () => {
@@ -46,7 +48,10 @@ describe("a value that a random schema takes", () => {
           const { value, issues } = await alone(schema, sent);
           if (issues) continue;
           taken++;
-          const parsed = await echo.parsed(sent).catch(({ message }) => message);
+          // The kit refuses a write in place of losing a key that may have been meant for another field.
+          const isLost = ({ path }) => has(sent, path) && !has(value, path);
+          const parsed = await echo.parsed(sent)
+            .catch(({ message, details }) => details?.issues?.every(isLost) ? value : message);
           expect({ seed, sent, parsed }).toEqual({ seed, sent, parsed: value });
           if (passes?.(sent) === false) expect({ seed, sent, errors: passes.errors }).toEqual({ seed, sent });
         }

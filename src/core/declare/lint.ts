@@ -37,7 +37,7 @@ function lintExamples({ info, input, own }: Operation, report: Report): void {
       const fields = Object.fromEntries(Object.entries(example).filter(([name]) => !own.includes(name)));
       const parsed = input.parse(fields, {
         repairs: info.repair !== false,
-        strict: !info.read_only,
+        writes: !info.read_only,
         absent: [],
       });
       // Lint is synchronous, so an async schema's verdict comes too late.

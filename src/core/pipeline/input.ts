@@ -41,7 +41,7 @@ export async function parseArguments(
 
   const repairs = info.repair !== false;
   const absent = operation.own.filter((name) => !(name in own));
-  const parsed = await input.parse(fields, { repairs, strict: !info.read_only || !repairs, absent });
+  const parsed = await input.parse(fields, { repairs, writes: !info.read_only, absent });
   if (parsed.issues || issues.length) throw refusal(operation, fields, [...issues, ...parsed.issues ?? []]);
 
   trace.recordId = own.id;

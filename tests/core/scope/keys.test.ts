@@ -219,7 +219,7 @@ describe("effectKey", () => {
     expect(await keyOf("tip", { b: "é", a: 1 })).toBe(
       sha256(`["version","acme","order","${UUID}","tip","1",{"a":1,"b":"é"}]`),
     );
-    expect(await keyOf("create", { a: 1, idempotency_key: "k" })).toBe(
+    expect(await keyOf("create", { id: null, a: 1, idempotency_key: "k" })).toBe(
       sha256('["key","acme/ada","order_create","k",null,{"a":1}]'),
     );
     expect(await orders({ versioned: false }).keyOf("tip", { idempotency_key: "k" }))
