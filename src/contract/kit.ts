@@ -200,6 +200,12 @@ export const KIT_ARGUMENTS: readonly string[] = ["if_version", "idempotency_key"
  */
 export const AUTO_KEY = "kit_auto_key";
 
+/**
+ * The argument that makes `if_version` refuse a record with no version, as `If-Match` must. By itself `if_version`
+ * lets such a record through, since models fill in optional arguments.
+ */
+export const REQUIRE_VERSION = "kit_require_version";
+
 /** The `confirm_token` that gets a capability's question, and never runs it. */
 export const ASK_TOKEN = "ask";
 

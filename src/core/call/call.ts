@@ -131,7 +131,9 @@ export interface Call extends Caller {
 }
 
 /** The arguments that belong to the kit, and not to a capability's input. */
-export type OwnArguments = Partial<Record<"id" | "if_version" | "idempotency_key" | "confirm_token", string>>;
+export type OwnArguments =
+  & Partial<Record<"id" | "if_version" | "idempotency_key" | "confirm_token", string>>
+  & { requiresVersion?: true };
 
 /** An idempotency key. */
 export interface IdempotencyKey {

@@ -35,15 +35,18 @@ function ruleRefusal(call: Call, record: Loaded | undefined): ChatKitError | und
 }
 
 function versionRefusal(call: Call, record: Loaded): ChatKitError | undefined {
-  const { operation, own: { if_version: expected } } = call;
+  const { operation, own: { if_version: expected, requiresVersion } } = call;
   const { version } = record.current;
-  if (expected && operation.kind.target === "changed" && version != null && expected !== String(version)) {
-    const message = `${subject(record)} has changed since version ${quote(expected)}. Read it again first.`;
-    return new ChatKitError("CONFLICT", message, {
-      kind: "stale_version",
-      allowed_next_actions: recordActions(call, record, true),
-    });
-  }
+  if (!expected || operation.kind.target !== "changed") return undefined;
+  if (version == null ? !requiresVersion : expected === String(version)) return undefined;
+
+  const message = version == null
+    ? `${subject(record)} has no version, so it can't match ${quote(expected)}.`
+    : `${subject(record)} has changed since version ${quote(expected)}. Read it again first.`;
+  return new ChatKitError("CONFLICT", message, {
+    kind: "stale_version",
+    allowed_next_actions: recordActions(call, record, true),
+  });
 }
 
 async function guard(call: Call, record: Loaded | undefined): Promise<void> {

@@ -4,7 +4,7 @@ import type { Call, Caller, IdempotencyKey, OwnArguments } from "../call/call.ts
 import { callerName } from "../call/identity.ts";
 import { invalidInput, requireArguments } from "../../contract/arguments.ts";
 import type { ChatKitError } from "../../contract/error.ts";
-import { AUTO_KEY, type CallOptions, type CapabilityInfo } from "../../contract/kit.ts";
+import { AUTO_KEY, type CallOptions, type CapabilityInfo, REQUIRE_VERSION } from "../../contract/kit.ts";
 import type { Operation } from "../declare/operation.ts";
 import { checkId, ownArgument } from "../declare/own-arguments.ts";
 
@@ -19,7 +19,7 @@ export async function parseArguments(
 ): Promise<Call> {
   const { kind, info, input, type } = operation;
   const issues: Issue[] = [];
-  const own: OwnArguments & Record<string, string | undefined> = {};
+  const own: OwnArguments & Record<string, unknown> = {};
   const fields: Record<string, unknown> = {};
 
   const all = requireArguments(sent);
@@ -27,6 +27,7 @@ export async function parseArguments(
     if (operation.own.includes(name)) own[name] = ownArgument(name, all[name], issues);
     else if (!name.startsWith("kit_") && name !== "__proto__") fields[name] = all[name];
   }
+  if (all[REQUIRE_VERSION] === true) own.requiresVersion = true;
   if (kind.target && own.id === undefined && !issues.some(({ path }) => path === "id")) {
     issues.push(missingText("id"));
   }

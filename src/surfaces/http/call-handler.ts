@@ -17,7 +17,7 @@ export interface HttpCall extends Omit<CallOptions, "surface"> {
   auth?: AuthInfo;
   /** Whether the body of a success is `{ envelope, text }`. See {@linkcode wantsWrap}. */
   wrap?: boolean;
-  /** The `If-Match` header. A transition on a record with any other version is refused with 412. */
+  /** The `If-Match` header. A transition on a record with any other version, or with none, is refused with 412. */
   ifMatch?: string | null;
 }
 

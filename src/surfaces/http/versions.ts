@@ -1,7 +1,7 @@
 import { quote } from "../../base/text.ts";
 import { invalidInput, requireArguments } from "../../contract/arguments.ts";
 import { ChatKitError } from "../../contract/error.ts";
-import type { CapabilityInfo } from "../../contract/kit.ts";
+import { type CapabilityInfo, REQUIRE_VERSION } from "../../contract/kit.ts";
 import type { CallResult } from "../../contract/wire.ts";
 
 const MAX_TAGS = 10;
@@ -48,7 +48,7 @@ export async function callWithVersions(
   call: (args: unknown) => Promise<CallResult>,
 ): Promise<CallResult> {
   try {
-    return await call({ ...requireArguments(args), if_version: version });
+    return await call({ ...requireArguments(args), if_version: version, [REQUIRE_VERSION]: true });
   } catch (error) {
     if (others.length && isStaleVersion(error)) return callWithVersions(others, args, call);
     throw error;

@@ -70,6 +70,18 @@ for (const [where, serve] of Object.entries(HOSTS)) {
       }
     });
 
+    it("on a record with no version, any If-Match but * is 412, and the argument alone is no condition", async () => {
+      page.version = undefined;
+      for (const header of ['"7"', '"3", "4"', '"undefined"']) {
+        expect(await edit(header)).toMatchObject({ status: 412, error: { kind: "stale_version" } });
+      }
+      expect((await edit('"7"', { if_version: 7, kit_require_version: false })).status).toBe(412);
+      expect(page.edits).toBe(0);
+      expect((await edit("*")).status).toBe(200);
+      page.version = undefined;
+      expect((await ask("page_edit", {}, { if_version: 1 })).status).toBe(200);
+    });
+
     it("a keyed write with a list of tags is replayed", async () => {
       const headers = { "if-match": '"3", "7"', "idempotency-key": "k" };
       const answers = [await ask("page_edit", headers), await ask("page_edit", headers)];
