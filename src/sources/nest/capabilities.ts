@@ -56,6 +56,7 @@ export async function capabilitiesFromNest<Principal = unknown>(
   const capabilities = capabilitiesOf(document, {
     ...options as NestOptions,
     baseUrl: "http://localhost",
+    // The author chose each route by hand, so a DELETE confirms only if its mark says so.
     include: ({ name }) => byOperation.has(name),
     fetch: (url, init) => inject(running.getStore()!, url, init),
     lint: false,

@@ -12,7 +12,7 @@ import { inputsOf } from "./arguments.ts";
 import { ApiDocument, type Operation, textOf } from "./document.ts";
 import { inputSchema } from "./input-schema.ts";
 import type { OpenApiSourceOptions } from "./options.ts";
-import { checkPath, requestFor } from "./request.ts";
+import { type ApiRequest, checkPath, requestFor } from "./request.ts";
 import { send, type SendOptions } from "./send.ts";
 
 /** The capabilities of an API, for `createKit`. */
@@ -102,6 +102,8 @@ function declarationOf(
   const inputs = inputsOf(document, operation, ownHeaders, typeof headers === "function");
   const [summary, details] = [textOf(node.summary), textOf(node.description)];
   const description = [node.deprecated === true && "Deprecated.", details ?? summary ?? `${method} ${path}`];
+  // With no `include`, nobody has chosen to let a model delete with the author's key.
+  const confirms = method === "DELETE" && options.include === undefined;
   return {
     name,
     title: clip(summary?.replace(/\s+/g, " ") ?? `${method} ${path}`, 100),
@@ -112,11 +114,17 @@ function declarationOf(
     // A call mostly waits on the API, so it must not hold a connection of the kit's database.
     transaction: reads ? undefined : false,
     annotations: method === "PUT" || method === "DELETE" ? { idempotentHint: true } : undefined,
+    confirm: confirms ? (args) => deleteQuestion(requestFor(path, inputs, fieldsOf(args))) : undefined,
     input: inputSchema(document, inputs.arguments),
     view: ANY_DATA,
     execute: (args: Record<string, unknown>, context: ExecuteContext<unknown, unknown>) =>
       send(options, operation, requestFor(path, inputs, args), context),
   };
+}
+
+/** The question shows the request itself, since a document's summary does not say which record is deleted. */
+function deleteQuestion({ target, body }: ApiRequest): string {
+  return `Send DELETE ${target}${body ? ` with ${clip(body, MAX_DESCRIPTION_LENGTH)}` : ""}?`;
 }
 
 function included(operations: Operation[], { include }: OpenApiSourceOptions): Operation[] {

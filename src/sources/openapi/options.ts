@@ -18,7 +18,10 @@ export interface OpenApiOperation {
 export interface OpenApiSourceOptions<Principal = unknown> {
   /** The URL that the document's paths are added to. The document's own `servers` are never used. */
   baseUrl: string | URL;
-  /** The operations to serve, by name or `operationId`, or a function that chooses. The default is all. */
+  /**
+   * The operations to serve, by name or `operationId`, or a function that chooses. Without it all are served, and
+   * each DELETE asks for confirmation.
+   */
   include?: readonly string[] | ((operation: OpenApiOperation) => boolean);
   /** Headers for each request, such as a key. The caller's own token is never sent unless it is given here. */
   headers?: Record<string, string> | ((principal: Principal) => Awaitable<Record<string, string>>);

@@ -64,6 +64,29 @@ describe("capabilities from an OpenAPI document", () => {
   const oneOperation = (operation: object, method = "post") =>
     over(documentOf({ "/a": { [method]: { operationId: "a", ...operation } } }, {}, "3.1.0"));
 
+  it("ask before a DELETE, unless the author has chosen operations with `include`", async () => {
+    const [name, args] = ["delete_files_by_folder_by_name_txt", { folder: "tax", name: "2026" }];
+    const { kit, api } = await over();
+    expect(kit.list().filter(({ confirms }) => confirms).map((info) => info.name)).toEqual([name]);
+    const asked = await refusal(kit.call(name, args));
+    expect([asked.code, asked.message, api.requests])
+      .toEqual(["CONFIRMATION_REQUIRED", "Send DELETE /files/tax/2026.txt?", []]);
+    await kit.call(name, asked.allowed_next_actions[0].args);
+    expect(api.requests).toHaveLength(1);
+    for (const include of [[name], () => true]) {
+      expect((await (await over(PETS, { include })).sent(name, args)).line).toBe(
+        "DELETE /v1/files/tax/2026.txt",
+      );
+    }
+  });
+
+  it("send no write that would lose an argument meant for an optional field", async () => {
+    const { kit, api } = await oneOperation(body({ properties: { cents: integer } }));
+    expect((await refusal(kit.call("a", { amount: 500 }))).message).toContain('did you mean "cents"?');
+    expect(api.requests).toEqual([]);
+    expect((await kit.call("a", { cents: 5, amount: 500 })).ignored).toEqual(["amount"]);
+  });
+
   it("are named in snake_case, each differently, whatever `include` leaves out", async () => {
     const ids = [
       "getHTTPStatus",
@@ -155,7 +178,7 @@ describe("capabilities from an OpenAPI document", () => {
   it("never let an argument change the host or climb out of its path", async () => {
     const urls = [];
     const fetch = (url: string) => (urls.push(new URL(url)), Promise.resolve(new Response()));
-    const { kit, url } = await over(PETS, { fetch });
+    const { kit, url } = await over(PETS, { fetch, include: () => true });
     const pieces = [
       "..",
       ".",
