@@ -4,7 +4,14 @@ import { type CardManifest, MANIFEST_META, resolveAction } from "./card-manifest
 import { describeError } from "./describe.ts";
 import type { ChatKitError } from "./error.ts";
 import type { Kit } from "./kit.ts";
-import type { Action, Attachment, CallResult, ErrorBody, ListEnvelope } from "./wire.ts";
+import {
+  type Action,
+  type Attachment,
+  type CallResult,
+  type ErrorBody,
+  isAllRefused,
+  type ListEnvelope,
+} from "./wire.ts";
 
 /** One part of a tool's result. */
 export type ContentBlock =
@@ -23,9 +30,11 @@ export type ToolResult = {
 /** The embedded resource that holds the envelope of a result that is too large for `structuredContent`. */
 export const ENVELOPE_URI = "chat-kit://result";
 
-/** A success as a tool's result. Each attachment's content is in a block of its own, and nowhere else. */
+/** An envelope as a tool's result. Each attachment's content is in a block of its own, and nowhere else. */
 export function successResult(result: CallResult, text: string): ToolResult {
   const content: ContentBlock[] = [{ type: "text", text }];
+  // A model takes any result that is not an error to mean that the work was done.
+  if (isAllRefused(result)) return { isError: true, content, structuredContent: result };
   if ("items" in result || !result.attachments) return { content, structuredContent: result };
   const attachments = result.attachments.map(({ base64: _, ...label }) => label);
   return {
@@ -56,7 +65,7 @@ export function withCardSchemas(
   const offered = [body.error ?? body, ...body.items ?? []]
     .flatMap((one) => one.allowed_next_actions ?? []).map((action) => resolveAction(get, action));
   // A refused capability may be hidden from this caller, so only its next actions are described.
-  const drawn = result.isError ? undefined : resolveAction(get, call);
+  const drawn = body.error ? undefined : resolveAction(get, call);
   const capabilities = [...new Set([drawn, ...offered])]
     .flatMap((info) => !info ? [] : info === drawn ? info : { ...info, output_schema: {} });
   return { ...result, _meta: { [MANIFEST_META]: { version: 1, tools, capabilities } } };

@@ -203,6 +203,11 @@ export function isCallResult(value: unknown): value is CallResult {
     (Array.isArray(items) ? items.every(isCallResult) : typeof state === "string");
 }
 
+/** Whether a result is that of a bulk call in which every record was refused. */
+export function isAllRefused(result: CallResult): boolean {
+  return "items" in result && !result.items.length && !!result.refused?.length;
+}
+
 /**
  * A copy of a result with everything rewritten that names a capability. `rewrite` keeps fields that it
  * doesn't know.

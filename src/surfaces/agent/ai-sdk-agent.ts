@@ -3,7 +3,12 @@ import { ChatKitError } from "../../contract/error.ts";
 import { CARD_TYPE, type Fragment } from "../../contract/fragment.ts";
 import { type AuthInfo, type CapabilityInfo, descriptionOf, type Kit } from "../../contract/kit.ts";
 import { startMemoryWorker } from "../../contract/memory-worker.ts";
-import { failureResult, successResult, withCardSchemas } from "../../contract/tool-result.ts";
+import {
+  failureResult,
+  successResult,
+  type ToolResult,
+  withCardSchemas,
+} from "../../contract/tool-result.ts";
 import type { JsonSchema } from "../../schema/json-schema.ts";
 import { advertised } from "../../schema/standard-schema.ts";
 import { type AiSdkCallOptions, type AiSdkTool, toModelOutput } from "./ai-sdk-tools.ts";
@@ -98,13 +103,18 @@ function toolFor(
       );
       if (!card) return result;
       // The renderer hands the whole output to the card, which reads it as an MCP tool's result.
-      const forCard = result.success
-        ? successResult(result.data, result.message)
-        : failureResult(ChatKitError.from(result.data));
+      const forCard = toolResultOf(result);
       return { ...result, ...withCardSchemas(kit, forCard, { capability: name, args: fieldsOf(input) }) };
     },
     toModelOutput,
   };
+}
+
+function toolResultOf({ success, data, message }: AgentResult): ToolResult {
+  if (success) return successResult(data, message);
+  if (!("refused" in data)) return failureResult(ChatKitError.from(data));
+  const { error: _, ...envelope } = data;
+  return successResult(envelope, message);
 }
 
 function withoutToken(schema: JsonSchema): JsonSchema {

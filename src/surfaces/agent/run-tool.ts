@@ -3,7 +3,13 @@ import { describeError } from "../../contract/describe.ts";
 import { toChatKitError } from "../../contract/error.ts";
 import type { AuthInfo, CapabilityInfo, Kit } from "../../contract/kit.ts";
 import { servedAuthFor } from "../../contract/served-auth.ts";
-import type { CallResult, ErrorBody, ErrorCode } from "../../contract/wire.ts";
+import {
+  type BulkEnvelope,
+  type CallResult,
+  type ErrorBody,
+  type ErrorCode,
+  isAllRefused,
+} from "../../contract/wire.ts";
 
 /** The options of `toAiSdkTools` and `toAgentTools`. */
 export interface AgentOptions<Ctx> {
@@ -13,7 +19,10 @@ export interface AgentOptions<Ctx> {
   capabilities?: readonly CapabilityInfo[];
 }
 
-/** What a tool returns. A refusal is returned for the model to read, and is never thrown. */
+/**
+ * What a tool returns. A refusal is returned for the model to read, and is never thrown. A bulk call in which every
+ * record is refused is a refusal too. Its `data` is the envelope, with the first record's `error`.
+ */
 export type AgentResult =
   | {
     success: true;
@@ -21,7 +30,7 @@ export type AgentResult =
     data: CallResult;
     artifact: { type: string; id: string; data: unknown };
   }
-  | { success: false; error: ErrorCode; message: string; data: ErrorBody };
+  | { success: false; error: ErrorCode; message: string; data: ErrorBody | ErrorBody & BulkEnvelope };
 
 /** One tool call. Its id can't be an idempotency key, since some providers count from zero in each conversation. */
 export interface ToolUse<Ctx> {
@@ -50,8 +59,13 @@ export async function resultOf(
 ): Promise<AgentResult> {
   try {
     const data = await call();
+    const message = kit.describe(name, data);
+    if (isAllRefused(data)) {
+      const [{ error }] = (data as BulkEnvelope).refused;
+      return { success: false, error: error.code, message, data: { ...data, error } };
+    }
     const artifact = { type: data.resource, id, data: "items" in data ? data.items : data.data };
-    return { success: true, message: kit.describe(name, data), data, artifact };
+    return { success: true, message, data, artifact };
   } catch (thrown) {
     const data = toChatKitError(thrown).toJSON();
     return { success: false, error: data.error.code, message: describeError(data.error), data };

@@ -8,6 +8,7 @@ import {
   successResult,
   type ToolResult,
 } from "../../contract/tool-result.ts";
+import { isAllRefused } from "../../contract/wire.ts";
 import type { ToolOptions } from "./options.ts";
 import type { ToolOutput } from "./tool-set.ts";
 
@@ -51,7 +52,7 @@ export function resultFormatOf({ results = "structured", toolResult }: ToolOptio
   return {
     isAlwaysStructured: results === "structured",
     success: (output) =>
-      toolResult && output.capability
+      toolResult && output.capability && !isAllRefused(output.result)
         ? withAuthorsBlocks(toolResult, output.capability, output)
         : successResult(output.result, output.text),
     finish: FINISH[results],

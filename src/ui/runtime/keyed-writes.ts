@@ -1,3 +1,4 @@
+import { randomKey } from "../../base/random-key.ts";
 import { AUTO_KEY } from "../../contract/kit.ts";
 import type { Action, CallResult } from "../../contract/wire.ts";
 import { type Outcome, outcomeOf } from "./outcome.ts";
@@ -60,10 +61,4 @@ export function keyedWrites(transport: Transport): KeyedWrites {
   }
 
   return { send, shown };
-}
-
-/** 128 random bits in hex. `randomUUID` is missing from pages that are not served securely. */
-function randomKey(): string {
-  const bytes = crypto.getRandomValues(new Uint8Array(16));
-  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }

@@ -2,7 +2,7 @@ import { toBase64 } from "../../base/base64.ts";
 import { parseJson } from "../../base/json.ts";
 import { isErrorBody } from "../../contract/error.ts";
 import { ENVELOPE_URI } from "../../contract/tool-result.ts";
-import { type Action, isCallResult } from "../../contract/wire.ts";
+import { type Action, isAllRefused, isCallResult } from "../../contract/wire.ts";
 import { chatAppRefusal } from "./chat-app-refusal.ts";
 import { type Lookup, readErrorText, readResultText } from "./result-text.ts";
 import { NO_RESPONSE, type Outcome } from "./outcome.ts";
@@ -32,8 +32,10 @@ export function readToolResult(sent: ToolResult, call: Action, lookup: Lookup): 
   const body = embedded?.uri === ENVELOPE_URI ? parseJson(embedded.text!) : sent.structuredContent;
   const text = content.find(({ type }) => type === "text")?.text ?? "";
   if (isErrorBody(body)) return body;
-  if (isError) return { error: readErrorText(text, call, lookup) ?? chatAppRefusal({ message: text }) };
   const result = isCallResult(body) ? body : readResultText(text, call, lookup);
+  if (isError && !(result && isAllRefused(result))) {
+    return { error: readErrorText(text, call, lookup) ?? chatAppRefusal({ message: text }) };
+  }
   if (!result) return { error: NO_RESPONSE };
   if ("items" in result || !result.attachments) return { result };
 
