@@ -2,13 +2,14 @@ import { KIT_ARGUMENTS } from "../../contract/kit.ts";
 import { alternativesOf, takesOnly } from "../../contract/text-arguments.ts";
 import type { Action } from "../../contract/wire.ts";
 import { type Flag, type Grammar, type Syntax, termOf } from "./grammar.ts";
+import { keyAsFlag } from "./retry-key.ts";
 import { sanitize, sanitizedJson, shellWord } from "./sanitize.ts";
 
 /** The commands that make these calls. An action that is not in the grammar is skipped. */
 export function commandsFor(name: string, grammar: Grammar, actions: readonly Action[] = []): string[] {
   return actions.flatMap(({ capability, args }) => {
     const syntax = grammar.get(capability);
-    return syntax ? [commandText(name, syntax, { ...args })] : [];
+    return syntax ? [commandText(name, syntax, keyAsFlag({ ...args }))] : [];
   });
 }
 

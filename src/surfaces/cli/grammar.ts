@@ -78,7 +78,9 @@ function wordOf(name: string): string {
 function inputOf({ input_schema, read_only }: CapabilityInfo): JsonSchema {
   const properties = { ...input_schema.properties };
   if (!read_only) properties.idempotency_key ??= IDEMPOTENCY_KEY; // every write accepts a key
-  return { ...input_schema, properties };
+  // The program makes a key if none is given.
+  const required = input_schema.required?.filter((field) => field !== "idempotency_key");
+  return { ...input_schema, properties, required };
 }
 
 /** A flag for each of an object's fields. No flag collides with the program's own flags, or with `reserved`. */

@@ -10,12 +10,24 @@ import {
   type ListEnvelope,
   STATELESS,
 } from "../../contract/wire.ts";
-import { sanitize, sanitizedJson, sanitizeLines } from "./sanitize.ts";
+import { sanitize, sanitizedJson, sanitizeLines, shellWord } from "./sanitize.ts";
 
 const CELL_WIDTH = 40;
 
 /** The advice after a write whose outcome is unknown. */
 export const UNKNOWN_OUTCOME = "The change may have been made. Check whether it was before you try again.";
+
+/** The advice after a write whose outcome is unknown, with the key to try again with if the error has one. */
+export function unknownOutcomeAdvice({ details }: ErrorBody["error"]): string {
+  const key = details?.idempotency_key;
+  if (typeof key !== "string") return UNKNOWN_OUTCOME;
+  return `The change may have been made. To try again, repeat the command with ${retryFlag(key)}`;
+}
+
+/** The flag that makes a second try the same write as the first. */
+export function retryFlag(key: string): string {
+  return `--idempotency-key ${sanitize(shellWord(key))}`;
+}
 
 /** Gives the commands that make these calls. */
 export type NextCommands = (actions?: Action[]) => string[];
@@ -66,7 +78,7 @@ function pageParagraphs(page: ListEnvelope): string[][] {
   }
   const refusals = refused.flatMap(({ id, error }) => [
     `${inline(id)}: ${errorLine(error)}`,
-    ...error.details?.outcome ? [indent(UNKNOWN_OUTCOME)] : [],
+    ...error.details?.outcome ? [indent(unknownOutcomeAdvice(error))] : [],
   ]);
   return [
     [`${items.length} done, ${refused.length} refused`],

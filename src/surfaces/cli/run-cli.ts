@@ -1,7 +1,7 @@
 import { type ChatKitError, confirmationOf, toChatKitError } from "../../contract/error.ts";
 import type { AuthInfo, CapabilityInfo, Kit } from "../../contract/kit.ts";
 import { startMemoryWorker } from "../../contract/memory-worker.ts";
-import type { CallResult, Envelope } from "../../contract/wire.ts";
+import type { CallResult, Envelope, ErrorBody } from "../../contract/wire.ts";
 import { commandsFor } from "./command-text.ts";
 import { follow } from "./follow.ts";
 import { type Grammar, grammarOf } from "./grammar.ts";
@@ -9,7 +9,8 @@ import { callInteractively } from "./interactive-call.ts";
 import { catchCtrlC } from "./interrupt.ts";
 import { writeOutput } from "./output.ts";
 import { type Invocation, parse } from "./parse.ts";
-import { type NextCommands, renderError, renderResult, UNKNOWN_OUTCOME } from "./render.ts";
+import { type NextCommands, renderError, renderResult, retryFlag, unknownOutcomeAdvice } from "./render.ts";
+import { withKey, withRetryKey } from "./retry-key.ts";
 import { sanitizedJson } from "./sanitize.ts";
 import { cannotWrite, checkOutput } from "./save.ts";
 import { Terminal } from "./terminal.ts";
@@ -69,17 +70,29 @@ async function run(kit: Kit, { name, argv, auth }: CliOptions, terminal: Termina
   const parsed = await readCommandLine(name, grammar, argv, terminal);
   if (typeof parsed === "number") return parsed;
 
-  const { signal, release } = catchCtrlC(terminal, parsed.json);
+  const { args, key } = parsed.syntax.info.read_only
+    ? { args: parsed.args, key: undefined }
+    : withKey(parsed.args);
+  const { signal, release } = catchCtrlC(
+    terminal,
+    parsed.json,
+    key && `If you try again, add ${retryFlag(key)}`,
+  );
   const context = { auth, terminal, signal, json: parsed.json };
   let result: CallResult;
   let failure: ChatKitError | undefined;
   try {
-    result = await callInteractively(kit, parsed, context);
+    result = await callInteractively(kit, { ...parsed, args }, context);
+    if ("items" in result && result.refused) {
+      result = { ...result, refused: result.refused.map((one) => ({ ...one, ...withRetryKey(one, key) })) };
+    }
     if (parsed.syntax.follows && !parsed.noWait) {
       ({ record: result, failure } = await follow(kit, result as Envelope, context));
     }
   } catch (thrown) {
-    await terminal.printToStderr(refusalText(toChatKitError(thrown), parsed, next));
+    await terminal.printToStderr(
+      refusalText(withRetryKey(toChatKitError(thrown).toJSON(), key), parsed, next),
+    );
     return signal.aborted ? EXIT.interrupted : EXIT.refused;
   } finally {
     release();
@@ -123,12 +136,12 @@ async function visibleCapabilities(kit: Kit, auth: AuthInfo | undefined): Promis
   }
 }
 
-function refusalText(error: ChatKitError, { json, syntax }: Invocation, next: NextCommands): string {
-  if (json) return `${sanitizedJson(error.toJSON())}\n`;
+function refusalText({ error }: ErrorBody, { json, syntax }: Invocation, next: NextCommands): string {
+  if (json) return `${sanitizedJson({ error })}\n`;
   const advice = confirmationOf(error)
     ? "Nothing was changed. To agree, add --yes or run the next command."
     : error.details?.outcome === "unknown" && !syntax.info.read_only
-    ? UNKNOWN_OUTCOME
+    ? unknownOutcomeAdvice(error)
     : undefined;
   return renderError(error, advice, next(error.allowed_next_actions));
 }
