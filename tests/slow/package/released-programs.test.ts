@@ -46,6 +46,10 @@ const UPGRADE_STEPS: UpgradeStep[] = [
   { changelog: "Expect a served kit to run its timers in memory" },
   { changelog: "Give an edge's callers their own tokens" },
   { changelog: "List every scope that lets a token in" },
+  { changelog: "Send a write only the arguments that it declares" },
+  { changelog: "Send `If-Match` only for a record that has a version" },
+  { changelog: "Expect an error when a bulk call changes no record" },
+  { changelog: "Confirm an OpenAPI DELETE, or set `include`" },
 ];
 
 /** Makes each step's edits in the release's folder. Throws on an edit that changes nothing. */
