@@ -63,10 +63,13 @@ export class Holds {
   async take(): Promise<void> {
     if (this.#key) await this.#take(this.#key);
     if (this.answer !== undefined || this.#progress === "found busy") return;
-    // A call joins all its queues at once, and takes leases in the order of their names, so no two calls deadlock.
-    this.#locks ??= [...this.#wanted].sort(([a], [b]) => a < b ? -1 : 1)
-      .map(([name, record]) => this.#join(name, `Another change to ${record} is still running`));
-    for (const lock of this.#locks) if (!await this.#take(lock)) return;
+    // Locks are taken in the order of their names, so no two calls deadlock. A place in a lock's queue blocks others
+    // as the lock does, so a call joins a queue only when it has the locks before it.
+    const locks = this.#locks ??= [];
+    for (const [index, [name, record]] of [...this.#wanted].sort(([a], [b]) => a < b ? -1 : 1).entries()) {
+      locks[index] ??= this.#join(name, `Another change to ${record} is still running`);
+      if (!await this.#take(locks[index])) return;
+    }
   }
 
   /** Takes the entries for a transaction, and ends the attempt unless it gets them all. */
