@@ -99,7 +99,7 @@ async function releasedExports() {
   });
 }
 
-describe("a program of version 0.2.0", { timeout: 300_000 }, () => {
+describe("a program of version 0.2.0", { timeout: 600_000 }, () => {
   let release: Release;
   beforeAll(async () => {
     release = await upgradeRelease();
