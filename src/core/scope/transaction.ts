@@ -1,7 +1,12 @@
 import { sleep } from "../../base/timers.ts";
 import { ChatKitError } from "../../contract/error.ts";
 import type { JoinedLedger } from "../storage/ledger.ts";
-import { EndedEarlyError, type InsideTransaction, sqlStateOf } from "../storage/transaction.ts";
+import {
+  EndedEarlyError,
+  type InsideTransaction,
+  isSqliteError,
+  sqlStateOf,
+} from "../storage/transaction.ts";
 import type { Attempt, Ending, Failure, ScopeOptions } from "./attempt.ts";
 import type { Counters } from "./counters.ts";
 import type { Holds } from "./holds.ts";
@@ -75,8 +80,8 @@ export async function inTransaction<T extends Ending>(
       current.isReady = true;
     } catch (error) {
       current.failure = { error };
-      await finishFailed(current, report);
-      throw error;
+      await finishFailed(current, error, report);
+      throw current.failure.error;
     }
   }
 
@@ -103,12 +108,19 @@ export async function inTransaction<T extends Ending>(
 }
 
 /** Stores the counters that must go up although the attempt has failed, before its locks are free. Never rejects. */
-async function finishFailed(run: Run<unknown>, report: (error: unknown) => void): Promise<void> {
+async function finishFailed(
+  run: Run<unknown>,
+  cause: unknown,
+  report: (error: unknown) => void,
+): Promise<void> {
   const { ledger, counters } = run;
   try {
     await ledger?.finish(undefined, []);
-  } catch {
-    // The transaction has ended already, and the attempt's own error says more.
+  } catch (error) {
+    // The transaction has ended already. SQLite rolls one back after some errors, but `execute` may have committed it.
+    if (isEndedEarly(error) && !isEndedEarly(cause) && !isSqliteError(cause)) {
+      run.failure = { error: new EndedEarlyError({ cause }) };
+    }
     return;
   }
   if (!ledger || !counters?.hasChanges(false)) return;

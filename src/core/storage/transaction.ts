@@ -44,6 +44,13 @@ export function sqlStateOf(error: unknown, depth = 0): string | undefined {
   return cause && depth < 5 ? sqlStateOf(cause, depth + 1) : undefined;
 }
 
+/** Whether an error, or one of its causes, comes from SQLite. */
+export function isSqliteError(error: unknown, depth = 0): boolean {
+  const { code, cause } = fieldsOf(error);
+  return typeof code === "string" && code.includes("SQLITE") ||
+    !!cause && depth < 5 && isSqliteError(cause, depth + 1);
+}
+
 /** Whether an error is a serialization failure or a deadlock, after which a transaction may be tried again. */
 export function isSerializationFailure(error: unknown): boolean {
   return ["40001", "40P01"].includes(sqlStateOf(error) ?? "");
