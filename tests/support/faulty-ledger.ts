@@ -4,6 +4,7 @@ import { sleep } from "./clock.ts";
 /** A ledger that behaves as the SQL ones do: holds expire, and a late answer is taken until its row is gone. */
 export function expiringLedger(leaseMs: number) {
   const rows = new Map<string, { holder?: string; answer?: string; expires: number }>();
+  const counters = new Map<string, number>();
   const isLive = (name: string) => (rows.get(name)?.expires ?? 0) >= Date.now();
   const ifHeld = (name: string, holder: string, change: () => unknown) =>
     rows.get(name)?.holder === holder && (change(), true);
@@ -19,6 +20,9 @@ export function expiringLedger(leaseMs: number) {
     release: (name, holder) => void ifHeld(name, holder, () => rows.delete(name)),
     complete: (name, holder, answer, ttlMs) =>
       ifHeld(name, holder, () => rows.set(name, { answer, expires: Date.now() + ttlMs })),
+    readCounters: (names) => names.map((name) => counters.get(name) ?? 0),
+    raiseCounters: (raised) =>
+      raised.forEach(({ name, value }) => counters.set(name, Math.max(value, counters.get(name) ?? 0))),
   };
   return {
     ledger,

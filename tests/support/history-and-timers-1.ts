@@ -1,4 +1,4 @@
-import { startWorker } from "@afford/chat-kit";
+import { memoryLedger, startWorker } from "@afford/chat-kit";
 import { expect } from "#testing";
 import type { Sql } from "../fixtures/sql-invoices.ts";
 import { type Ctx, orderKit, type Stores } from "../fixtures/sql-orders.ts";
@@ -19,7 +19,11 @@ export async function expectHistoryAndTimers1(sql: Sql, stores: Stores) {
     throw new Error("The mail server is still down");
   };
   const errors: string[] = [];
-  const kit = orderKit({ sql, during }, { ...stores, onError: (error) => void errors.push(String(error)) });
+  const kit = orderKit({ sql, during }, {
+    ledger: memoryLedger(),
+    ...stores,
+    onError: (error) => void errors.push(String(error)),
+  });
   const call = (name: string, args: object) => kit.call(name, args, { token: "acme" });
   const historyOf = async (id: string) => (await call("order_history", { id })).data.entries;
 

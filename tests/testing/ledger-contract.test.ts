@@ -24,16 +24,15 @@ const FLAWS = {
   "keeps an answer for a lease": /an answer older than a lease/,
   "keeps an answer for ever": /acquire of an expired answer/,
   "leaves an old answer in a new hold": /taken again/,
-  "remembers in two steps": /number of values that remember gives for a new key/,
-  "remembers nothing over a hold": /remember of a held key/,
-  "keeps the holder of what it remembers": /a holder whose entry was overwritten/,
-  "remembers for ever": /a new value for an expired answer/,
-  "remembers for longer when asked again": /a new value for an expired answer/,
+  "lowers a counter": /the counters/,
+  "raises a counter in two steps": /a counter that many raised at once/,
+  "reads only the counters that it has": /never raised/,
 };
 type Flaw = keyof typeof FLAWS;
 
 function ledgerThat(flaw: Flaw | "is sound", leaseMs: number): Ledger {
   const entries = new Map<string, { holder?: string; answer?: string; expires: number }>();
+  const counters = new Map<string, number>();
   const slot = (name: string) =>
     flaw === "drops a name's prefix"
       ? name.slice(-64)
@@ -86,16 +85,15 @@ function ledgerThat(flaw: Flaw | "is sound", leaseMs: number): Ledger {
       entries.set(slot(name), { holder: kept, answer, expires: after(ttlMs) });
       return true;
     },
-    async remember(name, value, ttlMs) {
-      const entry = live(name);
-      if (entry && flaw === "remembers for longer when asked again") entry.expires = after(ttlMs);
-      if (entry?.answer !== undefined) return entry.answer;
-      if (entry && flaw === "remembers nothing over a hold") return "";
-      if (flaw === "remembers in two steps") await null;
-      if (flaw === "remembers for ever") ttlMs = Infinity;
-      const holder = flaw === "keeps the holder of what it remembers" ? entry?.holder : undefined;
-      entries.set(slot(name), { holder, answer: value, expires: after(ttlMs) });
-      return value;
+    readCounters: (names) =>
+      names.filter((name) => flaw !== "reads only the counters that it has" || counters.has(name))
+        .map((name) => counters.get(name) ?? 0),
+    async raiseCounters(raised) {
+      for (const { name, value } of raised) {
+        const old = flaw === "lowers a counter" ? 0 : counters.get(name) ?? 0;
+        if (flaw === "raises a counter in two steps") await null;
+        counters.set(name, Math.max(old, value));
+      }
     },
   };
 }
@@ -121,14 +119,6 @@ describe("the ledger contract", () => {
   it("passes a sound ledger that forgets an entry the moment it expires", async () => {
     expect(await verdictOn("is sound")).toBe("");
     await Promise.all(Object.values(verdicts!));
-  });
-
-  it("passes a sound ledger that has no remember", async () => {
-    const cases = ledgerContract(({ leaseMs }) => ({
-      ...ledgerThat("is sound", leaseMs),
-      remember: undefined,
-    }));
-    await Promise.all(cases.map(({ run }) => run()));
   });
 
   for (const [flaw, words] of Object.entries(FLAWS)) {

@@ -116,7 +116,7 @@ describe("a mistake in a declaration", () => {
     [() => kitOf({ resources: [{ name: "bill" }] }), '"bill": pass it through defineResource'],
     [
       () => kitOf({ resources: [bill({ idScope: () => "t" })] }),
-      '"bill" has an `idScope`, so set a `callerId`',
+      '"bill" has an `idScope`, so set `tenant`, or a `callerId`',
     ],
     [() => kitOf({ ledger: Promise.resolve() }), "await postgresLedger() or sqliteLedger() first"],
     [() => kitOf({ principal: undefined }), "it needs `principal`"],

@@ -21,11 +21,6 @@ const close = { from: "open", to: "closed", title: "Close", description: "Close 
 const timed = (due) =>
   createKit({ resources: [tickets({ due, internal: true })], ctx: {}, principal: String, system: String });
 
-function withTenants(fields: object) {
-  const resources = [tickets({}, fields), tickets({}, { name: "team", idScope: String })];
-  return createKit({ resources, ctx: {}, principal: String, callerId: String });
-}
-
 function tickets(move: object = {}, fields: object = {}) {
   return defineResource({
     name: "ticket",
@@ -88,7 +83,6 @@ describe("lint", () => {
     ],
     [kitOf(tickets({}, { states: undefined, lifecycle })), "dead-end-state", /no move leaves "stuck"/, false],
     [timed(() => Date.now() + 1000), "drifting-due", /store the deadline in the record/, false],
-    [withTenants({}), "missing-id-scope", /"team" has an `idScope`/, false],
   ];
   for (const [kit, rule, mend, remotely] of cases) {
     it(`finds ${rule}, and says ${mend.source}`, () => {
@@ -101,12 +95,8 @@ describe("lint", () => {
     });
   }
 
-  it("accepts a time from the record, and ids that are said to be unique across tenants", () => {
-    const kits = [
-      timed(({ view }) => view.at ?? Date.now()),
-      withTenants({ idScope: undefined }),
-    ];
-    expect(kits.flatMap((kit) => lintKit(kit))).toEqual([]);
+  it("accepts a time from the record", () => {
+    expect(lintKit(timed(({ view }) => view.at ?? Date.now()))).toEqual([]);
   });
 
   it("counts grouped tools as clients do", () =>

@@ -1,9 +1,10 @@
-import { memoryLedger, memoryScheduler, startWorker, wake } from "@afford/chat-kit";
+import { memoryScheduler, startWorker, wake } from "@afford/chat-kit";
 import { runTimers } from "@afford/chat-kit/testing";
 import { describe, expect, it } from "#testing";
 import { z } from "zod";
 import { bookings, failing, MINUTE, undoing } from "../../fixtures/bookings.ts";
 import { inVirtualTime, sleep } from "../../support/clock.ts";
+import { expiringLedger } from "../../support/faulty-ledger.ts";
 import { refusal } from "../../support/promises.ts";
 
 const DAY = 24 * 60 * MINUTE;
@@ -158,7 +159,7 @@ describe("a move that is due", () => {
     const wrong = bookings({ options: { system: () => ({ tenant: "zen", id: "system" }) } });
     await wrong.call("create", { expires: 1 });
     expect([await runTimers(wrong.kit), wrong.world.errors]).toEqual([0, [
-      expect.stringContaining("`idScope` is the `tenant`"),
+      expect.stringContaining("`idScope` is that of the record's `tenant`"),
     ]]);
   });
 
@@ -267,7 +268,7 @@ describe("a move that fails", () => {
       expect(world.errors).toEqual(Array(3).fill("execute: the provider is down"));
     }));
 
-  it("has a new effectKey and all its attempts in each new round", async () => {
+  it("keeps its effectKey until it commits, and has all its attempts in each new round", async () => {
     const { kit, call, world, state } = bookings();
     await call("create");
     for (const [start, failures] of [["pay", 3], ["resend", 2], ["resend", 0]]) {
@@ -276,10 +277,10 @@ describe("a move that fails", () => {
       await runTimers(kit, { aheadMs: MINUTE });
     }
     const keys = keysOf(world, "send");
-    expect([state(), keys.map((key) => keys.indexOf(key))]).toEqual(["sent", [0, 0, 0, 3, 3, 3, 6]]);
+    expect([state(), keys.map((key) => keys.indexOf(key))]).toEqual(["sent", [0, 0, 0, 0, 0, 0, 6]]);
   });
 
-  it("has a new effectKey in a new round of a once-only move too, and tells `onError` how far it is", async () => {
+  it("keeps its effectKey in a new round of a once-only move too, and tells `onError` how far it is", async () => {
     const sites = [];
     const { kit, call, world } = bookings({
       moves: { resend: { from: "failed" } },
@@ -291,7 +292,7 @@ describe("a move that fails", () => {
       await call(start).then(() => runTimers(kit, { aheadMs: MINUTE }));
     }
     const keys = keysOf(world, "send");
-    expect(keys.map((key) => keys.indexOf(key))).toEqual([0, 0, 0, 3, 3, 3, 6, 6]);
+    expect(keys.map((key) => keys.indexOf(key))).toEqual(Array(8).fill(0));
     expect(sites.slice(0, 4)).toEqual([2, 1, 0, 2].map((attemptsLeft) => ({ ...B1, attemptsLeft })));
   });
 
@@ -426,7 +427,7 @@ describe("a mistake with timers, history or working states", () => {
     [{ resource: { history: { caller: true } } }, "did you mean `callers`"],
     [{ resource: { history: false }, moves: { pay: { summary: () => "" } } }, "set `history: true`"],
     [{ options: { system: undefined } }, "set `system`"],
-    [{ options: { ledger: memoryLedger() } }, "set `scheduler`"],
+    [{ options: { ledger: expiringLedger(1000).ledger } }, "and no `history`"],
     [{ options: { schedular: memoryScheduler() } }, "`schedular` is not an option"],
     [{ options: { scheduler: Promise.resolve(memoryScheduler()) } }, "await pgBossScheduler()"],
     [{ options: { history: true } }, "on a resource"],

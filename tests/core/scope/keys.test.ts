@@ -6,6 +6,7 @@ import { connectKit } from "@afford/chat-kit/remote";
 import { z } from "zod";
 import { ADA, count, invoices, names } from "../../fixtures/invoices.ts";
 import { inVirtualTime, sleep } from "../../support/clock.ts";
+import { expiringLedger } from "../../support/faulty-ledger.ts";
 import { gate, refusal } from "../../support/promises.ts";
 import { bearer, post, serveKit } from "../../support/servers.ts";
 
@@ -162,7 +163,7 @@ describe("an idempotency key", () => {
 const UUID = "6f1d2c3a-0000-4000-8000-00000000abcd";
 
 /** Orders whose ids are unique within a tenant. Each `execute` notes its effectKey, and changes nothing. */
-function orders({ versioned = true, reopens = false } = {}) {
+function orders({ versioned = true, reopens = false, ledger = undefined } = {}) {
   const state = { version: 1, keys: [] as string[], during: (): unknown => undefined };
   const move = (to: string) => async (_: unknown, { effectKey }: { effectKey: string }) => {
     state.keys.push(effectKey);
@@ -200,6 +201,7 @@ function orders({ versioned = true, reopens = false } = {}) {
     principal: (auth) => auth?.token,
     callerId: (user) => user,
     lockTimeoutMs: 20,
+    ledger,
   });
   const call = (name: string, args = {}, token = "acme/ada") =>
     kit.call(`order_${name}`, { id: UUID, ...args }, { token });
@@ -207,6 +209,13 @@ function orders({ versioned = true, reopens = false } = {}) {
     state,
     call,
     keyOf: (...args: Parameters<typeof call>) => call(...args).then(() => state.keys.at(-1)),
+    /** The key of a call that times out. */
+    async keyOfFailed(...args: Parameters<typeof call>) {
+      state.during = () => Promise.reject(new Error("timed out"));
+      await refusal(call(...args));
+      state.during = () => {};
+      return state.keys.at(-1);
+    },
   };
 }
 
@@ -216,14 +225,17 @@ describe("effectKey", () => {
     const sha256 = (text: string) => createHash("sha256").update(text).digest("hex");
     const { keyOf } = orders();
     expect(await keyOf("pay")).toBe(sha256(`["once","acme","order","${UUID}","pay"]`));
-    expect(await keyOf("tip", { b: "é", a: 1 })).toBe(
-      sha256(`["version","acme","order","${UUID}","tip","1",{"a":1,"b":"é"}]`),
+    const tip = sha256('["acme",{"a":1,"b":"é"}]');
+    expect(await orders({ ledger: expiringLedger(1000).ledger }).keyOf("tip", { b: "é", a: 1 })).toBe(
+      sha256(`["once","acme","order","${UUID}","tip","${tip}"]`),
     );
+    const again = orders({ ledger: expiringLedger(1000).ledger });
+    await again.keyOf("pay");
+    expect(await again.keyOf("pay")).toBe(sha256(`[["once","acme","order","${UUID}","pay"],[1,0,0]]`));
+    const [name, fingerprint] = [sha256('["acme/ada","order_create","k"]'), sha256('["acme",{"a":1}]')];
     expect(await keyOf("create", { id: null, a: 1, idempotency_key: "k" })).toBe(
-      sha256('["key","acme/ada","order_create","k",null,{"a":1}]'),
+      sha256(`["key","key:${name}","${fingerprint}",null]`),
     );
-    expect(await orders({ versioned: false }).keyOf("tip", { idempotency_key: "k" }))
-      .toBe(sha256(`["key","acme/ada","order_tip","k","${UUID}",{}]`));
 
     const { kit, world } = invoices();
     world.during = ({ effectKey }) => world.log.push(effectKey);
@@ -231,13 +243,13 @@ describe("effectKey", () => {
     expect(world.log).toContain(sha256('["once",null,"invoice","i2","pay"]'));
   });
 
-  it("outlasts an edit and a change of caller for a move that happens once, and not for one that can repeat", async () => {
+  it("outlasts an edit and a change of caller until its write commits, and then ends", async () => {
     for (const reopens of [false, true]) {
-      const { state, keyOf } = orders({ reopens });
-      const first = await keyOf("pay");
-      expect(await keyOf("pay", {}, "acme/bob")).toBe(first);
+      const { state, keyOf, keyOfFailed } = orders({ reopens });
+      const first = await keyOfFailed("pay");
       state.version++;
-      expect(await keyOf("pay") === first).toBe(!reopens);
+      expect(await keyOf("pay", {}, "acme/bob")).toBe(first);
+      expect(await keyOf("pay")).not.toBe(first);
     }
   });
 
@@ -268,8 +280,8 @@ describe("ids", () => {
     release.open();
     await holder;
     const { replayed } = await call("pay", { ...args, idempotency_key: "k" }, token);
-    await call("pay", args, token);
-    return { meanwhile, replayed, sameEffectKey: state.keys[0] === state.keys.at(-1) };
+    const sameEffectKey = state.keys[0] === await orders().keyOf("pay", args, token);
+    return { meanwhile, replayed, sameEffectKey };
   }
 
   it("that two tenants both use share no lock, key or effectKey", async () => {

@@ -1,3 +1,5 @@
+import { createKit, initKit } from "@afford/chat-kit";
+import { z } from "zod";
 import { describe, expect, it } from "#testing";
 import { memoryLedger } from "@afford/chat-kit";
 import { createHttpFetchHandler } from "@afford/chat-kit/http";
@@ -160,8 +162,8 @@ describe("the effectKey under one idempotency key", () => {
     expect(keys[0]).not.toBe(keys[1]);
   });
 
-  itInVirtualTime("is stored before execute, or the write is refused and not charged", async () => {
-    const { first, world } = instances(once("complete", { dropped: "before" }));
+  itInVirtualTime("is known before execute, or the write is refused and not charged", async () => {
+    const { first, world } = instances(once("readCounters", { dropped: "before" }));
     expect((await refusal(first.note("A"))).kind).toBe("ledger");
     expect(world.log).toEqual(["load", "assert", "settle false false"]);
     expect((await first.note("A")).version).toBe(2);
@@ -190,4 +192,41 @@ describe("a record that one instance keeps busy", () => {
       },
     );
   }
+});
+
+describe("writes that lock several records on two instances", () => {
+  itInVirtualTime("never deadlock", async () => {
+    const { ledger } = expiringLedger(LEASE);
+    const record = { state: "open" as const, view: {} };
+    const account = initKit<null, string>().defineResource({
+      name: "account",
+      states: ["open"],
+      view: z.object({}),
+      load: () => record,
+      transitions: {
+        send: {
+          from: "open",
+          title: "Send",
+          input: z.object({ to: z.string() }),
+          locks: ({ input }) => [{ resource: "account", id: input.to }],
+          execute: () => sleep(5).then(() => record),
+        },
+      },
+    });
+    const kits = [0, 1].map(() =>
+      createKit({
+        resources: [account],
+        ctx: null,
+        principal: () => "me",
+        ledger: withFaults(ledger, () => false),
+      })
+    );
+    const pairs = [..."abcde"].flatMap((id) => [..."abcde".replace(id, "")].map((to) => ({ id, to })));
+    const outcomes = await Promise.allSettled(
+      kits.flatMap((kit, index) =>
+        (index ? pairs.toReversed() : pairs).map((pair) => kit.call("account_send", pair))
+      ),
+    );
+    expect(outcomes.filter(({ status }) => status === "rejected")).toEqual([]);
+  });
 });

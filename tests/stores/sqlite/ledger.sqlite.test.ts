@@ -49,8 +49,8 @@ describe("the SQLite ledger", () => {
 
   it("refuses a newer format, and adds nothing to it", async () => {
     const db = open();
-    db.exec("CREATE TABLE chat_kit_ledger_format (version); INSERT INTO chat_kit_ledger_format VALUES (2)");
-    await expect(sqliteLedger(db)).rejects.toThrow("format 2, and this release reads up to format 1");
+    db.exec("CREATE TABLE chat_kit_ledger_format (version); INSERT INTO chat_kit_ledger_format VALUES (3)");
+    await expect(sqliteLedger(db)).rejects.toThrow("format 3, and this release reads up to format 2");
     expect(db.prepare("SELECT name FROM sqlite_master").all()).toHaveLength(1);
   });
 
@@ -108,8 +108,8 @@ describe("the SQLite ledger", () => {
       await ledger.acquire("key:1", "a");
       expect(await blocked(() => ledger.complete("key:1", "a", "{}", 60_000))).toBe(true);
       expect(rows()).toEqual([[null, "{}"]]);
-      expect(await blocked(() => ledger.remember!("key:2", "first", 60_000))).toBe("first");
-      expect(rows()).toEqual([[null, "{}"], [null, "first"]]);
+      await blocked(() => ledger.raiseCounters([{ name: "count", value: 2 }]));
+      expect(await blocked(() => ledger.readCounters(["count"]))).toEqual([2]);
     });
   }
 

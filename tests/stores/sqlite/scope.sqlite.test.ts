@@ -1,5 +1,5 @@
 import { afterAll, describe, expect, it } from "#testing";
-import { createKit, memoryHistory } from "@afford/chat-kit";
+import { createKit, memoryHistory, memoryLedger } from "@afford/chat-kit";
 import * as sql from "@afford/chat-kit/sql";
 import { race, runTimers } from "@afford/chat-kit/testing";
 import { createOrderTables, orderKit } from "../../fixtures/sql-orders.ts";
@@ -113,7 +113,10 @@ describe("a write's scope on SQLite", () => {
   const histories = { "in memory": () => memoryHistory(), "in SQLite": (db) => sql.sqliteHistory(db) };
   for (const [name, historyOf] of Object.entries(histories)) {
     it(`keeps a write that reaches a new record before its create has returned, with a history ${name}`, async () => {
-      const { ctx, call, create, moves } = await shop(async (db) => ({ history: await historyOf(db) }));
+      const { ctx, call, create, moves } = await shop(async (db) => ({
+        ledger: memoryLedger(),
+        history: await historyOf(db),
+      }));
       // An earlier record has had the id.
       await create();
       await call("pay");

@@ -1,6 +1,6 @@
 import { DatabaseSync } from "node:sqlite";
 import { describe, expect, it } from "#testing";
-import { createKit, initKit, wake } from "@afford/chat-kit";
+import { createKit, initKit, memoryLedger, memoryScheduler, wake } from "@afford/chat-kit";
 import { sqliteLedger, sqliteTransaction } from "@afford/chat-kit/sql";
 import { race, runTimers } from "@afford/chat-kit/testing";
 import { z } from "zod";
@@ -39,7 +39,7 @@ async function counters(leaseMs?: number, joins = true) {
     resources: [counter],
     ctx: null,
     principal: () => "me",
-    ledger: joins ? ledger : undefined,
+    ledger: joins ? ledger : memoryLedger(),
     transaction: sqliteTransaction(db),
     onError: (error) => world.errors.push(error),
   });
@@ -112,6 +112,17 @@ describe("sqliteTransaction", () => {
     }
   }
 
+  it("reports an unknown outcome if execute commits and then throws", async () => {
+    const { db, kit, world, add } = await counters();
+    world.during = () => {
+      db.exec("COMMIT");
+      throw new Error("the mail server is down");
+    };
+    expect((await refusal(add("a", "k"))).details?.outcome).toBe("unknown");
+    expect(world.errors).toMatchObject([{ cause: { message: "the mail server is down" } }]);
+    expect((await kit.call("counter_get", { id: "a" })).data).toEqual({ n: 1 });
+  });
+
   it("frees the key of a write that SQLite itself has rolled back", async () => {
     const { db, world, add } = await counters();
     db.exec("CREATE TABLE names (name TEXT NOT NULL ON CONFLICT ROLLBACK)");
@@ -143,6 +154,8 @@ describe("sqliteTransaction", () => {
     });
     const kit = createKit({
       resources: [lamp],
+      ledger: memoryLedger(),
+      scheduler: memoryScheduler(),
       ctx: null,
       principal: () => "me",
       system: () => "system",
