@@ -150,7 +150,7 @@ describe("an inner call", () => {
     expect([world.errors, world.data]).toEqual([[expect.stringContaining("await each `call`")], seed()]);
   });
 
-  it("has an effectKey of its own, which is the same on each attempt", async () => {
+  it("has an effectKey of its own, which is the same on each attempt, whichever outer call makes it", async () => {
     const { kit, world } = store();
     const keys: string[] = [];
     world.hooks.stock_take = ({ effectKey }) => keys.push(effectKey);
@@ -159,7 +159,7 @@ describe("an inner call", () => {
       await refusal(kit.call("order_create", { ...lines("tea", "tea"), idempotency_key }));
       world.data.stock.tea.version++;
     }
-    expect([keys.slice(2, 4), new Set(keys).size]).toEqual([keys.slice(0, 2), 4]);
+    expect(keys.map((key) => keys.indexOf(key))).toEqual([0, 1, 0, 1, 0, 1]);
   });
 });
 

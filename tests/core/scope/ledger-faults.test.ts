@@ -1,9 +1,8 @@
-import { createKit, initKit } from "@afford/chat-kit";
-import { z } from "zod";
 import { describe, expect, it } from "#testing";
-import { memoryLedger } from "@afford/chat-kit";
+import { createKit, initKit, memoryLedger } from "@afford/chat-kit";
 import { createHttpFetchHandler } from "@afford/chat-kit/http";
 import { createMcpFetchHandler } from "@afford/chat-kit/mcp";
+import { z } from "zod";
 import { inVirtualTime, sleep } from "../../support/clock.ts";
 import { expiringLedger, type Fault, withFaults } from "../../support/faulty-ledger.ts";
 import { ADA, count, invoices, newWorld } from "../../fixtures/invoices.ts";
@@ -208,7 +207,7 @@ describe("writes that lock several records on two instances", () => {
           from: "open",
           title: "Send",
           input: z.object({ to: z.string() }),
-          locks: ({ input }) => [{ resource: "account", id: input.to }],
+          locks: ({ to }) => [{ resource: "account", id: to }],
           execute: () => sleep(5).then(() => record),
         },
       },

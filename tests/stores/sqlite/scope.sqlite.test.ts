@@ -1,7 +1,8 @@
 import { afterAll, describe, expect, it } from "#testing";
-import { createKit, memoryHistory, memoryLedger } from "@afford/chat-kit";
+import { createKit, memoryHistory } from "@afford/chat-kit";
 import * as sql from "@afford/chat-kit/sql";
 import { race, runTimers } from "@afford/chat-kit/testing";
+import { memoryStores } from "../../fixtures/bookings.ts";
 import { createOrderTables, orderKit } from "../../fixtures/sql-orders.ts";
 import { sqliteFiles, sqliteSql } from "../../support/databases.ts";
 import { gate, refusal } from "../../support/promises.ts";
@@ -114,7 +115,7 @@ describe("a write's scope on SQLite", () => {
   for (const [name, historyOf] of Object.entries(histories)) {
     it(`keeps a write that reaches a new record before its create has returned, with a history ${name}`, async () => {
       const { ctx, call, create, moves } = await shop(async (db) => ({
-        ledger: memoryLedger(),
+        ...memoryStores(),
         history: await historyOf(db),
       }));
       // An earlier record has had the id.
