@@ -88,12 +88,14 @@ function statementsOn(
  * @example
  * ```ts
  * import { createKit } from "@afford/chat-kit";
- * import { postgresHistory, type PostgresPool } from "@afford/chat-kit/sql";
+ * import { postgresHistory, postgresLedger, type PostgresPool } from "@afford/chat-kit/sql";
  *
  * declare const pool: PostgresPool; // new pg.Pool()
+ * declare function userOf(token?: string): Promise<string | null>;
  *
+ * const ledger = await postgresLedger(pool, { schema: "shop" });
  * const history = await postgresHistory(pool, { schema: "shop", keepDays: 365 });
- * const kit = createKit({ ctx: { pool }, principal: (auth) => auth?.token, history });
+ * const kit = createKit({ ctx: { pool }, principal: (auth) => userOf(auth?.token), ledger, history });
  * ```
  */
 export async function postgresHistory(

@@ -31,9 +31,10 @@ const LOCKED_RETRY_MS = 10;
  * import { postgresLedger, type PostgresPool } from "@afford/chat-kit/sql";
  *
  * declare const pool: PostgresPool; // new pg.Pool()
+ * declare function userOf(token?: string): Promise<string | null>;
  *
  * const ledger = await postgresLedger(pool, { schema: "shop" });
- * const kit = createKit({ ctx: { pool }, principal: (auth) => auth?.token, ledger });
+ * const kit = createKit({ ctx: { pool }, principal: (auth) => userOf(auth?.token), ledger });
  * ```
  */
 export async function postgresLedger(

@@ -53,12 +53,19 @@ const METHODS = ["getDb", "getQueue", "createQueue", "insert", "fetch", "touch",
  * @example
  * ```ts
  * import { createKit } from "@afford/chat-kit";
- * import { type PgBossInstance, pgBossScheduler } from "@afford/chat-kit/sql";
+ * import { type PgBossInstance, pgBossScheduler, postgresLedger, type PostgresPool } from "@afford/chat-kit/sql";
  *
+ * declare const pool: PostgresPool; // new pg.Pool()
  * declare const boss: PgBossInstance; // await new PgBoss(connectionString).start()
+ * declare function userOf(token?: string): Promise<string | null>;
  *
- * const scheduler = await pgBossScheduler(boss, { queue: "shop-timers", schema: "shop" });
- * const kit = createKit({ ctx: {}, principal: (auth) => auth?.token, system: () => "system", scheduler });
+ * const kit = createKit({
+ *   ctx: { pool },
+ *   principal: (auth) => userOf(auth?.token),
+ *   system: () => "system",
+ *   ledger: await postgresLedger(pool, { schema: "shop" }),
+ *   scheduler: await pgBossScheduler(boss, { queue: "shop-timers", schema: "shop" }),
+ * });
  * ```
  */
 export async function pgBossScheduler(

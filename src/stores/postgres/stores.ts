@@ -66,12 +66,14 @@ export interface PostgresStores<Ctx, Inside> {
  * // @ts-types="@types/pg"
  * import pg from "pg";
  *
+ * declare function userOf(token?: string): Promise<string | null>;
+ *
  * const pool = new pg.Pool();
  * const ctx: { db: pg.Pool | pg.PoolClient } = { db: pool };
  *
  * const kit = createKit({
  *   ctx,
- *   principal: (auth) => auth?.token,
+ *   principal: (auth) => userOf(auth?.token),
  *   ...await postgresStores(pool, { inside: (ctx, db) => ({ ...ctx, db }) }),
  * });
  * ```

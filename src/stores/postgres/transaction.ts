@@ -58,12 +58,14 @@ const semaphores = new WeakMap<PostgresClientPool, Semaphore>();
  * // @ts-types="@types/pg"
  * import pg from "pg";
  *
+ * declare function userOf(token?: string): Promise<string | null>;
+ *
  * const pool = new pg.Pool();
  * const ctx: { db: pg.Pool | pg.PoolClient } = { db: pool };
  *
  * const kit = createKit({
  *   ctx,
- *   principal: (auth) => auth?.token,
+ *   principal: (auth) => userOf(auth?.token),
  *   ledger: await postgresLedger(pool),
  *   transaction: postgresTransaction(pool, (ctx, client) => ({ ...ctx, db: client })),
  * });

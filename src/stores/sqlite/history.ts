@@ -61,12 +61,15 @@ const SWEEP = `
  * ```ts
  * import { DatabaseSync } from "node:sqlite";
  * import { createKit } from "@afford/chat-kit";
- * import { sqliteHistory } from "@afford/chat-kit/sql";
+ * import { sqliteHistory, sqliteLedger } from "@afford/chat-kit/sql";
+ *
+ * declare function userOf(token?: string): Promise<string | null>;
  *
  * const db = new DatabaseSync("shop.db");
  * const kit = createKit({
  *   ctx: { db },
- *   principal: (auth) => auth?.token,
+ *   principal: (auth) => userOf(auth?.token),
+ *   ledger: await sqliteLedger(db),
  *   history: await sqliteHistory(db, { keepDays: 365 }),
  * });
  * ```

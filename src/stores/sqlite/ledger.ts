@@ -50,10 +50,12 @@ const SWEEP = `
  * import { createKit } from "@afford/chat-kit";
  * import { sqliteLedger } from "@afford/chat-kit/sql";
  *
+ * declare function userOf(token?: string): Promise<string | null>;
+ *
  * const db = new DatabaseSync("shop.db");
  * const kit = createKit({
  *   ctx: { db },
- *   principal: (auth) => auth?.token,
+ *   principal: (auth) => userOf(auth?.token),
  *   ledger: await sqliteLedger(db),
  * });
  * ```

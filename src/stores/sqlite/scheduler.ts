@@ -56,13 +56,16 @@ const SWEEP = `
  * ```ts
  * import { DatabaseSync } from "node:sqlite";
  * import { createKit } from "@afford/chat-kit";
- * import { sqliteScheduler } from "@afford/chat-kit/sql";
+ * import { sqliteLedger, sqliteScheduler } from "@afford/chat-kit/sql";
+ *
+ * declare function userOf(token?: string): Promise<string | null>;
  *
  * const db = new DatabaseSync("shop.db");
  * const kit = createKit({
  *   ctx: { db },
- *   principal: (auth) => auth?.token,
+ *   principal: (auth) => userOf(auth?.token),
  *   system: () => "system",
+ *   ledger: await sqliteLedger(db),
  *   scheduler: await sqliteScheduler(db),
  * });
  * ```

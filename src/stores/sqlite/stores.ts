@@ -42,8 +42,14 @@ export interface SqliteStores {
  * import { createKit } from "@afford/chat-kit";
  * import { sqliteStores } from "@afford/chat-kit/sql";
  *
+ * declare function userOf(token?: string): Promise<string | null>;
+ *
  * const db = new DatabaseSync("shop.db");
- * const kit = createKit({ ctx: { db }, principal: (auth) => auth?.token, ...await sqliteStores(db) });
+ * const kit = createKit({
+ *   ctx: { db },
+ *   principal: (auth) => userOf(auth?.token),
+ *   ...await sqliteStores(db),
+ * });
  * ```
  */
 export async function sqliteStores(

@@ -29,10 +29,12 @@ const semaphores = new WeakMap<SqliteDatabase, Semaphore>();
  * import { createKit } from "@afford/chat-kit";
  * import { sqliteLedger, sqliteTransaction } from "@afford/chat-kit/sql";
  *
+ * declare function userOf(token?: string): Promise<string | null>;
+ *
  * const db = new DatabaseSync("shop.db");
  * const kit = createKit({
  *   ctx: { db },
- *   principal: (auth) => auth?.token,
+ *   principal: (auth) => userOf(auth?.token),
  *   ledger: await sqliteLedger(db),
  *   transaction: sqliteTransaction(db),
  * });
