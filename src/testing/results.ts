@@ -38,10 +38,11 @@ export function expectEnvelope<Data = unknown>(result: ToolResult): Envelope<Dat
   return result.structuredContent as Envelope<Data>;
 }
 
-/** A result's page of records. Throws, with the result's text, on anything else. */
+/** A result's page of records, even that of a bulk call that refused them all. Throws on anything else. */
 export function expectList<Data = unknown>(result: ToolResult): ListEnvelope<Data> {
-  if (!isSuccess(result) || !("items" in result.structuredContent)) throw unexpected("a list", result);
-  return result.structuredContent as ListEnvelope<Data>;
+  const body = result.structuredContent;
+  if (!isCallResult(body) || !("items" in body)) throw unexpected("a list", result);
+  return body as ListEnvelope<Data>;
 }
 
 /** A result's error. Throws, with the result's text, unless it is a refusal with this code. */

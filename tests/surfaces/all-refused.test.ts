@@ -1,6 +1,7 @@
 import { describe, expect, it } from "#testing";
 import { toAgentTools, toAiSdkAgent } from "@afford/chat-kit/agent";
 import { defaultCard } from "@afford/chat-kit/card";
+import { expectList } from "@afford/chat-kit/testing";
 import { store } from "../fixtures/store.ts";
 import { ERAS, httpClient } from "../support/clients.ts";
 import { serveKit } from "../support/servers.ts";
@@ -28,6 +29,7 @@ describe("a bulk call in which every record is refused", () => {
         try {
           const result = await ship(ids);
           expect(result).toMatchObject({ isError: true, structuredContent: BODY });
+          expect(expectList(result)).toMatchObject(BODY);
           expect(result.content[0].text).toContain('{"id":"o9","error":{"code":"NOT_FOUND"');
           expect((await ship([...ids, "o1"])).isError).toBeFalsy();
         } finally {
