@@ -173,9 +173,10 @@ export function endOtherKeys(call: Call, from: string, after: Loaded, { counters
   const { operation } = call;
   if (operation.info.removes) return counters.add(recordCounter(call, after));
   if (after.current.state === from) return;
-  for (const { local, info } of after.type.offers) {
-    const isOvertaken = info.from?.includes(from) && info.to?.length === 1 &&
-      info.to[0] === after.current.state;
+  for (const { local, info: { from: starts = [], to = [] } } of after.type.offers) {
+    // A transition that can stay in its `to`, such as a withdrawal, is not done just because the record returns there.
+    const isOvertaken = to.length === 1 && to[0] === after.current.state &&
+      (starts.includes(from) || !starts.includes(to[0]));
     if (isOvertaken && local !== operation.local) counters.add(`${recordCounter(call, after)}:${local}`);
   }
 }

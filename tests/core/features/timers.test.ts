@@ -163,6 +163,16 @@ describe("a move that is due", () => {
     ]]);
   });
 
+  it("refuses a `system` of another tenant after `wake` too", async () => {
+    const { kit, world } = bookings({
+      options: { tenant: ({ tenant }) => tenant, system: () => ({ tenant: "zen", id: "system" }) },
+    });
+    world.rows.set("zen/b1", { state: "held", view: { expires: 1 } });
+    await wake(kit, B1);
+    expect([await runTimers(kit), world.made]).toEqual([0, []]);
+    expect(world.errors[0]).toContain("`idScope` is that of the record's `tenant`");
+  });
+
   it("carries the kit's `tenant` from one timer to the next", async () => {
     const asked: unknown[] = [];
     const { kit, call } = bookings({
@@ -294,6 +304,15 @@ describe("a move that fails", () => {
     const keys = keysOf(world, "send");
     expect(keys.map((key) => keys.indexOf(key))).toEqual(Array(8).fill(0));
     expect(sites.slice(0, 4)).toEqual([2, 1, 0, 2].map((attemptsLeft) => ({ ...B1, attemptsLeft })));
+  });
+
+  it("has a new effectKey once another transition has reached its `to`, from whichever state", async () => {
+    const { kit, call, world } = bookings({ moves: { cancel: { from: ["sending", "failed"], to: "sent" } } });
+    world.hooks = { send: failing(3), cancel: () => ({ state: "sent" }) };
+    await call("create").then(() => call("pay")).then(() => runTimers(kit, { aheadMs: MINUTE }));
+    await call("cancel").then(() => call("resend")).then(() => runTimers(kit));
+    const keys = keysOf(world, "send");
+    expect(keys.map((key) => keys.indexOf(key))).toEqual([0, 0, 0, 3]);
   });
 
   it("with no `otherwise` is given up after five attempts, until it is due at a later time", async () => {

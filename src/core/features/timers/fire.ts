@@ -1,6 +1,6 @@
 import { quote } from "../../../base/text.ts";
 import type { Call, Caller, Runtime, Target } from "../../call/call.ts";
-import { idScopeOf, recordKeyOf } from "../../call/identity.ts";
+import { idScopeOf, recordKeyOf, tenantOf } from "../../call/identity.ts";
 import { observer } from "../../call/observe.ts";
 import { runHook } from "../../call/run-hook.ts";
 import { refusalFor, Trace } from "../../call/trace.ts";
@@ -154,8 +154,11 @@ async function systemPrincipal(
   );
   if (isNobody(principal)) return undefined;
   // Otherwise it would change another tenant's record with the same id.
-  const [wanted, found] = [idScope ?? (hooks.tenant ? undefined : tenant), idScopeOf(type, principal)];
-  if (wanted !== undefined && found !== null && found !== wanted) {
+  const found = idScopeOf(type, principal);
+  // A timer that `wake` has set has only a tenant, which a kit with `tenant` may spell unlike the `idScope`.
+  const isRight = idScope !== undefined ? found === idScope : tenant === undefined || found === tenant ||
+    !!hooks.tenant && (tenantOf(hooks, principal) ?? tenant) === tenant;
+  if (found !== null && !isRight) {
     throw new TypeError("`system` must return a principal whose `idScope` is that of the record's `tenant`");
   }
   return principal;
