@@ -104,7 +104,8 @@ export function postgresTransaction<Ctx, Pool extends PostgresClientPool = Postg
     try {
       const ctx = await inside(call.ctx, transaction.lend(false) as ClientOf<Pool>);
       await run({ ctx, connection: transaction.lend(true) }).catch((cause) => {
-        throw transaction.hasEndedEarly ? new EndedEarlyError({ cause }) : cause;
+        const isUnreported = transaction.hasEndedEarly && !(cause instanceof EndedEarlyError);
+        throw isUnreported ? new EndedEarlyError({ cause }) : cause;
       });
       if (transaction.hasEndedEarly) throw new EndedEarlyError();
       isCommitting = true;
