@@ -1,7 +1,8 @@
-import type { RecordContext } from "@afford/chat-kit";
+import { ChatKitError, type RecordContext } from "@afford/chat-kit";
 import { z } from "zod";
 import { type Ctx, defineResource } from "../context.ts";
 import { payments } from "../database/stores.ts";
+import { Declined } from "../provider.ts";
 import { SHOPS, type User } from "../users.ts";
 import { customer } from "./customer.ts";
 import { order } from "./order.ts";
@@ -33,12 +34,19 @@ const needsReview = (cents: number, view: Payment, user: User) =>
 
 /** Credits the order and sends the money back. The provider comes last, since it can't be rolled back. */
 async function sendBack(cents: number, context: OnPayment) {
-  const { ctx, id, current: { view }, effectKey, call } = context;
+  const { ctx, id, current: { view }, effectKey, renewEffectKey, call } = context;
   await call(order, "credit", { id: view.order_id, cents });
   const refunded = view.refunded + cents;
   const state = refunded === view.amount ? "refunded" : "captured";
   const saved = await payments.update(context, { state, refunded, request: null });
-  await ctx.provider.refund(id, cents, effectKey);
+  try {
+    await ctx.provider.refund(id, cents, effectKey);
+  } catch (cause) {
+    // After any other error the money may be gone, so the next attempt must send the same key.
+    if (!(cause instanceof Declined)) throw cause;
+    renewEffectKey();
+    throw new ChatKitError("UNAVAILABLE", `The provider declined the refund: ${cause.message}`, { cause });
+  }
   return saved;
 }
 

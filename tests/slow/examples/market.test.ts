@@ -5,6 +5,7 @@ import { runTimers } from "@afford/chat-kit/testing";
 import { type Database, openDatabase } from "../../../examples/market/database/open.ts";
 import { createMarket } from "../../../examples/market/kit.ts";
 import type { Mailer } from "../../../examples/market/mailer.ts";
+import { Provider } from "../../../examples/market/provider.ts";
 import { providerOf, USERS } from "../../../examples/market/users.ts";
 import { afterAll, beforeAll, describe, expect, it } from "../../support/bdd.ts";
 import { httpClient } from "../../support/clients.ts";
@@ -303,6 +304,78 @@ for (const database of ["PGlite", "PostgreSQL"]) {
       await card.press("Ship several (4)");
       await card.sees("3 done, 1 refused");
       expect((await bea("order_list", { state: "shipped" })).total).toBe(3);
+    });
+  });
+}
+
+for (const name of ["PGlite", "PostgreSQL"]) {
+  describe(`the market's refunds on ${name}`, { skip: name === "PostgreSQL" && skip }, () => {
+    let postgres: Postgres | undefined, database: Database;
+    beforeAll(async () => {
+      if (name === "PostgreSQL") postgres = await startPostgres();
+      database = await openDatabase(postgres?.urlOf("postgres"));
+    });
+    afterAll(async () => {
+      await database?.close();
+      await postgres?.close();
+    });
+
+    /** A market in which one order is paid. */
+    async function withPayment() {
+      const provider = new Provider();
+      const market = createMarket(database, { provider });
+      const { call } = actingAs(market, USERS[0]);
+      const product = await call("product_create", { name: "Lamp", price: 20_00, stock: 1 });
+      const customer = await call("customer_create", { name: "Kim", email: "kim@example.com" });
+      const lines = [{ product_id: product.id!, quantity: 1 }];
+      const order_id = (await call("order_create", { customer_id: customer.id!, lines })).id!;
+      const id = (await call("payment_list", { order_id })).items[0].id!;
+      await actingAs(market, providerOf("alder")).call("payment_capture", { id });
+      return {
+        provider,
+        refund: (user: number, key: string) =>
+          actingAs(market, USERS[user]).call("payment_refund", { id, cents: 3_04 }, {
+            idempotencyKey: `${key} ${id}`,
+          }),
+        /** What the payment and the order say was refunded, and what the provider sent. */
+        totals: async () => [
+          (await call("payment_get", { id })).data.refunded,
+          (await call("order_get", { id: order_id })).data.refunded,
+          [...provider.refunds.values()].reduce((sum, { cents }) => sum + cents, 0),
+        ],
+      };
+    }
+
+    for (const moment of ["before", "after"]) {
+      it(`match the books when one fails ${moment} it is sent, an equal one succeeds, and the first is retried`, async (t) => {
+        t.mock.method(console, "error", () => {});
+        const { provider, refund, totals } = await withPayment();
+        const send = provider.refund.bind(provider);
+        t.mock.method(provider, "refund", async (...args: Parameters<typeof send>) => {
+          if (moment === "after") await send(...args);
+          throw new Error("The provider timed out");
+        }, { times: 1 });
+
+        await expect(refund(0, "first")).rejects.toMatchObject({ code: "INTERNAL" });
+        expect(await totals()).toEqual([0, 0, moment === "after" ? 3_04 : 0]);
+        await refund(1, "second");
+        expect(await totals()).toEqual([3_04, 3_04, 3_04]);
+        await refund(0, "first");
+        expect(await totals()).toEqual([6_08, 6_08, 6_08]);
+        expect((await refund(0, "first")).replayed).toBe(true);
+        expect(await totals()).toEqual([6_08, 6_08, 6_08]);
+      });
+    }
+
+    it("can be tried again after the provider has declined one", async (t) => {
+      t.mock.method(console, "error", () => {});
+      const { provider, refund, totals } = await withPayment();
+      provider.balance = 0;
+      await expect(refund(0, "only")).rejects.toThrow("The provider declined the refund");
+      expect(await totals()).toEqual([0, 0, 0]);
+      provider.balance = 10_00;
+      await refund(0, "only");
+      expect(await totals()).toEqual([3_04, 3_04, 3_04]);
     });
   });
 }
