@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
-import { createKit, initKit } from "@afford/chat-kit";
+import { createKit, initKit, memoryLedger } from "@afford/chat-kit";
 import { postgresLedger, postgresTransaction } from "@afford/chat-kit/sql";
 import { z } from "zod";
 import { connect, RECORDS } from "../work/counters.mjs";
@@ -33,7 +33,7 @@ export default async function ({ url, shared, keyed, transactional }) {
     resources: [counterResource()],
     ctx: { db: pool },
     principal: () => "writer",
-    ledger: shared ? await postgresLedger(pool) : undefined,
+    ledger: shared ? await postgresLedger(pool) : memoryLedger(),
     transaction: transactional ? postgresTransaction(pool, (_, db) => ({ db })) : undefined,
   });
   return {
