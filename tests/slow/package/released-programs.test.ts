@@ -50,6 +50,33 @@ const UPGRADE_STEPS: UpgradeStep[] = [
   { changelog: "Send `If-Match` only for a record that has a version" },
   { changelog: "Expect an error when a bulk call changes no record" },
   { changelog: "Confirm an OpenAPI DELETE, or set `include`" },
+  {
+    changelog: "Name every store once one is in a database",
+    edits: [
+      { file: "examples/expenses/kit.ts", from: "type Ledger }", to: "type Ledger, memoryHistory }" },
+      {
+        file: "examples/expenses/kit.ts",
+        from: "createExpensesKit({ ledger })",
+        to: "createExpensesKit({ ledger, history: memoryHistory() })",
+      },
+      {
+        file: "examples/market/kit.ts",
+        from: "import { createKit }",
+        to: "import { createKit, memoryHistory, memoryLedger, memoryScheduler }",
+      },
+      {
+        file: "examples/market/kit.ts",
+        from: "ledger, transaction, history, scheduler }",
+        to:
+          "ledger = memoryLedger(), transaction, history = memoryHistory(), scheduler = memoryScheduler() }",
+      },
+    ],
+  },
+  { changelog: "Set `idScope` on each resource of a kit with tenants" },
+  { changelog: "Call `renewEffectKey` after a decline" },
+  { changelog: "Finish open payments before you upgrade" },
+  { changelog: "Expect keys to belong to one tenant" },
+  { changelog: "Expect a digest where a token was the caller's name" },
 ];
 
 /** Makes each step's edits in the release's folder. Throws on an edit that changes nothing. */
