@@ -1,4 +1,4 @@
-import { createKit } from "@afford/chat-kit";
+import { createKit, memoryLedger } from "@afford/chat-kit";
 import { pgBossScheduler, postgresHistory } from "@afford/chat-kit/sql";
 import { historyContract, runTimers, schedulerContract } from "@afford/chat-kit/testing";
 import { Pool, type PoolConfig, types } from "pg";
@@ -105,7 +105,7 @@ describe("history and timers in PostgreSQL", { skip, timeout: 180_000 }, () => {
 
   it("tells runTimers that pg-boss cannot run ahead of time", async () => {
     const scheduler = await pgBossScheduler((await fresh()).boss);
-    const kit = createKit({ ctx: null, principal: () => "me", scheduler });
+    const kit = createKit({ ctx: null, principal: () => "me", ledger: memoryLedger(), scheduler });
     await expect(runTimers(kit, { aheadMs: 60_000 })).rejects.toThrow("ahead of time");
     expect(await runTimers(kit)).toBe(0);
   });

@@ -55,18 +55,16 @@ describe("the PostgreSQL ledger", { skip, timeout: 180_000 }, () => {
         expect(await found).toEqual({ status: "held" });
       });
 
-      it("remembers the value of a rival that had not yet committed when it looked", async () => {
+      it("keeps the higher counter of a rival that had not yet committed when it looked", async () => {
         const pool = await fresh(config);
         const ledger = await postgresLedger(pool);
         const rival = await pool.connect();
-        await rival.query("BEGIN; INSERT INTO chat_kit_ledger VALUES ('key:1', NULL, 'infinity', 'first')");
-        const found = ledger.remember!("key:1", "late", 60_000);
+        await rival.query("BEGIN; INSERT INTO chat_kit_counters VALUES ('higher', 5), ('lower', 1)");
+        const raised = ledger.raiseCounters([{ name: "higher", value: 2 }, { name: "lower", value: 2 }]);
         while (!(await pool.query("SELECT FROM pg_locks WHERE NOT granted")).rowCount) continue;
         await rival.query("COMMIT").finally(() => rival.release());
-        expect(await found).toBe("first");
-        expect((await pool.query("SELECT expires_at::text FROM chat_kit_ledger")).rows).toEqual([{
-          expires_at: "infinity",
-        }]);
+        await raised;
+        expect(await ledger.readCounters(["higher", "lower"])).toEqual([5, 2]);
       });
 
       it("creates its schema once when ten instances start together", async () => {
@@ -99,6 +97,7 @@ describe("the PostgreSQL ledger", { skip, timeout: 180_000 }, () => {
     await postgresLedger(owner);
     await owner.query("GRANT SELECT ON chat_kit_ledger_format TO app");
     await owner.query("GRANT SELECT, INSERT, UPDATE, DELETE ON chat_kit_ledger TO app");
+    await owner.query("GRANT SELECT, INSERT, UPDATE ON chat_kit_counters TO app");
     const sql = sqliteSql(files.open());
     await createTables(sql);
     const errors: unknown[] = [];
@@ -172,7 +171,9 @@ describe("the PostgreSQL ledger", { skip, timeout: 180_000 }, () => {
         expect(await payIn(schema, ledger)).toBe(schema);
         await ledger.acquire("lock:1", "a");
         expect(await ledger.renew("lock:1", "a")).toBe(true);
-        expect(await ledger.remember!("key:1", schema, 60_000)).toBe(schema);
+        expect(await ledger.readCounters(["counter"])).toEqual([0]);
+        await ledger.raiseCounters([{ name: "counter", value: 1 }]);
+        expect(await ledger.readCounters(["counter"])).toEqual([1]);
         expect(await payIn("again", await postgresLedger(pool, { schema }))).toBe(schema);
       }
       const { rows } = await pool.query(
@@ -227,10 +228,11 @@ describe("the PostgreSQL ledger", { skip, timeout: 180_000 }, () => {
       GRANT SELECT, INSERT, UPDATE, DELETE ON chat_kit_ledger TO old_app`);
     const app = connect(url.replace("postgres@", "old_app@"));
     await expect(postgresLedger(app)).rejects.toThrow(
-      /Cannot upgrade the ledger to format 2: .*open it once as the owner.*EXECUTE on chat_kit_acquire and chat_kit_finish/,
+      /Cannot upgrade the ledger to format 2: .*open it once as the owner.*SELECT, INSERT, UPDATE on chat_kit_counters, and EXECUTE on chat_kit_acquire and chat_kit_finish/,
     );
 
     await Promise.all(Array.from({ length: 5 }, () => postgresLedger(owner)));
+    await owner.query("GRANT SELECT, INSERT, UPDATE ON chat_kit_counters TO old_app");
     const sql = sqliteSql(files.open());
     await createTables(sql);
     const kit = invoiceKit({

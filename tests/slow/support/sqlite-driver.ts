@@ -33,14 +33,14 @@ console.log("rollback");
 const other = open(file);
 for (const lock of ["BEGIN EXCLUSIVE", "BEGIN; SELECT * FROM sqlite_master"]) {
   const writes = [
-    (name: string) => ledger.acquire(name, "a"),
-    (name: string) => ledger.remember!(name, "{}", 60_000),
-  ];
-  for (const write of writes) {
+    ["chat_kit_ledger", (name: string) => ledger.acquire(name, "a")],
+    ["chat_kit_counters", (name: string) => ledger.raiseCounters([{ name, value: 1 }])],
+  ] as const;
+  for (const [table, write] of writes) {
     const name = `key:${crypto.randomUUID()}`;
     other.exec(lock);
     await Promise.all([write(name), sleep(20).then(() => other.exec("COMMIT"))]);
-    assert.equal(other.prepare("SELECT name FROM chat_kit_ledger WHERE name = ?").all(name).length, 1);
+    assert.equal(other.prepare(`SELECT name FROM ${table} WHERE name = ?`).all(name).length, 1);
   }
 }
 console.log("locked file");
