@@ -6,6 +6,7 @@ import { Pool, type PoolConfig } from "pg";
 import { postgresSql, sqliteFiles, sqliteSql } from "../../support/databases.ts";
 import { fleet } from "../../support/fleet.ts";
 import { dumpPath, expectFormat1 } from "../../support/format-1.ts";
+import { expectFormat2, format2Path } from "../../support/format-2.ts";
 import { createTables, invoiceKit, tally } from "../../fixtures/sql-invoices.ts";
 import { afterAll, afterEach, beforeAll, describe, expect, it } from "../../support/bdd.ts";
 import { inRepo, startServer } from "../../support/processes.ts";
@@ -218,6 +219,18 @@ describe("the PostgreSQL ledger", { skip, timeout: 180_000 }, () => {
     const pool = connect(url);
     await pool.query("UPDATE chat_kit_ledger SET expires_at = now() + interval '1 hour'");
     await expectFormat1(postgresSql(pool), () => postgresLedger(pool));
+  });
+
+  it("opens a dump of format 2 whole, replays its answer, and goes on from its counters", async () => {
+    const url = await postgres.createDatabase();
+    await postgres.psql(url, format2Path("postgres"));
+    const pool = connect(url);
+    await pool.query("UPDATE chat_kit_ledger SET expires_at = now() + interval '1 hour' WHERE answer <> ''");
+    await expectFormat2(
+      postgresSql(pool),
+      () => postgresLedger(pool),
+      postgresTransaction(pool, (ctx) => ctx),
+    );
   });
 
   it("tells a role that can't upgrade format 1 what the owner must do, and serves it afterwards", async () => {
