@@ -41,7 +41,20 @@ const UPGRADE_STEPS: UpgradeStep[] = [
   { changelog: "Let the owner upgrade a PostgreSQL ledger" },
   { changelog: "Expect `load` and `guard` inside the transaction" },
   { changelog: "Don't rely on the lock in `assert` or `settle`" },
-  { changelog: "Update your own stores" },
+  {
+    changelog: "Update your own stores",
+    edits: [{
+      file: "docs/guides/ledgers.md",
+      from: "    release: async",
+      to: `    readCounters: (names) =>
+      Promise.all(names.map(async (name) => Number(await run("return redis.call('GET', KEYS[1])", name, "")))),
+    async raiseCounters(counters) {
+      const RAISE = "redis.call('SET', KEYS[1], math.max(redis.call('GET', KEYS[1]) or 0, ARGV[2]))";
+      for (const { name, value } of counters) await run(RAISE, name, "", value);
+    },
+    release: async`,
+    }],
+  },
   { changelog: "Return a count as a list's `total`" },
   { changelog: "Expect a served kit to run its timers in memory" },
   { changelog: "Give an edge's callers their own tokens" },
