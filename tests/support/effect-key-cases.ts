@@ -200,6 +200,16 @@ export function effectKeyCases(kind: SiteKind) {
     }
   });
 
+  it("keeps the key of an inner call when its outer write renews its own", async () => {
+    const { call, tally } = await after(undefined, "decline");
+    const checkOut = () => call("account_checkout", { ...ONE, insured: true });
+    await refusal(checkOut());
+    await checkOut();
+    expect(await tally()).toEqual(both("payment_charge", "insurance"));
+    await checkOut();
+    expect(await tally()).toEqual(both("payment_charge", "insurance", "payment_charge", "insurance"));
+  });
+
   it("sends both of two equal refunds through inner calls, when the first fails and is retried last", async () => {
     const { call, tally } = await after("refused commit");
     await refusal(call("refund", { cents: 304, idempotency_key: "a" }));
@@ -262,7 +272,10 @@ export function effectKeyProperty(kind: SiteKind, { seeds, steps = 40 }: { seeds
           ["donate", { cents }],
           ...kind.transaction === "none"
             ? []
-            : [["account_checkout", ONE], ["refund", { cents, times: random.pick([1, 2]) }]],
+            : [["account_checkout", { ...ONE, insured: random.chance(0.5) }], ["refund", {
+              cents,
+              times: random.pick([1, 2]),
+            }]],
         ]);
         const who = random.pick(["ada", "bob"]);
         // With no record and no key, nothing says that a call is a retry.

@@ -17,13 +17,15 @@ export interface Effect {
   readonly name?: string;
   /** Returns the key, which then ends if the write is made. Most writes never call this, and store nothing. */
   use(): string;
+  /** Like `use`, but `renew` does not change what it returns. The keys of inner calls are made from this. */
+  useAsOuter(): string;
   /** Ends the key, even if the write fails. */
   renew(): void;
 }
 
 /** Says which attempts are the same write. */
 export interface WriteIdentity {
-  /** The write's own counter, and then those that other writes to its record may raise. */
+  /** The counters of the write's commits and renewals, and then those that other writes to its record may raise. */
   readonly counters: string[];
   /** What the key is made of while every counter is zero. */
   readonly parts: unknown[];
@@ -40,7 +42,7 @@ export function identityOf(
   if (record) return transitionIdentity(call, record, variantOf(call, key));
   if (!key) return undefined;
   const parts = ["key", key.name, key.fingerprint, key.tenant];
-  return { counters: [digest(...parts)], parts };
+  return { counters: ownCounters(digest(...parts)), parts };
 }
 
 /** The same write, for the same record under another id, or for a repeat of it within one transaction. */
@@ -70,10 +72,14 @@ function transitionIdentity(call: Call, record: Target, variant: string[]): Writ
   const { local } = call.operation;
   const removals = recordCounter(call, record);
   return {
-    counters: [`${removals}:${local}:${variant.join(":")}`, `${removals}:${local}`, removals],
+    counters: [...ownCounters(`${removals}:${local}:${variant.join(":")}`), `${removals}:${local}`, removals],
     parts: ["once", idScopeOf(record.type, call.principal), record.type.name, record.id, local, ...variant],
     variant,
   };
+}
+
+function ownCounters(name: string): string[] {
+  return [name, `${name}:renewed`];
 }
 
 /** The name of the counter of a record's removals, with which the names of its other counters begin. */
@@ -90,32 +96,35 @@ export async function effectOf(
   earlier?: string,
 ): Promise<Effect> {
   const { ledger } = call.runtime.queue;
-  const [own] = identity.counters;
+  const [own, renewals] = identity.counters;
   const version = record?.current.version;
   const read = await counters.read(identity.counters);
 
-  function currentKey(): string {
-    const counts = read();
+  function keyAt(name: string, counts: number[]): string {
     if (earlier && !counts.some(Boolean)) return earlier;
     if (record && !call.operation.once && isInMemory(ledger)) {
-      return keyInMemory(ledger, identity, counts, version);
+      return keyInMemory(ledger, name, identity.parts, counts, version);
     }
-    return counts.some(Boolean) ? digest(identity.parts, counts) : digest(...identity.parts);
+    if (!counts.some(Boolean)) return digest(...identity.parts);
+    const [commits, renewed, ...others] = counts;
+    return digest(identity.parts, [commits, ...others], ...renewed ? [renewed] : []);
   }
 
-  let key: string | undefined;
+  let isUsed = false;
+  function spend(key: string): string {
+    if (!isUsed) counters.add(own);
+    isUsed = true;
+    return key;
+  }
+
   return {
     name: own,
-    use(): string {
-      if (key) return key;
-      key = currentKey();
-      counters.add(own);
-      return key;
-    },
+    use: () => spend(keyAt(own, read())),
+    useAsOuter: () => spend(keyAt(`${own}:outer`, read().map((count, index) => index === 1 ? 0 : count))),
     renew(): void {
       // In memory, the next key must differ from this one, even if nobody has asked for this one.
-      currentKey();
-      counters.addAnyway(own);
+      keyAt(own, read());
+      counters.addAnyway(renewals);
     },
   };
 }
@@ -129,7 +138,8 @@ const latestKeys = new WeakMap<Ledger, Map<string, { counts: string; origin: str
  */
 function keyInMemory(
   ledger: Ledger,
-  { counters: [name], parts }: WriteIdentity,
+  name: string,
+  parts: unknown[],
   counts: number[],
   version: unknown,
 ): string {
@@ -146,7 +156,8 @@ function keyInMemory(
 
 /** The key of a read, or of a write with no record and no idempotency key. It belongs to that one call. */
 export function effectOfCall({ trace }: Call): Effect {
-  return { use: () => digest("unique", trace.callId), renew(): void {} };
+  const use = (): string => digest("unique", trace.callId);
+  return { use, useAsOuter: use, renew(): void {} };
 }
 
 /** The key of an inner call that has no record, or whose record its outer call created. */
@@ -160,7 +171,8 @@ export async function effectAtPlace(
   const read = name && attempt ? await attempt.counters.read([name]) : () => [0];
   return {
     name,
-    use: () => digest("inner", outer.use(), place, read()),
+    use: () => digest("inner", outer.useAsOuter(), place, read()),
+    useAsOuter: () => digest("inner", outer.useAsOuter(), place),
     renew: () => name && attempt?.counters.addAnyway(name),
   };
 }

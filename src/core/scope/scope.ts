@@ -90,8 +90,8 @@ export class Scope {
     } catch (error) {
       stopIfAborted(signal);
       report(error);
-      // The one counter of a write with no record belongs to its key, and is no more needed than that.
-      if (!locks.size && names.length === 1 && key?.isOptional(error)) return [0];
+      // The two counters of a write with no record belong to its key, and are no more needed than that.
+      if (!locks.size && names.length <= 2 && key?.isOptional(error)) return names.map(() => 0);
       throw ledgerUnavailable(error);
     }
   }
