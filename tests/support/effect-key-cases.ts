@@ -303,11 +303,13 @@ export function effectKeyProperty(kind: SiteKind, { seeds, steps = 40 }: { seeds
         return [...bank.effects].find(([key, effect]) => effect === what && !booked.includes(key))?.[0];
       }
 
-      /** The bank's webhook reports a payment that the invoice does not show. The invoice may then be made anew. */
+      /** The bank's webhook reports a payment that the invoice does not show. It is then billed or made anew. */
       async function settle() {
+        world.mishaps[0] = "timeout";
+        await send(["invoice_pay", ONE, "ada"]);
         const reference = await unbooked("invoice_pay 1");
         if (reference) await call("invoice_settle", { ...ONE, reference });
-        if (random.chance(0.5)) return;
+        if (random.chance(0.7)) return await send(["invoice_reopen", ONE, "eve"]);
         await call("invoice_remove", ONE);
         await call("invoice_create", { number: "1" });
       }

@@ -95,6 +95,19 @@ describe("effect keys and tenants on PostgreSQL", { skip, timeout: 300_000 }, ()
     });
   }
 
+  it("renews a key although an SQL error then breaks the transaction", async () => {
+    const world = await billing(sites("joined"));
+    world.during = ({ ctx, effectKey, renewEffectKey }) => {
+      world.during = () => {};
+      world.bank.request(effectKey, "invoice_pay 1", "decline");
+      renewEffectKey();
+      return ctx.rows.get("invoice", "not a number");
+    };
+    const pay = () => world.call("invoice_pay", { id: "1", idempotency_key: "a" });
+    expect((await refusal(pay())).code).toBe("INTERNAL");
+    expect((await pay()).state).toBe("paid");
+  });
+
   for (const [transaction, max] of [["apart", 1], ["apart", 2], ["joined", 1]] as const) {
     it(
       `makes inner calls on a pool of ${max} (transaction: ${transaction})`,
