@@ -93,8 +93,9 @@ describe("a wait", () => {
 
   const unfed = {
     "there is no history": { resource: { history: false } },
-    "the history is in memory beside a ledger": {
-      options: { ledger: memoryLedger(), scheduler: memoryScheduler() },
+    "the history is in memory beside a durable ledger": {
+      // The copy has the ledger's methods, and not the symbol that says that it is in memory.
+      options: { ledger: Object.fromEntries(Object.entries(memoryLedger())), scheduler: memoryScheduler() },
     },
     "the feed is down": {
       options: { history: { ...memoryHistory(), changesSince: () => Promise.reject(new Error("down")) } },

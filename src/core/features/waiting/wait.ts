@@ -5,6 +5,7 @@ import { WAIT_MS } from "../../declare/derive-reads.ts";
 import { stopIfAborted } from "../../scope/refusals.ts";
 import { recordKeyOf } from "../../call/identity.ts";
 import { recordName } from "../../storage/history-store.ts";
+import { isInMemory } from "../../storage/in-memory.ts";
 import { stampOfStored } from "../../results/stamp.ts";
 import { load } from "../../pipeline/load.ts";
 import type { Waiters, Watch } from "./waiters.ts";
@@ -48,11 +49,11 @@ export async function loadWhenChanged(waiters: Waiters, call: Call, target: Targ
 
 function watchRecord(
   waiters: Waiters,
-  { runtime: { hooks }, principal }: Call,
+  { runtime: { history, queue }, principal }: Call,
   target: Target,
 ): Promise<Watch | undefined> {
-  // A kit with a ledger runs in several processes, and a history in memory has only this process's writes.
-  const hasFeed = !!target.type.hooks.history && (!!hooks.history || !hooks.ledger);
+  // A kit with a durable ledger runs in several processes, and a history in memory has only this process's writes.
+  const hasFeed = !!target.type.hooks.history && (!isInMemory(history) || isInMemory(queue.ledger));
   return waiters.watch(recordName(recordKeyOf(target, principal)), hasFeed);
 }
 
