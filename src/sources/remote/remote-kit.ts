@@ -53,7 +53,9 @@ export function readManifest(manifest: unknown): KitManifest {
  * ```
  */
 export function createRemoteKit({ manifest, call, listFor }: RemoteKitOptions): Kit {
-  const { capabilities, version: _, ...extras } = readManifest(manifest);
+  const { capabilities: owners, version: _, ...extras } = readManifest(manifest);
+  // These are copies, so that an owner in the same process is not taken for a remote kit.
+  const capabilities = owners.map((info) => ({ ...info }));
   const byName = new Map(capabilities.map((info) => [info.name, info]));
   if (byName.size < capabilities.length) {
     throw new TypeError("Cannot read the manifest: two capabilities have the same name");

@@ -4,7 +4,8 @@ import { createMcpHandler, McpServer } from "@modelcontextprotocol/server";
 import { toAgentTools } from "@afford/chat-kit/agent";
 import { createHttpFetchHandler, createHttpHandler } from "@afford/chat-kit/http";
 import { registerKit } from "@afford/chat-kit/mcp";
-import { connectKit } from "@afford/chat-kit/remote";
+import { manifestOf } from "@afford/chat-kit";
+import { connectKit, createRemoteKit } from "@afford/chat-kit/remote";
 import { afterAll, afterEach, beforeAll, describe, expect, it } from "#testing";
 import { bookings, withoutWorker } from "../../fixtures/bookings.ts";
 import { notes } from "../../fixtures/notes.ts";
@@ -134,6 +135,7 @@ describe("a remote kit's own Authorization header", () => {
   it("changes nothing for a local kit, whose `principal` gets no credentials", async () => {
     const seen: unknown[] = [];
     const { kit } = notes({ principal: (auth) => void seen.push(auth) });
+    createRemoteKit({ manifest: manifestOf(kit), call: () => Promise.reject() });
     await get(`${keep(await serveKit(kit)).api}/whoami`);
     expect(seen).toEqual([undefined]);
   });
