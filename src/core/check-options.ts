@@ -31,7 +31,9 @@ export function checkOptions(hooks: KitHooks, operations: Operation[]): void {
   }
   checkTenants(hooks, operations);
   if (hooks.ledger && !(hooks.ledger.leaseMs > 0)) {
-    throw cannotCreate("`ledger` is not a Ledger; await postgresLedger() or sqliteLedger() first");
+    throw cannotCreate(
+      "`ledger` is not a Ledger; await postgresLedger() or sqliteLedger() first, or postgresStores() or sqliteStores()",
+    );
   }
   if (hooks.ledger && [hooks.ledger.readCounters, hooks.ledger.raiseCounters].some((method) => !method)) {
     throw cannotCreate(

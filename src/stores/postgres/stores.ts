@@ -5,6 +5,7 @@ import type { Ledger } from "../../core/storage/ledger.ts";
 import type { Scheduler } from "../../core/storage/scheduler.ts";
 import type { InsideTransaction, TransactionCall } from "../../core/storage/transaction.ts";
 import { checkSpelling } from "../../schema/check-spelling.ts";
+import { mustAwait } from "../must-await.ts";
 import { postgresHistory } from "./history.ts";
 import { postgresLedger, type PostgresLedgerOptions } from "./ledger.ts";
 import { type PgBossInstance, pgBossScheduler, type PgBossSchedulerOptions } from "./pg-boss-scheduler.ts";
@@ -78,7 +79,7 @@ export interface PostgresStores<Ctx, Inside> {
  * });
  * ```
  */
-export async function postgresStores<
+export function postgresStores<
   Ctx = UnannotatedCtx,
   Pool extends PostgresPool & PostgresClientPool = PostgresPool & PostgresClientPool,
   Inside = Ctx,
@@ -86,6 +87,13 @@ export async function postgresStores<
   pool: Pool,
   options: PostgresStoresOptions<Ctx, ClientOf<Pool>, Inside>,
 ): Promise<PostgresStores<NoInfer<Ctx>, NoInfer<Inside>>> {
+  return mustAwait(openStores(pool, options));
+}
+
+async function openStores<Ctx, Pool extends PostgresPool & PostgresClientPool, Inside>(
+  pool: Pool,
+  options: PostgresStoresOptions<Ctx, ClientOf<Pool>, Inside>,
+): Promise<PostgresStores<Ctx, Inside>> {
   const action = "use postgresStores";
   checkSpelling(action, options ?? {}, [
     "inside",

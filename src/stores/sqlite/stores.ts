@@ -5,6 +5,7 @@ import type { Ledger } from "../../core/storage/ledger.ts";
 import type { Scheduler } from "../../core/storage/scheduler.ts";
 import type { InsideTransaction, Transaction, TransactionCall } from "../../core/storage/transaction.ts";
 import type { SqlLedgerOptions } from "../options.ts";
+import { mustAwait } from "../must-await.ts";
 import type { SqliteDatabase } from "./database.ts";
 import { sqliteHistory } from "./history.ts";
 import { sqliteLedger } from "./ledger.ts";
@@ -52,9 +53,16 @@ export interface SqliteStores {
  * });
  * ```
  */
-export async function sqliteStores(
+export function sqliteStores(
   db: SqliteDatabase,
   options: SqlLedgerOptions & HistoryOptions = {},
+): Promise<SqliteStores> {
+  return mustAwait(openStores(db, options));
+}
+
+async function openStores(
+  db: SqliteDatabase,
+  options: SqlLedgerOptions & HistoryOptions,
 ): Promise<SqliteStores> {
   checkSqliteArguments({ name: "stores" }, db, options, ["leaseMs", "keepDays"]);
   return {

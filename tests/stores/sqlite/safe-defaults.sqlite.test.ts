@@ -1,6 +1,6 @@
-import { afterEach, describe } from "#testing";
+import { afterEach, describe, expect, it } from "#testing";
 import { DatabaseSync } from "node:sqlite";
-import { memoryScheduler } from "@afford/chat-kit";
+import { createKit, memoryScheduler } from "@afford/chat-kit";
 import { sqliteStores } from "@afford/chat-kit/sql";
 import { sqliteFiles, sqliteSql } from "../../support/databases.ts";
 import { effectKeyCases, effectKeyProperty } from "../../support/effect-key-cases.ts";
@@ -57,3 +57,13 @@ for (const transaction of ["joined", "apart", "none"] as const) {
     tenantCases(kind);
   });
 }
+
+describe("sqliteStores with no await", () => {
+  it("stops the kit at start-up, which would otherwise keep its keys in memory", async () => {
+    const db = new DatabaseSync(":memory:");
+    const stores = sqliteStores(db);
+    expect(() => createKit({ ctx: null, principal: () => "ada", ...stores })).toThrow(/await .*sqliteStores/);
+    await stores;
+    db.close();
+  });
+});
