@@ -1,5 +1,6 @@
 // A converter calls a default's function once, and writes the result down as if it were a constant. A form
 // or a model would then send that one value for ever. Only valibot shows which defaults are functions.
+import { digest } from "../base/digest.ts";
 import { isObject } from "../base/objects.ts";
 import type { JsonSchema } from "./json-schema.ts";
 
@@ -27,4 +28,20 @@ export function dropChangingDefaults(json: JsonSchema, convertAgain: () => JsonS
     }
   }
   visit(json, [], false);
+}
+
+/** Arguments without the fields that only spell out their default, so that both spellings compare as equal. */
+export function withoutDefaults(value: unknown, { properties, items, anyOf }: JsonSchema): unknown {
+  // The alternatives of a union may have different defaults for one field.
+  const [only, other] = anyOf?.filter(({ type }) => type !== "null") ?? [];
+  if (only) return other ? value : withoutDefaults(value, only);
+  if (Array.isArray(value) && isObject(items)) return value.map((item) => withoutDefaults(item, items));
+  if (!isObject(value) || !properties) return value;
+  return Object.fromEntries(
+    Object.entries(value).flatMap(([name, field]) => {
+      const schema = Object.hasOwn(properties, name) ? properties[name] : {};
+      const isDefault = "default" in schema && digest(field) === digest(schema.default);
+      return isDefault ? [] : [[name, withoutDefaults(field, schema)]];
+    }),
+  );
 }

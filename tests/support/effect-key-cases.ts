@@ -99,6 +99,17 @@ export function effectKeyCases(kind: SiteKind) {
     expect([paid, booked.reverse()]).toEqual([["account_withdraw 1 10", "account_withdraw 1 20"], paid]);
   });
 
+  it("keeps a key when the retry spells out a default", async () => {
+    const { call, tally, mishaps } = await after("timeout");
+    await refusal(call("account_withdraw", TEN));
+    await call("account_withdraw", { ...TEN, tags: [] });
+    mishaps.push("timeout");
+    await refusal(call("donate", { cents: 5, idempotency_key: "a" }));
+    await call("donate", { cents: 5, tags: [], idempotency_key: "a" });
+    const { booked, paid } = await tally();
+    expect([paid.length, booked]).toEqual([2, paid]);
+  });
+
   it("knows a write with no record by its caller, idempotency key and arguments", async () => {
     const { call, bank } = await after(...Array(7).fill("timeout"));
     const keyed = { cents: 10, idempotency_key: "a" };

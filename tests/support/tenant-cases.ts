@@ -140,6 +140,18 @@ export function tenantCases(kind: SiteKind) {
     }
   });
 
+  it("fails a write, and does not merge tenants, if `tenant` returns an object", async () => {
+    const errors: string[] = [];
+    const { kit } = await invoices(await kind.open(), "global", {
+      tenant: (principal) => ({ name: principal.tenant }),
+      onError: (error) => errors.push(error.message),
+    });
+    const { code } = await refusal(
+      actingAs(kit, ACME).call("invoice_pay", { id: "1", idempotency_key: "k" }),
+    );
+    expect([code, errors]).toEqual(["INTERNAL", ["`tenant` must return a string"]]);
+  });
+
   it("shows a principal that is the bearer token only as a digest", async () => {
     const { kit, events } = await invoices(await kind.open(), undefined);
     const call = (token: string, name: string, args) => kit.call(`invoice_${name}`, args, { token });

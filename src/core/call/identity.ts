@@ -14,7 +14,10 @@ export function callerName(hooks: KitHooks, principal: unknown): string | undefi
 
 /** A caller's tenant, if the kit has tenants and the caller has one. */
 export function tenantOf(hooks: KitHooks, principal: unknown): string | undefined {
-  return hooks.tenant && asName(synchronous("tenant", hooks.tenant(principal)));
+  const tenant: unknown = hooks.tenant && synchronous("tenant", hooks.tenant(principal));
+  // Taking an object, such as a database's id type, for no tenant would merge all tenants.
+  if (tenant && asName(tenant) === undefined) throw new TypeError("`tenant` must return a string");
+  return asName(tenant);
 }
 
 /** Who owns a caller's idempotency keys: the caller within their tenant, unless `callerId` says. Null if they have no name. */

@@ -4,6 +4,7 @@
 // a crash changes no key. A key ends when one of its counters goes up, which commits together with the write.
 // Other services store these keys, so neither their parts nor the counters' names may ever change.
 import { digest } from "../../base/digest.ts";
+import { withoutDefaults } from "../../schema/defaults.ts";
 import type { Call, Loaded, Target } from "../call/call.ts";
 import { idScopeOf, keyOwnerOf, tenantOf } from "../call/identity.ts";
 import type { Attempt } from "../scope/attempt.ts";
@@ -39,9 +40,9 @@ export function identityOf(
   record: Target | undefined,
   key?: KeyEntry,
 ): WriteIdentity | undefined {
-  if (record) return transitionIdentity(call, record, variantOf(call, key));
+  if (record) return transitionIdentity(call, record, variantOf(call));
   if (!key) return undefined;
-  const parts = ["key", key.name, key.fingerprint, key.tenant];
+  const parts = ["key", key.name, argumentsDigest(call), key.tenant];
   return { counters: ownCounters(digest(...parts)), parts };
 }
 
@@ -55,11 +56,15 @@ export function identityFor(
   return transitionIdentity(call, record, repeat ? [...variant, String(repeat)] : variant);
 }
 
-function variantOf(call: Call, key: KeyEntry | undefined): string[] {
-  const { operation: { info: { from = [], to = from, removes }, declared, type }, runtime, principal, args } =
-    call;
+/** A form sends the defaults that a model or a timer leaves out, and both mean the same write. */
+function argumentsDigest({ operation: { type, input }, principal, args }: Call): string {
+  return digest(idScopeOf(type, principal), withoutDefaults(args, input.json));
+}
+
+function variantOf(call: Call): string[] {
+  const { operation: { info: { from = [], to = from, removes }, declared }, runtime, principal } = call;
   const alwaysLeaves = removes || !to.some((state) => from.includes(state));
-  const variant = alwaysLeaves ? [] : [key?.fingerprint ?? digest(idScopeOf(type, principal), args)];
+  const variant = alwaysLeaves ? [] : [argumentsDigest(call)];
   if (!declared.perCaller) return variant;
   const caller = keyOwnerOf(runtime.hooks, principal);
   if (caller === null) {
