@@ -54,8 +54,11 @@ export function rawPost(
   const socket = connect(Number(port), hostname);
   const lines = Object.entries({ host, "content-type": "application/json", ...headers })
     .map(([name, value]) => `${name}: ${value}\r\n`);
+  // Deno notices that a caller has left only if the body came in one packet with the headers.
+  socket.cork();
   socket.write(`POST ${pathname} HTTP/1.1\r\n${lines.join("")}\r\n`);
   for (const part of parts) socket.write(part);
+  socket.uncork();
 
   let text = "";
   const answer = new Promise<{ status: number; body }>((resolve, reject) => {
