@@ -8,11 +8,11 @@ import { localhostHostValidation } from "@modelcontextprotocol/express";
 // @ts-types="@types/express"
 import express from "express";
 import { openExpensesKit, SERVER } from "../expenses/kit.ts";
-import { listen } from "../expenses/listen.ts";
+import { listen, serve } from "../expenses/listen.ts";
 import { chatRoute } from "./chat-route.ts";
 import { chooseModel } from "./model.ts";
 
-const { EXPENSES_DB, EXPENSES_USER = "manager" } = process.env;
+const { EXPENSES_DB, EXPENSES_USER = "manager", PORT = 3000 } = process.env;
 
 /** A card inherits this from the sandbox page, so it can reach no server. */
 const SANDBOX_POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; " +
@@ -36,4 +36,4 @@ const app = express()
   })
   .use(express.static(file("public")), express.static(file("dist")));
 
-listen(app, router, 3000);
+serve(await listen(PORT), app, router);

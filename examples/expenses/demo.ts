@@ -9,8 +9,15 @@ type Call = (tool: string, args: Record<string, unknown>) => Promise<Result>;
 
 const handler = createMcpFetchHandler(createExpensesKit(), SERVER);
 
+const questions: string[] = [];
+let personAgrees = false;
+
 async function signIn(user: string): Promise<Call> {
-  const client = new Client({ name: "demo", version: "1.0.0" });
+  const client = new Client({ name: "demo", version: "1.0.0" }, { capabilities: { elicitation: {} } });
+  client.setRequestHandler("elicitation/create", ({ params }) => {
+    questions.push(params.message);
+    return { action: "accept", content: { confirm: personAgrees } };
+  });
   await client.connect(
     new StreamableHTTPClientTransport(new URL("http://localhost/mcp"), {
       requestInit: { headers: { authorization: `Bearer ${user}` } },
@@ -37,11 +44,12 @@ await step("engineer", "expense_submit", { id });
 await step("engineer", "expense_approve", { id });
 await step("manager", "expense_pay", { id });
 await step("manager", "expense_approve", { id, note: "Fine" });
-const asked = await step("manager", "expense_pay", { id });
+await step("manager", "expense_pay", { id });
 
-console.log("The person agrees, and a confused chat app sends the confirmed expense_pay 50 times at once");
-const [{ capability, args }] = asked.error!.allowed_next_actions!;
-const results = await Promise.all(Array.from({ length: 50 }, () => users.manager(capability, args)));
+console.log(`The person had said no to "${questions[0]}"`);
+console.log("They now say yes to each question, and a confused chat app sends expense_pay 50 times at once");
+personAgrees = true;
+const results = await Promise.all(Array.from({ length: 50 }, () => users.manager("expense_pay", { id })));
 const paid = results.filter(({ state }) => state === "paid");
 const refused = results.filter(({ error }) => error?.code === "ILLEGAL_TRANSITION");
 console.log(`  ✓ ${paid.length} paid ${id}`);

@@ -1,18 +1,35 @@
+import { once } from "node:events";
+import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import process from "node:process";
 import type { KitRouter } from "@afford/chat-kit/express";
 // @ts-types="@types/express"
 import type { Express } from "express";
 
-/**
- * Serves an app on loopback, at PORT if that is set. When told to stop, it lets running calls finish, and then
- * waits for `cleanUp`.
- */
-export function listen(app: Express, router: KitRouter, port: number, cleanUp?: () => Promise<void>): void {
-  const server = app.listen(Number(process.env.PORT ?? port), "127.0.0.1", (error) => {
-    if (error) throw error;
-    console.log(`Listening on http://127.0.0.1:${(server.address() as AddressInfo).port}`);
-  });
+/** A server that is listening, and has nothing to serve yet. */
+export interface Listening {
+  server: Server;
+  /** Its address, which is not known before it listens if the port is 0. */
+  url: string;
+}
+
+/** Listens on loopback. Port 0 takes any free port. */
+export async function listen(port: number | string): Promise<Listening> {
+  const server = createServer().listen(Number(port), "127.0.0.1");
+  await once(server, "listening");
+  return { server, url: `http://127.0.0.1:${(server.address() as AddressInfo).port}` };
+}
+
+/** Serves an app. When told to stop, it lets running calls finish, and then waits for `cleanUp`. */
+export function serve(
+  { server, url }: Listening,
+  app: Express,
+  router: KitRouter,
+  cleanUp?: () => Promise<void>,
+): void {
+  server.on("request", app);
+  console.log(`Listening on ${url}`);
+
   async function stop(): Promise<void> {
     // Under `npm run`, one Ctrl-C can arrive as several signals.
     if (!server.listening) return;

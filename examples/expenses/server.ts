@@ -9,11 +9,11 @@ import express from "express";
 // @ts-types="@types/pg"
 import pg from "pg";
 import { openExpensesKit, SERVER } from "./kit.ts";
-import { listen } from "./listen.ts";
+import { listen, serve } from "./listen.ts";
 import { expensesSkills } from "./skills.ts";
 import { webPage } from "./web.ts";
 
-const { DATABASE_URL, EXPENSES_DB, EXPENSES_USER, EDGE_KEY = "example" } = process.env;
+const { DATABASE_URL, EXPENSES_DB, EXPENSES_USER, EDGE_KEY = "example", PORT = 3000 } = process.env;
 
 // With DATABASE_URL, locks and idempotency keys are in PostgreSQL, where other servers share them.
 const pool = DATABASE_URL ? new pg.Pool({ connectionString: DATABASE_URL }) : undefined;
@@ -22,9 +22,11 @@ pool?.on("error", (error) => console.error(`PostgreSQL: ${error.message}`));
 const ledger = pool && await postgresLedger(pool);
 
 const kit = await openExpensesKit({ file: EXPENSES_DB, ledger });
+const listening = await listen(PORT);
 const router = kitRouter(kit, {
   ...SERVER,
   card: defaultCard(),
+  approvalUrl: listening.url,
   skills: expensesSkills(kit),
   // EXPENSES_USER is the caller of a request that has no token.
   auth: (request) => ({
@@ -33,4 +35,4 @@ const router = kitRouter(kit, {
   isEdge: (request) => request.headers.get("x-edge-key") === EDGE_KEY,
 });
 
-listen(express().use(router).get("/", webPage(EXPENSES_USER)), router, 3000);
+serve(listening, express().use(router).get("/", webPage(EXPENSES_USER)), router);

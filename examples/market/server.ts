@@ -7,14 +7,14 @@ import { kitRouter } from "@afford/chat-kit/express";
 import { skillOf } from "@afford/chat-kit/skills";
 // @ts-types="@types/express"
 import express from "express";
-import { listen } from "../expenses/listen.ts";
+import { listen, serve } from "../expenses/listen.ts";
 import { openDatabase } from "./database/open.ts";
 import { createMarket } from "./kit.ts";
 import { seed } from "./seed.ts";
 import { USERS } from "./users.ts";
 import { webhook } from "./webhook.ts";
 
-const { DATABASE_URL, WEBHOOK_SECRET, PAY_WITHIN_SECONDS } = process.env;
+const { DATABASE_URL, WEBHOOK_SECRET, PAY_WITHIN_SECONDS, PORT = 3000 } = process.env;
 
 const database = await openDatabase(DATABASE_URL);
 const market = createMarket(database, { payWithinMs: Number(PAY_WITHIN_SECONDS) * 1000 || undefined });
@@ -27,7 +27,14 @@ const skill = skillOf(market, {
   name: "market",
   description: "Use it for a shop's orders, payments, refunds, stock and reports.",
 });
-const router = kitRouter(market, { name: "market", version: "1.0.0", card: defaultCard(), skills: [skill] });
+const listening = await listen(PORT);
+const router = kitRouter(market, {
+  name: "market",
+  version: "1.0.0",
+  card: defaultCard(),
+  approvalUrl: listening.url,
+  skills: [skill],
+});
 const app = express().use(router);
 // With no secret set, nobody can sign a webhook.
 app.post("/webhooks/payments", webhook(market, WEBHOOK_SECRET || crypto.randomUUID()));
@@ -45,7 +52,7 @@ app.get("/", (request, response) => {
   );
 });
 
-listen(app, router, 3000, async () => {
+serve(listening, app, router, async () => {
   await worker?.stop();
   await database.close();
 });

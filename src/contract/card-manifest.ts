@@ -8,6 +8,12 @@ export const MANIFEST_URI = "chat-kit://manifest";
 /** The key, in a tool result's `_meta`, of the part of the manifest that this result needs. */
 export const MANIFEST_META = "chat-kit/manifest";
 
+/** The tool through which a card confirms a write. Chat apps hide it from the model. */
+export const CONFIRM_TOOL = "kit_confirm";
+
+/** The argument of `CONFIRM_TOOL` that names the tool to run. The others are that tool's own. */
+export const TOOL_ARGUMENT = "kit_tool";
+
 /** A manifest for a card. Its capabilities are the flat ones, however the tools are served. */
 export interface CardManifest {
   version: 1;

@@ -1,6 +1,8 @@
 // Writes the text that a model reads. parse-text.ts reads it back, so the two change together.
 import { fieldsOf, isObject } from "../base/objects.ts";
 import { clip } from "../base/text.ts";
+import { isApprovalLink } from "./approval-link.ts";
+import { CONFIRM_TOOL } from "./card-manifest.ts";
 import { confirmationOf } from "./error.ts";
 import {
   actionLabel,
@@ -13,12 +15,11 @@ import {
   parseActionLabel,
   replaceOutline,
 } from "./outline.ts";
+import { DEFAULT_TEXT_BUDGET } from "./text-budget.ts";
 import type { CallResult, Envelope, ErrorBody, ListEnvelope } from "./wire.ts";
 
-/** How many characters of text a result gives a model, unless the kit says otherwise. */
-export const TEXT_BUDGET = 20_000;
-
-const IN_FULL = "The structured result has all of it.";
+const CUT_SHORT = "This is all that fits.";
+const MAX_MESSAGE_LENGTH = 10_000;
 const LISTED_LENGTH = 150;
 
 /**
@@ -34,7 +35,7 @@ const LISTED_LENGTH = 150;
  * const text = describeEnvelope(result, 4000);
  * ```
  */
-export function describeEnvelope(result: CallResult, budget: number = TEXT_BUDGET): string {
+export function describeEnvelope(result: CallResult, budget: number = DEFAULT_TEXT_BUDGET): string {
   const whole = JSON.stringify(outlineOf(result, dataOf));
   if (whole.length <= budget) return whole;
   return JSON.stringify("items" in result ? shortPage(result, budget) : shortRecord(result, budget));
@@ -45,30 +46,31 @@ export function describeWith(text: string, result: CallResult, budget: number): 
   const outline = JSON.stringify(outlineOf(result));
   const room = budget - outline.length - 1;
   if (text.length <= room) return `${text}\n${outline}`;
-  const note = ` [Cut short from ${text.length} characters. ${IN_FULL}]`;
+  const note = ` [Cut short from ${text.length} characters. ${CUT_SHORT}]`;
   return `${clip(text, room - note.length)}${note}\n${outline}`;
 }
 
 /** A text that was cut to its budget, with another sentence on where the rest is. Undefined for a whole text. */
 export function withNoteOnRest(text: string, note: string): string | undefined {
-  const found = text.includes(IN_FULL) ? findOutline(text) : undefined;
-  const isCut = found?.outline.omitted || found?.before.endsWith(`${IN_FULL}]\n`);
+  const found = text.includes(CUT_SHORT) ? findOutline(text) : undefined;
+  const isCut = found?.outline.omitted || found?.before.endsWith(`${CUT_SHORT}]\n`);
   if (!isCut) return undefined;
-  const start = found!.outline.omitted ? text.lastIndexOf(IN_FULL) : found!.before.lastIndexOf(IN_FULL);
-  return text.slice(0, start) + note + text.slice(start + IN_FULL.length);
+  const start = found!.outline.omitted ? text.lastIndexOf(CUT_SHORT) : found!.before.lastIndexOf(CUT_SHORT);
+  return text.slice(0, start) + note + text.slice(start + CUT_SHORT.length);
 }
 
 /** The text for a refusal: its code, its message and what may be done instead. */
 export function describeError(error: ErrorBody["error"]): string {
   const { code, message, details, allowed_next_actions: actions } = error;
-  const parts = [`${code}: ${clip(message, TEXT_BUDGET / 2)}`];
-  // Clients that show only this text would lose the id and the token.
+  const parts = [`${code}: ${clip(message, MAX_MESSAGE_LENGTH)}`];
+  // A card's next action is for the card alone.
+  if (actions?.[0]?.capability === CONFIRM_TOOL) return `${parts[0]} (${details?.advice})`;
+  // Clients that show only this text would lose the id, the link and the token.
   if (details?.error_id) parts.push(`(error id ${details.error_id})`);
+  if (isApprovalLink(String(details?.url))) parts.push(`Link: ${details?.url}`);
   if (actions?.length) parts.push(`Allowed next: ${actions.map(actionLabel).join(", ")}`);
   const token = confirmationOf(error)?.args.confirm_token;
-  if (token) {
-    parts.push(`(ask the person first; if they agree, repeat the call with confirm_token "${token}")`);
-  }
+  if (token) parts.push(`(to confirm, repeat the call with confirm_token "${token}")`);
   return parts.join(" ");
 }
 
@@ -104,7 +106,7 @@ function shortRecord(record: Envelope, budget: number): Outline {
     .sort((a, b) => a.size - b.size);
   const bare = outlineOf(record);
   const omittedNote = (listed: string): string =>
-    `Cut short or left out: ${listed}. ${IN_FULL} Or ask for a smaller part.`;
+    `Cut short or left out: ${listed}. ${CUT_SHORT} Ask for a smaller part.`;
   let room = budget - sizeOf({ ...bare, data: {}, omitted: omittedNote("") }) - LISTED_LENGTH;
 
   const kept: [string, unknown][] = [];
@@ -149,7 +151,7 @@ function shortPage(page: ListEnvelope, budget: number): Outline {
   }
   const omitted =
     `Of ${page.items.length} items, ${whole} are shown whole, ${items.length - whole} without ` +
-    `data, and ${page.items.length - items.length} are left out. ${IN_FULL} ` +
-    "You can also get a record by its id, or list fewer. next_cursor starts after all of these items.";
+    `data, and ${page.items.length - items.length} are left out. ${CUT_SHORT} ` +
+    "You can get a record by its id, or list fewer. next_cursor starts after all of these items.";
   return { ...bare, items, omitted };
 }

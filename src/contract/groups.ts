@@ -1,5 +1,6 @@
 import type { JsonSchema } from "../schema/json-schema.ts";
 import { type CapabilityInfo, type Kit, localName } from "./kit.ts";
+import type { Action } from "./wire.ts";
 
 /** The capabilities that one grouped tool stands for, by action. */
 export type Group = Map<string, CapabilityInfo>;
@@ -17,6 +18,13 @@ export interface DiscoverySchema {
 /** The grouped tool that a capability belongs to. A stateless one with no `group` stays a tool of its own. */
 export function groupOf({ name, resource, group }: CapabilityInfo): string | undefined {
   return group ?? (resource === name ? undefined : resource);
+}
+
+/** An action as the call of its grouped tool, if it has one. */
+export function groupedAction(kit: Kit, action: Action): Action {
+  const info = kit.get(action.capability);
+  const capability = info && groupOf(info);
+  return capability ? { ...action, capability, args: { ...action.args, action: localName(info) } } : action;
 }
 
 /** Sorts capabilities into groups. Throws where they can't be served as grouped tools. */

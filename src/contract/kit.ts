@@ -206,8 +206,13 @@ export const AUTO_KEY = "kit_auto_key";
  */
 export const REQUIRE_VERSION = "kit_require_version";
 
-/** The `confirm_token` that gets a capability's question, and never runs it. */
+/** The `confirm_token` that gets a write's question, and never runs it. */
 export const ASK_TOKEN = "ask";
+
+/** Whether a `confirm_token` is `ASK_TOKEN`. Taking "Ask" for another token would run the write. */
+export function isAsk(token: unknown): boolean {
+  return typeof token === "string" && token.trim().toLowerCase() === ASK_TOKEN;
+}
 
 /** How many records one bulk call takes. */
 export const MAX_BULK = 100;

@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import type { CapabilityInfo, Kit } from "./kit.ts";
+import { textBudgetOf } from "./text-budget.ts";
 
 /** All that a remote kit needs to know of its owner. Readers keep fields that they don't know. */
 export interface KitManifest {
@@ -7,6 +8,8 @@ export interface KitManifest {
   version: 1;
   /** The capabilities. */
   capabilities: CapabilityInfo[];
+  /** The kit's `textBudget`. */
+  text_budget?: number;
 }
 
 /** Where a remote kit keeps the fields of its owner's manifest that this release does not know. */
@@ -28,6 +31,7 @@ export function manifestOf(kit: Kit): KitManifest {
   return {
     version: 1,
     ...(kit as { [MANIFEST_EXTRAS]?: object })[MANIFEST_EXTRAS],
+    text_budget: textBudgetOf(kit),
     capabilities: kit.list(),
   };
 }
@@ -50,7 +54,8 @@ function manifestSchema(): v.GenericSchema<unknown, KitManifest> {
     scopes: strings,
     positional: strings,
   });
-  return v.looseObject({ version: v.literal(1), capabilities: v.array(capability) });
+  const text_budget = v.optional(v.pipe(v.number(), v.gtValue(0)));
+  return v.looseObject({ version: v.literal(1), capabilities: v.array(capability), text_budget });
 }
 
 /** The valibot schema of a manifest. */

@@ -3,6 +3,7 @@
 import { parseJson } from "../base/json.ts";
 import { fieldsOf } from "../base/objects.ts";
 import type { Issue } from "../schema/issues.ts";
+import { ASK_TOKEN } from "./kit.ts";
 import { actionLabel, findOutline, mapLabels, mapRelated, type Outline } from "./outline.ts";
 import { type Action, type CallResult, type ErrorBody, isCallResult } from "./wire.ts";
 
@@ -40,13 +41,16 @@ export function parseErrorText(
 ): ErrorBody["error"] | undefined {
   const [, code, rest] = /^([A-Z][A-Z\d_]*): (.*)/s.exec(text) ?? [];
   if (!code) return undefined;
-  const [beforeToken, token] = splitEnding(rest, " (ask the ", /"(\w+)"\)$/);
+  // The text has no token for a card, which must ask for the question again.
+  const [question, tool] = splitEnding(rest, " (The card asks the person about ", /^([\w-]+)\. [^()]*\)$/);
+  if (tool) return { code, message: question, allowed_next_actions: [actionFor(tool, ASK_TOKEN)] };
+  const [beforeToken, token] = splitEnding(rest, " (to confirm, ", /"(\w+)"\)$/);
   const [beforeLabels, labels] = splitEnding(beforeToken, " Allowed next: ", /^([\w ,=-]+)$/);
   const [message, error_id] = splitEnding(beforeLabels, " (error id ", /^([\w-]+)\)$/);
   return {
     code,
     message,
-    kind: /^The person (declined|cancelled)/.exec(message)?.[1],
+    kind: message.startsWith("The call was not confirmed") ? "declined" : undefined,
     details: code === "INVALID_INPUT"
       ? { issues: parseIssues(message) }
       : error_id

@@ -1,6 +1,6 @@
 // A result in the shape of an MCP tool's. Cards read that shape, also in a chat that has no MCP in it.
 import { fromBase64 } from "../base/base64.ts";
-import { type CardManifest, MANIFEST_META, resolveAction } from "./card-manifest.ts";
+import { type CardManifest, CONFIRM_TOOL, MANIFEST_META, resolveAction } from "./card-manifest.ts";
 import { describeError } from "./describe.ts";
 import type { ChatKitError } from "./error.ts";
 import type { Kit } from "./kit.ts";
@@ -63,7 +63,8 @@ export function withCardSchemas(
   const get: Kit["get"] = (name) => kit.get(name);
   const body = result.structuredContent as Partial<ListEnvelope & ErrorBody>;
   const offered = [body.error ?? body, ...body.items ?? []]
-    .flatMap((one) => one.allowed_next_actions ?? []).map((action) => resolveAction(get, action));
+    .flatMap((one) => one.allowed_next_actions ?? [])
+    .map((action) => resolveAction(get, action.capability === CONFIRM_TOOL ? call : action));
   // A refused capability may be hidden from this caller, so only its next actions are described.
   const drawn = body.error ? undefined : resolveAction(get, call);
   const capabilities = [...new Set([drawn, ...offered])]

@@ -130,6 +130,7 @@ export type KnownErrorKind =
   | "declined"
   | "cancelled"
   | "not_approved"
+  | "no_person"
   | "chat_app"
   | "stale_version"
   | "busy"

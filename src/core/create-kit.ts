@@ -2,10 +2,11 @@ import type { Runtime } from "./call/call.ts";
 import { synchronous } from "./call/hooks.ts";
 import { visibleTo } from "./call/permissions.ts";
 import { refusalFor, Trace } from "./call/trace.ts";
-import { describeEnvelope, describeWith, TEXT_BUDGET } from "../contract/describe.ts";
+import { describeEnvelope, describeWith } from "../contract/describe.ts";
 import type { AuthInfo, CapabilityInfo, Kit, TypedKit, UntypedApi } from "../contract/kit.ts";
 import { MEMORY_WORKER } from "../contract/memory-worker.ts";
 import { checkRoutes } from "../contract/routes.ts";
+import { DEFAULT_TEXT_BUDGET, TEXT_BUDGET } from "../contract/text-budget.ts";
 import type { CallResult } from "../contract/wire.ts";
 import type { ApiOf, Capability, Resource } from "./declare/api.ts";
 import type { Definition } from "./declare/contexts.ts";
@@ -58,8 +59,9 @@ export function createKit<
   const infos = new Map(served.map(({ info }) => [info.name, info]));
   checkRoutes([...infos.values()]);
 
-  const kit: Kit & { [RUNTIME]: Runtime } = {
+  const kit: Kit & { [RUNTIME]: Runtime; [TEXT_BUDGET]?: number } = {
     [RUNTIME]: runtime,
+    [TEXT_BUDGET]: hooks.textBudget,
     ...memoryWorkerOf(runtime),
     list: () => [...infos.values()],
     listFor: (auth) => listFor(runtime, auth),
@@ -90,7 +92,7 @@ async function listFor(runtime: Runtime, auth: AuthInfo | undefined): Promise<Ca
 }
 
 function describe(runtime: Runtime, name: string, result: CallResult): string {
-  const budget = runtime.hooks.textBudget ?? TEXT_BUDGET;
+  const budget = runtime.hooks.textBudget ?? DEFAULT_TEXT_BUDGET;
   const operation = runtime.operations.get(name);
   // A resource's `describe` is written for its own view, and not for a query's.
   const hooks = operation?.declared.view ? undefined : operation?.type?.hooks;

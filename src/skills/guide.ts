@@ -16,8 +16,8 @@ const RULES: [applies: (info: CapabilityInfo) => unknown, rule: string][] = [
   ],
   [
     ({ confirms }) => confirms,
-    "A call marked *confirms* may fail with CONFIRMATION_REQUIRED, and has then changed nothing. Ask the person " +
-    "its question. Only if they agree, repeat the call with the `confirm_token` from the error.",
+    "A call marked *confirms* runs only once it is confirmed. If it fails with CONFIRMATION_REQUIRED, it has " +
+    "changed nothing. Do what the error says, such as giving the person its link.",
   ],
   [
     ({ idempotency_key }) => idempotency_key,

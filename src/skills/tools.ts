@@ -2,7 +2,6 @@
 // so their arguments and refusals follow the same rules as every other tool's.
 import * as v from "valibot";
 import { quote } from "../base/text.ts";
-import { TEXT_BUDGET } from "../contract/describe.ts";
 import { ChatKitError } from "../contract/error.ts";
 import type { CapabilityInfo, Kit } from "../contract/kit.ts";
 import type { Skill } from "../contract/skill.ts";
@@ -23,6 +22,9 @@ const { defineCapability } = initKit<Context, CapabilityInfo[]>();
 
 const annotations = { openWorldHint: false };
 const MAX_LISTED_FILES = 100;
+
+/** How much of a file one result has. With the rest of the result, it stays below what clients cut. */
+const PART_BYTES = 8000;
 
 const list = defineCapability({
   name: "skill_list",
@@ -86,9 +88,9 @@ const get = defineCapability({
 });
 
 function pageOf(whole: string, offset: number): { text: string; next_offset?: number } {
-  // The cut must not fall between the halves of one character.
-  const text = whole.slice(offset, offset + TEXT_BUDGET).replace(/\p{Cs}$/u, "");
-  return { text, next_offset: offset + TEXT_BUDGET < whole.length ? offset + text.length : undefined };
+  const { read } = new TextEncoder().encodeInto(whole.slice(offset), new Uint8Array(PART_BYTES));
+  const end = offset + read;
+  return { text: whole.slice(offset, end), next_offset: end < whole.length ? end : undefined };
 }
 
 function notFound(message: string, choices: string[]): ChatKitError {

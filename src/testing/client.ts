@@ -47,7 +47,10 @@ export async function createTestClient(source: Kit, options: TestClientOptions =
   const setup = prepareServer(source, { ...options, ...info, lint: false });
   const mcp = new Client(info, { capabilities: onConfirm ? { elicitation: {} } : {} });
   if (onConfirm) {
-    mcp.setRequestHandler("elicitation/create", ({ params }) => ({ action: onConfirm(params.message) }));
+    mcp.setRequestHandler("elicitation/create", ({ params }) => {
+      const action = onConfirm(params.message);
+      return action === "accept" ? { action, content: { confirm: true } } : { action };
+    });
   }
 
   // If `principal` refuses the caller, the list is empty, so that a test can still check their calls.

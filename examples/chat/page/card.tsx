@@ -8,7 +8,12 @@ import { type DynamicToolUIPart, getToolName, type ToolUIPart } from "ai";
 // @ts-types="@types/react"
 import { type ReactNode, useMemo, useState } from "react";
 
-const client = new Client({ name: "expenses-chat", version: "1.0.0" });
+// A client that declares MCP Apps may confirm writes, so never give this client's tools to a model.
+const client = new Client({ name: "expenses-chat", version: "1.0.0" }, {
+  capabilities: {
+    extensions: { "io.modelcontextprotocol/ui": { mimeTypes: ["text/html;profile=mcp-app"] } },
+  },
+});
 await client.connect(new StreamableHTTPClientTransport(new URL("/mcp", location.href)));
 const { tools } = await client.listTools();
 

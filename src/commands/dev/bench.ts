@@ -1,10 +1,11 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
-import { MANIFEST_URI } from "../../contract/card-manifest.ts";
+import { CONFIRM_TOOL, MANIFEST_URI, TOOL_ARGUMENT } from "../../contract/card-manifest.ts";
 import { ChatKitError, toChatKitError } from "../../contract/error.ts";
 import type { Fragment } from "../../contract/fragment.ts";
 import type { Kit } from "../../contract/kit.ts";
 import { failureResult, successResult } from "../../contract/tool-result.ts";
 import { lintKit } from "../../contract/lint.ts";
+import { questionIn } from "../../contract/model/confirmation.ts";
 import { servedAuthFor } from "../../contract/served-auth.ts";
 import { startWorker } from "../../core/features/timers/worker.ts";
 import { isInMemory } from "../../core/storage/in-memory.ts";
@@ -12,6 +13,8 @@ import { bearerToken } from "../../surfaces/hosting/auth-provider.ts";
 import type { Endpoint } from "../../surfaces/hosting/endpoint.ts";
 import { callTool } from "../../surfaces/mcp/call-tool.ts";
 import { manifestContents } from "../../surfaces/mcp/card-manifest.ts";
+import { APPS_CAPABILITY } from "../../surfaces/mcp/cards.ts";
+import { askOnCard } from "../../surfaces/mcp/confirm/card-tool.ts";
 import { createMcpEndpoint } from "../../surfaces/mcp/http.ts";
 import { prepareKit } from "../../surfaces/mcp/served-kit.ts";
 import { Callers } from "./callers.ts";
@@ -58,7 +61,11 @@ export async function openBench(module: KitModule, journal: Journal): Promise<Be
         resolve(pending);
         const result = await pending.then(
           (done) => successResult(done, kit.describe(capability, done)),
-          failureResult,
+          (error) => {
+            // The author may answer on the workbench's card, whether or not that client can ask them.
+            const question = questionIn(error);
+            return failureResult(question ? askOnCard(question) : error);
+          },
         );
         entry.result = served.schemas!.attach(result, capability, args);
       }).then((entry) => journal.publish(entry), reject);
@@ -84,7 +91,7 @@ export async function openBench(module: KitModule, journal: Journal): Promise<Be
       },
     }),
     choose: (caller) =>
-      kit.listFor(servedAuth(callers.authOf(callers.chosen = caller))).then(
+      served.tools.listFor(servedAuth(callers.authOf(callers.chosen = caller))).then(
         (visible) => ({ tools: visible.map(served.definitionOf) }),
         (thrown) => {
           const { code, message } = toChatKitError(thrown);
@@ -94,19 +101,19 @@ export async function openBench(module: KitModule, journal: Journal): Promise<Be
     call(request, signal): Promise<Entry> {
       const { capability: name, args, source } = request;
       const auth = servedAuth(callers.authOf(request.caller));
+      const capability = name === CONFIRM_TOOL ? String(args[TOOL_ARGUMENT]) : name;
       return journal.record(
-        { capability: name, args, source, caller: callers.nameOf(auth) },
+        { capability, args, source, caller: callers.nameOf(auth) },
         async (entry) => {
           if (source === "race") return void (entry.race = await race(kit, request, auth));
           const options = { surface: "mcp", signal };
-          entry.cardUri = cardUriOf(name);
-          // A client that declares no capabilities is never asked for input, so this is always a final
-          // result.
+          entry.cardUri = cardUriOf(capability);
+          // A client that declares only cards is never asked for input, so this is always a final result.
           entry.result = await callTool(served, {
             name,
             args,
             auth: () => auth,
-            client: undefined,
+            client: APPS_CAPABILITY,
             options,
           }) as CallToolResult;
         },

@@ -147,7 +147,10 @@ export interface KitHooks<Ctx = unknown, Principal = unknown> {
   callerId?(principal: NoInfer<Principal>): string;
   /** False validates JSON arguments exactly as they were sent, for every capability that does not say otherwise. */
   repair?: boolean;
-  /** How many characters of text a result gives a model. The default is 20,000. */
+  /**
+   * How large a result for a model may be. A longer text is cut at this many characters, and a page of a list whose JSON
+   * has more bytes is split. The default is 10,000.
+   */
   textBudget?: number;
   /** Where `execute`'s `log` writes, such as a pino logger. The default writes JSON lines to stderr. */
   logger?: Logger;

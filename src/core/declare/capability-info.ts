@@ -73,7 +73,7 @@ function inputSchemaOf({ kind, declared, input, type }: Prepared): JsonSchema {
     ...declared.confirm && {
       confirm_token: {
         type: "string",
-        description: "Only from CONFIRMATION_REQUIRED, once the person agrees",
+        description: "The token from this call's CONFIRMATION_REQUIRED",
       },
     },
   };

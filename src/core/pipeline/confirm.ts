@@ -1,12 +1,12 @@
 import { toJson } from "../../base/json.ts";
-import { pick } from "../../base/objects.ts";
+import { fieldsOf, pick } from "../../base/objects.ts";
 import { quote } from "../../base/text.ts";
 import { withoutPath } from "../../schema/field-paths.ts";
-import type { Call, Loaded } from "../call/call.ts";
-import { callerName, idScopeOf } from "../call/identity.ts";
+import type { Call, Caller, Loaded } from "../call/call.ts";
+import { callerName, idScopeOf, shownName } from "../call/identity.ts";
 import { runHook } from "../call/run-hook.ts";
 import { ChatKitError } from "../../contract/error.ts";
-import { ASK_TOKEN, AUTO_KEY } from "../../contract/kit.ts";
+import { AUTO_KEY, isAsk } from "../../contract/kit.ts";
 import type { Action } from "../../contract/wire.ts";
 import { volatilePaths } from "../declare/field-hints.ts";
 import type { Declared } from "../declare/operation.ts";
@@ -20,7 +20,8 @@ const TOKEN_LENGTH = 32;
 export async function confirm(call: Call, record: Loaded | undefined): Promise<void> {
   const { operation: { declared }, mode, own, trace } = call;
   const isPinned = mode.name === "bulk" && mode.isPinned;
-  if (mode.name === "timer" || !declared.confirm && !isPinned) return;
+  if (mode.name === "timer") return;
+  if (!declared.confirm && !isPinned) return refuseIfOnlyAsked(call);
   const token = await trace.during("check", () => confirmToken(call, record));
   if (own.confirm_token === token) return;
 
@@ -29,6 +30,31 @@ export async function confirm(call: Call, record: Loaded | undefined): Promise<v
   // A bulk call has asked its one question before any record ran.
   if (question && mode.name === "bulk") throw changedMeanwhile();
   requireToken(call, record, token, question);
+}
+
+/** Stops a call that only asks for its question, and has none. */
+export function refuseIfOnlyAsked({ own }: Call): void {
+  if (!isAsk(own.confirm_token)) return;
+  const message = "Nothing was done. This call needs no confirmation, so repeat it without confirm_token.";
+  throw new ChatKitError("CONFIRMATION_REQUIRED", message, { kind: "not_needed" });
+}
+
+/** The refusal of a call that only asks says who is asking, so that a page can show who is signed in. */
+export function withAsker(
+  { runtime, principal, auth }: Caller,
+  sent: unknown,
+  refusal: ChatKitError,
+): ChatKitError {
+  if (!isAsk(fieldsOf(sent).confirm_token)) return refusal;
+  try {
+    const { error } = refusal.toJSON();
+    const caller = shownName(runtime.hooks, principal, auth?.token);
+    return caller
+      ? ChatKitError.from({ error: { ...error, details: { ...error.details, caller } } })
+      : refusal;
+  } catch {
+    return refusal; // a `callerId` that throws must not replace the refusal
+  }
 }
 
 function changedMeanwhile(): ChatKitError {
@@ -66,11 +92,7 @@ export function requireToken(
   question: string | false,
 ): void {
   const { operation, own, key } = call;
-  if (question === false) {
-    if (own.confirm_token !== ASK_TOKEN) return;
-    const message = "This call needs no confirmation. Repeat it without confirm_token.";
-    throw new ChatKitError("CONFIRMATION_REQUIRED", message, { kind: "not_needed" });
-  }
+  if (question === false) return refuseIfOnlyAsked(call);
   const args = toJson({
     id: record?.id,
     ...call.args,

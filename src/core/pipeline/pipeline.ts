@@ -13,7 +13,7 @@ import type { Attempt } from "../scope/attempt.ts";
 import { lockLost, stopIfAborted } from "../scope/refusals.ts";
 import { authenticate, trust } from "./authenticate.ts";
 import { check } from "./check.ts";
-import { confirm } from "./confirm.ts";
+import { confirm, withAsker } from "./confirm.ts";
 import { effectOfCall } from "./effect-key.ts";
 import { type Charge, chargeFor } from "./entitlement.ts";
 import { execute } from "./execute.ts";
@@ -59,7 +59,7 @@ export function runPipeline(runtime: Runtime, { name, args, from, options }: Req
     } catch (thrown) {
       // Each step but the parsing of the arguments says where its errors come from.
       const refusal = refusalFor(trace, thrown, "input");
-      throw caller ? withOpenActions(caller, refusal) : refusal;
+      throw caller ? withAsker(caller, args, withOpenActions(caller, refusal)) : refusal;
     }
   });
 }

@@ -15,16 +15,16 @@ interface OwnerText {
 const texts = new WeakMap<object, OwnerText>();
 
 /** Attaches the owner's text to a result, for as long as the result lives. */
-export function attachText(result: CallResult, text: string): void {
-  if (text === describeEnvelope(result)) return;
+export function attachText(result: CallResult, text: string, budget: number | undefined): void {
+  if (text === describeEnvelope(result, budget)) return;
   const attached = { content: contentOf(result), outline: JSON.stringify(outlineOf(result)), text };
   for (const part of partsOf(result)) texts.set(part, attached);
 }
 
 /** The owner's text for a result or a shallow copy of it. It is the default text if the data has changed. */
-export function textOf(result: CallResult): string {
+export function textOf(result: CallResult, budget: number | undefined): string {
   const attached = partsOf(result).map((part) => texts.get(part)).find(Boolean);
-  if (!attached || attached.content !== contentOf(result)) return describeEnvelope(result);
+  if (!attached || attached.content !== contentOf(result)) return describeEnvelope(result, budget);
   const { outline, text } = attached;
   return outline === JSON.stringify(outlineOf(result)) ? text : updateOutline(text, result);
 }

@@ -3,6 +3,7 @@ import { ChatKitError, toChatKitError } from "../../contract/error.ts";
 import type { AuthInfo, CallOptions, CapabilityInfo, Kit } from "../../contract/kit.ts";
 import { type KitManifest, KitManifestSchema, MANIFEST_EXTRAS } from "../../contract/manifest.ts";
 import { remoteCapabilities } from "../../contract/served-auth.ts";
+import { TEXT_BUDGET } from "../../contract/text-budget.ts";
 import type { CallResult } from "../../contract/wire.ts";
 import { outcomeUnknown, requireEnvelope } from "./outcome.ts";
 import { attachText, textOf } from "./owner-texts.ts";
@@ -53,7 +54,7 @@ export function readManifest(manifest: unknown): KitManifest {
  * ```
  */
 export function createRemoteKit({ manifest, call, listFor }: RemoteKitOptions): Kit {
-  const { capabilities: owners, version: _, ...extras } = readManifest(manifest);
+  const { capabilities: owners, version: _, text_budget, ...extras } = readManifest(manifest);
   // These are copies, so that an owner in the same process is not taken for a remote kit.
   const capabilities = owners.map((info) => ({ ...info }));
   const byName = new Map(capabilities.map((info) => [info.name, info]));
@@ -64,9 +65,10 @@ export function createRemoteKit({ manifest, call, listFor }: RemoteKitOptions): 
 
   return {
     [MANIFEST_EXTRAS]: extras,
+    [TEXT_BUDGET]: text_budget,
     list: () => [...capabilities],
     get: (name) => byName.get(name),
-    describe: (_name, result) => textOf(result),
+    describe: (_name, result) => textOf(result, text_budget),
     async listFor(auth): Promise<CapabilityInfo[]> {
       try {
         return listFor ? await listFor(auth) : [...capabilities];
@@ -78,7 +80,7 @@ export function createRemoteKit({ manifest, call, listFor }: RemoteKitOptions): 
       try {
         const { envelope, text } = await call({ ...options, capability, args, auth });
         const result = requireEnvelope(envelope);
-        if (typeof text === "string") attachText(result, text);
+        if (typeof text === "string") attachText(result, text, text_budget);
         return result;
       } catch (thrown) {
         if (ChatKitError.is(thrown)) throw thrown;
@@ -86,5 +88,5 @@ export function createRemoteKit({ manifest, call, listFor }: RemoteKitOptions): 
         throw outcomeUnknown(message, thrown, details);
       }
     },
-  } as Kit; // `Kit` does not declare the symbol key
+  } as Kit; // `Kit` does not declare the symbol keys
 }

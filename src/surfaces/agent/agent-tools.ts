@@ -1,8 +1,7 @@
 import { z } from "zod/v4"; // zod 3.25 has this entry too
 import { descriptionOf, type Kit } from "../../contract/kit.ts";
-import { startMemoryWorker } from "../../contract/memory-worker.ts";
 import { withOpenObjects } from "./open-objects.ts";
-import { type AgentOptions, type AgentResult, runTool } from "./run-tool.ts";
+import { type AgentOptions, type AgentResult, prepareAgent } from "./run-tool.ts";
 
 /** A tool in the shape that the agent runtime apogee-agent accepts. */
 export interface AgentTool<Ctx = unknown> {
@@ -30,12 +29,12 @@ export interface AgentTool<Ctx = unknown> {
  * ```
  */
 export function toAgentTools<Ctx = unknown>(kit: Kit, options: AgentOptions<Ctx> = {}): AgentTool<Ctx>[] {
-  startMemoryWorker(kit);
-  return (options.capabilities ?? kit.list()).map((info) => ({
+  const { capabilities, run } = prepareAgent(kit, options);
+  return capabilities.map((info) => ({
     name: info.name,
     description: descriptionOf(info),
     input: z.looseObject({}).meta(structuredClone(withOpenObjects(info.input_schema))),
     execute: (input, { ctx, toolUseId, signal }) =>
-      runTool(kit, options, { name: info.name, input, ctx, id: toolUseId, signal }),
+      run({ name: info.name, input, ctx, id: toolUseId, signal }),
   }));
 }

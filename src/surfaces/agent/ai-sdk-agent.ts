@@ -3,13 +3,13 @@ import { ChatKitError } from "../../contract/error.ts";
 import { CARD_TYPE, type Fragment } from "../../contract/fragment.ts";
 import { type AuthInfo, type CapabilityInfo, descriptionOf, type Kit } from "../../contract/kit.ts";
 import { startMemoryWorker } from "../../contract/memory-worker.ts";
+import { infoForModel, kitForModel } from "../../contract/model/model-kit.ts";
 import {
   failureResult,
   successResult,
   type ToolResult,
   withCardSchemas,
 } from "../../contract/tool-result.ts";
-import type { JsonSchema } from "../../schema/json-schema.ts";
 import { advertised } from "../../schema/standard-schema.ts";
 import { type AiSdkCallOptions, type AiSdkTool, toModelOutput } from "./ai-sdk-tools.ts";
 import { type AiSdkMessage, approvalOf } from "./approval-messages.ts";
@@ -72,7 +72,7 @@ export async function toAiSdkAgent(kit: Kit, options: AiSdkAgentOptions): Promis
   const agent: AiSdkAgent = { tools: {}, toolApproval: {} };
   for (const info of capabilities) {
     const { name } = info;
-    agent.tools[name] = toolFor(kit, info, options);
+    agent.tools[name] = toolFor(kit, infoForModel(info, {}), options);
     if (!info.confirms) continue;
     agent.toolApproval[name] = async (input, { toolCallId, messages }) => {
       // The AI SDK calls this again after the person has approved, and they must not be asked twice.
@@ -89,17 +89,18 @@ function toolFor(
   { auth, card }: AiSdkAgentOptions,
 ): AiSdkAgent["tools"][string] {
   const { name } = info;
+  const forModel = kitForModel(kit, {});
   const resourceUri = card && (info.ui?.resource_uri ?? card.uri);
   return {
     description: descriptionOf(info),
-    inputSchema: advertised(withOpenObjects(withoutToken(info.input_schema))),
+    inputSchema: advertised(withOpenObjects(info.input_schema)),
     ...resourceUri && { metadata: { app: { resourceUri, mimeType: CARD_TYPE } } },
     async execute(input, { toolCallId: id, messages = [], abortSignal: signal }): Promise<AgentResult> {
       const approval = info.confirms ? approvalOf(id, messages) : undefined;
       const result = await resultOf(
         kit,
         { name, id },
-        () => callWithApproval(kit, { name, input, auth, signal }, approval),
+        () => callWithApproval(forModel, { name, input, auth, signal }, approval),
       );
       if (!card) return result;
       // The renderer hands the whole output to the card, which reads it as an MCP tool's result.
@@ -115,9 +116,4 @@ function toolResultOf({ success, data, message }: AgentResult): ToolResult {
   if (!("refused" in data)) return failureResult(ChatKitError.from(data));
   const { error: _, ...envelope } = data;
   return successResult(envelope, message);
-}
-
-function withoutToken(schema: JsonSchema): JsonSchema {
-  const { confirm_token: _, ...properties } = schema.properties ?? {};
-  return { ...schema, properties };
 }

@@ -1,8 +1,7 @@
 import { descriptionOf, type Kit } from "../../contract/kit.ts";
-import { startMemoryWorker } from "../../contract/memory-worker.ts";
 import { advertised, type DescribedSchema } from "../../schema/standard-schema.ts";
 import { withOpenObjects } from "./open-objects.ts";
-import { type AgentOptions, type AgentResult, runTool } from "./run-tool.ts";
+import { type AgentOptions, type AgentResult, prepareAgent } from "./run-tool.ts";
 
 /** What the AI SDK passes to a tool. */
 export interface AiSdkCallOptions {
@@ -32,7 +31,7 @@ export interface AiSdkTool<Ctx = unknown> {
 
 /**
  * Creates a tool for each capability, by name, for the `tools` of `generateText` or `streamText`. These tools
- * never ask a person for approval. Use `toAiSdkAgent` for that.
+ * can ask a person for approval only through `approvalUrl`. To ask in the chat, use `toAiSdkAgent`.
  *
  * @example
  * ```ts
@@ -51,19 +50,13 @@ export function toAiSdkTools<Ctx = unknown>(
   kit: Kit,
   options: AgentOptions<Ctx> = {},
 ): Record<string, AiSdkTool<Ctx>> {
-  startMemoryWorker(kit);
+  const { capabilities, run } = prepareAgent(kit, options);
   return Object.fromEntries(
-    (options.capabilities ?? kit.list()).map((info): [string, AiSdkTool<Ctx>] => [info.name, {
+    capabilities.map((info): [string, AiSdkTool<Ctx>] => [info.name, {
       description: descriptionOf(info),
       inputSchema: advertised(withOpenObjects(info.input_schema)),
       execute: (input, { toolCallId, abortSignal, experimental_context, context = experimental_context }) =>
-        runTool(kit, options, {
-          name: info.name,
-          input,
-          ctx: context as Ctx,
-          id: toolCallId,
-          signal: abortSignal,
-        }),
+        run({ name: info.name, input, ctx: context as Ctx, id: toolCallId, signal: abortSignal }),
       toModelOutput,
     }]),
   );

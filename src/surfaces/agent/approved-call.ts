@@ -2,6 +2,7 @@
 import { argumentsObject, requireArguments } from "../../contract/arguments.ts";
 import { ChatKitError, confirmationOf, toChatKitError } from "../../contract/error.ts";
 import { ASK_TOKEN, type AuthInfo, AUTO_KEY, type Kit } from "../../contract/kit.ts";
+import { onlyAsks, questionAlone, questionIn } from "../../contract/model/confirmation.ts";
 import type { CallResult } from "../../contract/wire.ts";
 import { digest } from "../../base/digest.ts";
 import { type Approval, reasonFor } from "./approval-messages.ts";
@@ -16,7 +17,8 @@ export interface ModelCall {
 
 /** The reason to show the person, if the kit has a question about this call. Writes nothing. */
 export async function askKit(kit: Kit, { name, input, auth }: ModelCall): Promise<string | undefined> {
-  const args = argumentsObject(input);
+  // A model that only asks for the question must not have it put to the person.
+  const args = onlyAsks(input) ? undefined : argumentsObject(input);
   try {
     if (args) await kit.call(name, { ...args, confirm_token: ASK_TOKEN }, auth, { surface: "agent" });
   } catch (thrown) {
@@ -36,12 +38,17 @@ export async function callWithApproval(
   const { confirm_token: _, [AUTO_KEY]: __, ...args } = requireArguments(input);
   const idempotencyKey = hasOwnKey(args) ? undefined : approval?.id;
   if (approval) args.confirm_token = approval.token ?? ASK_TOKEN;
+  if (onlyAsks(input)) args.confirm_token = ASK_TOKEN;
   // A caller with no name can't own an idempotency key, so the kit falls back to this automatic key.
   if (idempotencyKey) args[AUTO_KEY] = digest("approval", approval).slice(0, 32);
   try {
     return await kit.call(name, args, auth, { surface: "agent", signal, idempotencyKey });
   } catch (thrown) {
     if (!ChatKitError.is(thrown) || thrown.code !== "CONFIRMATION_REQUIRED") throw thrown;
+    if (onlyAsks(input)) {
+      const question = questionIn(thrown);
+      throw question ? questionAlone(question) : thrown;
+    }
     throw approval?.token ? changed() : notApproved();
   }
 }

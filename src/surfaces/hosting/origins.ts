@@ -52,7 +52,7 @@ export function createOriginGuard(options: OriginOptions): OriginGuard {
       const headers: Record<string, string> = {
         vary: "origin",
         "access-control-allow-origin": origin,
-        "access-control-expose-headers": "www-authenticate, content-disposition, etag",
+        "access-control-expose-headers": "www-authenticate, content-disposition, etag, mcp-session-id",
       };
       // Cookies go only to an origin that is named in full.
       if (origins.includes(origin)) headers["access-control-allow-credentials"] = "true";

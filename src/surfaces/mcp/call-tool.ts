@@ -1,14 +1,23 @@
-import type { CallToolResult, ClientCapabilities, InputRequiredResult } from "@modelcontextprotocol/server";
+import {
+  type CallToolResult,
+  type ClientCapabilities,
+  type InputRequiredResult,
+  isInputRequiredResult,
+} from "@modelcontextprotocol/server";
 import type { Awaitable } from "../../base/awaitable.ts";
+import { CONFIRM_TOOL } from "../../contract/card-manifest.ts";
 import { type ChatKitError, toChatKitError } from "../../contract/error.ts";
 import type { AuthInfo, CallOptions } from "../../contract/kit.ts";
 import { failureResult, type ToolResult } from "../../contract/tool-result.ts";
 import type { CallResult } from "../../contract/wire.ts";
 import { bearerChallenge, needsChallenge } from "../hosting/challenge.ts";
 import { challengeMeta } from "./challenge.ts";
-import { canElicit, mayDrawCards } from "./client.ts";
-import { type PersonsAnswer, questionFor, withPersonsAnswer } from "./elicit.ts";
+import { canElicit, drawsCards } from "./client.ts";
+import { runForCard, runForModel } from "./confirm/ask-person.ts";
+import { confirmedCall } from "./confirm/card-tool.ts";
+import type { Answer, AskNow } from "./confirm/form.ts";
 import type { ServedKit } from "./served-kit.ts";
+import type { ToolOutput } from "./tool-set.ts";
 
 /** One `tools/call`, whether the SDK or `readPlainRequest` parsed it. */
 export interface ToolCall {
@@ -16,11 +25,13 @@ export interface ToolCall {
   args: unknown;
   /** Finds the caller. If it throws, the call is refused. */
   auth(): Awaitable<AuthInfo | undefined>;
-  /** The client's capabilities. They are unknown for a legacy client on stateless HTTP. */
+  /** What the client has declared, as far as that is known. */
   client: ClientCapabilities | undefined;
   options: CallOptions;
-  /** The person's answer, if this call is repeated after a question. */
-  answer?: PersonsAnswer;
+  /** How to ask a legacy client. A modern one is asked in the result. */
+  askNow?: AskNow;
+  /** The person's answer, if a modern client repeats this call after a question. */
+  answer?: Answer;
   /** Returns a task to send instead of the result, if the call has started a long job. */
   asTask?(result: CallResult): Promise<CallToolResult> | undefined;
   /** The challenge for a refusal that signing in could fix. The default is a plain bearer challenge. */
@@ -29,22 +40,33 @@ export interface ToolCall {
 
 /** Runs a tool. Every refusal is a result that the model can read, never a protocol error. */
 export async function callTool(
-  { tools, schemas, format }: ServedKit,
+  kit: ServedKit,
   call: ToolCall,
 ): Promise<CallToolResult | InputRequiredResult> {
-  const { name, client } = call;
-  const finish = (result: ToolResult): ToolResult =>
-    format.finish(schemas && mayDrawCards(client) ? schemas.attach(result, name, call.args) : result);
+  const { tools, schemas, format, links } = kit;
+  const { client, options, askNow, answer } = call;
+  const isFromCard = kit.confirmsOnCards && call.name === CONFIRM_TOOL;
+  let { name, args } = call;
   let auth: AuthInfo | undefined;
+  const finish = (result: ToolResult): ToolResult =>
+    format.finish(schemas && drawsCards(client) ? schemas.attach(result, name, args) : result);
+  const run = (args: unknown): Promise<ToolOutput> => tools.run(name, args, auth, options);
   try {
-    const args = canElicit(client) ? withPersonsAnswer(call.args, call.answer) : call.args;
     auth = await call.auth();
-    const output = await tools.run(name, args, auth, call.options);
+    if (isFromCard) ({ name, args } = confirmedCall(args, drawsCards(client)));
+    const form = canElicit(client) ? { askNow, answer } : undefined;
+    const hasCard = kit.confirmsOnCards && drawsCards(client) && kit.hasCard(name);
+    const output = await (isFromCard
+      ? runForCard(args, run)
+      : links.confirmBy === "model"
+      ? run(args)
+      : runForModel(links, { name, args, options, form, hasCard }, run));
+    if (isInputRequiredResult(output)) {
+      return output;
+    }
     return call.asTask?.(output.result) ?? finish(await format.success(output));
   } catch (thrown) {
     const error = toChatKitError(thrown);
-    const question = canElicit(client) && questionFor(error, name);
-    if (question) return question;
     const result = finish(failureResult(error));
     if (!needsChallenge(error)) return result;
     const challenge = await call.challenge?.(error) ?? bearerChallenge(error, { granted: auth?.scopes });

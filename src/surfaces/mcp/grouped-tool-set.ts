@@ -4,7 +4,7 @@ import { actionLabel } from "../../contract/outline.ts";
 import { ChatKitError, mapErrorActions, unknownCapability } from "../../contract/error.ts";
 import { type AuthInfo, type CapabilityInfo, type Kit, localName } from "../../contract/kit.ts";
 import { type Action, mapActions, STATELESS } from "../../contract/wire.ts";
-import { type Group, groupOf, groupsOf } from "../../contract/groups.ts";
+import { type Group, groupedAction, groupOf, groupsOf } from "../../contract/groups.ts";
 import { helpOf, renderHelp } from "../../contract/help.ts";
 import { groupInfo } from "./grouped-tool.ts";
 import { flatToolSet, type ToolOutput, type ToolSet } from "./tool-set.ts";
@@ -23,11 +23,7 @@ export function groupedToolSet(kit: Kit): ToolSet {
     return [...grouped, ...capabilities.filter((info) => !groupOf(info))];
   }
 
-  function regroup(action: Action): Action {
-    const info = kit.get(action.capability);
-    const capability = info && groupOf(info);
-    return capability ? { ...action, capability, args: { ...action.args, action: localName(info) } } : action;
-  }
+  const regroup = (action: Action): Action => groupedAction(kit, action);
 
   /** Returns the help, or throws for an unknown action. Both name only what this caller may see. */
   async function help(name: string, action: unknown, auth: AuthInfo | undefined): Promise<ToolOutput> {
@@ -52,6 +48,7 @@ export function groupedToolSet(kit: Kit): ToolSet {
     list: () => tools,
     listFor: async (auth) => toolsOf(await kit.listFor(auth)),
     capabilityOf: (name, args) => groups.has(name) ? memberOf(groups.get(name), args?.action) : kit.get(name),
+    asTool: regroup,
     async run(name, sent, auth, options): Promise<ToolOutput> {
       let target = name;
       let args = sent;

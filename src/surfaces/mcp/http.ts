@@ -1,4 +1,8 @@
-import type { Kit } from "../../contract/kit.ts";
+import { isInitializeRequest } from "@modelcontextprotocol/server";
+import type { Awaitable } from "../../base/awaitable.ts";
+import { fieldsOf } from "../../base/objects.ts";
+import type { AuthInfo, Kit } from "../../contract/kit.ts";
+import { prefersStream } from "../hosting/accept.ts";
 import { notJson, readJson } from "../hosting/body.ts";
 import {
   createEndpoint,
@@ -10,12 +14,17 @@ import {
 import type { Incoming, Reply } from "../hosting/exchange.ts";
 import { type FetchHandler, toFetchHandler } from "../hosting/fetch.ts";
 import { wrongMethod } from "../hosting/status.ts";
-import { normalizeArguments, requestIdOf, rpcRefusal } from "./messages.ts";
+import { canElicit, clientOfSession, sessionIdFor } from "./client.ts";
+import type { AskNow } from "./confirm/form.ts";
+import { createLegacyQuestions } from "./confirm/legacy-questions.ts";
+import { EVENT_STREAM, isToolCall, normalizeArguments, requestIdOf, rpcRefusal } from "./messages.ts";
 import type { McpServerOptions } from "./options.ts";
 import { createPlainPath } from "./plain-path.ts";
 import { readPlainRequest } from "./plain-request.ts";
 import { createSdkPath } from "./sdk-path.ts";
 import { prepareServer, type ServerSetup } from "./server.ts";
+
+const SESSION_HEADER = "mcp-session-id";
 
 /** How a kit is served as MCP over HTTP. */
 export interface McpHttpOptions extends McpServerOptions, ServerOptions {}
@@ -46,6 +55,7 @@ export function createMcpEndpoint(kit: Kit, options: McpHttpOptions): Endpoint {
 function createService(setup: ServerSetup, context: EndpointContext): Service {
   const servePlain = createPlainPath(setup, context);
   const sdk = createSdkPath(setup, context);
+  const questions = createLegacyQuestions();
   // A JSON-RPC error must repeat the request's id, and only `serve` has read the body.
   const refusedIds = new WeakMap<Incoming, unknown>();
 
@@ -56,12 +66,33 @@ function createService(setup: ServerSetup, context: EndpointContext): Service {
     if (body === undefined) throw notJson("The body is empty: send a JSON-RPC message");
     try {
       (Array.isArray(body) ? body : [body]).forEach(normalizeArguments);
-      const plain = readPlainRequest(incoming, body, setup);
-      return await (plain ? servePlain(incoming, plain, auth) : sdk.serve(incoming, body, auth));
+      return await serveMessage(incoming, body, auth);
     } catch (error) {
       refusedIds.set(incoming, requestIdOf(body));
       throw error;
     }
+  }
+
+  function serveMessage(incoming: Incoming, body: unknown, auth: AuthInfo | undefined): Awaitable<Reply> {
+    const session = incoming.header(SESSION_HEADER);
+    const client = clientOfSession(session);
+    const plain = readPlainRequest(incoming, body, setup);
+    const respond = (askNow: AskNow): Promise<Reply> =>
+      plain
+        ? servePlain(incoming, plain, auth, { client, askNow })
+        : sdk.serve(incoming, body, auth, { client, askNow });
+
+    if (canElicit(client) && mayAsk(body) && prefersStream(incoming, EVENT_STREAM)) {
+      return questions.serve(session!, body, respond);
+    }
+    if (plain) return respond(cannotAsk);
+    return questions.receive(session, body) ?? respond(cannotAsk).then((reply) => withSession(reply, body));
+  }
+
+  function mayAsk(body: unknown): boolean {
+    if (!isToolCall(body)) return false;
+    return !!setup.kit.tools.capabilityOf(String(body.params.name), fieldsOf(body.params.arguments))
+      ?.confirms;
   }
 
   return {
@@ -69,4 +100,15 @@ function createService(setup: ServerSetup, context: EndpointContext): Service {
     refusal: (error, incoming) => rpcRefusal(error, refusedIds.get(incoming)),
     close: sdk.close,
   };
+}
+
+function cannotAsk(): Promise<undefined> {
+  return Promise.resolve(undefined);
+}
+
+/** Gives the reply to a legacy `initialize` the session id that holds what the client declared. */
+function withSession(reply: Reply, body: unknown): Reply {
+  const id = reply.status === 200 && isInitializeRequest(body) && sessionIdFor(body.params.capabilities);
+  if (id) reply.headers[SESSION_HEADER] = id;
+  return reply;
 }

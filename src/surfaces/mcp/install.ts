@@ -15,7 +15,7 @@ import type { Drain } from "../hosting/drain.ts";
 import { callTool, type ToolCall } from "./call-tool.ts";
 import { manifestContents } from "./card-manifest.ts";
 import { APPS_CAPABILITY } from "./cards.ts";
-import { personsAnswerOf } from "./elicit.ts";
+import { answerIn, type AskNow, askThroughSdk } from "./confirm/form.ts";
 import { hideThrownMessage, traceparentOf } from "./messages.ts";
 import { progressNotifier } from "./progress.ts";
 import type { ServedKit } from "./served-kit.ts";
@@ -29,6 +29,13 @@ export interface Connection {
   /** Makes a shutdown wait for the call, since a write runs to its end even if the client cancels it. */
   track?: Drain["track"];
   challenge?: ToolCall["challenge"];
+  legacy?: LegacyClient;
+}
+
+/** What stateless HTTP knows of a legacy client, and how it asks one. */
+export interface LegacyClient {
+  client: ClientCapabilities | undefined;
+  askNow: AskNow;
 }
 
 /** The connection of one of the kit's own servers, which knows its caller before any message comes. */
@@ -54,13 +61,15 @@ export function installKit(server: McpServer, kit: ServedKit, connection: Connec
       traceparent: traceparentOf(context.mcpReq._meta),
       onProgress: progressNotifier(context),
     };
+    const isModern = !!modernClient(context);
     const result = callTool(kit, {
       name,
       args,
       auth: () => connection.auth(context),
-      client: clientCapabilities(server, context),
+      client: clientOf(server, connection, context),
       options: connection.callOptions?.(options) ?? options,
-      answer: personsAnswerOf(context),
+      askNow: isModern ? undefined : connection.legacy?.askNow ?? askThroughSdk(context),
+      answer: isModern ? answerIn(context) : undefined,
       asTask,
       challenge: connection.challenge,
     });
@@ -80,10 +89,18 @@ export function skillsExtension(
 }
 
 /** A modern client says what it can do in each request, and a legacy one when it connects. */
-function clientCapabilities(server: McpServer, { mcpReq }: ServerContext): ClientCapabilities | undefined {
-  const envelope = mcpReq.envelope as Record<string, ClientCapabilities | undefined> | undefined;
+export function clientOf(
+  server: McpServer,
+  { legacy }: Connection,
+  context: ServerContext,
+): ClientCapabilities | undefined {
   // The accessor is deprecated, but the SDK has no other way to read what a legacy client declared.
-  return envelope?.[CLIENT_CAPABILITIES_META_KEY] ?? server.server.getClientCapabilities();
+  return modernClient(context) ?? legacy?.client ?? server.server.getClientCapabilities();
+}
+
+function modernClient({ mcpReq }: ServerContext): ClientCapabilities | undefined {
+  const envelope = mcpReq.envelope as Record<string, ClientCapabilities | undefined> | undefined;
+  return envelope?.[CLIENT_CAPABILITIES_META_KEY];
 }
 
 /** Several kits on one server may share a default card, and they all share the manifest resource. */

@@ -7,6 +7,9 @@ import { ChatKitError, toChatKitError } from "../../contract/error.ts";
 /** The first "modern" version of the protocol. The SDK calls all earlier versions "legacy". */
 export const MODERN_VERSION = "2026-07-28";
 
+/** The media type of a reply that has several messages. */
+export const EVENT_STREAM = "text/event-stream";
+
 /** The first of the codes that JSON-RPC leaves for a server's own errors. */
 const SERVER_ERROR = -32000;
 

@@ -1,11 +1,12 @@
 import type { ContentBlock } from "@modelcontextprotocol/server";
 import type { Awaitable } from "../../base/awaitable.ts";
 import type { Fragment } from "../../contract/fragment.ts";
+import type { ConfirmOptions } from "../../contract/model/confirmation.ts";
 import type { Skill } from "../../contract/skill.ts";
 import type { CallResult } from "../../contract/wire.ts";
 
 /** How a kit appears to an MCP client. */
-export interface ToolOptions {
+export interface ToolOptions extends ConfirmOptions {
   /** `flat`, the default, serves a tool for each capability. `grouped` serves a tool for each resource. */
   tools?: "flat" | "grouped";
   /** The cards that declarations name in their `ui`. */

@@ -20,8 +20,10 @@ import type { ServerSetup } from "./server.ts";
 export interface PlainRequest {
   id: string | number;
   era: "legacy" | "modern";
+  /** What a modern client has declared. */
+  client: ClientCapabilities | undefined;
   /** Undefined for `tools/list`. */
-  call?: { name: string; args: unknown; client: ClientCapabilities | undefined; traceparent?: string };
+  call?: { name: string; args: unknown; traceparent?: string };
 }
 
 const MESSAGE_KEYS = ["jsonrpc", "id", "method", "params"];
@@ -50,14 +52,14 @@ export function readPlainRequest(
   const era = eraOf(incoming, meta);
   if (!era || era === "legacy" && !servesLegacy) return undefined;
   if (era === "modern" && incoming.header("mcp-method") !== method) return undefined;
-  if (method === "tools/list") return { id, era };
+  const client = meta[CLIENT_CAPABILITIES_META_KEY] as ClientCapabilities | undefined; // `eraOf` checked it
+  if (method === "tools/list") return { id, era, client };
 
   if (typeof name !== "string" || !isArguments(args)) return undefined;
   if (era === "modern" && incoming.header("mcp-name") !== name) return undefined;
-  const client = meta[CLIENT_CAPABILITIES_META_KEY] as ClientCapabilities | undefined; // `eraOf` checked it
   const capability = kit.tools.capabilityOf(name, args);
   if (!capability || needsSdk(kit, capability, client)) return undefined;
-  return { id, era, call: { name, args, client, traceparent: traceparentOf(meta) } };
+  return { id, era, client, call: { name, args, traceparent: traceparentOf(meta) } };
 }
 
 /** Whether this client's call of a capability may end in something other than a finished result. */

@@ -1,11 +1,14 @@
 import { type McpServer, requireScopes, type ServerContext } from "@modelcontextprotocol/server";
 import type { Awaitable } from "../../base/awaitable.ts";
-import type { AuthInfo, Kit } from "../../contract/kit.ts";
+import { fieldsOf } from "../../base/objects.ts";
+import { TOOL_ARGUMENT } from "../../contract/card-manifest.ts";
+import type { AuthInfo, CapabilityInfo, Kit } from "../../contract/kit.ts";
 import { startMemoryWorker } from "../../contract/memory-worker.ts";
 import { servedAuthFor } from "../../contract/served-auth.ts";
 import type { JsonSchema } from "../../schema/json-schema.ts";
 import { advertised } from "../../schema/standard-schema.ts";
-import { installKit, skillsExtension } from "./install.ts";
+import { CONFIRM_TOOL_DEFINITION } from "./confirm/card-tool.ts";
+import { installKit, skillsExtension, type ToolHandler } from "./install.ts";
 import type { ToolOptions } from "./options.ts";
 import { prepareKit } from "./served-kit.ts";
 
@@ -60,5 +63,22 @@ export function registerKit(server: McpServer, source: Kit, options: RegisterOpt
     };
     server.registerTool(name, config, (args, context) => handleTool(name, args, context));
   }
+  if (kit.confirmsOnCards) registerConfirmTool(server, kit.tools.list(), handleTool);
   startMemoryWorker(source);
+}
+
+/** The handler of each tool that a card may confirm. Several kits on one server share the tool that does so. */
+const confirmable = new WeakMap<McpServer, Map<unknown, ToolHandler>>();
+
+function registerConfirmTool(server: McpServer, tools: CapabilityInfo[], handleTool: ToolHandler): void {
+  const handlers = confirmable.get(server) ?? new Map<unknown, ToolHandler>();
+  for (const { name } of tools) handlers.set(name, handleTool);
+  if (confirmable.has(server)) return;
+  confirmable.set(server, handlers);
+  const { name, inputSchema, outputSchema: _, ...tool } = CONFIRM_TOOL_DEFINITION;
+  server.registerTool(
+    name,
+    { ...tool, inputSchema: advertised(inputSchema as JsonSchema) },
+    (args, context) => (handlers.get(fieldsOf(args)[TOOL_ARGUMENT]) ?? handleTool)(name, args, context),
+  );
 }

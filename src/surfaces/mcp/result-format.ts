@@ -24,10 +24,7 @@ export interface ResultFormat {
 
 const FINISH: Record<NonNullable<ToolOptions["results"]>, ResultFormat["finish"]> = {
   structured: (result) => result,
-  text: ({ structuredContent: _, ...result }) => ({
-    ...result,
-    content: noteInCutText(result.content, "This is all that fits.") ?? result.content,
-  }),
+  text: ({ structuredContent: _, ...result }) => result,
   smart(result): ToolResult {
     const content = noteInCutText(result.content, "The attached resource has all of it.");
     if (!content) return result;

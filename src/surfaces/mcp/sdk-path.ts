@@ -10,20 +10,19 @@ import { prefersStream } from "../hosting/accept.ts";
 import type { EndpointContext } from "../hosting/endpoint.ts";
 import { type Incoming, jsonReply, type Reply, replyOf } from "../hosting/exchange.ts";
 import { createChallengeRouter } from "./challenge.ts";
-import type { OwnConnection } from "./install.ts";
-import { isToolCall } from "./messages.ts";
+import type { LegacyClient, OwnConnection } from "./install.ts";
+import { EVENT_STREAM, isToolCall } from "./messages.ts";
 import { createPacedStream } from "./paced-stream.ts";
 import { createServer, type ServerSetup } from "./server.ts";
 
 /** The SDK's HTTP handler, behind the kit's rules for sign-in and streams. */
 export interface SdkPath {
   /** Responds to any body, valid or not. */
-  serve(incoming: Incoming, body: unknown, auth: AuthInfo | undefined): Promise<Reply>;
+  serve(incoming: Incoming, body: unknown, auth: AuthInfo | undefined, legacy: LegacyClient): Promise<Reply>;
   /** Ends the streams that are still open. */
   close(): Promise<void>;
 }
 
-const EVENT_STREAM = "text/event-stream";
 const MCP_HEADERS = ["mcp-protocol-version", "mcp-method", "mcp-name"];
 const CLIENT_CLOSED_REQUEST = 499;
 
@@ -35,7 +34,12 @@ export function createSdkPath(setup: ServerSetup, context: EndpointContext): Sdk
     keepAliveMs: 5000, // within Bun's idle limit, however the handler is mounted
   });
 
-  async function serve(incoming: Incoming, body: unknown, auth: AuthInfo | undefined): Promise<Reply> {
+  async function serve(
+    incoming: Incoming,
+    body: unknown,
+    auth: AuthInfo | undefined,
+    legacy: LegacyClient,
+  ): Promise<Reply> {
     const isCall = isToolCall(body);
     const isBatch = Array.isArray(body);
     // A tool call runs `principal` itself. For other requests `listFor` runs it, and throws if the caller is
@@ -59,6 +63,7 @@ export function createSdkPath(setup: ServerSetup, context: EndpointContext): Sdk
         }),
       track: context.track,
       challenge,
+      legacy,
     };
     const request = requestForSdk(incoming);
     serverFactories.set(request, () => createServer(setup, connection, visibleTools));

@@ -1,6 +1,7 @@
 import { type Implementation, McpServer } from "@modelcontextprotocol/server";
 import type { CapabilityInfo, Kit } from "../../contract/kit.ts";
-import { installKit, type OwnConnection, skillsExtension } from "./install.ts";
+import { drawsCards } from "./client.ts";
+import { clientOf, installKit, type OwnConnection, skillsExtension } from "./install.ts";
 import { hideThrownMessage, MODERN_VERSION } from "./messages.ts";
 import type { McpServerOptions } from "./options.ts";
 import { prepareKit, type ServedKit } from "./served-kit.ts";
@@ -53,9 +54,9 @@ export function createServer(
     "tools/call",
     ({ params }, context) => handleTool(params.name, params.arguments, context),
   );
-  server.setRequestHandler("tools/list", async () => {
+  server.setRequestHandler("tools/list", async (_request, context) => {
     const tools = visibleTools ?? await hideThrownMessage(() => kit.tools.listFor(connection.auth()));
-    return { tools: tools.map(kit.definitionOf) };
+    return kit.listOf(tools, drawsCards(clientOf(mcp, connection, context)));
   });
   // The only template is the manifest, which is for cards and not for a person to pick.
   server.setRequestHandler("resources/templates/list", () => ({ resourceTemplates: [] }));

@@ -46,6 +46,7 @@ export function withSkillTools(tools: ToolSet, skillTools: Kit): ToolSet {
   const added = flatToolSet(skillTools);
   const ownerOf = (name: string): ToolSet => skillTools.get(name) ? added : tools;
   return {
+    ...tools,
     list: () => [...tools.list(), ...added.list()],
     listFor: async (auth) => [...await tools.listFor(auth), ...added.list()],
     capabilityOf: (name, args) => ownerOf(name).capabilityOf(name, args),

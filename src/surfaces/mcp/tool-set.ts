@@ -1,5 +1,5 @@
 import type { AuthInfo, CallOptions, CapabilityInfo, Kit } from "../../contract/kit.ts";
-import type { CallResult } from "../../contract/wire.ts";
+import type { Action, CallResult } from "../../contract/wire.ts";
 
 /** A successful call's result, with the text that the model reads. */
 export interface ToolOutput {
@@ -17,6 +17,8 @@ export interface ToolSet {
   listFor(auth: AuthInfo | undefined): Promise<CapabilityInfo[]>;
   /** The capability that a call would run, if the kit knows it. */
   capabilityOf(name: string, args: Record<string, unknown> | undefined): CapabilityInfo | undefined;
+  /** An action that names a capability, as the call of a tool. */
+  asTool(action: Action): Action;
   /** Calls a tool. */
   run(name: string, args: unknown, auth: AuthInfo | undefined, options: CallOptions): Promise<ToolOutput>;
 }
@@ -27,6 +29,7 @@ export function flatToolSet(kit: Kit): ToolSet {
     list: () => kit.list(),
     listFor: (auth) => kit.listFor(auth),
     capabilityOf: (name) => kit.get(name),
+    asTool: (action) => action,
     async run(name, args, auth, options): Promise<ToolOutput> {
       const result = await kit.call(name, args, auth, options);
       return { capability: name, result, text: kit.describe(name, result) };

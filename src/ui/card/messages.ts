@@ -119,8 +119,8 @@ export const ENGLISH = {
   // The details of a refusal
   /** The headline above `declined` and `cancelled`. */
   nothingDone: "Nothing was done",
-  declined: "You declined.",
-  cancelled: "You cancelled.",
+  declined: "It was not confirmed.",
+  cancelled: "The question was closed with no answer.",
   /** The record changed after the person last saw it. */
   staleRecord: "Nothing was done. Check the changes, then try again.",
   noResponse: "There was no response.",
@@ -131,6 +131,20 @@ export const ENGLISH = {
   /** A write was saved, but its result could not be shown. */
   outcomeApplied: "Your change was saved.",
   errorId: "Error ID: {id}",
+
+  // The page of an approval link
+  signedInAs: "Signed in as {caller}",
+  approve: "Approve",
+  reject: "Reject",
+  /** Replaces `approve` until the kit has checked the arguments and asked its question. */
+  review: "Review",
+  reviewFirst: "Review this before you approve it.",
+  approved: "Approved",
+  backToChat: "You can go back to the chat.",
+  linkUsed: "This link was already used",
+  linkDamaged: "This link is not complete. Copy all of it, or ask for a new one.",
+  linkNotAllowed: "You have no access to what this link asks for",
+  linkInFrame: "Open this link in a tab of its own",
 
   // A refresh in the background has failed
   outOfDate: "This may be out of date",

@@ -1,11 +1,15 @@
+import type { Awaitable } from "../../base/awaitable.ts";
 import { fieldsOf } from "../../base/objects.ts";
 import {
   type CardManifest,
+  CONFIRM_TOOL,
   MANIFEST_META,
   MANIFEST_URI,
   resolveAction,
+  TOOL_ARGUMENT,
 } from "../../contract/card-manifest.ts";
-import type { CapabilityInfo } from "../../contract/kit.ts";
+import { confirmationOf } from "../../contract/error.ts";
+import { ASK_TOKEN, type CapabilityInfo } from "../../contract/kit.ts";
 import type { Action } from "../../contract/wire.ts";
 import { type ChatAppEvents, ENVIRONMENT, type Environment, toolOf } from "./environment.ts";
 import { applyTheme, watchHeight, watchVisibility } from "./frame.ts";
@@ -54,7 +58,7 @@ export function hostTransport({ name, version }: AppInfo): Transport {
   let context: HostContext = {};
   let schemasRead: Promise<unknown> | undefined;
   let resultTimer: ReturnType<typeof setTimeout> | undefined;
-  let grouped = false, keepsViewState = false, resumed = false, hasEnded = false;
+  let grouped = false, keepsViewState = false, resumed = false, hasEnded = false, hasConfirmTool = false;
 
   const rpc = connectParent({
     "ping": () => {},
@@ -84,9 +88,34 @@ export function hostTransport({ name, version }: AppInfo): Transport {
     }
   }
 
-  function read(result: ToolResult, call: Action): Outcome {
+  /** Reads a result. A question's action names the tool that was called, and `send` takes it to `CONFIRM_TOOL`. */
+  function read(result: ToolResult, call: Action): Awaitable<Outcome> {
     addManifest(result._meta?.[MANIFEST_META]);
-    return readToolResult(result, call, (action) => resolveAction((name) => known.get(name), action));
+    const outcome = readToolResult(
+      result,
+      call,
+      (action) => resolveAction((name) => known.get(name), action),
+    );
+    const asked = outcome.error && confirmationOf(outcome.error);
+    if (asked?.capability === CONFIRM_TOOL) {
+      const { [TOOL_ARGUMENT]: capability, ...args } = asked.args;
+      Object.assign(asked, { capability, args });
+      hasConfirmTool = true;
+    } else if (asked?.args.confirm_token === ASK_TOKEN) {
+      // Only the text has come, which has no token.
+      hasConfirmTool = true;
+      return send(asked);
+    }
+    return outcome;
+  }
+
+  function send(call: Action, signal?: AbortSignal): Promise<Outcome> {
+    const { capability, args } = call;
+    const params = hasConfirmTool && args.confirm_token
+      ? { name: CONFIRM_TOOL, arguments: { ...args, [TOOL_ARGUMENT]: capability } }
+      : { name: capability, arguments: args };
+    return rpc.request<ToolResult>("tools/call", params, signal)
+      .then((sent) => read(sent, call), (thrown) => ({ error: chatAppRefusal(thrown) }));
   }
 
   /**
@@ -100,14 +129,14 @@ export function hostTransport({ name, version }: AppInfo): Transport {
     }, CHAT_APP_TIMEOUT_MS);
   }
 
-  async function end(outcome: () => Outcome, schemas?: unknown): Promise<void> {
+  async function end(outcome: () => Awaitable<Outcome>, schemas?: unknown): Promise<void> {
     clearTimeout(resultTimer);
     hasEnded = true;
     // After a reload, a chat app sends the first result again, but the person's actions have made it out of
     // date.
     if (resumed) return void (resumed = false);
     if (!schemas) await schemasRead;
-    events.ended(outcome(), firstCall);
+    events.ended(await outcome(), firstCall);
   }
 
   async function initialize(): Promise<void> {
@@ -160,12 +189,7 @@ export function hostTransport({ name, version }: AppInfo): Transport {
   };
 
   const call: Transport["call"] = async (capability, args, _auth, options) => {
-    const { result, error } = await rpc
-      .request<ToolResult>("tools/call", { name: capability, arguments: args }, options?.signal)
-      .then(
-        (sent) => read(sent, { capability, title: "", args }),
-        (thrown): Outcome => ({ error: chatAppRefusal(thrown) }),
-      );
+    const { result, error } = await send({ capability, title: "", args }, options?.signal);
     if (error) throw toError(error);
     return result;
   };

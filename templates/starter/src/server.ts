@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import type { AddressInfo } from "node:net";
 import process from "node:process";
 import { cardPage, defaultCard } from "@afford/chat-kit/card";
@@ -11,17 +12,17 @@ const HOST = "127.0.0.1";
 const PORT = Number(process.env.PORT || 3000);
 
 const app = express();
+const server = app.listen(PORT, HOST);
+await once(server, "listening");
+const url = `http://${HOST}:${(server.address() as AddressInfo).port}`;
 
-// MCP at /mcp, and the HTTP API under /api/kit.
-app.use(kitRouter(kit, { name: "invoices", version: "0.1.0", card: defaultCard() }));
+// MCP at /mcp, and the HTTP API under /api/kit. A chat app that can't ask the person to confirm gets a link to
+// `approvalUrl`.
+app.use(kitRouter(kit, { name: "invoices", version: "0.1.0", card: defaultCard(), approvalUrl: url }));
 
 // The card that chat apps show, as a web page. In this demo, whoever opens it is Ada.
 app.get("/", (_request, response) => {
   response.send(cardPage({ baseUrl: "/api/kit", token: "ada", title: "Invoices" }));
 });
 
-const server = app.listen(PORT, HOST, (error) => {
-  if (error) throw error;
-  const url = `http://${HOST}:${(server.address() as AddressInfo).port}`;
-  console.log(`Web page  ${url}\nMCP       ${url}/mcp\nHTTP API  ${url}/api/kit`);
-});
+console.log(`Web page  ${url}\nMCP       ${url}/mcp\nHTTP API  ${url}/api/kit`);

@@ -5,8 +5,8 @@ import { createTestClient, expectEnvelope, expectRefusal, race } from "@afford/c
 import { openKit } from "../src/open-kit.ts";
 
 /** A real MCP client on an empty database, and the id of an invoice that it has created. */
-async function setUp(user: string) {
-  const client = await createTestClient(await openKit(":memory:"), { auth: { token: user } });
+async function setUp(user: string, onConfirm?: (question: string) => "accept" | "decline") {
+  const client = await createTestClient(await openKit(":memory:"), { auth: { token: user }, onConfirm });
   const { id } = expectEnvelope(await client.call("invoice_create", { payee: "Acme", cents: 12_500 }));
   return { client, id };
 }
@@ -19,15 +19,19 @@ test("only a manager approves an invoice", async (t) => {
 });
 
 test("an invoice is paid after a confirmation, and only once", async (t) => {
-  const { client, id } = await setUp("ada");
+  // This function plays the person, who says no the first time.
+  const questions: string[] = [];
+  const { client, id } = await setUp("ada", (question) => {
+    questions.push(question);
+    return questions.length === 1 ? "decline" : "accept";
+  });
   t.after(() => client.close());
   expectEnvelope(await client.call("invoice_approve", { id }));
 
-  const question = expectRefusal(await client.call("invoice_pay", { id }), "CONFIRMATION_REQUIRED");
-  assert.match(question.message, /Pay \$125\.00 to Acme\?/);
+  expectRefusal(await client.call("invoice_pay", { id }), "FORBIDDEN");
+  assert.deepEqual(questions, ["Pay $125.00 to Acme?"]);
 
-  const [confirm] = question.allowed_next_actions!;
-  const { won } = await race(20, () => client.call(confirm));
+  const { won } = await race(20, () => client.call("invoice_pay", { id }));
   assert.equal(won.length, 1);
   assert.equal(expectEnvelope(await client.call("invoice_get", { id })).state, "paid");
 });

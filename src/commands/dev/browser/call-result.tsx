@@ -1,11 +1,8 @@
 import { fieldsOf } from "../../../base/objects.ts";
 import { card } from "../../../ui/card/browser/context.ts";
 import { type Content, h } from "../../../ui/card/browser/dom.ts";
-import { confirmationOf } from "../../../contract/error.ts";
 import { type Entry, RACE_SIZE } from "../wire.ts";
 import { originOf, Outcome } from "./call-list.tsx";
-import { errorOf } from "./calls.ts";
-import { send } from "./commands.ts";
 import { sizeOf } from "./size.ts";
 import { type ShownEntry, state } from "./state.ts";
 import { Toggle } from "./toggle.tsx";
@@ -20,8 +17,6 @@ export function CallResult({ entry }: { entry: ShownEntry | undefined }): Conten
     );
   }
   const { result, race, errors, told, args } = entry;
-  const error = errorOf(entry);
-  const confirmed = error && confirmationOf(error);
   const text = result?.content.map(textOf).join("\n") ?? "";
   const envelope = JSON.stringify(result?.structuredContent) ?? "";
   return (
@@ -48,16 +43,6 @@ export function CallResult({ entry }: { entry: ShownEntry | undefined }): Conten
       </div>
       {result && <Card key={state.runs} />}
       {result && <Text title="What the model reads" note={sizeOf(text)} text={text} />}
-      {confirmed && (
-        <div class="part">
-          <button
-            type="button"
-            onclick={() => state.isSending || send({ ...confirmed, source: "form" }, entry.choice)}
-          >
-            Repeat with the token
-          </button>
-        </div>
-      )}
       {told && <Text title="What the card told the model" note={sizeOf(told)} text={told} />}
       {result && (
         <Text

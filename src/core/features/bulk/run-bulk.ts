@@ -10,7 +10,13 @@ import { stopIfAborted } from "../../scope/refusals.ts";
 import { runWrite } from "../../pipeline/pipeline.ts";
 import { now } from "../../results/envelope.ts";
 import { withOpenActions } from "../../results/next-actions.ts";
-import { questionAfterChange, questionOf, requireToken, tokenFor } from "../../pipeline/confirm.ts";
+import {
+  questionAfterChange,
+  questionOf,
+  refuseIfOnlyAsked,
+  requireToken,
+  tokenFor,
+} from "../../pipeline/confirm.ts";
 import { keyEntryOf, keyReused, rememberArguments } from "../../pipeline/idempotency.ts";
 import { parseArguments } from "../../pipeline/input.ts";
 import { progressFor } from "../../pipeline/progress.ts";
@@ -29,6 +35,7 @@ export async function runBulk(call: Call): Promise<BulkEnvelope> {
     if (!previews.has(previewed.id)) previews.set(previewed.id, previewed);
   }
   const isConfirmed = !!declared.confirm && await confirmAll(call, [...previews.values()]);
+  refuseIfOnlyAsked(call);
   await claimArguments(call);
 
   const progress = progressFor(call, { hasEnded: false });

@@ -3,6 +3,7 @@ import type { DetailedTask, Task, TaskStore } from "@modelcontextprotocol/server
 import { describeError } from "../../../contract/describe.ts";
 import { type ChatKitError, toChatKitError } from "../../../contract/error.ts";
 import type { CallOptions } from "../../../contract/kit.ts";
+import { askElsewhere, questionIn } from "../../../contract/model/confirmation.ts";
 import type { Envelope } from "../../../contract/wire.ts";
 import type { Job, Jobs } from "../../../contract/jobs.ts";
 import { needsChallenge } from "../../hosting/challenge.ts";
@@ -25,7 +26,7 @@ const POLL_INTERVAL_MS = 1000;
 /** One caller's tasks. It stores nothing: a task is a record, which it reads and cancels as that caller. */
 export function recordsAsTasks(
   jobs: Jobs,
-  { tools, format }: ServedKit,
+  { tools, format, links }: ServedKit,
   connection: OwnConnection,
 ): TaskStore {
   async function run(capability: string, id: string): Promise<ToolOutput> {
@@ -89,7 +90,8 @@ export function recordsAsTasks(
       try {
         await run(found.job.cancel, found.target.id);
       } catch (thrown) {
-        const error = toChatKitError(thrown);
+        const question = questionIn(thrown);
+        const error = question ? askElsewhere(links, question) : toChatKitError(thrown);
         const hasJustEnded = error.code === "ILLEGAL_TRANSITION" && !isWorking(await find(taskId));
         if (!hasJustEnded) throw protocolError(error);
       }

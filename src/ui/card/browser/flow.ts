@@ -25,7 +25,7 @@ import { keyOf, offerFor, subjectOf } from "./offers.ts";
 /**
  * How long a new confirmation ignores taps. On a slow phone, an impatient second tap comes within this time.
  */
-const SETTLE_MS = 800;
+export const SETTLE_MS = 800;
 
 /** Creates the flow for a store. It calls `redraw` after each change to the store or the flow. */
 export function createFlow(store: EnvelopeStore, redraw: () => void): Flow {
