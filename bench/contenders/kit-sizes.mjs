@@ -35,7 +35,8 @@ export function items({ size }) {
     list: { title: "Orders", execute: () => ({ items: page }) },
     transitions: { send: { from: "draft", to: "sent", title: "Send", execute: assert.fail } },
   });
-  const host = hostOf({ resources: [order] });
+  // With the default budget the page would be split, and both sizes would send the same few items.
+  const host = hostOf({ resources: [order], textBudget: Infinity });
   return {
     async call() {
       const { structuredContent } = await resultOf(host, "tools/call", { name: "order_list" });

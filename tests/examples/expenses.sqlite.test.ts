@@ -8,7 +8,7 @@ import { type Kit, lintKit, toMermaid } from "@afford/chat-kit";
 import { createTestClient, expectEnvelope, expectList, expectRefusal, race } from "@afford/chat-kit/testing";
 import { expense } from "../../examples/expenses/expense.ts";
 import { createExpensesKit, openExpensesKit } from "../../examples/expenses/kit.ts";
-import { httpClient, stdioClient } from "../support/clients.ts";
+import { httpClient, stdioClient, YES } from "../support/clients.ts";
 import { names } from "../fixtures/invoices.ts";
 import { inRepo, start, startServer } from "../support/processes.ts";
 import { bearer, post, serveKit } from "../support/servers.ts";
@@ -277,7 +277,7 @@ describe("the expenses example", () => {
     try {
       const client = await httpClient("modern", `${edge.url}/mcp`, {
         token: "manager",
-        elicit: () => ({ action: "accept" }),
+        elicit: () => YES,
       });
       const paid = await client.callTool({ name: "expense_pay", arguments: { id: "e4" } }).finally(() =>
         client.close()
@@ -293,7 +293,7 @@ describe("the expenses example", () => {
     const { exited, output } = start("examples/expenses/demo.ts");
     expect(await exited).toBe(0);
     expect(output.stdout).toMatch(
-      /FORBIDDEN[^]*CONFIRMATION_REQUIRED[^]*1 paid e8\n.*49 got ILLEGAL_TRANSITION/,
+      /FORBIDDEN[^]*not confirmed[^]*said no to "Send \$[^]*1 paid e8\n.*49 got ILLEGAL_TRANSITION/,
     );
   });
 });

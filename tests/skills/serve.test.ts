@@ -154,7 +154,7 @@ describe("a server's skills", () => {
       expect(content[0].text.endsWith(`offset ${offset}.]`)).toBe(offset !== undefined);
     }
     expect([parts.length, parts.join("") === text, parts.every((part) => part.isWellFormed())]).toEqual([
-      4,
+      13, // 100,000 bytes, in parts of 8,000
       true,
       true,
     ]);

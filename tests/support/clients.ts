@@ -15,11 +15,21 @@ interface Options {
   /** Answers the server's questions, as a person would. */
   elicit?(question: { message: string }): { action: "accept" | "decline" | "cancel"; content?: object };
   extensions?: object[];
+  /** Whether it declares that it draws cards. */
+  cards?: boolean;
 }
 
-function newClient(era: Era, { elicit, extensions }: Options) {
+/** What a client that draws cards declares. */
+export const CARDS = {
+  extensions: { "io.modelcontextprotocol/ui": { mimeTypes: ["text/html;profile=mcp-app"] } },
+};
+
+/** The answer of a person who confirms. */
+export const YES = { action: "accept", content: { confirm: true } } as const;
+
+function newClient(era: Era, { elicit, extensions, cards }: Options) {
   const info = { name: "test", version: "1.0.0" };
-  const capabilities = elicit ? { elicitation: {} } : {};
+  const capabilities = { ...elicit && { elicitation: {} }, ...cards && CARDS };
   const client = era === "v1" ? new ClientV1(info, { capabilities }) : new Client(info, {
     capabilities,
     extensions,

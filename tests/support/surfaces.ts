@@ -51,8 +51,11 @@ export async function serveEdge(kit: Kit, options = {}) {
   return { ...edge, remote, close: () => Promise.all([edge.close(), owner.close()]) };
 }
 
+/** The model gets the token, as the caller of every other surface does, so that their answers can be compared. */
+const WITH_TOKEN = { confirmBy: "model" } as const;
+
 const overMcp = (era: Era, start = serveKit as typeof serveKit | typeof serveEdge) => async (kit: Kit) => {
-  const server = await start(kit);
+  const server = await start(kit, WITH_TOKEN);
   return mcp((token) => httpClient(era, server.mcp, { token }), server.close);
 };
 
@@ -113,13 +116,13 @@ export const SURFACES: Record<string, (kit: Kit) => Surface | Promise<Surface>> 
     };
   },
   "agent tools"(kit) {
-    const tools = toAgentTools<string>(kit, { auth: (token) => ({ token }) });
+    const tools = toAgentTools<string>(kit, { ...WITH_TOKEN, auth: (token) => ({ token }) });
     return agent((name, args, ctx) =>
       tools.find((tool) => tool.name === name)!.execute(args, { ctx, toolUseId: "t" })
     );
   },
   "AI SDK tools"(kit) {
-    const tools = toAiSdkTools<string>(kit, { auth: (token) => ({ token }) });
+    const tools = toAiSdkTools<string>(kit, { ...WITH_TOKEN, auth: (token) => ({ token }) });
     return agent((name, args, context) => tools[name].execute(args, { context, toolCallId: "t" }));
   },
 };

@@ -75,7 +75,7 @@ describe("one walk", () => {
   for (const era of ERAS) {
     it(`gives the same envelopes, text and errors: stdio, ${era} client`, async () => {
       const surface = mcp((TOKEN) =>
-        stdioClient(era, "tests/fixtures/invoices-stdio.ts", { env: { TOKEN } })
+        stdioClient(era, "tests/fixtures/invoices-stdio.ts", { env: { TOKEN, CONFIRM_BY: "model" } })
       );
       expect(await walk(surface)).toEqual(await expected());
     });

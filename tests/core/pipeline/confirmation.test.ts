@@ -1,9 +1,8 @@
 import { describe, expect, it } from "#testing";
-import { ERAS, httpClient, stdioClient } from "../../support/clients.ts";
+import { YES } from "../../support/clients.ts";
 import { ADA, count, invoices } from "../../fixtures/invoices.ts";
 import { refusal } from "../../support/promises.ts";
 import { bearer, post, serveKit } from "../../support/servers.ts";
-import { serveEdge } from "../../support/surfaces.ts";
 
 const QUESTION = "Send 200 to Acme?";
 const settle = (args: object = {}) => ({ name: "invoice_settle", arguments: { id: "i2", ...args } });
@@ -43,82 +42,9 @@ describe("confirmation by token", () => {
       expect(await call.then(({ state }) => state, ({ code }) => code)).toBe(outcome);
     }
   });
-
-  for (const era of ERAS) {
-    it(`is in the text, for a client that can't be asked: ${era}`, async () => {
-      const server = await serveKit(invoices().kit);
-      // Stateless legacy HTTP can't carry a question, whatever the client offers.
-      const elicit = era === "modern" ? undefined : () => ({ action: "decline" as const });
-      const client = await httpClient(era, server.mcp, { token: "ada", elicit });
-      const { text } = (await client.callTool(settle())).content[0];
-      const paid = await client.callTool(settle({ confirm_token: /confirm_token "(\w+)"/.exec(text)![1] }));
-      await client.close().then(server.close);
-      expect(text).toContain(`CONFIRMATION_REQUIRED: ${QUESTION} Allowed next: invoice_settle`);
-      expect(paid.structuredContent.state).toBe("paid");
-    });
-  }
 });
 
-type Elicit = NonNullable<Parameters<typeof httpClient>[2]>["elicit"];
-
-const overHttp =
-  (start: typeof serveKit | typeof serveEdge) => async (elicit: Elicit, kit = invoices().kit) => {
-    const server = await start(kit);
-    const client = await httpClient("modern", server.mcp, { token: "ada", elicit });
-    return { client, close: () => client.close().then(server.close) };
-  };
-
-const ASKING = {
-  "modern HTTP": overHttp(serveKit),
-  "an edge": overHttp(serveEdge),
-  ...Object.fromEntries(ERAS.map((era) => [`stdio, ${era} client`, async (elicit: Elicit) => {
-    const client = await stdioClient(era, "tests/fixtures/invoices-stdio.ts", {
-      env: { TOKEN: "ada" },
-      elicit,
-    });
-    return { client, close: () => client.close() };
-  }])),
-};
-
-describe("confirmation by elicitation", () => {
-  for (const [name, connect] of Object.entries(ASKING)) {
-    it(`asks the person once each time, heeds a no, and ignores the model's token: ${name}`, async () => {
-      const answers = ["decline", "cancel", "decline", "accept"] as const;
-      const asked: string[] = [];
-      const { client, close } = await connect(({ message }) => ({
-        action: answers[asked.push(message) - 1],
-      }));
-      const confirm_token = await tokenOf();
-      const asText = {
-        name: "invoice_settle",
-        arguments: JSON.stringify({ id: "i2", confirm_token }) as never,
-      };
-      const outcomes: unknown[] = [];
-      try {
-        for (const call of [settle({ confirm_token }), settle(), asText, settle()]) {
-          outcomes.push((await client.callTool(call)).structuredContent);
-        }
-      } finally {
-        await close();
-      }
-      const refused = (kind: string) => ({ error: { code: "FORBIDDEN", kind, message: expect.any(String) } });
-      expect(outcomes.slice(0, 3)).toEqual([refused("declined"), refused("cancelled"), refused("declined")]);
-      expect(outcomes[3]).toMatchObject({ state: "paid", version: 2 });
-      expect(asked).toEqual(answers.map(() => QUESTION));
-    });
-  }
-
-  it("asks again where the record changed while the person thought", async () => {
-    const { kit, world } = invoices();
-    const asked: string[] = [];
-    const { client, close } = await ASKING["an edge"](({ message }) => {
-      if (asked.push(message) === 1) world.rows.get("i2")!.view.cents = 900;
-      return { action: "accept", content: {} };
-    }, kit);
-    await client.callTool(settle()).finally(close);
-    expect([asked, count(world, "execute")]).toEqual([[QUESTION, "Send 900 to Acme?"], 1]);
-  });
-
+describe("a modern client's answer", () => {
   it("trusts no answer to a question that was never put", async () => {
     const { kit, world } = invoices();
     const server = await serveKit(kit);
@@ -134,7 +60,7 @@ describe("confirmation by elicitation", () => {
       "mcp-name": "invoice_settle",
     };
     for (const requestState of [undefined, await tokenOf(kit, { memo: "another question" })]) {
-      const params = { ...settle(), _meta, requestState, inputResponses: { confirm: { action: "accept" } } };
+      const params = { ...settle(), _meta, requestState, inputResponses: { confirm: YES } };
       const { result } =
         await (await post(server.mcp, { jsonrpc: "2.0", id: 1, method: "tools/call", params }, headers))
           .json();

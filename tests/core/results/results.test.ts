@@ -61,19 +61,19 @@ describe("the text for a model", () => {
     );
   });
 
-  it("keeps within 20,000 characters, keeps the small fields, and says what it left out", async () => {
+  it("keeps within 10,000 characters, keeps the small fields, and says what it left out", async () => {
     const { kit, world } = invoices();
     world.rows.get("i1")!.view.payee = "x".repeat(100_000);
     const result = await kit.call("invoice_get", { id: "i1" }, ADA);
     const text = kit.describe("invoice_get", result);
-    expect(text.length).toBeLessThanOrEqual(20_000);
-    expect(text.length).toBeGreaterThan(15_000);
+    expect(text.length).toBeLessThanOrEqual(10_000);
+    expect(text.length).toBeGreaterThan(7500);
     expect(JSON.parse(text)).toMatchObject({
       id: "i1",
       state: "draft",
       data: { cents: 100 },
       allowed_next_actions: ["invoice_send"],
-      omitted: expect.stringMatching(/payee \(\d+ characters\).*structured result/),
+      omitted: expect.stringMatching(/payee \(\d+ characters\).*Ask for a smaller part/),
     });
     expect(result.data.payee).toHaveLength(100_000);
   });

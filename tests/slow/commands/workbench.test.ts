@@ -134,7 +134,10 @@ describe("the workbench", needs(CHROMIUM), () => {
     await bench.field("Token").fill("token-of-ada");
     await bench.field("Token").blur();
     expect(await bench.send()).toBe("CONFIRMATION_REQUIRED");
-    expect(await bench.send("Repeat with the token")).toBe("ok");
+    const card = await bench.card();
+    await card.sees("Send Lamp?");
+    await card.frame.getByRole("alertdialog").getByRole("button", { name: "Send" }).click();
+    await bench.region("Calls").getByRole("button", { name: /parcel_send ok .*from the card/ }).waitFor();
     await bench.isNow("sent");
     expect(bench.faults).toEqual([]);
   });
@@ -216,8 +219,13 @@ describe("the workbench", needs(CHROMIUM), () => {
     expect(await race()).toEqual(["done 50", "replayed 0"]);
     await bench.field("With one idempotency key").check();
     expect(await race()).toEqual(["done 1", "replayed 49"]);
-    const { items } = (await call("parcel_list")).structuredContent;
-    expect(items.filter(({ data }) => data.label === "Twin")).toHaveLength(52);
+    let twins = 0;
+    for (let cursor = undefined; cursor !== null;) {
+      const { items, next_cursor } = (await call("parcel_list", { cursor })).structuredContent;
+      twins += items.filter(({ data }) => data.label === "Twin").length;
+      cursor = next_cursor;
+    }
+    expect(twins).toBe(52);
 
     await bench.field("With one idempotency key").uncheck();
     await bench.press("parcel_send");
@@ -242,6 +250,20 @@ describe("the workbench", needs(CHROMIUM), () => {
     await bench.region("Result").getByText("Sam · over MCP").waitFor();
     await (await bench.card()).sees("Only Ada sends parcels");
     expect(await bench.region("Connect").innerText()).toContain(url);
+  });
+
+  it("lets the author confirm on the card for a client that can't ask them", async () => {
+    const bench = await withParcel("Mat");
+    expect((await call("parcel_send", { id: bench.id })).structuredContent.error.kind).toBe("no_person");
+    await bench.region("Calls").getByRole("button", {
+      name: /parcel_send CONFIRMATION_REQUIRED Ada · over MCP/,
+    })
+      .first().press("Enter");
+    await bench.region("Result").getByText("Ada · over MCP").waitFor();
+    const card = await bench.card();
+    await card.sees("Send Mat?");
+    await card.frame.getByRole("alertdialog").getByRole("button", { name: "Send" }).click();
+    await card.isNow("sent");
   });
 
   it("runs the worker, and shows what a timer throws", async () => {

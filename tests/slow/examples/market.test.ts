@@ -8,7 +8,7 @@ import type { Mailer } from "../../../examples/market/mailer.ts";
 import { Provider } from "../../../examples/market/provider.ts";
 import { providerOf, USERS } from "../../../examples/market/users.ts";
 import { afterAll, beforeAll, describe, expect, it } from "../../support/bdd.ts";
-import { httpClient } from "../../support/clients.ts";
+import { httpClient, YES } from "../../support/clients.ts";
 import { startServer } from "../../support/processes.ts";
 import { bearer, post } from "../../support/servers.ts";
 import { CHROMIUM, hands, launchBrowser, newPage } from "../support/card-host.ts";
@@ -219,7 +219,7 @@ for (const database of ["PGlite", "PostgreSQL"]) {
       const asked: string[] = [];
       const client = await httpClient("modern", `${nextUrl()}/mcp`, {
         token: "alex",
-        elicit: ({ message }) => (asked.push(message), { action: "accept", content: {} }),
+        elicit: ({ message }) => (asked.push(message), YES),
       });
       t.after(() => client.close());
       const result = await client.callTool({ name: "order_ship_many", arguments: { ids: [...ids, theirs] } });

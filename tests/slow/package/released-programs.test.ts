@@ -3,13 +3,16 @@
 import { globSync } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { defaultCard } from "@afford/chat-kit/card";
 import { expectEnvelope } from "@afford/chat-kit/testing";
+import { createTrips } from "../../fixtures/trips.ts";
 import { afterAll, beforeAll, describe, expect, it } from "../../support/bdd.ts";
-import { stdioClient } from "../../support/clients.ts";
+import { httpClient, stdioClient } from "../../support/clients.ts";
 import { inRepo, startServer } from "../../support/processes.ts";
+import { serveKit } from "../../support/servers.ts";
 import { CHROMIUM, eventually, hands, launchBrowser, newPage, showCard } from "../support/card-host.ts";
 import { ESBUILD, needs, NODE24, run, tool } from "../support/programs.ts";
-import { type Release, releasedFile, upgradeRelease } from "../support/release.ts";
+import { buildRelease, type Release, releasedFile, upgradeRelease } from "../support/release.ts";
 
 interface UpgradeStep {
   /** The heading or the words in CHANGELOG.md that it stands for. */
@@ -90,7 +93,70 @@ const UPGRADE_STEPS: UpgradeStep[] = [
   { changelog: "Finish open payments before you upgrade" },
   { changelog: "Expect keys to belong to one tenant" },
   { changelog: "Expect a digest where a token was the caller's name" },
+  {
+    changelog: "Give a person a way to confirm",
+    edits: [
+      // Nobody watches the demo's scripted client.
+      {
+        file: "examples/expenses/demo.ts",
+        from: "createExpensesKit(), SERVER)",
+        to: 'createExpensesKit(), { ...SERVER, confirmBy: "model" })',
+      },
+      {
+        file: "templates/starter/tests/invoice.test.ts",
+        from: "{ auth: { token: user } }",
+        to: '{ auth: { token: user }, onConfirm: () => "accept" }',
+      },
+      {
+        file: "templates/starter/tests/invoice.test.ts",
+        from: /const question = .*client\.call\(confirm\)\);/gs,
+        to: 'const { won } = await race(20, () => client.call("invoice_pay", { id }));',
+      },
+    ],
+    wire: [
+      "manifest.capabilities.2.input_schema.properties.confirm_token.description",
+      "mcp.tool.inputSchema.properties.confirm_token",
+    ],
+  },
+  {
+    changelog: "Answer the form's field",
+    edits: [
+      {
+        file: "tests/examples/expenses.sqlite.test.ts",
+        from: '{ action: "accept" }',
+        to: '{ action: "accept", content: { confirm: true } }',
+      },
+      {
+        file: "tests/slow/market.test.ts",
+        from: '{ action: "accept", content: {} }',
+        to: '{ action: "accept", content: { confirm: true } }',
+      },
+    ],
+  },
+  { changelog: "Declare MCP Apps in a client that draws cards" },
+  { changelog: 'Send `confirm_token: "ask"` only to ask' },
+  { changelog: "Follow `next_cursor` on MCP and in agent tools" },
 ];
+
+/** A card that confirms as the release's guide says: it passes the error's first next action to `act`. */
+const CONFIRMING_CARD = `
+import { createFragment } from "@afford/chat-kit/app";
+
+createFragment({
+  name: "trip",
+  version: "1.0.0",
+  render({ envelope, error, act }) {
+    const button = (textContent, action) =>
+      Object.assign(document.createElement("button"), { textContent, onclick: () => act(action) });
+    const buttons = error?.code === "CONFIRMATION_REQUIRED"
+      ? [button("Yes", error.allowed_next_actions[0])]
+      : envelope?.allowed_next_actions.map((action) => button(action.title, action)) ?? [];
+    document.querySelector("h1").textContent = envelope?.state ?? "";
+    document.querySelector("p").textContent = error?.message ?? "";
+    document.querySelector("footer").replaceChildren(...buttons);
+  },
+});
+`;
 
 /** Makes each step's edits in the release's folder. Throws on an edit that changes nothing. */
 async function applySteps(root: string) {
@@ -279,12 +345,38 @@ describe("a program of version 0.2.0", { timeout: 600_000 }, () => {
       await run(ESBUILD, ["--bundle", "--minify", `--outfile=${folder}/dist/card.js`, `${folder}/card.ts`], {
         cwd: release.root,
       });
-      const client = await stdioClient("legacy", release.program(`${folder}/stdio.ts`));
+      const client = await stdioClient("legacy", release.program(`${folder}/stdio.ts`), { cards: true });
       t.after(() => client.close());
       const card = await showCard(browser, client, "scan_create", { file: "a.pdf" });
       await card.press("Explain");
       await eventually(() => card.heard.messages.length);
       expect([card.heard.messages, card.faults]).toEqual([["Explain the result of scan s1."], []]);
+    });
+
+    it("confirms on a card that was bundled with the release's own runtime", needs(ESBUILD), async (t) => {
+      const built = await buildRelease();
+      t.after(built.remove);
+      await writeFile(join(built.root, "card.js"), CONFIRMING_CARD);
+      const { stdout: script } = await run(ESBUILD, ["--bundle", "--minify", "card.js"], { cwd: built.root });
+      expect(script).not.toContain("kit_confirm");
+      const html = `<!doctype html><h1></h1><p></p><footer></footer><script>${script}</script>`;
+
+      for (const tools of ["flat", "grouped"] as const) {
+        for (const action of ["cancel", "get"]) {
+          const server = await serveKit(createTrips().kit, { card: defaultCard(), tools });
+          t.after(server.close);
+          const client = await httpClient("legacy", server.mcp, { cards: true });
+          const [name, args] = tools === "flat" ? [`trip_${action}`, {}] : ["trip", { action }];
+          const card = await showCard(browser, client, name, { ...args, id: "t1" }, { html });
+          // The question comes from the model's call, or else from the card's own.
+          if (action === "get") await card.press("Call off");
+          await card.sees("Call off this trip?");
+          await card.press("Yes");
+          await card.sees("cancelled");
+          expect([card.heard.calls.at(-1).name, card.faults]).toEqual(["kit_confirm", []]);
+          await card.page.close();
+        }
+      }
     });
   });
 

@@ -88,7 +88,7 @@ export async function newPage(
   return { page, faults };
 }
 
-/** Calls a tool as a model would, and shows its card as a host would. */
+/** Calls a tool as a model would, and shows its card as a host would. Make the client with `cards: true`. */
 export async function showCard(
   browser: Browser,
   client: Client,

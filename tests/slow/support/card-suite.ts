@@ -25,7 +25,13 @@ export function withBrowser() {
     host,
     /** The card of a call, in a chat. */
     show: async (kit: Kit, tool: string, args = {}, quirks: HostQuirks = {}, options = {}) =>
-      showCard(browser, await httpClient("legacy", await host(kit, options)), tool, args, quirks),
+      showCard(
+        browser,
+        await httpClient("legacy", await host(kit, options), { cards: true }),
+        tool,
+        args,
+        quirks,
+      ),
     /** The kit's web page. */
     visit: (kit: Kit, address = "", options = {}) => showPage(browser, kit, address, options),
   };

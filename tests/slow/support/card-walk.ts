@@ -13,7 +13,13 @@ export async function walkToPaid(
   args = {},
 ) {
   const title = `Taxi ${era}`;
-  const mine = await showCard(browser, await httpClient(era, url, { token: "engineer" }), tool, args, quirks);
+  const mine = await showCard(
+    browser,
+    await httpClient(era, url, { token: "engineer", cards: true }),
+    tool,
+    args,
+    quirks,
+  );
   await mine.press("New expense");
   await mine.field("Title").fill(title);
   await mine.field("Amount").fill("12.50");
@@ -27,7 +33,7 @@ export async function walkToPaid(
 
   const theirs = await showCard(
     browser,
-    await httpClient(era, url, { token: "manager" }),
+    await httpClient(era, url, { token: "manager", cards: true }),
     tool,
     args,
     quirks,

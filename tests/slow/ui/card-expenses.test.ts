@@ -2,7 +2,7 @@
 import { Buffer } from "node:buffer";
 import type { Browser } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, it } from "../../support/bdd.ts";
-import { httpClient, stdioClient } from "../../support/clients.ts";
+import { httpClient, stdioClient, YES } from "../../support/clients.ts";
 import { startServer } from "../../support/processes.ts";
 import { CHROMIUM, eventually, hands, launchBrowser, newPage, showCard } from "../support/card-host.ts";
 import { walkToPaid } from "../support/card-walk.ts";
@@ -27,23 +27,24 @@ describe("the expenses example in a browser", needs(CHROMIUM), () => {
   it("asks once where the client can ask, and takes no for an answer", async (t) => {
     const asked: string[] = [];
     const client = await stdioClient("modern", "examples/expenses/stdio.ts", {
-      elicit: ({ message }) =>
-        asked.push(message) === 1 ? { action: "decline" } : { action: "accept", content: {} },
+      cards: true,
+      elicit: ({ message }) => asked.push(message) === 1 ? { action: "decline" } : YES,
     });
     t.after(() => client.close());
     const card = await showCard(browser, client, "expense_get", { id: "e4" });
     await card.press("Pay");
-    await card.sees("You declined.");
+    await card.sees("It was not confirmed.");
     expect(await card.text()).not.toContain("Do not try again");
     await card.press("Pay");
     await card.isNow("paid");
     expect(asked).toEqual(["Send $420.00 to engineer?", "Send $420.00 to engineer?"]);
+    // The refusal has a link, and so offers to read the record.
     expect(card.heard.calls.map(({ name }) => name).filter((name) => name !== "expense_wait"))
-      .toEqual(["expense_pay", "expense_pay"]);
+      .toEqual(["expense_pay", "expense_get", "expense_pay"]);
   });
 
   it("loads the next page, opens a record, and goes back to the pages as they now stand", async () => {
-    const fresh = await httpClient("legacy", `${owner.url}/mcp`, { token: "manager" });
+    const fresh = await httpClient("legacy", `${owner.url}/mcp`, { token: "manager", cards: true });
     const card = await showCard(browser, fresh, "expense_list");
     await card.press("Next page");
     await card.button("Drawing tablet").waitFor();

@@ -13,7 +13,9 @@ describe("the default card", needs(CHROMIUM), () => {
 
   it("shows a list's total and columns, and filters and sorts it", async () => {
     const card = await show(createCustomers().kit, "order_list", {}, { height: 2000 });
-    await card.sees("30 of 70");
+    // The author's page of 30 is too large for a model, so it comes in parts.
+    const firstPart = `${card.result.structuredContent.items.length} of 70`;
+    await card.sees(firstPart);
     await row(card, "No. 1001 €12.50 Ada Ltd paid").waitFor();
     await row(card, "No. 1002 ¥2,500 Customer no. 2 paid").waitFor();
     expect(await card.text()).not.toContain("not a column");
@@ -25,7 +27,36 @@ describe("the default card", needs(CHROMIUM), () => {
     await card.sees("3 of 3");
     expect(await card.violations()).toEqual([]);
     await card.press("Clear");
-    await card.sees("30 of 70");
+    await card.sees(firstPart);
+    expect(card.faults).toEqual([]);
+  });
+
+  it("loads every part of a split page, and keeps them after a visit to a record", async () => {
+    const items = Array.from(
+      { length: 12 },
+      (_, n) => ({ id: `${n}`, state: "open", view: { payee: `Payee ${n}` } }),
+    );
+    const invoice = defineResource({
+      name: "invoice",
+      states: ["open"],
+      view: z.object({ payee: z.string() }),
+      heading: "payee",
+      load: (id) => items[id],
+      list: { title: "Invoices", execute: () => ({ items }) },
+    });
+    const kit = createKit({ resources: [invoice], ctx: null, principal: () => "me", textBudget: 1200 });
+    const card = await show(kit, "invoice_list");
+    const payees = () => card.frame.locator("tbody th").allInnerTexts();
+    await card.button("Next page").waitFor();
+    for (let shown; (shown = (await payees()).length) < items.length;) {
+      await card.press("Next page");
+      await eventually(async () => (await payees()).length > shown);
+    }
+    await card.press("Payee 11");
+    await card.press("Back to Invoices");
+    await card.button("Payee 0").waitFor();
+    expect(await payees()).toEqual(items.map(({ view }) => view.payee));
+    expect(await card.buttons()).not.toContain("Next page");
     expect(card.faults).toEqual([]);
   });
 
@@ -78,7 +109,7 @@ describe("the default card", needs(CHROMIUM), () => {
     expect(await card.frame.locator(".timeline").innerText()).toContain("by grace");
     expect(await card.violations()).toEqual([]);
     await card.frame.getByRole("link", { name: "Orders" }).click();
-    await card.sees("23 of 23");
+    await card.sees(/\b\d+ of 23/);
     await card.press("Back to Customer no. 2");
     await card.press("Back to No. 1002");
     await card.isNow("paid");

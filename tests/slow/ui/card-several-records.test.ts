@@ -27,7 +27,7 @@ describe("the default card, with several records", needs(CHROMIUM), () => {
     it(`shows a query's own view, a bulk action and its refusals, with ${host}`, async (t) => {
       const server = await serveKit(createParcels(), { card: defaultCard(), tools });
       t.after(server.close);
-      const client = await httpClient("legacy", `${server.url}/mcp`);
+      const client = await httpClient("legacy", `${server.url}/mcp`, { cards: true });
       const card = await showCard(browser, client, tool, args, quirks);
       await card.field("Select Parcel p2").check();
       expect(await card.frame.locator("header button").allInnerTexts()).toEqual(["New parcel"]);

@@ -2,6 +2,7 @@
 import { createKit } from "@afford/chat-kit";
 import { createExpensesKit } from "../../../examples/expenses/kit.ts";
 import { scan, type Scans } from "../../../examples/scans/scan.ts";
+import { createParcels } from "../../fixtures/parcels.ts";
 import { createTrips, LISBON } from "../../fixtures/trips.ts";
 import { describe, expect, it } from "../../support/bdd.ts";
 import { httpClient, stdioClient } from "../../support/clients.ts";
@@ -162,6 +163,54 @@ describe("cards", needs(CHROMIUM), () => {
     });
   });
 
+  describe("the question of a model's call", () => {
+    const chatApps = {
+      "the whole result": {},
+      "only text": { alter: without("structuredContent", "_meta") },
+    };
+    const writes = [
+      { action: "send", args: { id: "p1" }, question: "Send p1?", outcome: "Sent" },
+      {
+        action: "send_many",
+        args: { ids: ["p1", "p3"] },
+        question: "Send 1 of them?",
+        outcome: "1 done, 1 refused",
+      },
+    ];
+    for (const [passed, quirks] of Object.entries(chatApps)) {
+      for (const tools of ["flat", "grouped"]) {
+        for (const { action, args, question, outcome } of writes) {
+          it(`is answered through kit_confirm: ${action}, ${tools} tools, ${passed}`, async () => {
+            const kit = createParcels({ confirms: true });
+            const stateOfP1 = async () => (await kit.call("parcel_get", { id: "p1" })).state;
+            const [tool, sent] = tools === "flat"
+              ? [`parcel_${action}`, args]
+              : ["parcel", { action, ...args }];
+            const card = await show(kit, tool, sent, quirks, { tools });
+            const dialog = card.frame.getByRole("alertdialog");
+            await dialog.getByText(question, { exact: true }).waitFor();
+            expect(await stateOfP1()).toBe("packed");
+
+            await card.fits();
+            await dialog.getByRole("button", { name: "Send" }).click();
+            await card.frame.getByText(outcome).first().waitFor();
+            expect(await stateOfP1()).toBe("sent");
+            const confirmed = card.heard.calls.filter((call) =>
+              (call.arguments.confirm_token ?? "ask") !== "ask"
+            );
+            expect(confirmed).toMatchObject([{
+              name: "kit_confirm",
+              arguments: { ...sent, kit_tool: tool },
+            }]);
+            const toldToModel = JSON.stringify([card.result.content, card.heard.context]);
+            expect(toldToModel).not.toContain(confirmed[0].arguments.confirm_token);
+            expect(card.faults).toEqual([]);
+          });
+        }
+      }
+    }
+  });
+
   describe("a form", () => {
     it("takes every kind of field, shows errors at them, and makes one record after a lost answer", async () => {
       const { kit, executed } = createTrips([]);
@@ -214,10 +263,10 @@ describe("cards", needs(CHROMIUM), () => {
   });
 
   describe("under a host that", () => {
-    it("serves grouped tools, it calls only those", async () => {
+    it("serves grouped tools, it calls only those, and the tool that confirms", async () => {
       const url = await host(createExpensesKit(), { tools: "grouped" });
       const calls = await walkToPaid(browser(), url, "modern", {}, "expense", { action: "list" });
-      expect(new Set(calls.map(({ name }) => name))).toEqual(new Set(["expense"]));
+      expect(new Set(calls.map(({ name }) => name))).toEqual(new Set(["expense", "kit_confirm"]));
     });
 
     it("strips structuredContent and reads no resources, it works from the text and _meta", async () => {
@@ -228,7 +277,10 @@ describe("cards", needs(CHROMIUM), () => {
     });
 
     it("gives it no schemas at all, it learns each form from the kit's refusal", async () => {
-      const client = await httpClient("legacy", await host(createExpensesKit()), { token: "manager" });
+      const client = await httpClient("legacy", await host(createExpensesKit()), {
+        token: "manager",
+        cards: true,
+      });
       const card = await showCard(browser(), client, "expense_list", {}, {
         alter: without("_meta"),
         toolsOnly: true,
@@ -294,7 +346,7 @@ describe("cards", needs(CHROMIUM), () => {
         `${folder}/dist/card.js`,
         `${folder}/card.ts`,
       ]);
-      const client = await stdioClient("legacy", `${folder}/stdio.ts`);
+      const client = await stdioClient("legacy", `${folder}/stdio.ts`, { cards: true });
       opened.push(client);
       const card = await showCard(browser(), client, "scan_create", { file: "a.pdf" }, {
         context: { theme: "dark" },

@@ -51,11 +51,10 @@ describe("a wrapper around a remote kit", () => {
   it("keeps the owner's budget for a page whose actions it filters", async () => {
     const { owner, remote } = kits({ textBudget: 1000, padding: 50 });
     const page = await remote.call("account_list");
-    const written = JSON.parse(owner.describe("account_list", page));
-    const withoutActions = (item) => ({ ...item, allowed_next_actions: [] });
-    const text = remote.describe("account_list", { ...page, items: page.items.map(withoutActions) });
-    expect(written.omitted).toContain("Of 12 items");
-    expect(JSON.parse(text)).toEqual({ ...written, items: written.items.map(withoutActions) });
+    const filtered = { ...page, items: page.items.map((item) => ({ ...item, allowed_next_actions: [] })) };
+    const text = remote.describe("account_list", filtered);
+    expect(JSON.parse(text).omitted).toContain("Of 12 items");
+    expect(text).toBe(owner.describe("account_list", filtered));
   });
 
   it("keeps text in a form that the kit does not write", async () => {
@@ -72,7 +71,7 @@ describe("a wrapper around a remote kit", () => {
     ];
     original.data.pin = page.items[0].data.pin = "hidden";
     for (const result of [copy, original, page]) {
-      expect(remote.describe("account_get", result)).toBe(describeEnvelope(result));
+      expect(remote.describe("account_get", result)).toBe(describeEnvelope(result, 1000));
     }
   });
 

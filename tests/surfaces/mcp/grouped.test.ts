@@ -12,7 +12,7 @@ import {
 } from "@afford/chat-kit/testing";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { z } from "zod";
-import { ERAS, httpClient } from "../../support/clients.ts";
+import { ERAS, httpClient, YES } from "../../support/clients.ts";
 import { ADA, invoices } from "../../fixtures/invoices.ts";
 import { INFO } from "../../support/servers.ts";
 import { serveEdge } from "../../support/surfaces.ts";
@@ -83,12 +83,13 @@ describe("grouped tools", () => {
 
       const sent = await call(send);
       expect(JSON.parse(sent.content[0].text!).allowed_next_actions).toContain("invoice action=settle");
+      const settle = expectEnvelope(sent).allowed_next_actions[2];
       const asked = expectRefusal(
-        await call(expectEnvelope(sent).allowed_next_actions[2]),
+        await call(settle.capability, { ...settle.args, confirm_token: "ask" }),
         "CONFIRMATION_REQUIRED",
       );
       expect(expectEnvelope(await call(asked.allowed_next_actions![0])).state).toBe("paid");
-    }));
+    }, { onConfirm: () => "accept" }));
 
   it("never rewrite a user's text", () => {
     const { kit, world } = invoices();
@@ -147,16 +148,13 @@ describe("grouped tools", () => {
     it(`work over a remote kit, confirmation and card included: ${era} client`, async () => {
       const card = { uri: "ui://card", name: "card", html: "<p>" };
       const edge = await serveEdge(invoices().kit, { tools: "grouped", card });
-      const client = await httpClient(era, edge.mcp, { token: "ada", elicit: () => ({ action: "accept" }) });
+      const client = await httpClient(era, edge.mcp, { token: "ada", elicit: () => YES });
       const { tools } = await client.listTools();
       const answer = await client.callTool(groupedPayload("invoice", "settle", { id: "i2" })).finally(() =>
         client.close().then(edge.close)
       );
       expect(tools[0]._meta).toMatchObject({ ui: { resourceUri: "ui://card" } });
-      const asked = {
-        error: { allowed_next_actions: [{ capability: "invoice", args: { action: "settle" } }] },
-      };
-      expect(answer.structuredContent).toMatchObject(era === "modern" ? { state: "paid" } : asked);
+      expect(answer.structuredContent).toMatchObject({ state: "paid" });
     });
   }
 

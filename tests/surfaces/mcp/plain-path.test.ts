@@ -4,6 +4,7 @@ import { createKit, defineCapability } from "@afford/chat-kit";
 import { defaultCard } from "@afford/chat-kit/card";
 import { createMcpFetchHandler } from "@afford/chat-kit/mcp";
 import { z } from "zod";
+import { CARDS, YES } from "../../support/clients.ts";
 import { type Random, seeded } from "../../support/random.ts";
 import { INFO } from "../../support/servers.ts";
 
@@ -55,6 +56,16 @@ function validRequest(era: string, method: string, call = { name: "desk_echo", a
 
 type Sent = ReturnType<typeof validRequest>;
 
+/** The session id of a legacy client that has declared these things. */
+const sessionId = (declared: string) => `chat-kit.${declared}${"0".repeat(32)}`;
+
+/** Makes a request that of a client which draws cards. */
+function withCards(request: Sent): Sent {
+  return request.headers["mcp-protocol-version"] === MODERN
+    ? mutate(request, ["body", "params", "_meta", CAPABILITIES], CARDS)
+    : mutate(request, ["headers", "mcp-session-id"], sessionId("cards."));
+}
+
 const JUNK = [undefined, null, 0, 1.5, true, "", "x", [], {}];
 const VERSIONS = [undefined, "", "2024-11-05", "2025-03-26", "2025-11-25", MODERN, "2027-01-01", "latest"];
 
@@ -63,7 +74,7 @@ const MUTATIONS: [path: string[], values: unknown[]][] = [
   [["headers", "mcp-protocol-version"], VERSIONS],
   [["headers", "mcp-method"], [undefined, "", "tools/call", "tools/list", "TOOLS/CALL", "ping"]],
   [["headers", "mcp-name"], [undefined, "", "desk_echo", "desk", `=?base64?${btoa("desk_echo")}?=`]],
-  [["headers", "mcp-session-id"], ["abc"]],
+  [["headers", "mcp-session-id"], ["abc", ...["", "forms.", "cards.", "forms.cards."].map(sessionId)]],
   [["headers", "accept"], [undefined, "application/json", "text/event-stream", "text/html"]],
   [["headers", "authorization"], [undefined, "Bearer admin"]],
   [["headers", "user-agent"], ["openai-mcp/1.0.0"]],
@@ -72,7 +83,7 @@ const MUTATIONS: [path: string[], values: unknown[]][] = [
   [["body", "method"], [...JUNK, "tools/call", "tools/list", "ping"]],
   [["body", "result"], [{}]],
   [["body", "other"], [1]],
-  [["body", "params", "name"], [...JUNK, "desk_ecko", "constructor"]],
+  [["body", "params", "name"], [...JUNK, "desk_ecko", "constructor", "kit_confirm"]],
   [["body", "params", "arguments"], [...JUNK, '{"text":"a"}', { text: [] }, JSON.parse('{"__proto__":{}}')]],
   [["body", "params", "cursor"], JUNK],
   [["body", "params", "task"], JUNK],
@@ -106,6 +117,7 @@ function randomRequest(random: Random, tools: string): Sent {
     : { name: `desk_${action}`, arguments: { text: "é" } };
   const method = random.chance(0.75) ? "tools/call" : "tools/list";
   const request = validRequest(random.pick(["legacy", "modern"]), method, call);
+  if (random.chance(0.4)) withCards(request);
   random.times(random.int(3), () => {
     const [path, values] = random.pick(MUTATIONS);
     mutate(request, path, random.pick(values));
@@ -113,32 +125,58 @@ function randomRequest(random: Random, tools: string): Sent {
   return request;
 }
 
-async function send(handler, { headers, body }: Sent) {
-  const response = await handler(
+function post(handler, headers: Sent["headers"], body: object): Promise<Response> {
+  return handler(
     new Request("http://localhost/mcp", {
       method: "POST",
       headers: JSON.parse(JSON.stringify(headers)),
       body: JSON.stringify(body),
     }),
   );
-  const text = (await response.text()).replace(/"at":"[^"]+"/g, '"at":""');
+}
+
+/** The JSON of each message in a stream. The server's own requests are answered, a form with `reply`. */
+async function readStream(handler, headers: Sent["headers"], response: Response, reply: object) {
+  const texts: string[] = [];
+  // Each chunk is a whole event.
+  for await (const event of response.body!.pipeThrough(new TextDecoderStream())) {
+    const text = /^data: (.+)$/m.exec(event)?.[1];
+    if (!text) continue;
+    const { id, method } = JSON.parse(text);
+    texts.push(text.replace(/"(chat-kit-\w+)-\w+"/, '"$1"')); // the ids of those requests are random
+    if (method && id) {
+      await post(handler, headers, { jsonrpc: "2.0", id, result: method === "ping" ? {} : reply });
+    }
+  }
+  return texts;
+}
+
+async function send(handler, { headers, body }: Sent, reply: object = YES) {
+  const response = await post(handler, headers, body);
   const type = response.headers.get("content-type");
+  const isStream = type === "text/event-stream";
+  const texts = (isStream ? await readStream(handler, headers, response, reply) : [await response.text()])
+    .map((text) => text.replace(/"at":"[^"]+"/g, '"at":""'));
   return {
     // The SDK writes `result` first. `compare` fails if that ever stops telling the paths apart.
-    wasPlain: /^\{"jsonrpc":"2.0","id":.*?,"result":/s.test(text),
+    wasPlain: /^\{"jsonrpc":"2.0","id":.*?,"result":/s.test(texts.at(-1) ?? ""),
     answer: {
       status: response.status,
       type,
       challenge: response.headers.get("www-authenticate"),
-      message: type === "application/json" ? JSON.parse(text) : text,
+      messages: isStream || type === "application/json" ? texts.map((text) => JSON.parse(text)) : texts,
     },
   };
 }
 
 /** Sends a request as it is, and again with a parameter that the SDK ignores and the plain path does not take. */
-async function compare(handler, request: Sent): Promise<boolean> {
-  const direct = await send(handler, request);
-  const viaSdk = await send(handler, mutate(structuredClone(request), ["body", "params", "unknown"], 1));
+async function compare(handler, request: Sent, reply?: object): Promise<boolean> {
+  const direct = await send(handler, request, reply);
+  const viaSdk = await send(
+    handler,
+    mutate(structuredClone(request), ["body", "params", "unknown"], 1),
+    reply,
+  );
   expect({ request, ...direct, wasPlain: false }).toEqual({ request, ...viaSdk });
   return direct.wasPlain;
 }
@@ -156,6 +194,39 @@ describe("the plain path and the SDK give the same answer", () => {
       });
     }
   }
+
+  for (const era of ["legacy", "modern"]) {
+    it(`to a ${era} client that draws cards, and to one that does not, in turn`, async () => {
+      const handler = createMcpFetchHandler(kit, { ...INFO, card: defaultCard() });
+      const call = (name: string) => validRequest(era, "tools/call", { name, arguments: {} });
+      const onlyForCards: [Sent, string][] = [
+        [validRequest(era, "tools/list"), "kit_confirm"],
+        [call("desk_echo"), "chat-kit/manifest"],
+        [call("desk_wipe"), "kit_confirm"],
+      ];
+      for (const [request, text] of onlyForCards) {
+        for (const hasCards of [true, false, true]) {
+          const sent = hasCards ? withCards(structuredClone(request)) : request;
+          expect(await compare(handler, sent)).toBe(true);
+          expect(JSON.stringify(await send(handler, sent)).includes(text)).toBe(hasCards);
+        }
+      }
+      await handler.close();
+    });
+  }
+
+  it("to a legacy client that is asked in a form", async () => {
+    const handler = createMcpFetchHandler(kit, INFO);
+    for (const reply of [YES, { action: "decline" }]) {
+      const request = validRequest("legacy", "tools/call", { name: "desk_wipe", arguments: {} });
+      request.headers["mcp-session-id"] = sessionId("forms.");
+      expect(await compare(handler, request, reply)).toBe(true);
+      const { messages } = (await send(handler, request, reply)).answer;
+      expect(messages.map(({ method, result }) => method ?? !result.isError))
+        .toEqual(["ping", "elicitation/create", reply === YES]);
+    }
+    await handler.close();
+  });
 
   for (const tools of ["flat", "grouped"] as const) {
     it(`to seeded random requests, with ${tools} tools and a card`, async () => {

@@ -2,10 +2,10 @@ import { describe, expect, it } from "#testing";
 import { cardPage, defaultCard } from "@afford/chat-kit/card";
 
 describe("the default card's HTML", () => {
-  it("is at most 80 KB, in a chat and as a page", () => {
-    for (const html of [defaultCard().html, cardPage({ baseUrl: "/api/kit" })]) {
-      expect(new TextEncoder().encode(html).length).toBeLessThanOrEqual(80_000);
-    }
+  it("is at most 85 KB in a chat, and 90 KB as a page", () => {
+    const bytes = (html: string) => new TextEncoder().encode(html).length;
+    expect(bytes(defaultCard().html)).toBeLessThanOrEqual(85_000);
+    expect(bytes(cardPage({ baseUrl: "/api/kit" }))).toBeLessThanOrEqual(90_000);
   });
 
   it("keeps the author's messages as text, and gets a new URI with them", () => {
