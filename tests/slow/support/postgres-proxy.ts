@@ -24,7 +24,9 @@ export async function startProxy(databaseUrl: string, { delayMs = 0 } = {}) {
       if (!hit) return;
       silent = true;
       trap = undefined;
-      if (hit.cuts) client.destroy();
+      // Only the server's reply shows that the statement has taken effect.
+      if (hit.cuts && hit.moment === "after") server.once("data", () => client.destroy());
+      else if (hit.cuts) client.destroy();
       hit.sprung();
     });
     const reply = (bytes) => silent || allSilent || client.write(bytes);
