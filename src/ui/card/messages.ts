@@ -139,6 +139,8 @@ export const ENGLISH = {
   /** Replaces `approve` until the kit has checked the arguments and asked its question. */
   review: "Review",
   reviewFirst: "Review this before you approve it.",
+  /** Stands for an argument that is sent with no value, which may erase one. */
+  setToEmpty: "Will be set to empty",
   approved: "Approved",
   backToChat: "You can go back to the chat.",
   linkUsed: "This link was already used",

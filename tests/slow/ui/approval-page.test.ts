@@ -1,8 +1,10 @@
 // The page on which a person approves what a model has proposed.
 import { Buffer } from "node:buffer";
+import { createKit, defineResource } from "@afford/chat-kit";
 import { toAgentTools } from "@afford/chat-kit/agent";
 import { cardPage } from "@afford/chat-kit/card";
 import { createKitApp } from "@afford/chat-kit/express";
+import { z } from "zod";
 import { bills } from "../../fixtures/bills.ts";
 import { describe, expect, it } from "../../support/bdd.ts";
 import { INFO, serve } from "../../support/servers.ts";
@@ -15,11 +17,40 @@ const forged = (...proposal: unknown[]) =>
   `#approve=${Buffer.from(JSON.stringify(proposal)).toString("base64url")}`;
 const KEY = "a".repeat(32);
 
+/** A product whose amounts are in the currency that the record's id starts with. */
+function wallets() {
+  const world = { done: [] };
+  const load = (id) => ({ id, state: "open", view: { currency: id.slice(0, 3) } });
+  const wallet = defineResource({
+    name: "wallet",
+    states: ["open"],
+    view: z.object({ currency: z.string() }),
+    fields: { amount: { as: "money", currency: { field: "currency" }, minor: true } },
+    load,
+    transitions: {
+      spend: {
+        title: "Spend",
+        from: ["open"],
+        to: "open",
+        bulk: true,
+        confirm: "Spend?",
+        input: z.object({
+          amount: z.int(),
+          note: z.string().nullish(),
+          tags: z.array(z.string()).optional(),
+        }),
+        execute: (input, { id }) => (world.done.push(input), load(id)),
+      },
+    },
+  });
+  return { world, kit: createKit({ resources: [wallet], principal: () => ({ id: "sam" }) }) };
+}
+
 describe("an approval link", needs(CHROMIUM), () => {
   const { browser, opened } = withBrowser();
 
-  async function desk(options = {}) {
-    const { kit, world } = bills(options);
+  async function desk(options = {}, product = bills) {
+    const { kit, world } = product(options);
     const app = createKitApp(kit, INFO)
       .get(
         "/framed",
@@ -104,16 +135,70 @@ describe("an approval link", needs(CHROMIUM), () => {
     await page.isNow("paid");
   });
 
-  it("writes once when the response is lost and Approve is pressed again", async () => {
+  for (const button of ["Approve", "Reject"]) {
+    it(`says that the write was made when its response is lost and ${button} is pressed`, async () => {
+      const { world, open, linkFor } = await desk();
+      const page = await open(await linkFor("donate", { cents: 5, idempotency_key: "the model's" }));
+      await page.sees("Donate 5?");
+      let isLost = false;
+      await page.page.route("**/donate", async (route) => {
+        if (isLost || route.request().postDataJSON().confirm_token === "ask") return route.continue();
+        isLost = true;
+        await route.fetch().then(() => route.abort());
+      });
+      await page.press("Approve");
+      await page.sees("It may have gone through");
+      await page.press(button);
+      await page.sees("This link was already used");
+      expect(world.done).toEqual(['sam donate - {"cents":5}']);
+    });
+  }
+
+  it("shows an amount in its record's currency, and approves none whose currency it can't tell", async () => {
+    const { world, open, linkFor } = await desk({}, wallets);
+    const yen = await open(await linkFor("wallet_spend", { id: "JPY", amount: 1234 }));
+    await yen.sees("Spend?");
+    expect(await yen.field("Amount").inputValue()).toBe("1234");
+    const dinars = await open(await linkFor("wallet_spend_many", { ids: ["KWD", "KWD 2"], amount: 1000 }));
+    await dinars.sees("Spend?");
+    expect(await dinars.field("Amount").inputValue()).toBe("1.000");
+    await dinars.field("Amount").fill("2");
+    await dinars.press("Review");
+    await dinars.press("Approve");
+    await dinars.sees("2 done");
+    expect(world.done).toEqual([{ amount: 2000 }, { amount: 2000 }]);
+
+    const mixed = await open(await linkFor("wallet_spend_many", { ids: ["JPY", "KWD"], amount: 1000 }));
+    await mixed.sees("records with the same currency");
+    expect(await mixed.buttons()).not.toContain("Approve");
+  });
+
+  it("spells out an erasure, and text that a box would hide", async () => {
+    const { open, linkFor } = await desk({}, wallets);
+    const textOf = async (args) => {
+      const page = await open(await linkFor("wallet_spend", { id: "JPY", amount: 1, ...args }));
+      await page.sees("Spend?");
+      return page.text();
+    };
+    expect(await textOf({ note: "short" })).not.toMatch(/empty|short/);
+    expect(await textOf({ note: null, tags: [] })).toMatch(
+      /Note\s+Will be set to empty\s+Tags\s+Will be set/,
+    );
+    expect(await textOf({ note: `${"As before, ".repeat(9)}but to XX99` })).toContain("but to XX99");
+    expect(await textOf({ note: "ab\u202Ecd" })).toContain("ab[U+202E]cd");
+  });
+
+  it("needs a second approval if somebody else has signed in", async () => {
     const { world, open, linkFor } = await desk();
-    const page = await open(await linkFor("donate", { cents: 5, idempotency_key: "the model's" }));
-    await page.sees("Donate 5?");
-    await page.page.route("**/donate", (route) => route.fetch().then(() => route.abort()), { times: 1 });
+    const page = await open(await linkFor("bill_pay", B1));
+    await page.sees("Send 100 to Payee 1?");
+    await page.page.route(
+      "**/api/**",
+      (route) => route.continue({ headers: { ...route.request().headers(), authorization: "Bearer bob" } }),
+    );
     await page.press("Approve");
-    await page.sees("It may have gone through");
-    await page.press("Approve");
-    await page.sees("This link was already used");
-    expect(world.done).toEqual(['sam donate - {"cents":5}']);
+    await page.sees("Signed in as bob");
+    expect(world.done).toEqual([]);
   });
 
   it("lists the records of a bulk call, and makes a new record", async () => {
@@ -142,11 +227,9 @@ describe("an approval link", needs(CHROMIUM), () => {
     await page.press("Reject");
     await page.sees("Nothing was done");
     const clerk = await open(link.replace("#", "?user=clerk#"));
+    await clerk.sees("Signed in as clerk");
     await clerk.sees("Clerks change nothing");
-    expect([await clerk.text(), await clerk.buttons()]).toEqual([
-      expect.stringContaining("Signed in as clerk"),
-      [],
-    ]);
+    expect(await clerk.buttons()).toEqual([]);
     expect(world.done).toEqual([]);
   });
 

@@ -73,7 +73,7 @@ function startApproval(): void {
     const { pending } = store.getSnapshot();
     if (pending) location.hash = addressOfRead(pending) ?? "";
   });
-  approval.review();
+  approval.open();
 }
 
 function startBrowsing(): void {

@@ -51,6 +51,12 @@ export function moneyIn({ path }: SingleDraft, { hints, holders }: Scope): Money
   return moneyOf(hints?.[path], holders);
 }
 
+/** Whether a part holds minor units of a currency that is not known, so that its amount can't be told. */
+export function lacksCurrency(draft: SingleDraft, scope: Scope): boolean {
+  const { minor, currency } = scope.hints?.[draft.path] ?? {};
+  return !!minor && !!currency && !moneyIn(draft, scope)?.currency;
+}
+
 /** The scope of an object's fields. */
 export function scopeInside(draft: ObjectDraft, scope: Scope): Scope {
   return { ...scope, holders: [roughValueOf(draft), ...scope.holders] };
@@ -119,9 +125,7 @@ export function parseText(draft: SingleDraft, text: string, scope: Scope): Parse
 
 function parseQuantity(draft: SingleDraft, text: string, scope: Scope): Parsed {
   const [{ schema }, { say, tag }, money] = [draft, scope.locale, moneyIn(draft, scope)];
-  // How many minor units an amount is depends on its currency.
-  const { minor, currency } = scope.hints?.[draft.path] ?? {};
-  if (minor && currency && !money?.currency && !scope.isFilter) return { error: say("noCurrency") };
+  if (lacksCurrency(draft, scope) && !scope.isFilter) return { error: say("noCurrency") };
   const typed = money ? parseMoney(text, money, tag) : parseNumber(text, tag);
   const decimal = typed && shift(typed, money?.scale ?? 0);
   const isText = schema.type === "string";

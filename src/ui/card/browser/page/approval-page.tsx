@@ -9,6 +9,7 @@ import { Notice, RefusalNotice } from "../notice.tsx";
 import { RecordBody } from "../record.tsx";
 import { kindAndId, viewOf } from "../values/view.ts";
 import type { Approval } from "./approval.ts";
+import { unseenValues } from "./unseen-values.ts";
 
 /** What a person sees before they approve a write: who they are, the record, each argument and the question. */
 export function ApprovalPage({ approval }: { approval: Approval }): Content {
@@ -44,16 +45,12 @@ export function ApprovalPage({ approval }: { approval: Approval }): Content {
 
 function Decision({ approval }: { approval: Approval }): Content {
   const { info, draft, asked, error, isBusy, isSettling } = approval;
-  const unlisted = approval.unlisted();
+  const unlisted = unseenValues(approval);
   const mayReview = draft || error && (isTemporary(error) || error.code === "CONFLICT");
   if (!asked && !mayReview) return null;
 
   function edited(): void {
     approval.asked = undefined;
-    card.redraw();
-  }
-  function reject(): void {
-    approval.ending = "rejected";
     card.redraw();
   }
   return (
@@ -69,10 +66,10 @@ function Decision({ approval }: { approval: Approval }): Content {
         {draft && <ObjectFields draft={draft} scope={{ ...approval.scope(), edited }} />}
         {unlisted.length > 0 && (
           <dl>
-            {unlisted.map(([path, value]) => (
+            {unlisted.map(([label, text]) => (
               <div class="wide">
-                <dt>{path}</dt>
-                <dd>{JSON.stringify(value)}</dd>
+                <dt>{label}</dt>
+                <dd>{text}</dd>
               </div>
             ))}
           </dl>
@@ -98,7 +95,7 @@ function Decision({ approval }: { approval: Approval }): Content {
                 {say("review")}
               </Button>
             )}
-          <Button key="reject" disabled={isBusy} onPress={reject}>{say("reject")}</Button>
+          <Button key="reject" disabled={isBusy} onPress={() => approval.reject()}>{say("reject")}</Button>
         </div>
       </div>
     </footer>

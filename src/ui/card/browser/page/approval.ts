@@ -1,6 +1,12 @@
 // What happens on the page of an approval link. Anyone may have written the link, so it only fills in a form: the
 // write has the arguments that the person sees, and the question is the kit's own.
-import { isTemporary, outcomeOf, readOutcomeOf, type Refusal } from "../../../runtime/outcome.ts";
+import {
+  isTemporary,
+  type Outcome,
+  outcomeOf,
+  readOutcomeOf,
+  type Refusal,
+} from "../../../runtime/outcome.ts";
 import { RECORD_CHANGED } from "../../../runtime/confirmations.ts";
 import { fieldsOf } from "../../../../base/objects.ts";
 import type { Proposal } from "../../../../contract/approval-link.ts";
@@ -13,10 +19,11 @@ import {
   MAX_BULK,
 } from "../../../../contract/kit.ts";
 import type { Action, BulkEnvelope, CallResult, Envelope } from "../../../../contract/wire.ts";
+import type { JsonSchema } from "../../../../schema/json-schema.ts";
 import { card } from "../context.ts";
-import { allParts, isEdited, type ObjectDraft } from "../draft/draft.ts";
+import { isEdited, type ObjectDraft } from "../draft/draft.ts";
 import { formDraftOf, inputOf } from "../draft/input.ts";
-import { placeIssues } from "../draft/open-form.ts";
+import { placeIssues, sharedFields } from "../draft/open-form.ts";
 import { readForm, type ReadScope } from "../draft/read.ts";
 import { SETTLE_MS } from "../flow.ts";
 import { focusSoon } from "../focus.ts";
@@ -24,14 +31,14 @@ import { focusSoon } from "../focus.ts";
 /** One write that a link proposes, from opening the link to its result. */
 export class Approval {
   readonly info: CapabilityInfo;
-  /** The form, if the write has an input. */
-  readonly draft: ObjectDraft | undefined;
+  /** The form, if the write has an input. It appears with the records, whose currency it may need. */
+  draft?: ObjectDraft;
   /** Who is signed in, if they have a name. */
   caller?: string;
   /** The record or records that the write is about, and later its result. */
   shown?: CallResult;
   /** The kit's question, for the arguments as they stand. An edit takes it away. */
-  asked?: { question: string; args: Action["args"] };
+  asked?: { question: string; token: unknown };
   error?: Refusal;
   ending?: "approved" | "rejected" | "linkUsed";
   isBusy = false;
@@ -40,8 +47,11 @@ export class Approval {
   /** The arguments that say which records are meant. */
   readonly #target: { id?: string; ids?: string[]; if_version?: unknown };
   /** The link's arguments that have no field in the form. */
-  readonly #others: Action["args"];
+  readonly others: Action["args"];
+  readonly #input: JsonSchema | undefined;
   readonly #key: string;
+  /** The arguments that the kit was last sent, and at first the link's. */
+  #args: Action["args"];
 
   constructor(info: CapabilityInfo, { args, key }: Proposal) {
     const { id, ids, if_version } = args;
@@ -52,42 +62,51 @@ export class Approval {
       : info.kind === "bulk"
       ? { ids: [ids].flat().slice(0, MAX_BULK + 1).map(String) }
       : {};
-    const input = inputOf({ capability: info.name, title: "", args: this.#target }, info);
-    this.draft = input && formDraftOf(input, args);
+    this.#input = inputOf({ capability: info.name, title: "", args: this.#target }, info);
+    this.#args = args;
     const isOther = (name: string): boolean =>
       !Object.hasOwn(info.input_schema.properties ?? {}, name) && !KIT_ARGUMENTS.includes(name) &&
       !name.startsWith("kit_");
-    this.#others = Object.fromEntries(Object.entries(args).filter(([name]) => isOther(name)));
+    this.others = Object.fromEntries(Object.entries(args).filter(([name]) => isOther(name)));
   }
 
   /** What the form's fields need to know. */
   scope(): ReadScope {
-    return { locale: card, hints: this.info.fields, holders: [fieldsOf(this.shown).data] };
+    const { data, items } = fieldsOf(this.shown);
+    const record = items ? sharedFields(items as Envelope[]) : data;
+    return { locale: card, hints: this.info.fields, holders: [record], needsCurrency: true };
   }
 
-  /** Each value that will be sent and that the form has no field for, by its path. */
-  unlisted(): [path: string, value: unknown][] {
-    const nested = (this.draft ? allParts(this.draft) : []).flatMap((part) =>
-      part.kind === "object" && part.path && part.schema.additionalProperties
-        ? Object.entries(fieldsOf(part.initial))
-          .filter(([name]) => !part.fields.some((field) => field.name === name))
-          .map(([name, value]): [string, unknown] => [`${part.path}.${name}`, value])
-        : []
-    );
-    return [...Object.entries(this.#others), ...nested];
+  /** Shows the records, and then the form and its question. */
+  async open(): Promise<void> {
+    await this.#readRecords();
+    this.#fillForm();
+    await this.review();
   }
 
   /** Gets the kit's question for the form as it stands. This writes nothing. */
   async review(): Promise<void> {
     const input = this.#readInput();
-    if (input) await this.#send({ ...this.#target, ...input }, ASK_TOKEN);
-    else await this.#readRecords().then(card.redraw);
+    if (!input) return card.redraw();
+    this.#args = { ...this.#target, ...input };
+    await this.#show(await this.#send(ASK_TOKEN), true);
   }
 
   /** Makes the write that the question is about. */
-  approve(): Promise<void> {
-    const { confirm_token, ...args } = this.asked!.args;
-    return this.#send(args, confirm_token);
+  async approve(): Promise<void> {
+    const [{ token }, shownCaller] = [this.asked!, this.caller];
+    // Somebody else may have signed in, in another tab.
+    const check = await this.#send(ASK_TOKEN);
+    if (this.caller !== shownCaller) await this.#show(check, true);
+    else await this.#show(await this.#send(token), false);
+  }
+
+  /** Ends with no write. Another tab may have made it, or an approval whose response was lost. */
+  async reject(): Promise<void> {
+    const check = await this.#send(ASK_TOKEN);
+    if (isKeyUsed(check) || isTemporary(check.error!)) return this.#show(check, true);
+    Object.assign(this, { ending: "rejected", isBusy: false });
+    card.redraw();
   }
 
   #readInput(): Action["args"] | undefined {
@@ -95,35 +114,42 @@ export class Approval {
     // A form leaves out a field that starts as null, but here the null is the change that was asked for.
     const nulls = this.draft?.fields.filter((field) => field.given === null && !isEdited(field)) ?? [];
     return fields &&
-      { ...this.#others, ...Object.fromEntries(nulls.map(({ name }) => [name, null])), ...fields };
+      { ...this.others, ...Object.fromEntries(nulls.map(({ name }) => [name, null])), ...fields };
   }
 
-  async #send(args: Action["args"], confirm_token: unknown): Promise<void> {
-    const [{ name: capability, title }, isReview] = [this.info, confirm_token === ASK_TOKEN];
+  #fillForm(): void {
+    this.draft = this.#input && formDraftOf(this.#input, this.#args);
+  }
+
+  async #send(confirm_token: unknown): Promise<Outcome> {
+    const { name: capability, title } = this.info;
     Object.assign(this, { isBusy: true, error: undefined });
     card.redraw();
-    const call = { capability, title, args: { ...args, [AUTO_KEY]: this.#key, confirm_token } };
-    const { result, error } = await (isReview ? readOutcomeOf : outcomeOf)(card.transport, call);
-    this.caller = error?.details?.caller as string | undefined ?? this.caller;
+    const call = { capability, title, args: { ...this.#args, [AUTO_KEY]: this.#key, confirm_token } };
+    const outcome = await (confirm_token === ASK_TOKEN ? readOutcomeOf : outcomeOf)(card.transport, call);
+    this.caller = outcome.error?.details?.caller as string | undefined ?? this.caller;
+    return outcome;
+  }
+
+  async #show({ result, error }: Outcome, isReview: boolean): Promise<void> {
     // The records are read after the question, so that what is approved is never newer than what is shown.
     if (result && !isReview) this.shown = result;
-    else await this.#readRecords();
+    else if (!error || !isTemporary(error)) await this.#readRecords();
 
-    if (result) this.ending = isReview || "replayed" in result ? "linkUsed" : "approved";
+    if (result) this.ending = isReview || isReplay(result) ? "linkUsed" : "approved";
     else if (error.kind === "key_reused") this.ending = "linkUsed";
-    else if (error.code === "CONFIRMATION_REQUIRED") this.#ask(error, args, isReview);
+    else if (error.code === "CONFIRMATION_REQUIRED") this.#ask(error, isReview);
     else this.#refuse(error);
     if (result) this.shown ??= result;
     this.isBusy = false;
     card.redraw();
   }
 
-  #ask(error: Refusal, args: Action["args"], isReview: boolean): void {
-    const confirm_token = confirmationOf(error)?.args.confirm_token;
-    this.asked = {
-      question: confirm_token ? error.message : `${this.info.title}?`,
-      args: { ...args, confirm_token },
-    };
+  #ask(error: Refusal, isReview: boolean): void {
+    // The form shows just what the question is about, in the currency that the record has now.
+    this.#fillForm();
+    const token = confirmationOf(error)?.args.confirm_token;
+    this.asked = this.#readInput() && { question: token ? error.message : `${this.info.title}?`, token };
     if (!isReview) this.error = RECORD_CHANGED;
     focusSoon("question");
     this.isSettling = true;
@@ -160,4 +186,14 @@ export class Approval {
   get id(): string | undefined {
     return this.#target.id;
   }
+}
+
+/** Whether the kit answered a call that only asks as it does for a key that a write has used. */
+function isKeyUsed({ result, error }: Outcome): boolean {
+  return !!result || error.kind === "key_reused";
+}
+
+function isReplay(result: CallResult): boolean {
+  const records = "items" in result ? result.items : [result];
+  return records.length > 0 && records.every(({ replayed }) => replayed);
 }
