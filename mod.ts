@@ -33,9 +33,9 @@ export { memoryLedger, type MemoryLedgerOptions } from "./src/core/storage/memor
 export type { HistoryEntry, HistoryPage } from "./src/contract/history.ts";
 export type { HistoryStore, RecordKey } from "./src/core/storage/history-store.ts";
 export { memoryHistory } from "./src/core/storage/memory-history.ts";
-export { startWorker, type TimerWorker } from "./src/core/features/timers/worker.ts";
+export { startWorker, type TimerWorker } from "./src/core/features/work/worker.ts";
 export { wake } from "./src/core/features/timers/wake.ts";
-export type { Scheduler, StoredTimer, TimerNote } from "./src/core/storage/scheduler.ts";
+export type { RowChange, Scheduler, TakenWakeUp, WakeUp } from "./src/core/storage/scheduler.ts";
 export { memoryScheduler } from "./src/core/storage/memory-scheduler.ts";
 
 export type { AuthInfo, CallOptions, CapabilityInfo, FieldHint, Kit, TypedKit } from "./src/contract/kit.ts";

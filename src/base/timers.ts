@@ -1,3 +1,5 @@
+import { type Awaitable, isPromise } from "./awaitable.ts";
+
 /** A delay that `setTimeout` can keep. One that is longer, or Infinity, would fire at once. */
 export function timerDelay(ms: number): number {
   return Math.min(ms, 2 ** 31 - 1);
@@ -36,5 +38,14 @@ export function sleep(
     }
     signal?.addEventListener("abort", wake);
     onWaiting?.(wake);
+  });
+}
+
+/** Rejects if a store has not answered within `ms`, since a connection that has gone silent never fails by itself. */
+export function answerWithin<T>(ms: number, store: string, answer: Awaitable<T>): Awaitable<T> {
+  if (!isPromise(answer)) return answer;
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => reject(new Error(`The ${store} did not answer within ${ms} ms`)), ms);
+    Promise.resolve(answer).then(resolve, reject).finally(() => clearTimeout(timer));
   });
 }

@@ -140,6 +140,7 @@ export type KnownErrorKind =
   | "ledger"
   | "scheduler"
   | "aborted"
+  | "timeout"
   | "lease_lost"
   | "issuer_unavailable"
   | "no_answer"

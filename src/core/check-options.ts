@@ -16,6 +16,7 @@ const QUIET_OPTIONS = [
   "tenant",
   "logger",
   "keyTtlMs",
+  "operator",
 ];
 
 const STORES = ["ledger", "history", "scheduler"] as const;
@@ -52,6 +53,12 @@ export function checkOptions(hooks: KitHooks, operations: Operation[]): void {
   }
   if (hooks.scheduler && !(hooks.scheduler.leaseMs > 0)) {
     throw cannotCreate("`scheduler` is not a Scheduler; await pgBossScheduler() or sqliteScheduler() first");
+  }
+  if (hooks.scheduler && typeof hooks.scheduler.write !== "function") {
+    throw cannotCreate("`scheduler` needs the methods read, write, list, add, take, renew and remove");
+  }
+  if (hooks.operator !== undefined && typeof hooks.operator !== "function") {
+    throw cannotCreate("`operator` must be a function that says whether a principal is an operator");
   }
   if (hooks.logger && !LOG_LEVELS.every((level) => typeof hooks.logger![level] === "function")) {
     throw cannotCreate("`logger` needs the methods debug, info, warn and error, like a pino logger");

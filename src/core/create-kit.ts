@@ -15,7 +15,7 @@ import { runPipeline } from "./pipeline/pipeline.ts";
 import { RUNTIME } from "./call/runtime-of.ts";
 import { createRuntime } from "./create-runtime.ts";
 import { authenticate } from "./pipeline/authenticate.ts";
-import { shareMemoryWorker } from "./features/timers/memory-worker.ts";
+import { shareMemoryWorker } from "./features/work/memory-worker.ts";
 import { isInMemory } from "./storage/in-memory.ts";
 import type { MemoryScheduler } from "./storage/memory-scheduler.ts";
 

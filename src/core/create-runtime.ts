@@ -1,5 +1,6 @@
 import { declarationChecks } from "../contract/lint.ts";
 import type { Runtime, StartFollower } from "./call/call.ts";
+import { synchronous } from "./call/hooks.ts";
 import type { KitHooks } from "./call/kit-options.ts";
 import { Trace } from "./call/trace.ts";
 import { checkOptions } from "./check-options.ts";
@@ -9,9 +10,11 @@ import { mistake } from "./declare/mistakes.ts";
 import { type Compiled, type Operation, OPERATIONS, type RecordType } from "./declare/operation.ts";
 import { runBulk } from "./features/bulk/run-bulk.ts";
 import { followWithHistory, readHistory } from "./features/history/history.ts";
+import { fireTimer } from "./features/timers/fire.ts";
 import { followWithTimers } from "./features/timers/follower.ts";
 import { followWithWaiters, loadWhenChanged } from "./features/waiting/wait.ts";
 import { Waiters } from "./features/waiting/waiters.ts";
+import { failureResource } from "./features/work/failure-resource.ts";
 import { prepareLinks } from "./results/links.ts";
 import { LockQueue } from "./scope/lock-queue.ts";
 import { memoryHistory } from "./storage/memory-history.ts";
@@ -21,9 +24,10 @@ import { memoryScheduler } from "./storage/memory-scheduler.ts";
 /** Builds a kit's internal state from its declarations and options. Throws if they are wrong. */
 export function createRuntime(hooks: KitHooks, definitions: readonly Definition[]): Runtime {
   const operations = collect(definitions, hooks);
+  checkOptions(hooks, [...operations.values()]);
+  if (hooks.operator) addFailures(operations, hooks, () => runtime);
   const types = new Map<string, RecordType>();
   for (const { type } of operations.values()) if (type) types.set(type.name, type);
-  checkOptions(hooks, [...operations.values()]);
   const resources = [...types.values()];
   for (const operation of operations.values()) {
     declarationChecks.set(operation.info, () => lintDeclaration(operation));
@@ -36,7 +40,7 @@ export function createRuntime(hooks: KitHooks, definitions: readonly Definition[
   if (resources.some((type) => type.hooks.history)) followers.push(followWithHistory);
   if (resources.some((type) => type.timed.length)) followers.push(followWithTimers);
   if (resources.some((type) => type.wait)) followers.push(() => followWithWaiters(waiters));
-  return {
+  const runtime: Runtime = {
     hooks,
     operations,
     types,
@@ -51,7 +55,20 @@ export function createRuntime(hooks: KitHooks, definitions: readonly Definition[
     },
     followers,
     workers: new Set(),
+    wake: (wakeUp, waking) => fireTimer(runtime, wakeUp, waking),
   };
+  return runtime;
+}
+
+/** Adds the resource `failure`, which only operators may see. */
+function addFailures(operations: Map<string, Operation>, hooks: KitHooks, runtime: () => Runtime): void {
+  const isOperator = (principal: unknown): boolean =>
+    synchronous("operator", hooks.operator!(principal)) === true;
+  for (const [name, operation] of collect([failureResource(runtime, isOperator)], hooks)) {
+    if (operations.has(name)) throw mistake(name, "`operator` adds a resource named failure; rename yours");
+    operation.type!.isVisibleTo = isOperator;
+    operations.set(name, operation);
+  }
 }
 
 function collect(definitions: readonly Definition[], { repair }: KitHooks): Map<string, Operation> {

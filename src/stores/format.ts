@@ -7,7 +7,7 @@ export interface Store {
 
 export const LEDGER: Store = { name: "ledger", format: 2 };
 export const HISTORY: Store = { name: "history", format: 1 };
-export const SCHEDULER: Store = { name: "scheduler", format: 1 };
+export const SCHEDULER: Store = { name: "scheduler", format: 2 };
 
 /** Throws if the tables have a later release's format, since this release would misread them. */
 export function checkFormat({ name, format }: Store, found: unknown): void {

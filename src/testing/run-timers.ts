@@ -1,14 +1,13 @@
 import type { Kit } from "../contract/kit.ts";
 import { runtimeOf } from "../core/call/runtime-of.ts";
-import { fire } from "../core/features/timers/fire.ts";
 
 /** How many wake-ups one run takes before it decides that they will never end. */
 const MAX_WAKE_UPS = 100_000;
 
 /**
  * Runs a kit's timers without waiting for them: all that are due within `aheadMs` from now, in order, with their
- * retries and the timers that they set. It resolves to the number of transitions that succeeded. Your own code still
- * sees the real time. It works with the schedulers in memory and on SQLite.
+ * retries and the timers that they set. It resolves to the number of transitions that succeeded. The `now` of `execute`
+ * moves ahead with them. It works with the schedulers in memory and on SQLite.
  *
  * @example
  * ```ts
@@ -30,10 +29,11 @@ export async function runTimers(
   }
   let [reached, transitions] = [0, 0];
   for (let wakeUps = 0; wakeUps < MAX_WAKE_UPS; wakeUps++) {
-    const [timer] = await runtime.scheduler.take(1, Date.now() + aheadMs);
-    if (!timer) return transitions;
-    reached = Math.max(reached, timer.at);
-    if (await fire(runtime, timer, () => Math.max(reached, Date.now()))) transitions++;
+    const [wakeUp] = await runtime.scheduler.take(1, Date.now() + aheadMs, []);
+    if (!wakeUp) return transitions;
+    reached = Math.max(reached, wakeUp.at);
+    if (await runtime.wake(wakeUp, { now: () => Math.max(reached, Date.now()) })) transitions++;
+    await runtime.scheduler.remove([wakeUp.id]);
   }
   throw new RangeError(
     `Cannot run timers: more were still due after ${MAX_WAKE_UPS} had run; check for a transition that repeats for ever, or lower \`aheadMs\``,

@@ -7,7 +7,7 @@ import { failureResult, successResult } from "../../contract/tool-result.ts";
 import { lintKit } from "../../contract/lint.ts";
 import { questionIn } from "../../contract/model/confirmation.ts";
 import { servedAuthFor } from "../../contract/served-auth.ts";
-import { startWorker } from "../../core/features/timers/worker.ts";
+import { startWorker } from "../../core/features/work/worker.ts";
 import { isInMemory } from "../../core/storage/in-memory.ts";
 import { bearerToken } from "../../surfaces/hosting/auth-provider.ts";
 import type { Endpoint } from "../../surfaces/hosting/endpoint.ts";

@@ -2,13 +2,13 @@
 import type { Awaitable } from "../../base/awaitable.ts";
 import type { AuthInfo, CallOptions } from "../../contract/kit.ts";
 import type { CallResult } from "../../contract/wire.ts";
-import type { Current } from "../declare/contexts.ts";
+import type { Current, LastError } from "../declare/contexts.ts";
 import type { KindName } from "../declare/kinds.ts";
-import type { Operation, RecordType, TimedTransition } from "../declare/operation.ts";
+import type { Operation, RecordType } from "../declare/operation.ts";
 import type { Attempt } from "../scope/attempt.ts";
 import type { LockQueue } from "../scope/lock-queue.ts";
 import type { HistoryStore } from "../storage/history-store.ts";
-import type { Scheduler } from "../storage/scheduler.ts";
+import type { Scheduler, TakenWakeUp } from "../storage/scheduler.ts";
 import type { KitHooks, Step } from "./kit-options.ts";
 import type { Trace } from "./trace.ts";
 
@@ -29,6 +29,8 @@ export interface Runtime {
   readonly followers: readonly StartFollower[];
   /** Each worker in this process, as a function that tells it of a timer that is due. */
   readonly workers: Set<() => void>;
+  /** Deals with a wake-up, and returns whether its work ran. If it rejects, the wake-up comes back. */
+  wake(wakeUp: TakenWakeUp, waking: Waking): Promise<boolean>;
 }
 
 /** A field that holds another record's id, and the capability that follows it. */
@@ -99,17 +101,25 @@ export type Mode =
 
 /** A timer's part in the call that it makes. */
 export interface TimerControl {
-  readonly move: TimedTransition;
-  readonly tenant: string | undefined;
-  /** When the transition was due, once `begin` has said that it is. */
-  readonly due: number;
+  /** For an `otherwise`, the last error of the transition that was given up. */
+  readonly error: LastError | undefined;
   /** The time, which a test may set ahead. */
   now(): number;
+  /** Whether the transition's time has come for a record that has just been loaded. */
+  isDue(record: Loaded): boolean;
   /**
    * Runs under the record's lock. Returns undefined unless the transition should run now. It has an
    * `effectKey` only if version 0.2 has made an attempt that is still open.
    */
   begin(call: Call, record: Loaded, attempt: Attempt): Promise<{ effectKey: string | undefined } | undefined>;
+}
+
+/** What a worker gives to the work that it has been woken for. */
+export interface Waking {
+  /** The time, which a test may set ahead. */
+  now(): number;
+  /** Aborts when the worker stops, and has handed the wake-up back. */
+  signal?: AbortSignal;
 }
 
 /** A call whose arguments are valid. */

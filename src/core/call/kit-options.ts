@@ -134,6 +134,8 @@ export interface KitHooks<Ctx = unknown, Principal = unknown> {
   scheduler?: Scheduler;
   /** Returns the principal who runs the transitions that are `due`. That principal must be able to load the record. */
   system?(record: SystemCall<NoInfer<Ctx>>): Awaitable<NoInfer<Principal> | null | undefined>;
+  /** Whether a caller is an operator. Setting this adds the resource `failure`, for those callers alone. */
+  operator?(principal: NoInfer<Principal>): boolean;
   /** A caller's tenant. Their idempotency keys belong to it, and so do their timers, unless the record names its own. */
   tenant?(principal: NoInfer<Principal>): string | null | undefined;
   /** How many milliseconds a write waits for its record's lock or its idempotency key. The default is 10,000. */

@@ -4,9 +4,9 @@ import type { Caller } from "./call.ts";
 import { synchronous } from "./hooks.ts";
 
 /** Whether the caller may see a capability. A derived capability is hidden whenever its source is. */
-export function isVisible(caller: Caller, { info, declared, derivedFrom }: Operation): boolean {
+export function isVisible(caller: Caller, { info, declared, derivedFrom, type }: Operation): boolean {
   const { runtime: { hooks }, principal, isTrusted } = caller;
-  if (declared.internal) return false;
+  if (declared.internal || type?.isVisibleTo?.(principal) === false) return false;
   if (isTrusted || !hooks.visible) return true;
   return (!derivedFrom || isVisible(caller, derivedFrom)) &&
     !!synchronous("visible", hooks.visible(info, principal));

@@ -4,7 +4,7 @@ import type { InputOf, OutputOf, Schema } from "../../schema/standard-schema.ts"
 import type { At, UntypedApi } from "../../contract/kit.ts";
 import type { BulkEnvelope, Envelope, ListEnvelope } from "../../contract/wire.ts";
 import type { HistoryPage } from "../../contract/history.ts";
-import type { Definition } from "./contexts.ts";
+import type { Definition, LastError } from "./contexts.ts";
 import type { EndOf } from "./declarations.ts";
 import type { Lifecycle } from "./lifecycle.ts";
 
@@ -122,3 +122,24 @@ export type ApiOf<Definitions> = (
   Definitions extends Definition<never, never, infer Api> ? (api: Api) => void : never
 ) extends (api: infer All) => void ? unknown extends All ? UntypedApi : All
   : never;
+
+/** The states of a `failure`. */
+export type FailureState = "retrying" | "parked";
+
+/** The view of a `failure`: a timer that is failing, as an operator sees it. */
+export interface Failure extends LastError {
+  /** The resource of the record that it is for. */
+  resource: string;
+  /** That record's id. */
+  record_id: string;
+  /** The transition that is failing. */
+  name: string;
+  /** The record's tenant. */
+  tenant?: string;
+  /** How many attempts have failed. It is 0 if the work could not be attempted. */
+  attempts: number;
+  /** When it first failed, as an ISO time. */
+  first_at: string;
+  /** When it last failed, as an ISO time. */
+  at: string;
+}

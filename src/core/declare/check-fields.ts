@@ -6,6 +6,7 @@ import { mistake } from "./mistakes.ts";
 export const RESOURCE_FIELDS: readonly string[] = [
   "name", "description", "states", "lifecycle", "view", "load", "idScope", "policy", "describe", "ui", "fields",
   "heading", "columns", "get", "transitions", "queries", "create", "list", "history", "working", "live",
+  "renamed",
 ];
 
 const TYPES: Record<string, string[] | undefined> = {
@@ -35,6 +36,7 @@ const TYPES: Record<string, string[] | undefined> = {
   callers: ["boolean"],
   working: ["object"],
   live: ["boolean"],
+  renamed: ["object"],
 };
 const REQUIRED = ["title", "load", "execute"];
 

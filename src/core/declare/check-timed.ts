@@ -1,5 +1,6 @@
 // Checks the declarations of transitions that run without a caller: `due`, `retry` and `working`.
 import { checkFields } from "./check-fields.ts";
+import type { Retry } from "./declarations.ts";
 import { checkStates, mistake } from "./mistakes.ts";
 import type { Operation, RecordType, TimedTransition } from "./operation.ts";
 
@@ -28,15 +29,9 @@ function timedTransition(type: RecordType, operation: Operation): TimedTransitio
     );
   }
 
-  checkFields(name, ["attempts", "delayMs", "otherwise"], retry);
-  const { attempts = 5, delayMs = 1000 } = retry;
-  if (!Number.isSafeInteger(attempts) || attempts < 1 || !(Number.isFinite(delayMs) && delayMs >= 0)) {
-    throw mistake(
-      name,
-      "`retry` needs a whole number of `attempts` of at least 1, and a `delayMs` of at least 0",
-    );
-  }
-  if (retry.otherwise === undefined) return { operation, attempts, delayMs };
+  checkFields(name, ["attempts", "delayMs", "timeoutMs", "otherwise"], retry);
+  const limits = retryLimitsOf(name, retry);
+  if (retry.otherwise === undefined) return { operation, ...limits };
 
   const otherwise = transitionNamed(type, name, "otherwise", retry.otherwise);
   if (otherwise === operation) throw mistake(name, "its `otherwise` is itself; name another transition");
@@ -48,7 +43,23 @@ function timedTransition(type: RecordType, operation: Operation): TimedTransitio
       `its \`otherwise\` does not run from "${uncovered}"; add that to the \`from\` of "${otherwise.local}"`,
     );
   }
-  return { operation, attempts, delayMs, otherwise };
+  return { operation, ...limits, otherwise };
+}
+
+/** The numbers of a `retry`, with their defaults. Work that nothing takes over from is tried for about half a day. */
+export function retryLimitsOf(name: string, retry: Retry): Omit<TimedTransition, "operation" | "otherwise"> {
+  const { attempts = retry.otherwise === undefined ? 25 : 5, delayMs = 1000, timeoutMs = 5 * 60 * 1000 } =
+    retry;
+  if (!Number.isSafeInteger(attempts) || attempts < 1 || !(Number.isFinite(delayMs) && delayMs >= 0)) {
+    throw mistake(
+      name,
+      "`retry` needs a whole number of `attempts` of at least 1, and a `delayMs` of at least 0",
+    );
+  }
+  if (!(typeof timeoutMs === "number" && timeoutMs > 0)) {
+    throw mistake(name, "`retry` needs a `timeoutMs` above 0");
+  }
+  return { attempts, delayMs, timeoutMs };
 }
 
 /** A cycle of transitions that are all due "now" would run for ever. */

@@ -9,6 +9,7 @@ import { defineLifecycle, leavesTerminal, type Lifecycle, reachable } from "./li
 import { checkName, checkStates, mistake } from "./mistakes.ts";
 import { type Compiled, type Declared, type Operation, OPERATIONS, type RecordType } from "./operation.ts";
 import { prepare, viewOf } from "./prepare.ts";
+import { renamesOf } from "./renamed.ts";
 
 type DeclaredTransition = Declared & Required<Pick<Declared, "from">>;
 
@@ -42,6 +43,8 @@ export function compileResource(declared: DeclaredResource): Compiled & { lifecy
   }
   const lifecycle = lifecycleOf(declared);
   const view = viewOf(`${name}_get`, declared.view);
+  const [{ renamed = {} }, moves] = [declared, Object.keys(transitions)];
+  checkFields(name, ["states", "transitions"], renamed);
   const type: RecordType = {
     name,
     hooks: declared,
@@ -50,6 +53,12 @@ export function compileResource(declared: DeclaredResource): Compiled & { lifecy
     offers: [],
     bulks: [],
     timed: [],
+    renamedStates: renamesOf(name, "states", renamed.states, lifecycle.definition.states),
+    renamedTransitions: renamesOf(name, "transitions", renamed.transitions, moves, [
+      ...moves,
+      ...Object.keys(queries),
+      ...RESERVED,
+    ]),
   };
   const operations: Operation[] = [];
 

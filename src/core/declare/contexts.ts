@@ -1,6 +1,6 @@
 // What an author's hooks are given.
 import type { At } from "../../contract/kit.ts";
-import type { CallResult, Progress } from "../../contract/wire.ts";
+import type { CallResult, ErrorCode, Progress } from "../../contract/wire.ts";
 
 /** What every hook is given. */
 export interface CallContext<Ctx, Principal> {
@@ -26,7 +26,7 @@ export type Log = Record<LogLevel, (message: string, fields?: object) => void>;
 
 /** What `execute` is given. */
 export interface ExecuteContext<Ctx, Principal, Chunk = unknown> extends CallContext<Ctx, Principal> {
-  /** Aborts when the caller gives up, or when the record's lock is lost. */
+  /** Aborts when the caller gives up, when the record's lock is lost, or when a timer's attempt is out of time. */
   readonly signal: AbortSignal;
   /**
    * The idempotency key to send to an outside service, such as a bank. It stays the same until this write commits,
@@ -38,6 +38,8 @@ export interface ExecuteContext<Ctx, Principal, Chunk = unknown> extends CallCon
    * The next attempt gets a new key, even if this one throws. Never call it after a timeout.
    */
   readonly renewEffectKey: () => void;
+  /** When this `execute` began. `runTimers` moves it ahead, so work out a later `due` from this. */
+  readonly now: Date;
   /** The name of the capability that is running. */
   readonly capability: string;
   /** Unique to this call. It is the `callId` in `onCall`. */
@@ -56,7 +58,20 @@ export interface ExecuteContext<Ctx, Principal, Chunk = unknown> extends CallCon
 
 /** What the `execute` of a transition or query is given. */
 export interface RecordContext<Ctx, Principal, View, State, Chunk = unknown>
-  extends ExecuteContext<Ctx, Principal, Chunk>, RecordCallContext<Ctx, Principal, View, State> {}
+  extends ExecuteContext<Ctx, Principal, Chunk>, RecordCallContext<Ctx, Principal, View, State> {
+  /** If a timer runs this as the `otherwise` of another transition: how that one last failed. */
+  readonly error?: LastError;
+}
+
+/** How an attempt failed. A thrown error shows only its `error_id`, under which `onError` was given it. */
+export interface LastError {
+  /** The error's code. */
+  code: ErrorCode;
+  /** Its message. */
+  message: string;
+  /** The id of an INTERNAL error. */
+  error_id?: string;
+}
 
 /** A record, as `load` and `execute` return it. */
 export interface Current<View = unknown, State = string> {

@@ -125,7 +125,7 @@ export interface TransitionDeclaration<
   QueryDeclaration<Ctx, Principal, View, From, Input, Result, Chunk>,
   WriteDeclaration,
   WithLocks<Input, RecordCallContext<Ctx, Principal, View, From>, Principal> {
-  /** A question to confirm before it runs. A client that cannot ask the person passes the question to the model. */
+  /** A question to confirm before it runs. Only a person can answer it. */
   confirm?: Confirm<[input: Parsed<Input>, current: Current<View, From>]>;
   /** Whether the record is gone afterwards. `execute` returns its last view, and needs no state or version. */
   removes?: boolean;
@@ -152,13 +152,15 @@ export interface TransitionDeclaration<
 
 /** How a timed transition is retried. */
 export interface Retry {
-  /** How many times it is tried, the first time included. The default is 5. */
+  /** How many times it is tried, the first time included. The default is 25, or 5 with an `otherwise`. */
   attempts?: number;
   /**
    * The milliseconds before the second attempt. Each later delay is twice as long, up to an hour. The default
    * is 1,000.
    */
   delayMs?: number;
+  /** The milliseconds after which an attempt's `signal` aborts. The default is five minutes. */
+  timeoutMs?: number;
   /** The transition to run when every attempt has failed. */
   otherwise?: string;
 }
@@ -196,7 +198,7 @@ export interface CreateDeclaration<Ctx, Principal, View, State, Input, Chunk = u
   intent?: Intent;
   /** Whether this caller may create one. `{ reason }` says why not. */
   when?(principal: Principal): boolean | { reason: string };
-  /** A question to confirm before it runs. A client that cannot ask the person passes the question to the model. */
+  /** A question to confirm before it runs. Only a person can answer it. */
   confirm?: Confirm<[input: Parsed<Input>]>;
   /** One line for the record's history. It is given the new record. */
   summary?: (input: Parsed<Input>, current: Current<View, State>) => string | undefined;
@@ -286,6 +288,11 @@ export interface ResourceHooks<Ctx, Principal, Held, View, State, Transition = s
   working?: { states: readonly State[]; cancel?: Transition };
   /** Adds `<name>_wait` to a resource that has no working states, so that callers can follow its changes. */
   live?: boolean;
+  /**
+   * The old names of states and transitions, each with its new one. Keep an entry for good, since timers and keys stay
+   * under the first name. If a transition has had several names, list the oldest first.
+   */
+  renamed?: { states?: Record<string, State>; transitions?: Record<string, Transition> };
   /** A `ui://` card for each local capability name. The others fall back to `get`'s. */
   ui?: Record<string, string>;
 }
@@ -442,7 +449,7 @@ export interface CapabilityDeclaration<
   readOnly?: ReadOnly;
   /** The grouped tool that it belongs to. */
   group?: string;
-  /** A question to confirm before it runs. A client that cannot ask the person passes the question to the model. */
+  /** A question to confirm before it runs. Only a person can answer it. */
   confirm?: Confirm<[input: Parsed<NoInfer<Input>>]>;
   /** Does the work. */
   execute: (

@@ -41,6 +41,7 @@ export function deriveBulk(transition: Operation, uri: string | undefined): Oper
   const prepared = {
     kind: BULK,
     local: `${transition.local}_many`,
+    storedName: `${transition.storedName}_many`,
     declared,
     input: withIds(input, info.resource),
     own: ["idempotency_key", "confirm_token"],

@@ -52,6 +52,11 @@ export interface RecordType {
   bulks: Operation[];
   /** The transitions that have a `due`. */
   timed: TimedTransition[];
+  /** The new name of each state and transition that has been renamed, by its old name. */
+  renamedStates: ReadonlyMap<string, string>;
+  renamedTransitions: ReadonlyMap<string, string>;
+  /** Whether a caller may know of this resource at all. Only the kit's own resource has this. */
+  isVisibleTo?(principal: unknown): boolean;
   /** Its `<name>_wait`, if it has one. */
   wait?: Operation;
   /** The card of a record in a list. */
@@ -59,8 +64,13 @@ export interface RecordType {
 }
 
 /** A transition that has a `due`, so that a timer runs it. */
-export interface TimedTransition {
+export interface TimedTransition extends Retrying {
   operation: Operation;
+  timeoutMs: number;
+}
+
+/** How work that fails is tried again. */
+export interface Retrying {
   attempts: number;
   delayMs: number;
   otherwise?: Operation;
@@ -71,6 +81,8 @@ export interface Operation {
   kind: Kind;
   /** The name within its resource. */
   local: string;
+  /** The name within its resource that its timers and keys are stored under, which a rename does not change. */
+  storedName: string;
   info: CapabilityInfo;
   declared: Declared;
   input: Input;
@@ -93,4 +105,9 @@ export const OPERATIONS: unique symbol = Symbol.for("@afford/chat-kit/operations
 /** A definition with its internal fields. */
 export interface Compiled extends Definition<unknown, unknown, never> {
   [OPERATIONS]: Operation[];
+}
+
+/** The full name that an operation's keys are stored under. */
+export function storedCapability({ type, storedName }: Operation): string {
+  return type ? `${type.name}_${storedName}` : storedName;
 }

@@ -9,6 +9,7 @@ import { checkPositional } from "./check-positional.ts";
 import { WRITE_FIELDS } from "./kinds.ts";
 import { mistake } from "./mistakes.ts";
 import type { Operation } from "./operation.ts";
+import { storedNameOf } from "./renamed.ts";
 
 const NO_INPUT = /* @__PURE__ */ withJsonSchema(
   { "~standard": { version: 1, vendor: "chat-kit", validate: () => ({ value: {} }) } },
@@ -58,7 +59,7 @@ export function prepare(
   if (declared.internal && declared.route) {
     throw mistake(name, "it is `internal`, so no route can reach it; drop one of the two");
   }
-  const prepared = { ...base, view, chunk, input, own };
+  const prepared = { ...base, storedName: storedNameOf(base.type, base.local), view, chunk, input, own };
   return { ...prepared, info: infoOf(name, prepared, uri) };
 }
 

@@ -74,7 +74,7 @@ function variantOf(call: Call): string[] {
 }
 
 function transitionIdentity(call: Call, record: Target, variant: string[]): WriteIdentity {
-  const { local } = call.operation;
+  const { storedName: local } = call.operation;
   const removals = recordCounter(call, record);
   return {
     counters: [...ownCounters(`${removals}:${local}:${variant.join(":")}`), `${removals}:${local}`, removals],
@@ -190,10 +190,12 @@ export function endOtherKeys(call: Call, from: string, after: Loaded, { counters
   const { operation } = call;
   if (operation.info.removes) return counters.add(recordCounter(call, after));
   if (after.current.state === from) return;
-  for (const { local, info: { from: starts = [], to = [] } } of after.type.offers) {
+  for (const { storedName, info: { from: starts = [], to = [] } } of after.type.offers) {
     // A transition that can stay in its `to`, such as a withdrawal, is not done just because the record returns there.
     const isOvertaken = to.length === 1 && to[0] === after.current.state &&
       (starts.includes(from) || !starts.includes(to[0]));
-    if (isOvertaken && local !== operation.local) counters.add(`${recordCounter(call, after)}:${local}`);
+    if (isOvertaken && storedName !== operation.storedName) {
+      counters.add(`${recordCounter(call, after)}:${storedName}`);
+    }
   }
 }

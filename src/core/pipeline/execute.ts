@@ -3,6 +3,7 @@ import type { Call, Loaded } from "../call/call.ts";
 import { createLog } from "../call/log.ts";
 import { runHook } from "../call/run-hook.ts";
 import type { Log } from "../declare/contexts.ts";
+import { withNewState } from "../declare/renamed.ts";
 import type { Attempt } from "../scope/attempt.ts";
 import { lockLost, stopIfAborted } from "../scope/refusals.ts";
 import { Restart } from "../scope/restart.ts";
@@ -21,7 +22,7 @@ export interface Work {
 
 /** Runs the author's `execute`, waits for its inner calls, and returns what it returned. */
 export async function execute(call: Call, work: Work): Promise<unknown> {
-  const { operation: { declared, info }, options, trace } = call;
+  const { operation: { declared, info, type }, options, trace } = call;
   const onReturned = work.unit.track(call, work.record);
   const execution = new Execution(call, work);
   let returned: unknown;
@@ -40,6 +41,7 @@ export async function execute(call: Call, work: Work): Promise<unknown> {
     throw execution.inner ? trace.blame("execute", execution.inner.failureFor(error)) : error;
   }
   await execution.end(true);
+  if (type) returned = withNewState(type, returned);
   onReturned?.(returned);
   return returned;
 }
@@ -50,7 +52,7 @@ class Context {
 
   // These are made when they are read. They are own properties, so that a spread keeps them. Their getters are
   // shared, because new ones for each call double the cost of a small read.
-  static readonly #GETTERS = (["effectKey", "signal", "log"] as const).map((name) => ({
+  static readonly #GETTERS = (["effectKey", "signal", "log", "now"] as const).map((name) => ({
     name,
     enumerable: true,
     get(this: Context): unknown {
@@ -69,6 +71,7 @@ class Context {
       callId: call.trace.callId,
       surface: call.options.surface ?? "direct",
       idempotencyKey: call.key?.value,
+      error: call.mode.name === "timer" ? call.mode.timer.error : undefined,
       renewEffectKey: () => execution.renewEffectKey(),
       progress: progressFor(call, execution),
       call: (target: unknown, ...rest: unknown[]) => execution.innerCalls().call(target, ...rest),
@@ -86,6 +89,7 @@ class Execution {
   readonly #work: Work;
   /** The attempt whose loss aborts the signal. An inner call hears of that through its outer call's signal. */
   readonly #attempt: Attempt | undefined;
+  readonly #began: number;
   #effectKey: string | undefined;
   #controller: AbortController | undefined;
   #stopForwarding: (() => void) | undefined;
@@ -94,6 +98,12 @@ class Execution {
     this.#call = call;
     this.#work = work;
     this.#attempt = call.mode.name === "inner" ? undefined : work.unit.attempt;
+    const { mode } = work.unit.call;
+    this.#began = mode.name === "timer" ? mode.timer.now() : Date.now();
+  }
+
+  now(): Date {
+    return new Date(this.#began);
   }
 
   effectKey(): string {

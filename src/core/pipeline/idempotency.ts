@@ -1,10 +1,13 @@
 import { digest } from "../../base/digest.ts";
 import { ChatKitError } from "../../contract/error.ts";
-import type { CallResult, Envelope, ErrorBody } from "../../contract/wire.ts";
-import type { Call, IdempotencyKey } from "../call/call.ts";
+import type { Action, CallResult, Envelope, ErrorBody } from "../../contract/wire.ts";
+import { fits } from "../../schema/fits.ts";
+import type { Call, IdempotencyKey, Loaded } from "../call/call.ts";
 import { idScopeOf, keyOwnerOf, tenantOf } from "../call/identity.ts";
 import { errorAfterWrite } from "../call/trace.ts";
-import { withOpenOffers } from "../results/next-actions.ts";
+import { storedCapability } from "../declare/operation.ts";
+import { recordEnvelope } from "../results/envelope.ts";
+import { actionFor, withOpenOffers } from "../results/next-actions.ts";
 import type { ScopeKey } from "../scope/attempt.ts";
 import { ledgerUnavailable, stopIfAborted } from "../scope/refusals.ts";
 import { remember } from "../scope/remember.ts";
@@ -52,7 +55,7 @@ export function keyEntryOf(call: Call): KeyEntry | undefined {
   return {
     value: key.value,
     isAuto: key.isAuto,
-    name: `key:${digest(caller, info.name, key.value)}`,
+    name: `key:${digest(caller, storedCapability(call.operation), key.value)}`,
     tenant,
     // The caller's name itself may be a secret token.
     owner: () => digest(caller),
@@ -81,36 +84,57 @@ export async function rememberArguments(call: Call, key: KeyEntry): Promise<stri
 }
 
 /** Reads a key's answer. Throws if it is that of a call with other arguments, or from another tenant. */
-export function readAnswer(key: KeyEntry, answer: string): StoredAnswer {
+export function readAnswer(call: Call, key: KeyEntry, answer: string): StoredAnswer {
   const stored = JSON.parse(answer) as StoredAnswer;
-  const isOtherTenant = stored.tenant && key.tenant && stored.tenant !== key.tenant;
-  if (stored.fingerprint !== key.fingerprint || isOtherTenant) throw keyReused();
+  if (stored.tenant && key.tenant && stored.tenant !== key.tenant) throw keyReused();
+  if (stored.fingerprint !== key.fingerprint) throw keyReused(call, stored);
   return stored;
 }
 
 /** Returns the result of the first call with this key, or throws its error. */
-export async function replay(
-  call: Call,
-  { id, sent_id, envelope, error }: StoredAnswer,
-): Promise<CallResult> {
+export async function replay(call: Call, stored: StoredAnswer): Promise<CallResult> {
   const { operation: { type, info }, target, trace } = call;
+  const { id, sent_id, envelope, error } = stored;
+  let record: Loaded | undefined;
   if (info.removes) {
-    if (id !== undefined && target?.id !== id && target?.id !== sent_id) throw keyReused();
+    if (id !== undefined && target?.id !== id && target?.id !== sent_id) throw keyReused(call, stored);
   } else if (type && id !== undefined) {
     // The caller may have lost access since.
-    const record = await load(call, target ?? { type, id });
-    if (target && record.id !== id) throw keyReused();
+    record = await load(call, target ?? { type, id });
+    if (target && record.id !== id) throw keyReused(call, stored);
   }
   trace.recordId = id;
   trace.replayed = true;
   if (!envelope) throw ChatKitError.from({ error });
   // `ignored` describes the arguments of this call, and not those of the first.
-  const { ignored: _, ...answered } = envelope;
+  const { ignored: _, ...answered } = isOutdated(call, envelope) ? await asItIsNow(call, record) : envelope;
   return {
     ...withOpenOffers(call, answered),
     ...call.ignored.length && { ignored: call.ignored },
     replayed: true,
   };
+}
+
+/** Whether a deploy has changed the view, the state or a next action of a stored result. */
+function isOutdated(
+  { operation: { type, view } }: Call,
+  { state, data, allowed_next_actions }: Envelope,
+): boolean {
+  if (!fits(data, view.schema, view.defs)) return true;
+  const isRenamed = ({ capability }: Action): boolean =>
+    type!.renamedTransitions.has(capability.slice(type!.name.length + 1));
+  return !!type &&
+    (!type.lifecycle.definition.states.includes(state) || allowed_next_actions.some(isRenamed));
+}
+
+async function asItIsNow(call: Call, record: Loaded | undefined): Promise<Envelope> {
+  if (!record) throw ChatKitError.from(errorAfterWrite(call.trace, "applied"));
+  const { view, info: { ui } } = call.operation;
+  const envelope = await call.trace.during(
+    "result",
+    async () => recordEnvelope(call, record, await view.parse(record.current.view)),
+  );
+  return { ...envelope, ...ui && { ui: { ...ui } } };
 }
 
 /** The text to keep under the key of a write that was made. `id` is that of the record that it changed or made. */
@@ -125,10 +149,15 @@ export function answerOf(
   return JSON.stringify({ fingerprint, tenant, id, sent_id, confirm_token: own.confirm_token, ...body });
 }
 
-/** The refusal of a key that was used for another call. */
-export function keyReused(): ChatKitError {
-  const message =
-    "This idempotency key was used with other arguments. To retry that call, send exactly the same " +
-    "arguments. To make a different call, send a new key.";
-  return new ChatKitError("CONFLICT", message, { kind: "key_reused" });
+/** The refusal of a key that was used for another call. With that call's answer, it says what became of that call. */
+export function keyReused(call?: Call, { id, envelope }: Partial<StoredAnswer> = {}): ChatKitError {
+  const get = call?.operation.type && call.runtime.operations.get(`${call.operation.type.name}_get`);
+  const message = envelope
+    ? "This idempotency key was used with other arguments, and that call succeeded. Send a new key only if you mean to make another call."
+    : "This idempotency key was used with other arguments. To retry that call, send exactly the same " +
+      "arguments. To make a different call, send a new key.";
+  const allowed_next_actions = get && id !== undefined && !envelope?.removed
+    ? [actionFor(get, { id })]
+    : undefined;
+  return new ChatKitError("CONFLICT", message, { kind: "key_reused", allowed_next_actions });
 }

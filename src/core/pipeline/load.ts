@@ -2,6 +2,7 @@ import { quote } from "../../base/text.ts";
 import type { Caller, Loaded, Target } from "../call/call.ts";
 import { asName } from "../call/identity.ts";
 import { runHook } from "../call/run-hook.ts";
+import { withNewState } from "../declare/renamed.ts";
 import { ChatKitError } from "../../contract/error.ts";
 
 /** Loads a record. One that the caller may not see is the same as none. */
@@ -16,7 +17,7 @@ export async function load(caller: Caller, target: Target): Promise<Loaded> {
       new TypeError(`The \`load\` of "${type.name}" must return { state, view }, or null`),
     );
   }
-  return { type, id: asName(current.id) ?? id, current };
+  return { type, id: asName(current.id) ?? id, current: withNewState(type, current) };
 }
 
 /** The refusal of a record that is not there for this caller. */

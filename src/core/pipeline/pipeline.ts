@@ -131,7 +131,7 @@ async function attemptWrite(
   const { mode, target, trace, options: { signal } } = call;
   const { key } = write;
   if (key && attempt.answer) {
-    return { status: "unchanged", result: await replay(call, readAnswer(key, attempt.answer)) };
+    return { status: "unchanged", result: await replay(call, readAnswer(call, key, attempt.answer)) };
   }
 
   // Load the record, and make sure that the attempt has the lock of each record that it will change.

@@ -44,7 +44,8 @@ export function locksOf(records: LockedRecords): Locks {
 export function recordsToLock(call: Call, record: Loaded | undefined): Promise<LockedRecords> {
   return call.trace.during("locks", async () => {
     // A call that will be refused needs only its own lock, and `locks` may not expect a record in that state.
-    const hasOthers = call.operation.declared.locks && !isRuledOut(call, record);
+    const isEarly = call.mode.name === "timer" && !call.mode.timer.isDue(record!);
+    const hasOthers = call.operation.declared.locks && !isEarly && !isRuledOut(call, record);
     const records: LockedRecords = hasOthers ? await otherRecords(call, record) : new Map();
     return record ? records.set(lockName(record, call.principal), record) : records;
   });

@@ -5,7 +5,7 @@ import type { CallResult } from "../../contract/wire.ts";
 import type { Call, Caller, Loaded } from "../call/call.ts";
 import { observe } from "../call/observe.ts";
 import { Trace } from "../call/trace.ts";
-import type { Operation } from "../declare/operation.ts";
+import { type Operation, storedCapability } from "../declare/operation.ts";
 import { answer } from "../results/answer.ts";
 import { stopIfAborted } from "../scope/refusals.ts";
 import { isNobody, trust } from "./authenticate.ts";
@@ -83,12 +83,12 @@ function lookUp(
 
 /** A transition has the same key as when it is called from outside, unless its record is new. */
 function innerEffect({ unit, effect, made }: Outer, call: Call, record: Loaded | undefined): Promise<Effect> {
-  const { info, kind } = call.operation;
+  const [{ kind }, capability] = [call.operation, storedCapability(call.operation)];
   const { attempt } = unit;
   // A record that this attempt has created may get another id in the next.
   if (!attempt || !record || !kind.writes || unit.isNew(call, record)) {
-    made.push(info.name);
-    return effectAtPlace(effect, [info.name, made.filter((name) => name === info.name).length], attempt);
+    made.push(capability);
+    return effectAtPlace(effect, [capability, made.filter((name) => name === capability).length], attempt);
   }
   const identity = identityOf(call, record)!;
   const repeat = unit.countRepeats(identity.counters[0]);

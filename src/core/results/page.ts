@@ -7,6 +7,7 @@ import { MAX_BULK } from "../../contract/kit.ts";
 import type { Action, Envelope, ListEnvelope } from "../../contract/wire.ts";
 import type { Current } from "../declare/contexts.ts";
 import type { RecordType } from "../declare/operation.ts";
+import { withNewState } from "../declare/renamed.ts";
 import { now, recordEnvelope } from "./envelope.ts";
 import { actionFor } from "./next-actions.ts";
 
@@ -24,7 +25,8 @@ export async function pageOf(call: Call, type: RecordType, returned: ReturnedPag
     throw new TypeError("A list's cursor is spelt `next_cursor`");
   }
   const items: Envelope[] = [];
-  for (const current of returned.items) {
+  for (const row of returned.items) {
+    const current = withNewState(type, row);
     const data = await call.operation.view.parse(current.view);
     const item = recordEnvelope(call, { type, id: asName(current.id), current }, data);
     if (type.ui) item.ui = { ...type.ui };

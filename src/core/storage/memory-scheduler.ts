@@ -1,5 +1,6 @@
+import { Heap } from "../../base/heap.ts";
 import { IN_MEMORY } from "./in-memory.ts";
-import type { Scheduler, StoredTimer, TimerNote } from "./scheduler.ts";
+import type { RowChange, Scheduler, TakenWakeUp } from "./scheduler.ts";
 
 const LEASE_MS = 15_000;
 
@@ -14,63 +15,84 @@ export interface MemoryScheduler extends Scheduler {
 
 /** Creates the default scheduler, which serves one process. Its timers are lost when the process ends. */
 export function memoryScheduler(): Scheduler {
-  /** Sorted with the latest first, so that the next timer can be popped off the end. */
-  const waiting: StoredTimer[] = [];
-  const taken = new Map<string, { timer: StoredTimer; until: number }>();
-  const ids = new Set<string>();
-  const notes = new Map<string, TimerNote>();
+  const wakeUps = new Map<string, TakenWakeUp>();
+  /** The wake-ups that nobody has taken, by their group. */
+  const waiting = new Map<string, Heap<TakenWakeUp>>();
+  /** When the lease of each taken wake-up ends. */
+  const leases = new Map<TakenWakeUp, number>();
+  const rows = new Map<string, RowChange>();
   const onAdd = new Set<() => void>();
   let sweepAtSize = 1000;
 
-  function add(timer: StoredTimer): void {
-    let [low, high] = [0, waiting.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if (waiting[middle].at > timer.at) low = middle + 1;
-      else high = middle;
-    }
-    waiting.splice(low, 0, timer);
-    ids.add(timer.id);
+  function enqueue(wakeUp: TakenWakeUp): void {
+    if (!waiting.has(wakeUp.group)) waiting.set(wakeUp.group, new Heap());
+    waiting.get(wakeUp.group)!.add(wakeUp);
+    wakeUps.set(wakeUp.id, wakeUp);
     for (const listener of onAdd) listener();
   }
 
-  function sweepNotes(): void {
-    for (const { name, keepUntil = Infinity } of notes.values()) {
-      if (keepUntil < Date.now()) notes.delete(name);
+  function earliest(now: number, skipped: string[]): TakenWakeUp | undefined {
+    let found: TakenWakeUp | undefined;
+    for (const [group, { first }] of waiting) {
+      if (first && first.at <= now && !skipped.includes(group) && !(found && found.at <= first.at)) {
+        found = first;
+      }
     }
-    sweepAtSize = Math.max(1000, notes.size * 2);
+    return found;
+  }
+
+  function sweepRows(): void {
+    for (const { name, keepUntil = Infinity } of rows.values()) if (keepUntil < Date.now()) rows.delete(name);
+    sweepAtSize = Math.max(1000, rows.size * 2);
   }
 
   const scheduler: MemoryScheduler = {
     [IN_MEMORY]: true,
-    [CONTENTS]: { isEmpty: () => ids.size === 0, onAdd },
+    [CONTENTS]: { isEmpty: () => wakeUps.size === 0, onAdd },
     leaseMs: LEASE_MS,
-    save(changes): void {
-      for (const note of changes.notes) {
-        if (note.value === null) notes.delete(note.name);
-        else notes.set(note.name, note);
+    read: (names) => names.map((name) => rows.get(name)?.value),
+    write(changes): string[] {
+      const allowed = changes.filter(({ name, expected }) => rows.get(name)?.value === expected);
+      for (const change of allowed) {
+        if (change.value === undefined) rows.delete(change.name);
+        else rows.set(change.name, { ...change, expected: undefined });
       }
-      if (notes.size >= sweepAtSize) sweepNotes();
-      for (const timer of changes.timers) if (!ids.has(timer.id)) add(timer);
+      if (rows.size >= sweepAtSize) sweepRows();
+      return allowed.map(({ name }) => name);
     },
-    note: (name) => notes.get(name)?.value ?? undefined,
-    take(limit, now): StoredTimer[] {
-      for (const { timer, until } of taken.values()) {
-        if (until <= Date.now() && taken.delete(timer.id)) add(timer);
+    list: (phases, after, limit) =>
+      [...rows.values()].filter(({ name, phase }) =>
+        name > after && phases.some((wanted) => wanted === phase)
+      )
+        .sort((a, b) => a.name < b.name ? -1 : 1).slice(0, limit).map(({ name, value }) => ({
+          name,
+          value: value!,
+        })),
+    add(added): void {
+      for (const wakeUp of added) if (!wakeUps.has(wakeUp.id)) enqueue({ ...wakeUp, isRepeat: false });
+    },
+    take(limit, now, skipped): TakenWakeUp[] {
+      for (const [wakeUp, until] of leases) {
+        if (until <= Date.now() && leases.delete(wakeUp)) enqueue({ ...wakeUp, isRepeat: true });
       }
-      const due: StoredTimer[] = [];
-      while (due.length < limit && waiting.length && waiting.at(-1)!.at <= now) due.push(waiting.pop()!);
-      for (const timer of due) taken.set(timer.id, { timer, until: Date.now() + LEASE_MS });
-      return due;
+      const taken: TakenWakeUp[] = [];
+      for (let next; taken.length < limit && (next = earliest(now, skipped)); taken.push(next)) {
+        waiting.get(next.group)!.delete(next);
+        leases.set(next, Date.now() + LEASE_MS);
+      }
+      return taken;
     },
-    renew(renewed): void {
-      for (const id of renewed) {
-        const lease = taken.get(id);
-        if (lease) lease.until = Date.now() + LEASE_MS;
+    renew(ids): void {
+      for (const wakeUp of ids.flatMap((id) => wakeUps.get(id) ?? [])) {
+        if (leases.has(wakeUp)) leases.set(wakeUp, Date.now() + LEASE_MS);
       }
     },
-    finish(id): void {
-      if (taken.delete(id)) ids.delete(id);
+    remove(ids): void {
+      for (const wakeUp of ids.flatMap((id) => wakeUps.get(id) ?? [])) {
+        wakeUps.delete(wakeUp.id);
+        leases.delete(wakeUp);
+        waiting.get(wakeUp.group)!.delete(wakeUp);
+      }
     },
   };
   return scheduler;

@@ -1,11 +1,13 @@
-import type { StoredTimer } from "../../core/storage/scheduler.ts";
+import type { WakeUp } from "../../core/storage/scheduler.ts";
 
-/** A timer, as a job that pg-boss can insert. */
+/** A wake-up, as a job that pg-boss can insert. */
 export interface TimerJob {
-  /** The timer's id. */
+  /** The wake-up's id. */
   id: string;
-  /** The rest of the timer. */
+  /** The rest of the wake-up. */
   data: { at: number; data: string };
+  /** Its group. */
+  group: { id: string };
   /** When it is due, as an ISO time. */
   startAfter: string;
   /** Higher for an earlier timer. */
@@ -41,13 +43,20 @@ export function priorityAt(at: number): number {
   return Math.max(MAX_INTEGER - Math.floor(Math.max(at, 0) / 1000), -MAX_INTEGER);
 }
 
-/** The jobs for some timers. pg-boss refuses an id that comes twice in one insert, so only the first is kept. */
-export function jobsOf(timers: StoredTimer[]): TimerJob[] {
+/** The jobs for some wake-ups. pg-boss refuses an id that comes twice in one insert, so only the first is kept. */
+export function jobsOf(wakeUps: WakeUp[]): TimerJob[] {
   const jobs = new Map<string, TimerJob>();
-  for (const { id, at, data } of timers) {
+  for (const { id, at, group, data } of wakeUps) {
     if (jobs.has(id)) continue;
     const startAfter = new Date(Math.min(Math.max(Math.ceil(at), 0), LAST_TIME)).toISOString();
-    jobs.set(id, { ...SETTINGS, id, data: { at, data }, startAfter, priority: priorityAt(at) });
+    jobs.set(id, {
+      ...SETTINGS,
+      id,
+      data: { at, data },
+      group: { id: group },
+      startAfter,
+      priority: priorityAt(at),
+    });
   }
   return [...jobs.values()];
 }

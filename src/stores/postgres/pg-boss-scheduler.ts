@@ -1,12 +1,13 @@
 import { fieldsOf } from "../../base/objects.ts";
 import { isSerializationFailure } from "../../core/storage/transaction.ts";
-import type { Scheduler, StoredTimer } from "../../core/storage/scheduler.ts";
+import type { Scheduler, SchedulerWrites, TakenWakeUp } from "../../core/storage/scheduler.ts";
 import { checkSpelling } from "../../schema/check-spelling.ts";
 import { SCHEDULER } from "../format.ts";
 import { HEARTBEAT_SECONDS, jobsOf, priorityAt, type TimerJob } from "./pg-boss-jobs.ts";
 import { isPostgres, queryWithin } from "./connection.ts";
-import { openNotes } from "./notes.ts";
+import { createBatcher } from "./batcher.ts";
 import { type Query, queryOn } from "./pool.ts";
+import { openRows } from "./scheduler-rows.ts";
 import { quoteSchema } from "./schema.ts";
 
 /** Where pg-boss runs a statement. */
@@ -28,12 +29,12 @@ export interface PgBossInstance {
   /** Takes jobs that are due. */
   fetch(
     name: string,
-    options: { batchSize: number; minPriority: number; db: PgBossDatabase },
-  ): Promise<{ id: string; data: unknown }[]>;
+    options: { batchSize: number; minPriority: number; ignoreGroups: string[]; db: PgBossDatabase },
+  ): Promise<{ id: string; data: unknown; retryCount?: number; groupId?: string | null }[]>;
   /** Sends the heartbeat of taken jobs. */
   touch(name: string, ids: string[], options: { db: PgBossDatabase }): Promise<unknown>;
-  /** Deletes a job. */
-  deleteJob(name: string, id: string, options: { db: PgBossDatabase }): Promise<unknown>;
+  /** Deletes jobs. */
+  deleteJob(name: string, ids: string[], options: { db: PgBossDatabase }): Promise<unknown>;
 }
 
 /** The settings of a scheduler on pg-boss. */
@@ -44,10 +45,13 @@ export interface PgBossSchedulerOptions {
   schema?: string;
 }
 
+/** How long a removal waits for an earlier one, so that they can share a commit. */
+const REMOVE_WAIT_MS = 100;
+
 const METHODS = ["getDb", "getQueue", "createQueue", "insert", "fetch", "touch", "deleteJob"];
 
 /**
- * Opens a scheduler that stores timers as jobs in your started pg-boss, for any number of machines. It creates its
+ * Opens a scheduler that is woken by jobs in your started pg-boss, for any number of machines. It creates its
  * queue and its two tables if they are missing.
  *
  * @example
@@ -84,43 +88,54 @@ export async function pgBossScheduler(
   await prepareQueue(boss, queue);
   const query = queryOn({ query: (text, values) => boss.getDb().executeSql(text, values) });
   const db = databaseOf(query);
-  const notes = await openNotes(query, queue, schema);
-
-  const saveThrough = (run: Query): Scheduler["save"] => async (changes) => {
-    await notes.write(run, changes.notes);
-    if (changes.timers.length) await boss.insert(queue, jobsOf(changes.timers), { db: databaseOf(run) });
+  const { within, ...rows } = await openRows(query, queue, schema);
+  const addThrough = (run: Query): Scheduler["add"] => async (wakeUps) => {
+    if (wakeUps.length) await boss.insert(queue, jobsOf(wakeUps), { db: databaseOf(run) });
   };
+  // A completed job would keep its id, and that wake-up could not be added again.
+  const remove = createBatcher(
+    REMOVE_WAIT_MS,
+    (ids: string[][]) => boss.deleteJob(queue, ids.flat(), { db }),
+  );
 
   return {
     leaseMs: HEARTBEAT_SECONDS * 1000,
-    save: saveThrough(query),
-    within(connection): Pick<Scheduler, "save" | "note"> | undefined {
+    ...rows,
+    add: addThrough(query),
+    within(connection): SchedulerWrites | undefined {
       if (!isPostgres(connection)) return undefined;
       const through = queryWithin(connection);
-      return { save: saveThrough(through), note: (name) => notes.readWithin(through, name) };
+      return { ...within(through), add: addThrough(through) };
     },
-    note: notes.read,
-    async take(limit, now): Promise<StoredTimer[]> {
+    async take(limit, now, ignoreGroups): Promise<TakenWakeUp[]> {
       if (limit < 1) return [];
       if (now > Date.now() + 1000) {
         throw new RangeError(
           "Cannot take timers ahead of time: pg-boss uses the database's clock; test with sqliteScheduler or memoryScheduler",
         );
       }
-      const jobs = await boss.fetch(queue, { batchSize: limit, minPriority: priorityAt(now), db }).catch(
+      const jobs = await boss.fetch(queue, {
+        batchSize: limit,
+        minPriority: priorityAt(now),
+        ignoreGroups,
+        db,
+      }).catch(
         (error) => {
           // Where the default isolation is strict, other workers may get there first every time.
           if (isSerializationFailure(error)) return [];
           throw error;
         },
       );
-      return jobs.map(({ id, data }) => ({ id, ...data as TimerJob["data"] })).sort((a, b) => a.at - b.at);
+      return jobs.map(({ id, data, groupId, retryCount }) => (
+        { id, ...data as TimerJob["data"], group: groupId ?? "", isRepeat: !!retryCount }
+      )).sort((a, b) => a.at - b.at);
     },
     async renew(ids): Promise<void> {
       if (ids.length) await boss.touch(queue, ids, { db });
     },
-    // A completed job would keep its id, and a later timer with that id would be skipped.
-    finish: async (id) => void await boss.deleteJob(queue, id, { db }),
+    async remove(ids): Promise<void> {
+      if (ids.length) await remove(ids);
+    },
   };
 }
 

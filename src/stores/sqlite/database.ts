@@ -34,13 +34,13 @@ export function checkStillInTransaction(db: SqliteDatabase): void {
 }
 
 /** Makes a function that first checks that the connection's transaction is still open. */
-export function inTransactionOf<Argument>(
+export function inTransactionOf<Argument, Result>(
   db: SqliteDatabase,
-  work: (argument: Argument) => void,
-): (argument: Argument) => void {
+  work: (argument: Argument) => Result,
+): (argument: Argument) => Result {
   return (argument) => {
     checkStillInTransaction(db);
-    work(argument);
+    return work(argument);
   };
 }
 

@@ -1,4 +1,10 @@
-import type { Scheduler, StoredTimer } from "../../core/storage/scheduler.ts";
+import type {
+  RowChange,
+  Scheduler,
+  SchedulerWrites,
+  TakenWakeUp,
+  WakeUp,
+} from "../../core/storage/scheduler.ts";
 import { SCHEDULER } from "../format.ts";
 import { DEFAULT_LEASE_MS, leaseOf } from "../options.ts";
 import {
@@ -19,7 +25,7 @@ export interface SqliteSchedulerOptions {
   leaseMs?: number;
 }
 
-// A note's value is kept as a JSON string, which escapes what a text column can't hold.
+// A row's value is kept as a JSON string, which escapes what a text column can't hold.
 const TABLES = [
   `CREATE TABLE IF NOT EXISTS chat_kit_timers (
     id TEXT NOT NULL PRIMARY KEY, at INTEGER NOT NULL, data TEXT NOT NULL, taken_until INTEGER)`,
@@ -27,24 +33,38 @@ const TABLES = [
   `CREATE TABLE IF NOT EXISTS chat_kit_timer_notes (
     name TEXT NOT NULL PRIMARY KEY, value TEXT NOT NULL, keep_until INTEGER)`,
   "CREATE INDEX IF NOT EXISTS chat_kit_timer_notes_expiry ON chat_kit_timer_notes (keep_until)",
+  // Format 2 has added these.
+  "ALTER TABLE chat_kit_timers ADD COLUMN grouped TEXT NOT NULL DEFAULT ''",
+  "ALTER TABLE chat_kit_timers ADD COLUMN takes INTEGER NOT NULL DEFAULT 0",
+  "ALTER TABLE chat_kit_timer_notes ADD COLUMN phase TEXT",
+  `CREATE INDEX IF NOT EXISTS chat_kit_timer_notes_failing ON chat_kit_timer_notes (name)
+    WHERE phase IN ('retrying', 'parked')`,
 ];
 
+const IN_LIST = "IN (SELECT value FROM json_each(?))";
 const ADD = `
-  INSERT OR IGNORE INTO chat_kit_timers (id, at, data)
-  SELECT json_extract(value, '$.id'), json_extract(value, '$.at'), json_extract(value, '$.data') FROM json_each(?)`;
+  INSERT OR IGNORE INTO chat_kit_timers (id, at, grouped, data)
+  SELECT json_extract(value, '$.id'), json_extract(value, '$.at'), json_extract(value, '$.group'), json_extract(value, '$.data')
+  FROM json_each(?)`;
 const DUE = `
-  SELECT id FROM chat_kit_timers WHERE at <= ? AND (taken_until IS NULL OR taken_until < ${NOW})
+  SELECT id FROM chat_kit_timers WHERE at <= ? AND (taken_until IS NULL OR taken_until < ${NOW}) AND grouped NOT ${IN_LIST}
   ORDER BY at LIMIT ?`;
-const TAKE =
-  `UPDATE chat_kit_timers SET taken_until = ${NOW} + ? WHERE id IN (${DUE}) RETURNING id, at, data`;
-const RENEW = `
-  UPDATE chat_kit_timers SET taken_until = ${NOW} + ?
-  WHERE id IN (SELECT value FROM json_each(?)) AND taken_until IS NOT NULL`;
-const FINISH = "DELETE FROM chat_kit_timers WHERE id = ? AND taken_until IS NOT NULL";
+const TAKE = `
+  UPDATE chat_kit_timers SET taken_until = ${NOW} + ?, takes = takes + 1 WHERE id IN (${DUE})
+  RETURNING id, at, grouped, data, takes`;
+const RENEW =
+  `UPDATE chat_kit_timers SET taken_until = ${NOW} + ? WHERE id ${IN_LIST} AND taken_until IS NOT NULL`;
+const REMOVE = `DELETE FROM chat_kit_timers WHERE id ${IN_LIST}`;
 
-const READ_NOTE = "SELECT value FROM chat_kit_timer_notes WHERE name = ?";
-const WRITE_NOTE = "INSERT OR REPLACE INTO chat_kit_timer_notes VALUES (?, ?, nullif(?, 'never'))";
-const DELETE_NOTE = "DELETE FROM chat_kit_timer_notes WHERE name = ?";
+const READ_ROW = "SELECT value FROM chat_kit_timer_notes WHERE name = ?";
+const INSERT_ROW = `
+  INSERT OR IGNORE INTO chat_kit_timer_notes (value, phase, keep_until, name) VALUES (?, ?, nullif(?, 'never'), ?)`;
+const UPDATE_ROW = `
+  UPDATE chat_kit_timer_notes SET value = ?, phase = ?, keep_until = nullif(?, 'never') WHERE name = ? AND value = ?`;
+const DELETE_ROW = "DELETE FROM chat_kit_timer_notes WHERE name = ? AND value = ?";
+const LIST = `
+  SELECT name, value FROM chat_kit_timer_notes WHERE phase IN ('retrying', 'parked') AND phase ${IN_LIST} AND name > ?
+  ORDER BY name LIMIT ?`;
 const SWEEP = `
   DELETE FROM chat_kit_timer_notes
   WHERE rowid IN (SELECT rowid FROM chat_kit_timer_notes WHERE keep_until < ${NOW} LIMIT ${SWEEP_ROWS})`;
@@ -77,57 +97,79 @@ export async function sqliteScheduler(
   checkSqliteArguments(SCHEDULER, db, options, ["leaseMs"]);
   const leaseMs = leaseOf(options, SCHEDULER);
   const attempt = <T>(work: () => T): Promise<T> => whenFree(db, DEFAULT_LEASE_MS, work);
-  const [due, take, renew, finish, removeBatch] = await attempt(() => {
+  const [due, take, renew, remove, list, removeBatch] = await attempt(() => {
     prepareSqliteTables(db, SCHEDULER, TABLES);
-    return [DUE, TAKE, RENEW, FINISH, SWEEP].map((sql) => db.prepare(sql));
+    return [DUE, TAKE, RENEW, REMOVE, LIST, SWEEP].map((sql) => db.prepare(sql));
   });
   const sweep = createSweeper(leaseMs, () => attempt(() => Number(removeBatch.run().changes)));
 
-  const own = await attempt(() => savingOn(db, sweep));
+  const own = await attempt(() => writesOn(db, sweep));
 
-  function takeDue(limit: number, now: number): StoredTimer[] {
+  function takeDue(limit: number, now: number, skipped: string): TakenWakeUp[] {
     // This reads first, so that an idle worker's polls do not take the file's write lock.
-    if (!due.all(now, 1).length) return [];
-    return valuesOf(take.all(leaseMs, now, limit))
-      .map(([id, at, data]) => ({ id: String(id), at: Number(at), data: String(data) }))
-      .sort((a, b) => a.at - b.at);
+    if (!due.all(now, skipped, 1).length) return [];
+    return valuesOf(take.all(leaseMs, now, skipped, limit)).map(([id, at, group, data, takes]) => (
+      {
+        id: String(id),
+        at: Number(at),
+        group: String(group),
+        data: String(data),
+        isRepeat: Number(takes) > 1,
+      }
+    )).sort((a, b) => a.at - b.at);
   }
 
   return {
     leaseMs,
-    save: (changes) => attempt(() => own.save(changes)),
-    within: joinerOf(db, (connection) => {
-      const { save, note } = savingOn(connection, sweep);
-      return { save: inTransactionOf(connection, save), note };
+    read: (names) => attempt(() => own.read(names)),
+    async write(changes): Promise<string[]> {
+      const written: string[] = [];
+      // One at a time, since a change that was made must not be tried again if the file is then locked.
+      for (const change of changes) written.push(...await attempt(() => own.write([change])));
+      return written;
+    },
+    add: (wakeUps) => attempt(() => own.add(wakeUps)),
+    within: joinerOf(db, (connection): SchedulerWrites => {
+      const { read, write, add } = writesOn(connection, sweep);
+      return { read, write: inTransactionOf(connection, write), add: inTransactionOf(connection, add) };
     }),
-    note: (name) => attempt(() => own.note(name)),
-    take: (limit, now) => attempt(() => takeDue(limit, now)),
+    list: (phases, after, limit) =>
+      attempt(() =>
+        valuesOf(list.all(JSON.stringify(phases), after, limit))
+          .map(([name, value]) => ({ name: String(name), value: JSON.parse(String(value)) }))
+      ),
+    take: (limit, now, skipped) => attempt(() => takeDue(limit, now, JSON.stringify(skipped))),
     renew: (ids) => attempt(() => void renew.run(leaseMs, JSON.stringify(ids))),
-    finish: (id) => attempt(() => void finish.run(id)),
+    remove: (ids) => attempt(() => void remove.run(JSON.stringify(ids))),
   };
 }
 
 /** The methods that a write uses, on one connection. */
-function savingOn(
-  db: SqliteDatabase,
-  sweep: () => void,
-): { save(changes: Parameters<Scheduler["save"]>[0]): void; note(name: string): string | undefined } {
-  const [add, readNote, writeNote, deleteNote] = [ADD, READ_NOTE, WRITE_NOTE, DELETE_NOTE].map((sql) =>
+function writesOn(db: SqliteDatabase, sweep: () => void): {
+  read(names: string[]): (string | undefined)[];
+  write(changes: RowChange[]): string[];
+  add(wakeUps: WakeUp[]): void;
+} {
+  const [add, read, insert, update, remove] = [ADD, READ_ROW, INSERT_ROW, UPDATE_ROW, DELETE_ROW].map((sql) =>
     db.prepare(sql)
   );
+
+  function change({ name, expected, value, phase = "", keepUntil }: RowChange): boolean {
+    const [was, is] = [JSON.stringify(expected), JSON.stringify(value)];
+    if (value === undefined) {
+      return expected === undefined ? !read.all(name).length : !!remove.run(name, was).changes;
+    }
+    const fields = [is, phase, keepUntil ?? "never", name];
+    return !!(expected === undefined ? insert.run(...fields) : update.run(...fields, was)).changes;
+  }
+
   return {
-    // Every step is idempotent, so `save` can run again if the file is locked halfway through.
-    save({ timers, notes }): void {
-      for (const { name, value, keepUntil = "never" } of notes) {
-        if (value === null) deleteNote.run(name);
-        else writeNote.run(name, JSON.stringify(value), keepUntil);
-      }
-      if (timers.length) add.run(JSON.stringify(timers));
-      if (notes.length) sweep();
+    read: (names) => names.map((name) => column(read.all(name)).map((value) => JSON.parse(String(value)))[0]),
+    write(changes): string[] {
+      const written = changes.filter(change).map(({ name }) => name);
+      sweep();
+      return written;
     },
-    note(name): string | undefined {
-      const [value] = column(readNote.all(name));
-      return typeof value === "string" ? JSON.parse(value) : undefined;
-    },
+    add: (wakeUps) => void add.run(JSON.stringify(wakeUps)),
   };
 }

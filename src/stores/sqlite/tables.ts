@@ -35,7 +35,14 @@ export function prepareSqliteTables(db: SqliteDatabase, store: Store, statements
   run(`CREATE TABLE IF NOT EXISTS ${formatTable} (version INTEGER PRIMARY KEY)`);
   const version = (): unknown => column(db.prepare(`SELECT max(version) FROM ${formatTable}`).all())[0];
   checkFormat(store, version());
-  statements.forEach(run);
+  for (const statement of statements) {
+    try {
+      run(statement);
+    } catch (error) {
+      // SQLite has no ADD COLUMN IF NOT EXISTS.
+      if (!/duplicate column name/.test(String(fieldsOf(error).message))) throw error;
+    }
+  }
   if (Number(version()) === store.format) return;
   run(`INSERT OR IGNORE INTO ${formatTable} VALUES (${store.format})`);
   run(`DELETE FROM ${formatTable} WHERE version < ${store.format}`);

@@ -34,7 +34,7 @@ export async function preview(call: Call, asks: boolean): Promise<Preview> {
   const key = asks || info.removes ? trace.during("ledger", () => keyEntryOf(call)) : undefined;
   const outcome = await openScope(call, key).run(async (attempt) => {
     if (key && attempt.answer) {
-      const { id, confirm_token: token } = readAnswer(key, attempt.answer);
+      const { id, confirm_token: token } = readAnswer(call, key, attempt.answer);
       return { status: "unchanged" as const, found: { id: id ?? target.id, token } };
     }
     const inside = insideOf(call, attempt);

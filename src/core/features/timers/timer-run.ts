@@ -1,43 +1,73 @@
-import { pick } from "../../../base/objects.ts";
-import type { Call, Loaded, TimerControl } from "../../call/call.ts";
-import { recordKeyOf } from "../../call/identity.ts";
-import type { Trace } from "../../call/trace.ts";
-import type { ChatKitError } from "../../../contract/error.ts";
-import type { TimedTransition } from "../../declare/operation.ts";
 import { digest } from "../../../base/digest.ts";
+import { quote } from "../../../base/text.ts";
+import { type Timer as Timeout, timerDelay } from "../../../base/timers.ts";
+import { ChatKitError } from "../../../contract/error.ts";
+import type { Call, Loaded, TimerControl, Waking } from "../../call/call.ts";
+import { asName, idScopeOf } from "../../call/identity.ts";
+import type { LastError } from "../../declare/contexts.ts";
+import type { TimedTransition } from "../../declare/operation.ts";
 import type { Attempt } from "../../scope/attempt.ts";
-import type { Scope } from "../../scope/scope.ts";
-import type { RecordKey } from "../../storage/history-store.ts";
-import { dueTime } from "./due.ts";
-import { joinedScheduler } from "./follower.ts";
-import { readRound, readSeed, type Round, roundNote, seedNote } from "./notes.ts";
-import type { WakeUp } from "./wake-up.ts";
+import type { TakenWakeUp } from "../../storage/scheduler.ts";
+import { fromScheduler, joinedScheduler, type WakeUpData } from "../work/rows.ts";
+import { type About, afterAttempt, failedAttempts, isLive, newRound, withinLimit } from "../work/task.ts";
+import { dueTime, startsFrom } from "./due.ts";
+import { readTimer, seedName, type Timer, timerName, withFacts } from "./timer.ts";
 
-/** The longest delay between two attempts, unless `delayMs` itself is longer. */
-const MAX_DELAY_MS = 60 * 60 * 1000;
-
-/** When a timer should wake again, and whether that is for its `otherwise`. */
-interface NextAttempt {
-  at: number;
-  otherwise: boolean;
+/** What a run has found under the record's lock. */
+export interface Finding {
+  name: string;
+  about: About;
+  /** The timer as it is stored, and as it should be now. */
+  before: Timer | undefined;
+  timer: Timer | undefined;
+  /** Whether its transition was let run. */
+  isAttempted: boolean;
+  /** The failure of an earlier attempt that never ended, if there was one. */
+  interruption?: ChatKitError;
 }
 
-/** One run of a timer. Under the record's lock, it decides whether the transition runs now, and counts a failure. */
+/** One run of a timer. Under the record's lock, it decides whether the transition runs now. */
 export class TimerRun implements TimerControl {
   readonly move: TimedTransition;
-  readonly tenant: string | undefined;
+  readonly wakeUp: TakenWakeUp;
+  readonly data: WakeUpData;
   readonly now: () => number;
+  /** When the transition was due, once `begin` has let it run. */
   due = 0;
-  /** When to wake again, and for what, once `begin` or `countFailure` has found that out. */
-  next: NextAttempt | undefined;
-  readonly #isOtherwise: boolean;
-  #attempted: { key: RecordKey; round: Round } | undefined;
+  error: LastError | undefined;
+  /** Whether the record could be loaded. A NOT_FOUND is then about another one. */
+  hasRecord = false;
+  /** What `begin` found in the latest attempt that got that far. */
+  finding: Finding | undefined;
+  /** The rows that it read then. */
+  rows = new Map<string, string | undefined>();
+  readonly #controller = new AbortController();
+  #timeout: Timeout | undefined;
 
-  constructor(move: TimedTransition, { tenant, otherwise }: WakeUp, now: () => number) {
+  constructor(move: TimedTransition, wakeUp: TakenWakeUp, data: WakeUpData, { now, signal }: Waking) {
     this.move = move;
-    this.tenant = tenant;
+    this.wakeUp = wakeUp;
+    this.data = data;
     this.now = now;
-    this.#isOtherwise = !!otherwise && !!move.otherwise;
+    signal?.addEventListener("abort", () => {
+      this.end();
+      this.#controller.abort(signal.reason);
+    });
+  }
+
+  /** Aborts when the attempt has taken too long, or the worker stops. */
+  get signal(): AbortSignal {
+    return this.#controller.signal;
+  }
+
+  /** The id by which the timer's row knows this wake-up. */
+  get standsFor(): string {
+    return this.data.copyOf ?? this.wakeUp.id;
+  }
+
+  isDue(record: Loaded): boolean {
+    this.hasRecord = true;
+    return (dueTime(this.move, record) ?? Infinity) <= this.now();
   }
 
   begin(
@@ -46,84 +76,97 @@ export class TimerRun implements TimerControl {
     attempt: Attempt,
   ): Promise<{ effectKey: string | undefined } | undefined> {
     return call.trace.during("timer", async () => {
-      const { runtime, operation: { once, local }, principal, trace } = call;
-      const scheduler = joinedScheduler(call, attempt) ?? runtime.scheduler;
-      const [key, name] = [recordKeyOf(record, principal), this.move.operation.local];
-      this.next = this.#attempted = undefined;
-      const due = dueTime(this.move, record);
-      if (due === null) return undefined;
-      if (due > this.now()) return void (this.next = { at: due, otherwise: false });
+      const { runtime, operation: { once, storedName }, principal, trace } = call;
+      const store = joinedScheduler(runtime, attempt) ?? runtime.scheduler;
+      const about: About = {
+        resource: record.type.name,
+        id: record.id,
+        move: this.move.operation.storedName,
+        tenant: asName(record.current.tenant) ?? this.data.tenant,
+        idScope: idScopeOf(record.type, principal) ?? undefined,
+      };
+      const name = timerName(about);
+      this.finding = undefined;
+      const [value] = await fromScheduler(store.read([name]));
+      this.rows = new Map([[name, value]]);
+      const finding = this.finding = this.#decide(name, about, readTimer(value, about, this.move), record);
+      if (!finding.isAttempted) return undefined;
 
-      this.due = due;
-      const round = this.#continued(await readRound(scheduler, key, name));
-      const next = round && this.#nextAttempt(round);
-      if (!next || next.at > this.now() || next.otherwise !== this.#isOtherwise) {
-        return void (this.next = next);
-      }
+      // An attempt that version 0.2 has left open keeps its key.
+      const timer = finding.timer!;
+      const mayHaveSeed = timer.seed !== undefined || !this.data.row;
+      const [stored] = mayHaveSeed ? await fromScheduler(store.read([seedName(about, storedName)])) : [];
+      if (stored) timer.seed ??= null;
+      const seed = !once && timer.seed || stored;
 
-      const seed = !once && round.seed || await readSeed(scheduler, key, local);
-      this.#attempted = { key, round };
+      this.error = timer.otherwise?.error;
       trace.isSilent = false;
-      const { attempts } = this.move;
-      trace.timer &&= { ...trace.timer, attemptsLeft: attempts - 1 - (round.failures ?? 0) % attempts };
-      return { effectKey: seed && digest("timer", seed, local) };
+      trace.timer &&= { ...trace.timer, attemptsLeft: this.move.attempts - 1 - failedAttempts(timer) };
+      this.#startTimeout();
+      return { effectKey: seed && digest("timer", seed, storedName) };
     });
   }
 
-  /** Whether `begin` has let the transition run. */
-  get hasAttempted(): boolean {
-    return !!this.#attempted;
+  /** Call this when the run has ended. */
+  end(): void {
+    clearTimeout(this.#timeout);
   }
 
-  /** Counts the attempt as failed, under the record's lock. Returns false if it could not. Never rejects. */
-  async countFailure(call: Call, scope: Scope): Promise<boolean> {
-    const { key, round } = this.#attempted!;
-    const { local } = this.move.operation;
-    const failed = this.#afterFailure(round);
-    const next = this.#nextAttempt(failed);
-    const notes = [roundNote(key, local, next ? failed : { endedFor: this.due })];
-    if (round.seed) notes.push(seedNote(key, local, round.seed));
+  #decide(name: string, about: About, before: Timer | undefined, record: Loaded): Finding {
+    const [{ move, wakeUp }, { state }, now] = [this, record.current, this.now()];
+    const nothing = { name, about, before, isAttempted: false };
+    if (!startsFrom(move, state)) {
+      checkStateIsKnown(move, record, before);
+      return { ...nothing, timer: undefined };
+    }
+    const due = dueTime(move, record);
+    const seen = withFacts(before, { about, state, due });
+    if (!seen || due === null || !isLive(seen)) return { ...nothing, timer: seen };
+    if (due > now) return { ...nothing, timer: { ...seen, ...!seen.attempts && newRound(), due } };
 
-    const outcome = await scope.run(async (attempt) => {
-      const scheduler = joinedScheduler(call, attempt) ?? call.runtime.scheduler;
-      // The rollback of a transaction frees its lock, so another worker may have made an attempt since.
-      const { failures, endedFor = -Infinity } = await readRound(scheduler, key, local);
-      const isSame = failures === round.failures && endedFor < this.due;
-      if (!isSame || attempt.isLost()) return { status: "unchanged" } as const;
-      await scheduler.save({ timers: [], notes });
-      return { status: "applied" } as const;
-    });
-    if ("error" in outcome) call.trace.report(outcome.error, "timer");
-    this.next = next;
-    return outcome.status === "applied";
+    const timer = withinLimit(seen, move);
+    // The wait after a try is over as soon as the record can be read again.
+    const isResting = !timer.tries && (timer.retryAt ?? 0) > now;
+    // Which transition to call was decided before the row could be read.
+    const isOtherCall = !!timer.otherwise !== !!(this.data.otherwise && move.otherwise);
+    if (!isLive(timer) || isResting || isOtherCall) return { ...nothing, timer };
+
+    if (wakeUp.isRepeat && wakeUp.at >= due && (before?.wakeUp?.id ?? this.standsFor) === this.standsFor) {
+      const interruption = new ChatKitError(
+        "INTERNAL",
+        "The worker died or lost its connection during the attempt",
+      );
+      return { ...nothing, timer: afterAttempt(timer, interruption, move, now), interruption };
+    }
+    this.due = due;
+    return { ...nothing, timer, isAttempted: true };
   }
 
-  /** The round that an attempt now would belong to. Undefined if the transition has been dealt with for this time. */
-  #continued(stored: Round): Round | undefined {
-    if (stored.endedFor === undefined) return pick(stored, ["seed", "failures", "retryAt"]);
-    return this.due > stored.endedFor ? {} : undefined;
-  }
-
-  /** The transition gets its attempts, and then its `otherwise` gets as many. */
-  #nextAttempt({ failures = 0, retryAt = 0 }: Round): NextAttempt | undefined {
-    const { attempts, otherwise } = this.move;
-    return failures < attempts * (otherwise ? 2 : 1)
-      ? { at: retryAt, otherwise: failures >= attempts }
-      : undefined;
-  }
-
-  #afterFailure({ seed, failures: before = 0 }: Round): Round {
-    const { attempts, delayMs } = this.move;
-    const failures = before + 1;
-    const doubled = delayMs * 2 ** Math.min(before % attempts, 32);
-    const delay = failures === attempts ? 0 : Math.min(doubled, Math.max(delayMs, MAX_DELAY_MS));
-    return { seed, failures, retryAt: Math.ceil(this.now() + delay) };
+  #startTimeout(): void {
+    const { timeoutMs } = this.move;
+    const message = `The attempt took longer than ${timeoutMs} ms`;
+    clearTimeout(this.#timeout);
+    this.#timeout = setTimeout(
+      () => this.#controller.abort(new ChatKitError("UNAVAILABLE", message, { kind: "timeout" })),
+      timerDelay(timeoutMs),
+    );
   }
 }
 
-/** A timer has no caller, so its refusal is reported to `onError`, unless the cause has been reported already. */
-export function reportRefusal(trace: Trace, refusal: ChatKitError): void {
-  const isReported = refusal.details?.error_id === trace.callId ||
-    ["ledger", "scheduler", "lease_lost"].includes(refusal.kind ?? "");
-  if (!isReported) trace.report(refusal, "timer");
+/** Throws for a record that may only seem to have left the transition's `from`, because a deploy is under way. */
+function checkStateIsKnown(
+  { operation }: TimedTransition,
+  { type, current }: Loaded,
+  timer: Timer | undefined,
+): void {
+  const setFor = timer?.state && (type.renamedStates.get(timer.state) ?? timer.state);
+  const fault = !type.lifecycle.definition.states.includes(current.state)
+    ? `which is not a state of ${type.name}`
+    : setFor === current.state && isLive(timer!) && `which is not in the \`from\` of ${operation.info.name}`;
+  if (fault) {
+    throw new ChatKitError(
+      "ILLEGAL_TRANSITION",
+      `The record is ${quote(current.state)}, ${fault} on this server`,
+    );
+  }
 }

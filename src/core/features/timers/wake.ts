@@ -1,20 +1,27 @@
 import { asName } from "../../call/identity.ts";
 import type { Kit } from "../../../contract/kit.ts";
 import { runtimeOf } from "../../call/runtime-of.ts";
-import { timerFor } from "./wake-up.ts";
+import type { WakeUp } from "../../storage/scheduler.ts";
+import { wakeUpFor } from "../work/rows.ts";
 
-/** The record that `wake` is for. */
-export interface WakeTarget {
-  /** The resource's name. */
-  resource: string;
-  /** The record's id. */
-  id: string | number;
-  /** The tenant that is passed to `system`. A resource with an `idScope` needs it. */
-  tenant?: string;
-}
+/** The record or records that `wake` is for. */
+export type WakeTarget =
+  & {
+    /** The resource's name. */
+    resource: string;
+    /** The tenant that is passed to `system`. A resource with an `idScope` needs it. */
+    tenant?: string;
+  }
+  & (
+    | { id: string | number; ids?: undefined }
+    | { ids: Iterable<string | number> | AsyncIterable<string | number>; id?: undefined }
+  );
+
+/** How many wake-ups are stored at once. */
+const BATCH_SIZE = 500;
 
 /**
- * Schedules the timers of a record that was written outside the kit, or before its `due` was declared.
+ * Schedules the timers of records that were written outside the kit, or before their `due` was declared.
  *
  * @example
  * ```ts
@@ -23,25 +30,41 @@ export interface WakeTarget {
  * declare const kit: Kit;
  * declare const importedIds: string[];
  *
- * for (const id of importedIds) await wake(kit, { resource: "order", id });
+ * await wake(kit, { resource: "order", ids: importedIds });
  * ```
  */
 export async function wake(kit: Omit<Kit, "call">, { resource, ...given }: WakeTarget): Promise<void> {
   const { types, scheduler, workers } = runtimeOf(kit, "wake");
-  const [type, id, tenant] = [types.get(resource), asName(given.id), asName(given.tenant)];
+  const [type, tenant, ids] = [types.get(resource), asName(given.tenant), given.ids ?? [given.id]];
   const cannot = (reason: string): TypeError =>
     new TypeError(`Cannot wake a record of "${resource}": ${reason}`);
   if (!type) throw cannot(`the kit's resources are ${[...types.keys()].join(", ")}`);
   if (!type.timed.length) throw cannot("none of its transitions has a `due`");
-  if (id === undefined) throw cannot("it needs an `id`");
+  // A string is iterable too, and would wake a record for each of its characters.
+  if (typeof ids !== "object" || given.ids && given.id !== undefined) {
+    throw cannot("give either an `id`, or a list as `ids`");
+  }
   if (typeof type.hooks.idScope === "function" && tenant === undefined) {
     throw cannot("it has an `idScope`, so give its `tenant`");
   }
 
-  const now = Date.now();
-  const timers = type.timed.map(({ operation }) =>
-    timerFor({ resource, id, move: operation.local, tenant }, now, now)
-  );
-  await scheduler.save({ timers, notes: [] });
-  for (const alert of workers) alert();
+  const batch: WakeUp[] = [];
+  async function store(): Promise<void> {
+    if (batch.length) await scheduler.add(batch.splice(0));
+    for (const alert of workers) alert();
+  }
+  try {
+    for await (const given of ids) {
+      const id = asName(given);
+      if (id === undefined) throw cannot("it needs an `id`");
+      batch.push(
+        ...type.timed.map(({ operation }) =>
+          wakeUpFor({ resource, id, move: operation.storedName, tenant }, Date.now())
+        ),
+      );
+      if (batch.length >= BATCH_SIZE) await store();
+    }
+  } finally {
+    await store();
+  }
 }

@@ -3,7 +3,7 @@ import { stopwatch } from "../../../base/timers.ts";
 import type { Call, Follower, Loaded, Target } from "../../call/call.ts";
 import { WAIT_MS } from "../../declare/derive-reads.ts";
 import { stopIfAborted } from "../../scope/refusals.ts";
-import { recordKeyOf } from "../../call/identity.ts";
+import { keyOwnerOf, recordKeyOf } from "../../call/identity.ts";
 import { recordName } from "../../storage/history-store.ts";
 import { isInMemory } from "../../storage/in-memory.ts";
 import { stampOfStored } from "../../results/stamp.ts";
@@ -36,12 +36,13 @@ export async function loadWhenChanged(waiters: Waiters, call: Call, target: Targ
       asSent.end();
       record = await load(call, target);
     }
-    while (watch && elapsed() < WAIT_MS && !closing?.aborted && !await hasNews(call, record)) {
+    let look = await lookAt(record);
+    while (watch && elapsed() < WAIT_MS && !closing?.aborted && !hasNews(call, look)) {
       await watch.changed(WAIT_MS - elapsed(), interrupted);
       stopIfAborted(signal);
-      record = await load(call, target);
+      look = await watch.reload(credentialsOf(call), async () => lookAt(await load(call, target)));
     }
-    return record;
+    return look.record;
   } finally {
     watch?.end();
   }
@@ -49,17 +50,35 @@ export async function loadWhenChanged(waiters: Waiters, call: Call, target: Targ
 
 function watchRecord(
   waiters: Waiters,
-  { runtime: { history, queue }, principal }: Call,
+  { runtime: { hooks, history, queue }, principal, auth }: Call,
   target: Target,
 ): Promise<Watch | undefined> {
   // A kit with a durable ledger runs in several processes, and a history in memory has only this process's writes.
   const hasFeed = !!target.type.hooks.history && (!isInMemory(history) || isInMemory(queue.ledger));
-  return waiters.watch(recordName(recordKeyOf(target, principal)), hasFeed);
+  const caller = keyOwnerOf(hooks, principal) ?? auth?.token;
+  return waiters.watch(
+    recordName(recordKeyOf(target, principal)),
+    caller ? JSON.stringify(caller) : undefined,
+    hasFeed,
+  );
 }
 
-async function hasNews({ input }: Call, { type, current }: Loaded): Promise<boolean> {
+/** `load` decides who may see a record, so a load is shared only by calls that have signed in alike. */
+function credentialsOf({ runtime, principal, auth }: Call): string | undefined {
+  return auth?.token ? JSON.stringify([auth.token, keyOwnerOf(runtime.hooks, principal)]) : undefined;
+}
+
+/** A record, with the stamp that tells whether it has changed. */
+interface Look {
+  record: Loaded;
+  stamp: string;
+}
+
+async function lookAt(record: Loaded): Promise<Look> {
+  return { record, stamp: await stampOfStored(record.type, record.current) };
+}
+
+function hasNews({ input }: Call, { record: { type, current }, stamp }: Look): boolean {
   const { since } = fieldsOf(input);
-  return since
-    ? since !== await stampOfStored(type, current)
-    : !type.hooks.working?.states.includes(current.state);
+  return since ? since !== stamp : !type.hooks.working?.states.includes(current.state);
 }

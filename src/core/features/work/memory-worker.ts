@@ -2,7 +2,7 @@ import { sleep, type Timer, unref } from "../../../base/timers.ts";
 import type { MemoryWorker } from "../../../contract/memory-worker.ts";
 import type { Runtime } from "../../call/call.ts";
 import { CONTENTS, type MemoryScheduler } from "../../storage/memory-scheduler.ts";
-import { CONCURRENCY, createRunner, POLL_MS } from "./runner.ts";
+import { CONCURRENCY, createRunner, POLL_MS, type Runner, SHUTDOWN_TIMEOUT_MS } from "./runner.ts";
 
 /**
  * Prepares the one worker that all the servers of a kit share, and returns the function that takes a share in it.
@@ -14,7 +14,7 @@ import { CONCURRENCY, createRunner, POLL_MS } from "./runner.ts";
 export function shareMemoryWorker(runtime: Runtime, scheduler: MemoryScheduler): () => MemoryWorker {
   const { workers } = runtime;
   const { isEmpty, onAdd } = scheduler[CONTENTS];
-  const runner = createRunner(runtime, CONCURRENCY, alert);
+  let runner = createRunner(runtime, CONCURRENCY, alert);
   let shares = 0;
   let nextPoll: { timeout: Timer; pause: number } | undefined;
 
@@ -54,13 +54,19 @@ export function shareMemoryWorker(runtime: Runtime, scheduler: MemoryScheduler):
     }
   }
 
+  async function takeAllThatFit(from: Runner): Promise<void> {
+    cancelPoll();
+    while (!workers.size && !await from.takeSome());
+  }
+
   async function release(): Promise<void> {
     if (--shares) return;
     workers.delete(alert);
     onAdd.delete(onTimerAdded);
     // These timers die with the process, and the last call may just have set one.
-    await poll();
-    await runner.finish();
+    const [last, lastTake] = [runner, takeAllThatFit(runner)];
+    runner = createRunner(runtime, CONCURRENCY, alert);
+    await last.stop(SHUTDOWN_TIMEOUT_MS, lastTake);
   }
 
   return () => {

@@ -1,0 +1,167 @@
+// The operator's view: the tasks that are failing, as an ordinary resource.
+import { fieldsOf } from "../../../base/objects.ts";
+import { ChatKitError } from "../../../contract/error.ts";
+import { withJsonSchema } from "../../../schema/standard-schema.ts";
+import type { Runtime } from "../../call/call.ts";
+import type { Current, Definition } from "../../declare/contexts.ts";
+import { defineResource } from "../../declare/define.ts";
+import type { Failure, FailureState } from "../../declare/api.ts";
+import { afterUpdate, fromScheduler, type Next, rowOf, updateRows } from "./rows.ts";
+import { newRound, type Task } from "./task.ts";
+
+const STATES: FailureState[] = ["retrying", "parked"];
+const PAGE_SIZE = 50;
+const ROW_NAME = /^[\da-f]{64}$/;
+const [TEXT, TIME] = [{ type: "string" }, { type: "string", format: "date-time" }];
+
+const VIEW = /* @__PURE__ */ withJsonSchema<Failure, Failure>(
+  { "~standard": { version: 1, vendor: "chat-kit", validate: (value) => ({ value: value as Failure }) } },
+  {
+    type: "object",
+    properties: {
+      resource: TEXT,
+      record_id: TEXT,
+      name: TEXT,
+      tenant: TEXT,
+      attempts: { type: "integer" },
+      first_at: TIME,
+      at: TIME,
+      code: TEXT,
+      message: TEXT,
+      error_id: TEXT,
+    },
+    required: ["resource", "record_id", "name", "attempts", "first_at", "at", "code", "message"],
+  },
+);
+
+interface Filters {
+  state?: FailureState;
+  cursor?: string;
+}
+
+const FILTERS = /* @__PURE__ */ withJsonSchema<Filters, Filters>({
+  "~standard": {
+    version: 1,
+    vendor: "chat-kit",
+    validate(input) {
+      const { state, cursor } = fieldsOf(input) as Filters;
+      if (state !== undefined && !STATES.includes(state)) {
+        return { issues: [{ path: ["state"], message: 'expected "retrying" or "parked"' }] };
+      }
+      return cursor === undefined || ROW_NAME.test(cursor)
+        ? { value: { state, cursor } }
+        : { issues: [{ path: ["cursor"], message: "expected the `next_cursor` of the page before" }] };
+    },
+  },
+}, {
+  type: "object",
+  properties: {
+    state: { type: "string", enum: STATES, description: "Only failures in this state" },
+    cursor: { type: "string", description: "The `next_cursor` of the page before" },
+  },
+});
+
+/** Declares the resource `failure`. `runtime` is called only once the kit exists. */
+export function failureResource(
+  runtime: () => Runtime,
+  isOperator: (principal: unknown) => boolean,
+): Definition {
+  function currentOf(value: string | undefined): Current<Failure, FailureState> | undefined {
+    const { about, phase, attempts, failure }: Task = JSON.parse(value ?? "{}");
+    if (!failure || phase !== "retrying" && phase !== "parked") return undefined;
+    const { resource, id: record_id, move, tenant } = about;
+    const name = runtime().types.get(resource)?.renamedTransitions.get(move) ?? move;
+    const [first_at, at] = [failure.firstAt, failure.at].map((time) => new Date(time).toISOString());
+    return {
+      state: phase,
+      view: { resource, record_id, name, tenant, attempts, first_at, at, ...failure.error },
+    };
+  }
+
+  /** Changes a failure's row, and returns the failure as it then is. */
+  async function change(
+    name: string,
+    next: (task: Task) => Next,
+  ): Promise<Current<Failure, FailureState> | undefined> {
+    let written: Next | undefined;
+    const update = (value: string | undefined): Next | undefined =>
+      written = currentOf(value) && next(JSON.parse(value!));
+    await afterUpdate(runtime(), await updateRows(runtime().scheduler, new Map([[name, update]])));
+    if (!written) throw new ChatKitError("NOT_FOUND", "The failure has just gone away.");
+    return currentOf(written.value);
+  }
+
+  // The scheduler is not used through a write's transaction here.
+  const common = { from: STATES, bulk: true, transaction: false };
+  const changesByItself = { volatile: true };
+  return defineResource<unknown, unknown, Failure, FailureState>({
+    name: "failure",
+    description: "A failure is a timer that is being retried, or that was parked after its last attempt.",
+    states: STATES,
+    view: VIEW,
+    heading: "name",
+    columns: ["resource", "record_id", "message", "at"],
+    fields: { attempts: changesByItself, at: changesByItself, error_id: changesByItself },
+    async load(id, { principal }) {
+      if (!isOperator(principal) || !ROW_NAME.test(id)) return null;
+      return currentOf((await fromScheduler(runtime().scheduler.read([id])))[0]);
+    },
+    list: {
+      title: "Failures",
+      description: "List the timers that are failing or parked, for every tenant.",
+      input: FILTERS,
+      guard: (_, { principal }) => isOperator(principal),
+      async execute({ state, cursor = "" }: Filters) {
+        const rows = await fromScheduler(
+          runtime().scheduler.list(state ? [state] : STATES, cursor, PAGE_SIZE + 1),
+        );
+        const items = rows.slice(0, PAGE_SIZE).flatMap(({ name: id, value }) => {
+          const current = currentOf(value);
+          return current ? { id, ...current } : [];
+        });
+        return { items, next_cursor: rows.length > PAGE_SIZE ? rows[PAGE_SIZE - 1].name : null };
+      },
+    },
+    transitions: {
+      retry: {
+        ...common,
+        to: "retrying",
+        title: "Retry",
+        description:
+          "Start the attempts again, now, with the same effectKey. A service may have forgotten that key " +
+          "since `first_at`, so check that an earlier attempt had no effect there.",
+        intent: "primary",
+        execute: async (_, { id }) =>
+          (await change(id, (task) => {
+            const again: Task = { ...task, ...newRound(), phase: "retrying", failure: task.failure };
+            return rowOf(id, task, again, { at: 0, now: Date.now(), spent: task.wakeUp?.id });
+          }))!,
+      },
+      dismiss: {
+        ...common,
+        removes: true,
+        title: "Dismiss",
+        description: "Give this work up. It does not run, and nor does its `otherwise`.",
+        intent: "destructive",
+        confirm: (_, { view }) => `Give up ${view.name} of ${view.resource} ${view.record_id}?`,
+        async execute(_, { id, current }) {
+          await change(
+            id,
+            (task) => rowOf(id, task, { ...task, phase: "dismissed" }, { at: undefined, now: Date.now() }),
+          );
+          return current;
+        },
+      },
+    },
+  });
+}
+
+/** The error for `onError` when a task has been parked. */
+export function parkedError({ hooks }: Runtime, name: string, what: string, { failure }: Task): Error {
+  const how = `call failure_retry with the id ${name}`;
+  return new Error(
+    `Parked ${what}, which last failed with ${failure?.error.code}: ${failure?.error.message}. To try again, ${
+      hooks.operator ? how : `set \`operator\` on createKit, and ${how}`
+    }`,
+  );
+}

@@ -1,0 +1,149 @@
+import { answerWithin, sleep, type Timer, timerDelay, unref } from "../../../base/timers.ts";
+import { ChatKitError } from "../../../contract/error.ts";
+import type { Runtime } from "../../call/call.ts";
+import { Trace } from "../../call/trace.ts";
+import type { TakenWakeUp } from "../../storage/scheduler.ts";
+import { fromScheduler, postpone } from "./rows.ts";
+
+/** How many timers a worker runs at once, by default. */
+export const CONCURRENCY = 20;
+
+/** How long a worker that is stopping waits for what it runs, by default. */
+export const SHUTDOWN_TIMEOUT_MS = 10_000;
+
+/** How often an idle worker asks for timers. */
+export const POLL_MS = 200;
+
+/** How often a worker asks while its scheduler is down. */
+const FAILED_POLL_MS = 2000;
+
+/** How long a worker waits for the scheduler to answer that. */
+const TAKE_MS = 5000;
+
+/** How long it takes to hand back what was aborted. Without that, a wake-up comes back when its lease ends. */
+const HAND_BACK_MS = 1000;
+
+/** The part of a worker that takes wake-ups, deals with them and renews their leases. */
+export interface Runner {
+  /** Starts as many due timers as there is room for, and returns how long to pause. Never rejects. */
+  takeSome(): Promise<number>;
+  /** Waits for what is running now, and returns how much that was. */
+  finish(): Promise<number>;
+  /** Waits for the last `takeSome` and for what is running. After `timeoutMs` it aborts that, and hands it back. */
+  stop(timeoutMs: number, lastTake: Promise<unknown>): Promise<void>;
+}
+
+interface Run {
+  wakeUp: TakenWakeUp;
+  controller: AbortController;
+}
+
+/** Creates a runner. It calls `onRoom` when a place has become free that something may be waiting for. */
+export function createRunner(runtime: Runtime, concurrency: number, onRoom: () => void): Runner {
+  const { scheduler } = runtime;
+  const report = (error: unknown): void => new Trace(runtime.hooks).report(error, "timer");
+  /** One transition that hangs must leave places for the others. */
+  const share = Math.max(1, Math.floor(concurrency / 2));
+  /** What has a place, by the id of its wake-up. */
+  const running = new Map<string, Run>();
+  /** Those, and what has only its wake-up left to remove. */
+  const unfinished = new Set<Promise<void>>();
+  /** The groups past which a search has found nothing, and when to search again. It may have read a long backlog. */
+  let searched = { skipped: "", until: 0 };
+  let nextRenewal: Timer | undefined;
+  let isStopped = false;
+
+  function renewLater(): void {
+    nextRenewal = setTimeout(renew, timerDelay(scheduler.leaseMs / 3));
+    unref(nextRenewal);
+  }
+
+  function renew(): void {
+    renewLater();
+    // It is not awaited, so that one silent connection does not hold up the next renewal.
+    Promise.resolve([...running.keys()]).then((ids) => scheduler.renew(ids)).catch(report);
+  }
+
+  function placesByGroup(): Map<string, number> {
+    const places = new Map<string, number>();
+    for (const { wakeUp: { group } } of running.values()) places.set(group, (places.get(group) ?? 0) + 1);
+    return places;
+  }
+
+  function start(wakeUp: TakenWakeUp): void {
+    // A wake-up comes again while it is running if its lease could not be renewed.
+    if (running.has(wakeUp.id)) return;
+    const done = (isStopped ? handBack(wakeUp) : run(wakeUp)).catch(report).finally(() =>
+      unfinished.delete(done)
+    );
+    unfinished.add(done);
+  }
+
+  async function run(wakeUp: TakenWakeUp): Promise<void> {
+    const controller = new AbortController();
+    if (!running.size) renewLater();
+    running.set(wakeUp.id, { wakeUp, controller });
+    try {
+      await runtime.wake(wakeUp, { now: Date.now, signal: controller.signal });
+    } finally {
+      if (running.size >= concurrency || placesByGroup().get(wakeUp.group)! >= share) onRoom();
+      running.delete(wakeUp.id);
+      if (!running.size) clearTimeout(nextRenewal);
+    }
+    if (!controller.signal.aborted) await fromScheduler(scheduler.remove([wakeUp.id]));
+  }
+
+  /** A wake-up that came back by its lease would count as an attempt that killed its process. */
+  async function handBack(wakeUp: TakenWakeUp): Promise<void> {
+    await postpone(runtime, wakeUp, Date.now());
+    await fromScheduler(scheduler.remove([wakeUp.id]));
+  }
+
+  async function takeSome(): Promise<number> {
+    const places = [...placesByGroup()];
+    const skipped = places.filter(([, count]) => count >= share).map(([group]) => group);
+    // All that is taken may be of one group, so the fullest one that is not skipped sets the limit.
+    const fullest = Math.max(0, ...places.map(([, count]) => count < share ? count : 0));
+    const limit = Math.min(concurrency - running.size, share - fullest);
+    if (limit < 1 || skipped.length && searched.skipped === String(skipped) && Date.now() < searched.until) {
+      return POLL_MS;
+    }
+
+    const began = Date.now();
+    // An answer that comes too late is still used, since its wake-ups have been taken.
+    const taking = Promise.resolve(scheduler.take(limit, began, skipped)).then((
+      taken,
+    ) => (taken.forEach(start), taken));
+    // Even with more to do it pauses for a tick, or timers in memory would keep the event loop to themselves.
+    if ((await answerWithin(TAKE_MS, "scheduler", taking)).length === limit) return 0;
+    if (skipped.length) {
+      searched = { skipped: String(skipped), until: began + Math.min(20 * (Date.now() - began), TAKE_MS) };
+    }
+    return POLL_MS;
+  }
+
+  const finish = async (): Promise<number> => (await Promise.all(unfinished)).length;
+
+  return {
+    takeSome: () => takeSome().catch((error) => (report(error), FAILED_POLL_MS)),
+    finish,
+    async stop(timeoutMs, lastTake): Promise<void> {
+      const isFinished = await endsWithin(timeoutMs, lastTake.then(finish));
+      isStopped = true;
+      if (isFinished) return;
+      const reason = new ChatKitError("UNAVAILABLE", "The worker is stopping", { kind: "aborted" });
+      const handingBack = [...running.values()].map(({ wakeUp, controller }) => {
+        controller.abort(reason);
+        return handBack(wakeUp).catch(report);
+      });
+      clearTimeout(nextRenewal);
+      await endsWithin(HAND_BACK_MS, Promise.all(handingBack));
+    },
+  };
+}
+
+async function endsWithin(ms: number, work: Promise<unknown>): Promise<boolean> {
+  const ended = new AbortController();
+  await Promise.race([work.then(() => ended.abort()), sleep(ms, ended.signal)]);
+  return ended.signal.aborted;
+}
