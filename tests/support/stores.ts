@@ -22,6 +22,11 @@ export function edit(id: string, ageMs = 0) {
 export const countEntries = async (history: HistoryStore, id: string) =>
   (await history.read(order(id), { limit: 100 })).entries.length;
 
-export const dueTimer = () => ({ id: crypto.randomUUID(), at: Date.now() - 5000, data: "{}" });
+export const dueTimer = () => ({
+  id: crypto.randomUUID(),
+  at: Date.now() - 5000,
+  group: "order_expire",
+  data: "{}",
+});
 
 export const noteName = (number: number) => String(number).padStart(64, "0");

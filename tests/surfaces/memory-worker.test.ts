@@ -149,8 +149,9 @@ describe("timers in memory", () => {
 
 describe("timers in another scheduler", () => {
   it("are not run by a server", async () => {
-    const { leaseMs, save, note, take, renew, finish } = memoryScheduler();
-    const made = bookings({ options: { scheduler: { leaseMs, save, note, take, renew, finish } } });
+    // The copy has the scheduler's methods, and not the symbol that says that it is in memory.
+    const scheduler = Object.fromEntries(Object.entries(memoryScheduler()));
+    const made = bookings({ options: { scheduler } });
     const handler = createHttpFetchHandler(made.kit, INFO);
     await expectNoWorker(made).finally(handler.close);
   });

@@ -40,21 +40,37 @@ describe("the scheduler contract, in memory", () => {
   for (const { name, run } of schedulerContract(() => memoryScheduler())) it(name, () => inVirtualTime(run));
 
   const faults: [string, string, (real: Scheduler) => Partial<Scheduler>][] = [
+    ["fires early", "the due wake-ups", (real) => ({
+      take: (limit, now, skipped) => real.take(limit, now + 2 ** 31, skipped),
+    })],
     [
-      "fires early",
-      "the due timers",
-      (real) => ({ take: (limit) => real.take(limit, Date.now() + 2 ** 31) }),
+      "ignores the limit",
+      "the first wake-ups",
+      (real) => ({ take: (_, ...rest) => real.take(1000, ...rest) }),
     ],
-    ["ignores the limit", "the first timers", (real) => ({ take: (_, now) => real.take(1000, now) })],
-    ["does not renew", "the timers that came back", () => ({ renew() {} })],
-    ["does not finish", "the timers that came back", () => ({ finish() {} })],
+    [
+      "skips no group",
+      "the wake-ups of other groups",
+      (real) => ({ take: (limit, now) => real.take(limit, now, []) }),
+    ],
+    ["does not renew", "the wake-ups that came back", () => ({ renew() {} })],
+    ["does not remove", "the wake-ups that came back", () => ({ remove() {} })],
     ["ends a lease early", "whether the lease had run out", (real) => ({ leaseMs: real.leaseMs * 2 })],
-    ["loses a dead worker's timer", "the timers that came back", (real) => ({
-      async take(limit, now) {
-        const taken = await real.take(limit, now);
-        for (const { id } of taken) real.finish(id);
+    ["loses a dead worker's wake-up", "the wake-ups that came back", (real) => ({
+      async take(...args) {
+        const taken = await real.take(...args);
+        await real.remove(taken.map(({ id }) => id));
         return taken;
       },
+    })],
+    ["does not mark a repeat", "the wake-ups that came back", (real) => ({
+      take: async (...args) => (await real.take(...args)).map((taken) => ({ ...taken, isRepeat: false })),
+    })],
+    ["overwrites a row that has changed", "the rows that were written at first", (real) => ({
+      write: (changes) => real.write(changes.map((one) => ({ ...one, expected: real.read([one.name])[0] }))),
+    })],
+    ["lists from the start each time", "the later failing rows", (real) => ({
+      list: (phases, _, limit) => real.list(phases, "", limit),
     })],
   ];
   for (const [name, what, fault] of faults) {

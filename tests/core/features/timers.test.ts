@@ -12,8 +12,6 @@ const B1 = { resource: "booking", id: "b1", tenant: "acme" };
 const keysOf = ({ attempts }, name: string) =>
   attempts.filter(({ move }) => move === name).map(({ effectKey }) => effectKey);
 
-const isPrecaution = ({ timers }) => timers.every(({ data }) => /precaution/.test(data));
-
 /** Runs a test on the virtual clock, beside a worker. */
 function withWorker(setup, test) {
   return inVirtualTime(async () => {
@@ -23,14 +21,13 @@ function withWorker(setup, test) {
   });
 }
 
-/** A scheduler in memory that counts its timers, and whose `save` a test can break. */
+/** A scheduler in memory that counts its wake-ups, and whose `write` a test can break. */
 function watched() {
   const inner = memoryScheduler();
-  const spy = { ids: new Set(), onSave: (_changes) => {} };
-  const save = (
-    changes,
-  ) => (spy.onSave(changes), changes.timers.forEach(({ id }) => spy.ids.add(id)), inner.save(changes));
-  return { spy, scheduler: { ...inner, save } };
+  const spy = { ids: new Set(), onWrite: () => {} };
+  const write = (changes) => (spy.onWrite(), inner.write(changes));
+  const add = (wakeUps) => (wakeUps.forEach(({ id }) => spy.ids.add(id)), inner.add(wakeUps));
+  return { spy, scheduler: { ...inner, write, add } };
 }
 
 describe("a move that is due", () => {
@@ -91,18 +88,13 @@ describe("a move that is due", () => {
         Promise.resolve(time),
       ]
     ) {
-      const { spy, scheduler } = watched();
+      const { kit, call, world, state } = bookings({ moves: { expire: { due: () => due } } });
       const times: number[] = [];
-      spy.onSave = ({ timers }) =>
-        times.push(...timers.filter(({ data }) => !/precaution/.test(data)).map(({ at }) => at));
-      const { kit, call, world, state } = bookings({
-        moves: { expire: { due: () => due } },
-        options: { scheduler },
-      });
+      world.hooks.expire = ({ now }) => void times.push(now.getTime());
       await call("create");
+      await runTimers(kit, { aheadMs: time });
       if (clean.includes(due)) expect([due, times, world.errors]).toEqual([due, [time], []]);
-      else {expect([await runTimers(kit), state(), world.errors[0]]).toEqual([
-          0,
+      else {expect([state(), world.errors[0]]).toEqual([
           "held",
           expect.stringMatching(/^timer: `due` returned/),
         ]);}
@@ -244,22 +236,33 @@ describe("a move that is due", () => {
     await expect(wake(kit, { ...B1, resource: "bookings" })).rejects.toThrow("resources are booking");
   });
 
-  it("is dropped when its record or its `due` is gone, with a report unless the record was removed", async () => {
+  it("is parked when its record or its `due` is gone, with a report, unless the record was removed", async () => {
     const scheduler = memoryScheduler();
+    const parkedIn = ({ errors }) => errors.filter((error) => error.startsWith("timer: Parked"));
     const { kit, call, world } = bookings({ options: { scheduler } });
     for (const id of ["removed", "lost"]) await call("create", { id, expires: Date.now() + DAY });
+    await runTimers(kit, { aheadMs: 2 * MINUTE });
     await call("remove", { id: "removed" });
     world.rows.delete("acme/lost");
     await runTimers(kit, { aheadMs: 9 * DAY });
-    expect(world.errors).toEqual(['timer: Dropped a timer: `system` can\'t load booking "lost"']);
+    expect(parkedIn(world)).toEqual([expect.stringContaining('`system` can\'t load booking "lost"')]);
 
     await call("create", { expires: Date.now() + DAY });
     await runTimers(kit, { aheadMs: 2 * MINUTE });
     const later = bookings({ moves: { expire: { due: undefined } }, options: { scheduler } });
     await runTimers(later.kit, { aheadMs: 9 * DAY });
-    expect(later.world.errors).toEqual([
-      expect.stringContaining('"expire" is no longer a transition with a `due`'),
-    ]);
+    expect(parkedIn(later.world)).toEqual([expect.stringContaining("no timed transition booking_expire")]);
+  });
+
+  it("is scheduled for the `ids` that `wake` is given, which must be a list", async () => {
+    const { kit, world } = bookings();
+    const ids = Array.from({ length: 200 }, (_, index) => `b${index}`);
+    for (const id of ids) world.rows.set(`acme/${id}`, { state: "held", view: { expires: 1 } });
+    await wake(kit, { ...B1, id: undefined, ids });
+    expect(await runTimers(kit)).toBe(200);
+    for (const wrong of [{ id: undefined, ids: "b1" }, { ids }]) {
+      await expect(wake(kit, { ...B1, ...wrong })).rejects.toThrow("either an `id`, or a list as `ids`");
+    }
   });
 });
 
@@ -315,13 +318,13 @@ describe("a move that fails", () => {
     expect(keys.map((key) => keys.indexOf(key))).toEqual([0, 0, 0, 3]);
   });
 
-  it("with no `otherwise` is given up after five attempts, until it is due at a later time", async () => {
+  it("with no `otherwise` is parked after 25 attempts, until it is due at a later time", async () => {
     const { kit, call, world, state } = bookings();
-    world.hooks.expire = failing(5);
+    world.hooks.expire = failing(25);
     await call("create", { expires: 1 });
     await runTimers(kit, { aheadMs: DAY });
     await call("edit", { note: "unrelated" });
-    expect([await runTimers(kit, { aheadMs: DAY }), world.errors.length]).toEqual([0, 5]);
+    expect([await runTimers(kit, { aheadMs: DAY }), world.errors.length]).toEqual([0, 26]);
     await call("edit", { expires: 2 });
     expect([await runTimers(kit), state()]).toEqual([1, "expired"]);
   });
@@ -361,10 +364,17 @@ describe("a scheduler that can't join a transaction", () => {
 
     it(`loses no timer if it fails just after the write, ${where}`, async () => {
       const { kit, call, world, spy } = setUp();
-      spy.onSave = (changes) => isPrecaution(changes) || failing()();
-      await call("create", { id: "b2", expires: 1 });
-      await call("create").then(() => call("pay"));
-      spy.onSave = () => {};
+      // With a transaction, the backups are stored after `execute`, in one write.
+      function failAfterBackups() {
+        let writesLeft = hasTransaction ? 1 : 0;
+        spy.onWrite = () => writesLeft-- > 0 || failing()();
+      }
+      world.hooks = { create: failAfterBackups, pay: failAfterBackups };
+      for (const [name, args] of [["create", { id: "b2", expires: 1 }], ["create"], ["pay"]]) {
+        await call(name, args);
+        spy.onWrite = () => {};
+      }
+      expect(world.errors).toEqual(Array(3).fill("timer: the provider is down"));
       await runTimers(kit, { aheadMs: 2 * MINUTE });
       expect(world.made.sort()).toEqual(["expire acme/b2", "pay acme/b1", "send acme/b1"]);
     });
@@ -372,7 +382,7 @@ describe("a scheduler that can't join a transaction", () => {
     it(`refuses the write if it is down before, ${where}`, async () => {
       const { call, spy, state } = setUp();
       await call("create");
-      spy.onSave = failing();
+      spy.onWrite = failing();
       expect([(await refusal(call("pay"))).code, state()]).toEqual(["UNAVAILABLE", "held"]);
     });
 
@@ -381,23 +391,30 @@ describe("a scheduler that can't join a transaction", () => {
       const start = Date.now();
       await call("create", { remind: start });
       world.hooks.remind = ({ current: { view } }) => {
-        const failOnce = failing(1);
-        if (view.remind === start) spy.onSave = (changes) => isPrecaution(changes) || failOnce();
+        let writes = hasTransaction ? 0 : 1;
+        if (view.remind === start) spy.onWrite = () => ++writes === 2 && failing()();
         return { view: view.remind === start ? { remind: start + DAY } : {} };
       };
       await runTimers(kit, { aheadMs: 2 * DAY });
       expect([keysOf(world, "remind").length, new Set(keysOf(world, "remind")).size]).toEqual([2, 2]);
+      expect(world.errors).toEqual(["timer: the provider is down"]);
     });
   }
 });
 
 describe("a worker", () => {
-  it("makes so many moves at once, keeps their timers, and lets them finish when it stops", () =>
+  it("names the mistake in a wrong option", async () => {
+    const { kit } = bookings();
+    await expect(startWorker(kit, { shutdownTimeoutMs: -1 })).rejects.toThrow("`shutdownTimeoutMs` must be");
+    await expect(startWorker(kit, { timeoutMs: 1 })).rejects.toThrow("`timeoutMs` is not an option");
+  });
+
+  it("makes a move in half of its places at once, keeps their timers, and lets them finish when it stops", () =>
     inVirtualTime(async () => {
       const { kit, call, world } = bookings();
       world.hooks.expire = () => sleep(MINUTE);
       for (const id of "abcde") await call("create", { id, expires: 1 });
-      const worker = await startWorker(kit, { concurrency: 2 });
+      const worker = await startWorker(kit, { concurrency: 4, shutdownTimeoutMs: MINUTE });
       await sleep(1.5 * MINUTE);
       expect([world.attempts.length, world.made.length]).toEqual([4, 2]);
       await worker.stop();
@@ -417,10 +434,13 @@ describe("a worker", () => {
         options: { scheduler: { ...inner, take: (...args) => (outage(), inner.take(...args)) } },
       });
       await call("create", { expires: 1 });
-      await inner.take(100, Infinity);
+      await inner.take(100, Infinity, []);
       const worker = await startWorker(kit);
       await sleep(MINUTE).then(worker.stop);
-      expect([state(), world.errors.length]).toEqual(["expired", 2]);
+      expect([state(), world.errors]).toEqual(["expired", [
+        ...Array(2).fill("timer: the provider is down"),
+        expect.stringContaining("The worker died"),
+      ]]);
     }));
 });
 
@@ -445,6 +465,29 @@ describe("a mistake with timers, history or working states", () => {
     [{ resource: { working: { states: ["busy"] } } }, '"busy" is not one of'],
     [{ resource: { history: { caller: true } } }, "did you mean `callers`"],
     [{ resource: { history: false }, moves: { pay: { summary: () => "" } } }, "set `history: true`"],
+    [{ moves: { send: { retry: { timeoutMs: 0 } } } }, "a `timeoutMs` above 0"],
+    [
+      { resource: { renamed: { states: { open: "hold" } } } },
+      'maps "open" to "hold", which is not one of held',
+    ],
+    [
+      { resource: { renamed: { states: { sent: "held" } } } },
+      '"sent" is in `renamed.states`, and is still declared',
+    ],
+    [
+      { resource: { renamed: { transitions: { buy: "pai" } } } },
+      'maps "buy" to "pai", which is not one of edit',
+    ],
+    [
+      { resource: { renamed: { transitions: { pay: "send" } } } },
+      '"pay" is in `renamed.transitions`, and is still',
+    ],
+    [{ resource: { renamed: { transitions: "pay" } } }, "must map old names to new ones"],
+    [{ resource: { renamed: { state: {} } } }, "did you mean `states`"],
+    [{ options: { operator: true } }, "`operator` must be a function"],
+    [{ options: { operater: () => true } }, "`operater` is not an option"],
+    [{ options: { operator: () => true }, resource: { name: "failure" } }, "adds a resource named failure"],
+    [{ options: { scheduler: { leaseMs: 1000, save() {} } } }, "needs the methods read, write"],
     [{ options: { system: undefined } }, "set `system`"],
     [{ options: { ledger: expiringLedger(1000).ledger } }, "and no `history`"],
     [{ options: { schedular: memoryScheduler() } }, "`schedular` is not an option"],

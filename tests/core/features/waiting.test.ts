@@ -5,7 +5,7 @@ import { runTimers } from "@afford/chat-kit/testing";
 import { describe, expect, it } from "#testing";
 import { bookings } from "../../fixtures/bookings.ts";
 import { inVirtualTime, sleep } from "../../support/clock.ts";
-import { refusal } from "../../support/promises.ts";
+import { gate, refusal } from "../../support/promises.ts";
 
 /** A booking that is being sent. */
 async function sending(setup = {}) {
@@ -81,7 +81,7 @@ describe("a wait", () => {
       const history = { ...store, changesSince: (position) => (asked++, store.changesSince(position)) };
       const [here, there] = [await sending({ options: { history } }), bookings({ options: { history } })];
       there.world.rows = here.world.rows;
-      const waits = Promise.all(Array.from({ length: 1000 }, () => here.call("wait")));
+      const waits = Promise.all(Array.from({ length: 1000 }, (_, index) => here.as(`acme/${index}`)("wait")));
       await sleep(1000);
       [asked, here.world.loads] = [0, 0];
       await sleep(10_000);
@@ -129,16 +129,89 @@ describe("a wait", () => {
 
   it("answers at once past 2,000 waiters, and frees the place of one that is cancelled", () =>
     inVirtualTime(async () => {
-      const { call } = await sending();
+      const { as, call } = await sending();
       const stop = new AbortController();
       const cancelled = refusal(call("wait", {}, { signal: stop.signal }));
-      const others = Promise.all(Array.from({ length: 1999 }, () => call("wait")));
+      const others = Promise.all(Array.from({ length: 1999 }, (_, index) => as(`acme/${index}`)("wait")));
       await sleep(1000);
       expect((await timed(call("wait"))).seconds).toBe(0);
       stop.abort();
       expect((await cancelled).kind).toBe("aborted");
       expect((await timed(call("wait"))).seconds).toBe(20);
       await others;
+    }));
+
+  it("gives one caller 100 places, leaves the others theirs, and frees them afterwards", () =>
+    inVirtualTime(async () => {
+      const { as, call } = await sending();
+      const waits = Promise.all(Array.from({ length: 150 }, () => timed(call("wait"))));
+      await sleep(1000);
+      expect((await timed(as("acme/bob")("wait"))).seconds).toBe(20);
+      expect((await waits).map(({ seconds }) => seconds)).toEqual([
+        ...Array(100).fill(20),
+        ...Array(50).fill(0),
+      ]);
+      expect((await timed(call("wait"))).seconds).toBe(20);
+    }));
+
+  it("shares one load among a caller's waits, after a write and at each poll", () =>
+    inVirtualTime(async () => {
+      async function loadsWith(count: number, history: boolean) {
+        const { call, world } = await sending({ resource: { history } });
+        const waits = Promise.all(Array.from({ length: count }, () => call("wait")));
+        await sleep(100);
+        world.loads = 0;
+        for (const note of "abcde") await call("edit", { note }).then(() => sleep(1100));
+        await call("cancel");
+        expect(new Set((await waits).map(({ state }) => state))).toEqual(new Set(["cancelled"]));
+        return world.loads;
+      }
+      for (const history of [true, false]) {
+        expect(await loadsWith(100, history)).toBe(await loadsWith(1, history));
+      }
+    }));
+
+  it("shares no load with another caller, who may have lost access", () =>
+    inVirtualTime(async () => {
+      let row = { state: "held", view: {} };
+      const load = (_, { principal }) => row.state === "sent" && principal.id === "acme/bob" ? null : row;
+      const { as, call } = await sending({ resource: { history: false, load } });
+      row = { ...row, state: "sending" };
+      const waits = Promise.all([call("wait"), refusal(as("acme/bob")("wait"))]);
+      await sleep(1200);
+      row = { ...row, state: "sent" };
+      expect(await waits).toMatchObject([{ state: "sent" }, { code: "NOT_FOUND" }]);
+    }));
+
+  for (const [when, silentCall] of Object.entries({ "as the feed starts": 1, "later": 3 })) {
+    it(`hears of another instance's write within ten seconds if the history goes silent ${when}`, () =>
+      inVirtualTime(async () => {
+        const store = memoryHistory();
+        let calls = 0;
+        const changesSince = (position) =>
+          ++calls === silentCall ? gate().opened : store.changesSince(position);
+        const options = { history: { ...store, changesSince } };
+        const [here, there] = [await sending({ options }), bookings({ options })];
+        there.world.rows = here.world.rows;
+        for (const [note, limit] of [["first", 10], ["second", 2]]) {
+          const wait = timed(here.call("wait", { since: (await here.call("get")).stamp }));
+          await sleep(1000).then(() => there.call("edit", { note }));
+          const { result, seconds } = await wait;
+          expect([result.data.note, seconds <= limit]).toEqual([note, true]);
+        }
+        expect(here.world.errors).toEqual([expect.stringContaining("The history did not answer")]);
+      }));
+  }
+
+  it("notices another instance's write if `memoryHistory()` is passed beside a durable ledger", () =>
+    inVirtualTime(async () => {
+      const ledger = Object.fromEntries(Object.entries(memoryLedger()));
+      const instance = () => ({ options: { ledger, history: memoryHistory() } });
+      const [here, there] = [await sending(instance()), bookings(instance())];
+      there.world.rows = here.world.rows;
+      const wait = here.call("wait");
+      await sleep(2100).then(() => there.call("cancel"));
+      expect(await timed(wait)).toMatchObject({ seconds: 1, result: { state: "cancelled" } });
     }));
 
   it("works behind an edge, and answers at once when its server closes", async () => {

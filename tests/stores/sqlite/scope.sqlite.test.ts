@@ -75,7 +75,7 @@ describe("a write's scope on SQLite", () => {
     const events: string[] = [];
     ctx.during = () => {
       // SQLite's own busy timeout would stop the transaction that it waits for, and then fail.
-      saved = scheduler.note("0".repeat(64)).then(() => events.push("read"));
+      saved = scheduler.read(["0".repeat(64)]).then(() => events.push("read"));
       return new Promise((resolve) => setTimeout(() => resolve(events.push("execute")), 20));
     };
     await create();

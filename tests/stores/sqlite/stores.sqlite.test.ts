@@ -50,8 +50,8 @@ describe("history and timers in SQLite", () => {
   for (const [name, openStore] of Object.entries({ history: sqliteHistory, scheduler: sqliteScheduler })) {
     it(`refuses a ${name} of a newer format, and adds nothing to it`, async () => {
       const db = open();
-      db.exec(`CREATE TABLE chat_kit_${name}_format AS SELECT 2 AS version`);
-      await expect(openStore(db)).rejects.toThrow(`Cannot open the ${name}: its tables have format 2`);
+      db.exec(`CREATE TABLE chat_kit_${name}_format AS SELECT 99 AS version`);
+      await expect(openStore(db)).rejects.toThrow(`Cannot open the ${name}: its tables have format 99`);
       expect(count(db, "sqlite_master")).toBe(1);
     });
   }
@@ -73,25 +73,29 @@ describe("history and timers in SQLite", () => {
     expect([history.within!(open()), scheduler.within!(open())]).toEqual([undefined, undefined]);
     const { position } = await history.changesSince();
     const append = () => history.within!(db)!.append([edit("o1")]);
-    const save = () =>
-      scheduler.within!(db)!.save({ timers: [dueTimer()], notes: [{ name: noteName(1), value: "1" }] });
+    const add = () => scheduler.within!(db)!.add([dueTimer()]);
+    const write = () =>
+      scheduler.within!(db)!.write([{ name: noteName(1), expected: undefined, value: "1" }]);
     const look = () =>
       Promise.all([
         countEntries(history, "o1"),
         Promise.resolve(history.changesSince(position)).then(({ records }) => records.length),
-        Promise.resolve(scheduler.take(10, Date.now())).then(({ length }) => length),
-        scheduler.note(noteName(1)),
+        Promise.resolve(scheduler.take(10, Date.now(), [])).then(({ length }) => length),
+        Promise.resolve(scheduler.read([noteName(1)])).then(([value]) => value),
       ]);
 
     for (const [end, expected] of [["ROLLBACK", [0, 0, 0, undefined]], ["COMMIT", [1, 1, 1, "1"]]] as const) {
       db.exec("BEGIN");
       await append();
-      await save();
+      await add();
+      await write();
       const seen = look();
       db.exec(end);
       expect(await seen).toEqual(expected);
     }
-    for (const write of [append, save]) expect(write).toThrow("The transaction ended before `execute` did");
+    for (const late of [append, add, write]) {
+      expect(late).toThrow("The transaction ended before `execute` did");
+    }
   });
 
   it("waits for another writer of the file, and needs no write lock while nothing is due", async () => {
@@ -99,10 +103,10 @@ describe("history and timers in SQLite", () => {
     const [db, other] = [open(file), open(file)];
     const [history, scheduler] = [await sqliteHistory(db), await sqliteScheduler(db)];
     other.exec("BEGIN IMMEDIATE");
-    expect(await scheduler.take(1, Date.now())).toEqual([]);
+    expect(await scheduler.take(1, Date.now(), [])).toEqual([]);
     const writes = [
       history.append([edit("o1"), edit("o1")]),
-      scheduler.save({ timers: [dueTimer()], notes: [] }),
+      scheduler.add([dueTimer()]),
     ];
     other.exec("COMMIT");
     await Promise.all(writes);
@@ -125,15 +129,16 @@ describe("history and timers in SQLite", () => {
     }
   });
 
-  it("deletes the notes that need not be kept any longer", async () => {
+  it("deletes the rows that need not be kept any longer", async () => {
     const scheduler = await sqliteScheduler(open());
-    const notes = [1, Date.now() + DAY_MS, undefined].map((keepUntil, index) => ({
+    const rows = [1, Date.now() + DAY_MS, undefined].map((keepUntil, index) => ({
       name: noteName(index),
+      expected: undefined,
       value: "kept",
       keepUntil,
     }));
-    await scheduler.save({ timers: [], notes });
-    expect(await Promise.all(notes.map(({ name }) => scheduler.note(name)))).toEqual([
+    await scheduler.write(rows);
+    expect(await scheduler.read(rows.map(({ name }) => name))).toEqual([
       undefined,
       "kept",
       "kept",
