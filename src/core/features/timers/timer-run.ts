@@ -144,6 +144,7 @@ export class TimerRun implements TimerControl {
 
   #startTimeout(): void {
     const { timeoutMs } = this.move;
+    if (timeoutMs === Infinity) return;
     const message = `The attempt took longer than ${timeoutMs} ms`;
     clearTimeout(this.#timeout);
     this.#timeout = setTimeout(
