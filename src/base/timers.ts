@@ -30,7 +30,7 @@ export function sleep(
 ): Promise<void> {
   return new Promise((resolve) => {
     if (signal?.aborted) return resolve();
-    const timer = setTimeout(wake, timerDelay(ms));
+    const timer = ms === Infinity ? undefined : setTimeout(wake, timerDelay(ms));
     function wake(): void {
       clearTimeout(timer);
       signal?.removeEventListener("abort", wake);
