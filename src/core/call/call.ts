@@ -107,6 +107,8 @@ export interface TimerControl {
   now(): number;
   /** Whether the transition's time has come for a record that has just been loaded. */
   isDue(record: Loaded): boolean;
+  /** Says that the call is about to wait, since another call has locked the record. */
+  onBusy(record: Loaded): void;
   /**
    * Runs under the record's lock. Returns undefined unless the transition should run now. It has an
    * `effectKey` only if version 0.2 has made an attempt that is still open.
@@ -120,6 +122,8 @@ export interface Waking {
   now(): number;
   /** Aborts when the worker stops, and has handed the wake-up back. */
   signal?: AbortSignal;
+  /** Frees its place in the worker. It must make no attempt after that. */
+  leavePlace?(): void;
 }
 
 /** A call whose arguments are valid. */

@@ -21,7 +21,7 @@ import { answerOf, readAnswer, replay } from "./idempotency.ts";
 import { parseArguments } from "./input.ts";
 import { load } from "./load.ts";
 import { lookUp } from "./look-up.ts";
-import { locksOf, recordsToLock } from "./record-lock.ts";
+import { lockName, locksOf, recordsToLock } from "./record-lock.ts";
 import { runInner } from "./run-inner.ts";
 import { UnitOfWork } from "./unit-of-work.ts";
 import {
@@ -137,6 +137,9 @@ async function attemptWrite(
   // Load the record, and make sure that the attempt has the lock of each record that it will change.
   const record = target && await load(call, target);
   trace.recordId = record?.id;
+  if (mode.name === "timer" && record && !attempt.holds(lockName(record, call.principal))) {
+    mode.timer.onBusy(record);
+  }
   attempt.requireLocks(locksOf(await recordsToLock(call, record)));
   const timed = mode.name === "timer" && record && await mode.timer.begin(call, record, attempt);
   if (mode.name === "timer" && !timed) return { status: "unchanged", result: undefined };

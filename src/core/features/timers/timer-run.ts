@@ -42,13 +42,21 @@ export class TimerRun implements TimerControl {
   /** The rows that it read then. */
   rows = new Map<string, string | undefined>();
   readonly #controller = new AbortController();
+  readonly #leavePlace: Waking["leavePlace"];
+  #hasLeftPlace = false;
   #timeout: Timeout | undefined;
 
-  constructor(move: TimedTransition, wakeUp: TakenWakeUp, data: WakeUpData, { now, signal }: Waking) {
+  constructor(
+    move: TimedTransition,
+    wakeUp: TakenWakeUp,
+    data: WakeUpData,
+    { now, signal, leavePlace }: Waking,
+  ) {
     this.move = move;
     this.wakeUp = wakeUp;
     this.data = data;
     this.now = now;
+    this.#leavePlace = leavePlace;
     signal?.addEventListener("abort", () => {
       this.end();
       this.#controller.abort(signal.reason);
@@ -68,6 +76,13 @@ export class TimerRun implements TimerControl {
   isDue(record: Loaded): boolean {
     this.hasRecord = true;
     return (dueTime(this.move, record) ?? Infinity) <= this.now();
+  }
+
+  /** A timer that hangs has backups for its record's other timers, and they must not take the remaining places. */
+  onBusy(record: Loaded): void {
+    if (!this.#leavePlace || this.isDue(record)) return;
+    this.#hasLeftPlace = true;
+    this.#leavePlace();
   }
 
   begin(
@@ -129,7 +144,7 @@ export class TimerRun implements TimerControl {
     const isResting = !timer.tries && (timer.retryAt ?? 0) > now;
     // Which transition to call was decided before the row could be read.
     const isOtherCall = !!timer.otherwise !== !!(this.data.otherwise && move.otherwise);
-    if (!isLive(timer) || isResting || isOtherCall) return { ...nothing, timer };
+    if (!isLive(timer) || isResting || isOtherCall || this.#hasLeftPlace) return { ...nothing, timer };
 
     if (wakeUp.isRepeat && wakeUp.at >= due && (before?.wakeUp?.id ?? this.standsFor) === this.standsFor) {
       const interruption = new ChatKitError(

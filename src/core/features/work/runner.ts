@@ -36,6 +36,7 @@ export interface Runner {
 interface Run {
   wakeUp: TakenWakeUp;
   controller: AbortController;
+  hasPlace: boolean;
 }
 
 /** Creates a runner. It calls `onRoom` when a place has become free that something may be waiting for. */
@@ -44,7 +45,7 @@ export function createRunner(runtime: Runtime, concurrency: number, onRoom: () =
   const report = (error: unknown): void => new Trace(runtime.hooks).report(error, "timer");
   /** One transition that hangs must leave places for the others. */
   const share = Math.max(1, Math.floor(concurrency / 2));
-  /** What has a place, by the id of its wake-up. */
+  /** What is being dealt with, by the id of its wake-up. */
   const running = new Map<string, Run>();
   /** Those, and what has only its wake-up left to remove. */
   const unfinished = new Set<Promise<void>>();
@@ -64,9 +65,11 @@ export function createRunner(runtime: Runtime, concurrency: number, onRoom: () =
     Promise.resolve([...running.keys()]).then((ids) => scheduler.renew(ids)).catch(report);
   }
 
+  const withPlace = (): Run[] => [...running.values()].filter(({ hasPlace }) => hasPlace);
+
   function placesByGroup(): Map<string, number> {
     const places = new Map<string, number>();
-    for (const { wakeUp: { group } } of running.values()) places.set(group, (places.get(group) ?? 0) + 1);
+    for (const { wakeUp: { group } } of withPlace()) places.set(group, (places.get(group) ?? 0) + 1);
     return places;
   }
 
@@ -82,11 +85,16 @@ export function createRunner(runtime: Runtime, concurrency: number, onRoom: () =
   async function run(wakeUp: TakenWakeUp): Promise<void> {
     const controller = new AbortController();
     if (!running.size) renewLater();
-    running.set(wakeUp.id, { wakeUp, controller });
+    const own = { wakeUp, controller, hasPlace: true };
+    running.set(wakeUp.id, own);
+    function leavePlace(): void {
+      if (withPlace().length >= concurrency || placesByGroup().get(wakeUp.group)! >= share) onRoom();
+      own.hasPlace = false;
+    }
     try {
-      await runtime.wake(wakeUp, { now: Date.now, signal: controller.signal });
+      await runtime.wake(wakeUp, { now: Date.now, signal: controller.signal, leavePlace });
     } finally {
-      if (running.size >= concurrency || placesByGroup().get(wakeUp.group)! >= share) onRoom();
+      leavePlace();
       running.delete(wakeUp.id);
       if (!running.size) clearTimeout(nextRenewal);
     }
@@ -104,7 +112,7 @@ export function createRunner(runtime: Runtime, concurrency: number, onRoom: () =
     const skipped = places.filter(([, count]) => count >= share).map(([group]) => group);
     // All that is taken may be of one group, so the fullest one that is not skipped sets the limit.
     const fullest = Math.max(0, ...places.map(([, count]) => count < share ? count : 0));
-    const limit = Math.min(concurrency - running.size, share - fullest);
+    const limit = Math.min(concurrency - withPlace().length, share - fullest);
     if (limit < 1 || skipped.length && searched.skipped === String(skipped) && Date.now() < searched.until) {
       return POLL_MS;
     }
