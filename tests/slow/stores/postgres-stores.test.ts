@@ -5,10 +5,19 @@ import { Pool, type PoolConfig, types } from "pg";
 import { PgBoss } from "pg-boss";
 import { afterAll, afterEach, beforeAll, describe, expect, it } from "../../support/bdd.ts";
 import { expectHistoryAndTimers1, storesDumpPath } from "../../support/history-and-timers-1.ts";
-import { countEntries, DAY_MS, dueTimer, edit, noteName, order } from "../../support/stores.ts";
+import { countEntries, DAY_MS, edit, order } from "../../support/stores.ts";
 import { openStores } from "../support/order-stores.ts";
 import { type Postgres, skip, startPostgres } from "../support/postgres.ts";
 import { run, tool } from "../support/programs.ts";
+
+const dueTimer = () => ({
+  id: crypto.randomUUID(),
+  at: Date.now() - 5000,
+  group: "order_expire",
+  data: "{}",
+});
+const rowName = (number: number) => String(number).padStart(64, "0");
+const newRow = (number: number, value: string) => ({ name: rowName(number), expected: undefined, value });
 
 describe("history and timers in PostgreSQL", { skip, timeout: 180_000 }, () => {
   const pools: Pool[] = [];
@@ -88,13 +97,13 @@ describe("history and timers in PostgreSQL", { skip, timeout: 180_000 }, () => {
     const { url, pool, boss } = await fresh();
     await boss.createQueue("short", { policy: "short" });
     await pool.query(
-      "CREATE TABLE chat_kit_history_format AS SELECT 2 AS version; CREATE TABLE chat_kit_scheduler_format AS SELECT 2 AS version",
+      "CREATE TABLE chat_kit_history_format AS SELECT 2 AS version; CREATE TABLE chat_kit_scheduler_format AS SELECT 3 AS version",
     );
     const mistakes: [() => Promise<unknown>, string][] = [
       [() => postgresHistory(pool), "Cannot open the history: its tables have format 2"],
       [() => postgresHistory(pool, { shema: "a" } as never), "did you mean `schema`?"],
       [() => postgresHistory(pool, { schema: "" }), "Cannot open the history: `schema` must not be empty"],
-      [() => pgBossScheduler(boss), "Cannot open the scheduler: its tables have format 2"],
+      [() => pgBossScheduler(boss), "Cannot open the scheduler: its tables have format 3"],
       [() => pgBossScheduler(boss, { queu: "a" } as never), "did you mean `queue`?"],
       [() => pgBossScheduler(boss, { queue: "it's" }), "can only contain alphanumeric"],
       [() => pgBossScheduler(boss, { queue: "short" }), 'has the policy "short"'],
@@ -147,10 +156,7 @@ describe("history and timers in PostgreSQL", { skip, timeout: 180_000 }, () => {
   it("commits or rolls back with serializable transactions, and makes none of them conflict", async () => {
     const { pool, boss } = await fresh();
     const [history, scheduler] = [await postgresHistory(pool), await pgBossScheduler(boss)];
-    await scheduler.save({
-      timers: [],
-      notes: [0, 1, 2].map((index) => ({ name: noteName(10 + index), value: "old" })),
-    });
+    await scheduler.write([10, 11, 12].map((number) => newRow(number, "old")));
     const clients = await Promise.all([0, 1, 2].map(() => pool.connect()));
     const timers = clients.map(dueTimer);
     try {
@@ -159,22 +165,24 @@ describe("history and timers in PostgreSQL", { skip, timeout: 180_000 }, () => {
       await boss.supervise();
       for (const [index, client] of clients.entries()) {
         await history.within!(client)!.append([edit(`o${index}`)]);
-        const notes = [{ name: noteName(index), value: "new" }, { name: noteName(10 + index), value: null }];
-        await scheduler.within!(client)!.save({ timers: [timers[index]], notes });
+        const joined = scheduler.within!(client)!;
+        expect(await joined.read([rowName(index), rowName(10 + index)])).toEqual([undefined, "old"]);
+        await joined.write([newRow(index, "new"), {
+          name: rowName(10 + index),
+          expected: "old",
+          value: undefined,
+        }]);
+        await joined.add([timers[index]]);
       }
-      expect(await scheduler.take(10, Date.now())).toEqual([]);
+      expect(await scheduler.take(10, Date.now(), [])).toEqual([]);
       for (const [index, client] of clients.entries()) await client.query(index < 2 ? "COMMIT" : "ROLLBACK");
     } finally {
       for (const client of clients) client.release();
     }
     expect(await Promise.all(["o0", "o1", "o2"].map((id) => countEntries(history, id)))).toEqual([1, 1, 0]);
-    expect(new Set(await scheduler.take(10, Date.now()))).toEqual(new Set(timers.slice(0, 2)));
-    expect(await Promise.all([1, 11, 2, 12].map((number) => scheduler.note(noteName(number))))).toEqual([
-      "new",
-      undefined,
-      undefined,
-      "old",
-    ]);
+    const taken = await scheduler.take(10, Date.now(), []);
+    expect(new Set(taken.map(({ id }) => id))).toEqual(new Set([timers[0].id, timers[1].id]));
+    expect(await scheduler.read([1, 11, 2, 12].map(rowName))).toEqual(["new", undefined, undefined, "old"]);
   });
 
   it("reads a few pages for one record's history, or for no changes, among many entries", async () => {
@@ -197,20 +205,16 @@ describe("history and timers in PostgreSQL", { skip, timeout: 180_000 }, () => {
     }
   });
 
-  it("deletes entries past keepDays, and notes that need not be kept", async () => {
+  it("deletes entries past keepDays, and rows that need not be kept", async () => {
     const { pool, boss } = await fresh();
     const history = await postgresHistory(pool, { keepDays: 30 });
     await history.append([edit("o1", 31 * DAY_MS), edit("o1", 29 * DAY_MS)]);
     expect(await countEntries(history, "o1")).toBe(1);
-    const notes = [1, Date.now() + DAY_MS, undefined].map((keepUntil, index) => ({
-      name: noteName(index),
-      value: "kept",
+    const rows = [1, Date.now() + DAY_MS, undefined].map((keepUntil, index) => ({
+      ...newRow(index, "kept"),
       keepUntil,
     }));
-    await (await pgBossScheduler(boss)).save({
-      timers: [],
-      notes: [...notes, { name: noteName(3), value: null }],
-    });
+    await (await pgBossScheduler(boss)).write([...rows, { ...newRow(3, ""), value: undefined }]);
     while (await count(pool, "chat_kit_history") > 1 || await count(pool, "chat_kit_timer_notes") > 2) {
       continue;
     }
@@ -220,14 +224,15 @@ describe("history and timers in PostgreSQL", { skip, timeout: 180_000 }, () => {
     ]);
   });
 
-  it("keeps the timers and notes of two queues apart", async () => {
+  it("keeps the wake-ups and rows of two queues apart", async () => {
     const boss = await startBoss(shared);
     const [shop, desk] = [
       await pgBossScheduler(boss, { queue: "shop" }),
       await pgBossScheduler(boss, { queue: "desk" }),
     ];
-    await shop.save({ timers: [dueTimer()], notes: [{ name: noteName(1), value: "shop" }] });
-    expect([await desk.take(1, Date.now()), await desk.note(noteName(1))]).toEqual([[], undefined]);
+    await shop.write([newRow(1, "shop")]);
+    await shop.add([dueTimer()]);
+    expect([await desk.take(1, Date.now(), []), await desk.read([rowName(1)])]).toEqual([[], [undefined]]);
   });
 
   describe("under pg-boss's maintenance", () => {
@@ -248,12 +253,12 @@ describe("history and timers in PostgreSQL", { skip, timeout: 180_000 }, () => {
       return { boss, scheduler, pass };
     }
 
-    it("gives out a timer again however many workers die with it", async () => {
+    it("gives out a timer again, as a repeat, however many workers die with it", async () => {
       const { boss, scheduler, pass } = await setUp();
       const timer = dueTimer();
-      await scheduler.save({ timers: [timer], notes: [] });
+      await scheduler.add([timer]);
       for (let deaths = 0; deaths < 10; deaths++) {
-        expect(await scheduler.take(1, Date.now())).toEqual([timer]);
+        expect(await scheduler.take(1, Date.now(), [])).toEqual([{ ...timer, isRepeat: deaths > 0 }]);
         await pass("11 seconds");
         await boss.supervise();
       }
@@ -261,24 +266,26 @@ describe("history and timers in PostgreSQL", { skip, timeout: 180_000 }, () => {
 
     it("leaves a timer with a worker who has renewed it for days", async () => {
       const { boss, scheduler, pass } = await setUp();
-      await scheduler.save({ timers: [dueTimer()], notes: [] });
-      const [{ id }] = await scheduler.take(1, Date.now());
+      await scheduler.add([dueTimer()]);
+      const [{ id }] = await scheduler.take(1, Date.now(), []);
       await pass("13 days");
       await scheduler.renew([id]);
       await boss.supervise();
-      expect(await scheduler.take(1, Date.now())).toEqual([]);
+      expect(await scheduler.take(1, Date.now(), [])).toEqual([]);
     });
 
     it("keeps a timer for 60 days, and then for a year in which no worker runs", async (t) => {
       const { boss, scheduler, pass } = await setUp();
       const timer = { ...dueTimer(), at: Date.now() + 60 * DAY_MS };
-      await scheduler.save({ timers: [timer], notes: [] });
+      await scheduler.add([timer]);
       // By the worker's clock the timer is due, so only the database's clock can hold it back.
       t.mock.timers.enable({ apis: ["Date"], now: timer.at });
-      for (const [interval, expected] of [["59 days", []], ["1 year", [timer]]] as const) {
+      for (
+        const [interval, expected] of [["59 days", []], ["1 year", [{ ...timer, isRepeat: false }]]] as const
+      ) {
         await pass(interval);
         await boss.supervise();
-        expect(await scheduler.take(1, timer.at)).toEqual(expected);
+        expect(await scheduler.take(1, timer.at, [])).toEqual(expected);
       }
     });
   });
