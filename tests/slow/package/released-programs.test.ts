@@ -46,6 +46,7 @@ const UPGRADE_STEPS: UpgradeStep[] = [
   { changelog: "Don't rely on the lock in `assert` or `settle`" },
   {
     changelog: "Update your own stores",
+    removed: ["StoredTimer", "TimerNote"],
     edits: [{
       file: "docs/guides/ledgers.md",
       from: "    release: async",
@@ -136,6 +137,10 @@ const UPGRADE_STEPS: UpgradeStep[] = [
   { changelog: "Declare MCP Apps in a client that draws cards" },
   { changelog: 'Send `confirm_token: "ask"` only to ask' },
   { changelog: "Follow `next_cursor` on MCP and in agent tools" },
+  { changelog: "Let the owner upgrade a PostgreSQL scheduler" },
+  { changelog: "Set `attempts` if a timer should give up soon" },
+  { changelog: "Set `timeoutMs` for a timer that takes long" },
+  { changelog: "Call an `internal` write through `actingAs`" },
 ];
 
 /** A card that confirms as the release's guide says: it passes the error's first next action to `act`. */
