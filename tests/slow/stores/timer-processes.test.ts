@@ -7,7 +7,7 @@ import { sqliteFiles } from "../../support/databases.ts";
 import { type Child, start } from "../../support/processes.ts";
 import { refusal } from "../../support/promises.ts";
 import { DAY_MS } from "../../support/stores.ts";
-import { openStores } from "../support/order-stores.ts";
+import { openStores, until } from "../support/order-stores.ts";
 import { type Postgres, skip, startPostgres } from "../support/postgres.ts";
 
 const timeout = 240_000;
@@ -26,13 +26,6 @@ describe("history, timers and waits of processes on one PostgreSQL", { skip, tim
   afterAll(() => postgres.close());
   processCases(() => postgres.createDatabase());
 });
-
-/** Other processes tell of their work only through the database. */
-async function until(isDone: () => unknown) {
-  for (const deadline = Date.now() + 90_000; !await isDone(); await sleep(20)) {
-    if (Date.now() > deadline) throw new Error(`Still waiting for ${isDone}`);
-  }
-}
 
 function processCases(createDatabase: () => Promise<string>) {
   const children: Child[] = [];
@@ -89,7 +82,7 @@ function processCases(createDatabase: () => Promise<string>) {
   it("makes each of 1,000 moves once, while three workers are killed again and again", async () => {
     const { place, spawn, timers, moves, count } = await setUp();
     const ids = idsUpTo(1000);
-    for (const id of ids) await place(id, 2000);
+    for (let n = 0; n < 1000; n += 100) await Promise.all(ids.slice(n, n + 100).map((id) => place(id, 0)));
 
     let [kills, isOver] = [0, false];
     async function keepWorking(slot: number) {
@@ -163,8 +156,13 @@ function processCases(createDatabase: () => Promise<string>) {
 
   it("costs the database as much for 1,000 idle waiters as for one, and wakes one for another process's write", async () => {
     const { place, waitOn, counts, callElsewhere } = await setUp();
+    // One caller may have 100 waits.
+    const tenants = idsUpTo(10);
+    const first = await place("o1", DAY_MS);
     const orders: { id: string; stamp: string }[] = [];
-    for (const id of idsUpTo(1000)) orders.push(await place(id, DAY_MS));
+    for (const tenant of tenants) {
+      orders.push(...await Promise.all(idsUpTo(100).map((id) => place(id, DAY_MS, tenant))));
+    }
     async function statementsInASecond() {
       const before = counts.statements;
       await sleep(1000);
@@ -172,15 +170,17 @@ function processCases(createDatabase: () => Promise<string>) {
     }
 
     const leave = new AbortController();
-    const [first] = await waitOn(orders.slice(0, 1));
+    const [firstWait] = await waitOn([first]);
     const forOne = await statementsInASecond();
-    const others = Promise.allSettled(await waitOn(orders.slice(1), "acme", leave.signal));
+    const waits: Promise<unknown>[] = [];
+    for (const tenant of tenants) waits.push(...await waitOn(orders.splice(0, 100), tenant, leave.signal));
+    const others = Promise.allSettled(waits);
     expect(await statementsInASecond()).toBeLessThanOrEqual(forOne + 4);
 
     const loads = counts.loads;
-    await callElsewhere("order_pay", { id: orders[0].id });
+    await callElsewhere("order_pay", { id: first.id });
     const statements = counts.statements;
-    expect((await first).state).toBe("paid");
+    expect((await firstWait).state).toBe("paid");
     // The history is asked four times a second, and then one record is loaded.
     expect(counts.statements - statements).toBeLessThanOrEqual(4);
     expect(counts.loads - loads).toBe(1);

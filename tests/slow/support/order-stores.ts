@@ -1,4 +1,5 @@
 import { DatabaseSync } from "node:sqlite";
+import { setTimeout as sleep } from "node:timers/promises";
 import {
   pgBossScheduler,
   postgresHistory,
@@ -17,6 +18,13 @@ const LEASE = { leaseMs: 2000 };
 /** All of a kit's stores, at a PostgreSQL URL or in a SQLite file. `onStatement` hears what is run outside a write. */
 export function openStores(location: string, onStatement = () => {}) {
   return (location.startsWith("postgres:") ? openPostgres : openSqlite)(location, onStatement);
+}
+
+/** Other processes tell of their work only through the database. */
+export async function until(isDone: () => unknown) {
+  for (const deadline = Date.now() + 90_000; !await isDone(); await sleep(20)) {
+    if (Date.now() > deadline) throw new Error(`Still waiting for ${isDone}`);
+  }
 }
 
 async function openSqlite(file: string, onStatement: () => void) {
@@ -56,7 +64,7 @@ async function openPostgres(connectionString: string, onStatement: () => void) {
     superviseIntervalSeconds: 1,
     monitorIntervalSeconds: 1,
   });
-  await boss.on("error", console.error).start();
+  await boss.on("error", ({ message }) => console.error(message)).start();
   return {
     sql: postgresSql(pool),
     timersTable: "pgboss.job WHERE name = 'chat-kit-timers'",

@@ -13,7 +13,8 @@ const die = () => process.kill(process.pid, "SIGKILL");
 let writes = 0;
 
 const transaction: typeof stores.transaction = async (run, call) => {
-  const fate = ++writes === Number(FATAL_WRITE) && FATE;
+  // A run that finds nothing to do is rolled back before its fate, which then falls to the next one.
+  const fate = ++writes >= Number(FATAL_WRITE) && FATE;
   await stores.transaction(async (inside) => {
     const result = await run(inside);
     // By now the kit has stored the entry and the timers.
