@@ -8,7 +8,7 @@ import { historyRead, historyWrite } from "./rows/history.mjs";
 import { call, list, scale, stdio } from "./rows/mcp.mjs";
 import { postgres, postgresWithDelay } from "./rows/postgres.mjs";
 import { sizes } from "./rows/sizes.mjs";
-import { timerLateness, timerRate } from "./rows/timers.mjs";
+import { timerLateness, timerRate, timersInMemory } from "./rows/timers.mjs";
 import { weight } from "./rows/weight.mjs";
 
 /** Each row is `(settings) => Promise<Result[]>`. */
@@ -31,6 +31,7 @@ const ROWS = {
   "history-write": historyWrite,
   "history-read": historyRead,
   "timers-rate": timerRate,
+  "timers-memory": timersInMemory,
   "timers-late": timerLateness,
   "weight": weight,
 };

@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createKit, initKit, startWorker } from "@afford/chat-kit";
 import * as sql from "@afford/chat-kit/sql";
+import { runTimers } from "@afford/chat-kit/testing";
 import { z } from "zod";
 import {
   CONCURRENCY,
@@ -18,6 +19,8 @@ import { crash, openPool, openSqlite, startBoss } from "../work/stores.mjs";
 
 /** How far apart the orders of `lateness` are placed, and how long after that each is due. */
 const [GAP_MS, DUE_IN_MS] = [20, 300];
+
+const DAY_MS = 24 * 60 * 60 * 1000;
 
 function orderResource(onExpired) {
   const recordOf = ({ id, state, due, moves }) => ({
@@ -64,10 +67,15 @@ function openShop(options) {
   });
   return {
     place: (id, due) => kit.call("order_create", { id, due }),
+    runAhead(aheadMs, onExpired) {
+      listener = onExpired;
+      return runTimers(kit, { aheadMs });
+    },
     find: (id) => kit.call("order_get", { id }),
     async work(onExpired) {
       listener = onExpired;
-      return (await startWorker(kit, { concurrency: CONCURRENCY })).stop;
+      // One transition gets half of a worker's places.
+      return (await startWorker(kit, { concurrency: 2 * CONCURRENCY })).stop;
     },
   };
 }
@@ -99,7 +107,7 @@ function ordersIn(firstRow) {
   };
 }
 
-export function memory() {
+function shopInMemory() {
   const orders = new Map();
   const ctx = {
     place: (id, due) => orders.set(id, { id, state: "pending", due, moves: 0 }).get(id),
@@ -110,8 +118,21 @@ export function memory() {
         moves: orders.get(id).moves + 1,
       }),
   };
-  const shop = openShop({ ctx });
-  return { answers: { lateness: (count) => lateness(shop, count) } };
+  return openShop({ ctx });
+}
+
+/** Resolves to the milliseconds that it takes to set so many timers, in no order of time, and to run them all. */
+async function cost(count) {
+  const { place, runAhead } = shopInMemory();
+  const [began, tomorrow] = [performance.now(), Date.now() + DAY_MS];
+  for (let n = 0; n < count; n++) await place(`o${n}`, tomorrow + n * 7919 % count * 1000);
+  assert.equal(await runAhead(2 * DAY_MS, () => {}), count);
+  return performance.now() - began;
+}
+
+export function memory() {
+  const shop = shopInMemory();
+  return { answers: { lateness: (count) => lateness(shop, count), cost } };
 }
 
 export async function sqlite({ file }) {
@@ -126,7 +147,19 @@ export async function sqlite({ file }) {
   return { answers: { lateness: (count) => lateness(shop, count) } };
 }
 
-export async function postgres({ url }) {
+/** Sets one timer for next year, and copies its row and its job in SQL, since 100,000 calls would take minutes. */
+async function addWaiting(pool, { place }, count) {
+  await place("waiting", Date.now() + 365 * DAY_MS);
+  const copy = (table, changes) =>
+    pool.query(`
+      INSERT INTO ${table} SELECT copy.* FROM ${table} AS one, generate_series(2, ${count}) AS n,
+        jsonb_populate_record(one, jsonb_build_object(${changes})) AS copy`);
+  await copy("chat_kit_timer_notes", "'name', encode(sha256(n::text::bytea), 'hex')");
+  await copy("pgboss.job", "'id', gen_random_uuid(), 'priority', one.priority - n");
+  await pool.query("ANALYZE");
+}
+
+export async function postgres({ url, waiting = 0 }) {
   const pool = openPool(url);
   const ordersOn = (db) => ordersIn(async (text, ...values) => (await db.query(text, values)).rows[0]);
   const shop = openShop({
@@ -137,10 +170,11 @@ export async function postgres({ url }) {
       queue: QUEUE,
     }),
   });
+  if (waiting) await addWaiting(pool, shop, waiting);
   return {
     answers: {
       lateness: (count) => lateness(shop, count),
-      drain: drainOf({ pool, ...shop }),
+      drain: drainOf({ pool, waiting, ...shop }),
     },
   };
 }

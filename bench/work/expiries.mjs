@@ -28,8 +28,9 @@ export function countdown(count) {
 /**
  * Makes `drain(count)`, which places so many orders that are due, and resolves to how many of them a worker
  * expires in a second. `work(onExpired)` starts that worker, and resolves to the function that stops it.
+ * `waiting` is how many jobs the queue holds that are not due.
  */
-export function drainOf({ pool, place, work }) {
+export function drainOf({ pool, place, work, waiting = 0 }) {
   const placeAll = loadOf(() => place(randomUUID(), Date.now()));
   let placed = 0;
   return async (count) => {
@@ -44,7 +45,7 @@ export function drainOf({ pool, place, work }) {
     const { rows: [found] } = await pool.query(`
       SELECT (SELECT count(*)::int FROM orders WHERE state = 'expired' AND moves = 1) AS expired,
         (SELECT count(*)::int FROM pgboss.job WHERE name = '${QUEUE}' AND state <> 'completed') AS jobs`);
-    assert.deepEqual(found, { expired: placed, jobs: 0 });
+    assert.deepEqual(found, { expired: placed, jobs: waiting });
     return count / seconds;
   };
 }
