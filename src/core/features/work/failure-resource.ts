@@ -5,6 +5,7 @@ import { withJsonSchema } from "../../../schema/standard-schema.ts";
 import type { Runtime } from "../../call/call.ts";
 import type { Current, Definition } from "../../declare/contexts.ts";
 import { defineResource } from "../../declare/define.ts";
+import { defineLifecycle } from "../../declare/lifecycle.ts";
 import type { Failure, FailureState } from "../../declare/api.ts";
 import { afterUpdate, fromScheduler, type Next, rowOf, updateRows } from "./rows.ts";
 import { newRound, type Task } from "./task.ts";
@@ -97,7 +98,14 @@ export function failureResource(
   return defineResource<unknown, unknown, Failure, FailureState>({
     name: "failure",
     description: "A failure is a timer that is being retried, or that was parked after its last attempt.",
-    states: STATES,
+    lifecycle: defineLifecycle({
+      states: STATES,
+      initial: "retrying",
+      transitions: [
+        { name: "park", from: "retrying", to: "parked" },
+        { name: "retry", from: STATES, to: "retrying" },
+      ],
+    }),
     view: VIEW,
     heading: "name",
     columns: ["resource", "record_id", "message", "at"],
