@@ -39,6 +39,10 @@ describe("effect keys and tenants on PostgreSQL", { skip, timeout: 300_000 }, ()
           function kill() {
             pools.delete(pool);
             for (const socket of sockets) socket.destroy();
+            // pg-boss would do this after ten seconds, when the leases of the dead server's timers end.
+            void admin.query("UPDATE pgboss.job SET state = 'retry' WHERE name = $1 AND state = 'active'", [
+              schema,
+            ]);
           }
           return {
             options: {
