@@ -29,6 +29,8 @@ export function createMarket(
     callerId: (user) => `${user.shop}/${user.id}`,
     // A timer stores its record's `idScope` as the tenant.
     system: ({ tenant }) => systemOf(tenant as Shop),
+    // An operator sees the timers of both shops that are failing, and can retry or dismiss them.
+    operator: (user) => user.role === "operator",
     ...stores,
   });
 }

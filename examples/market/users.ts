@@ -8,7 +8,7 @@ export type Shop = keyof typeof SHOPS;
 export interface User {
   id: string;
   shop: Shop;
-  role: "manager" | "clerk" | "provider" | "system";
+  role: "manager" | "clerk" | "operator" | "provider" | "system";
 }
 
 /** The seeded users. In this example a user's id is their token; a real product uses `jwtAuth`. */
@@ -18,6 +18,7 @@ export const USERS: User[] = [
   { id: "alex", shop: "alder", role: "clerk" },
   { id: "bea", shop: "birch", role: "manager" },
   { id: "ben", shop: "birch", role: "clerk" },
+  { id: "olga", shop: "alder", role: "operator" },
 ];
 
 /** The user that the payment provider's webhook acts as. Nobody can sign in as this user. */

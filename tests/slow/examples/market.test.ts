@@ -451,6 +451,28 @@ describe("the market's timers", { skip }, () => {
     expect([keys, logged.mock.callCount()]).toEqual([Array(8).fill(keys[0]), 8]);
   });
 
+  it("show a failing receipt only to the operator, who can retry it", async (t) => {
+    t.mock.method(console, "error", () => {});
+    let isDown = true;
+    const { market, pay, look } = await withOrder(() =>
+      isDown ? Promise.reject(new Error("The email API is down")) : Promise.resolve()
+    );
+    const olga = actingAs(market, USERS.find(({ id }) => id === "olga")!);
+    await pay();
+    await runTimers(market);
+    const { items } = await olga.call("failure_list", {});
+    expect(items).toMatchObject([
+      { state: "retrying", data: { resource: "receipt", name: "send", tenant: "alder", attempts: 1 } },
+    ]);
+    await expect(actingAs(market, USERS[0]).call("failure_get", { id: items[0].id! }))
+      .rejects.toMatchObject({ code: "NOT_FOUND" });
+
+    isDown = false;
+    await olga.call("failure_retry", { id: items[0].id! });
+    await runTimers(market);
+    expect([await look(), (await olga.call("failure_list", {})).items]).toEqual([["paid", 0, ["sent"]], []]);
+  });
+
   it("stop a report that is cancelled between two of its days", async (t) => {
     const market = createMarket(withMemoryStores());
     const { call } = actingAs(market, USERS[0]);
