@@ -7,13 +7,14 @@
 
 export { defineCapability, defineResource, type Definers, initKit } from "./src/core/declare/define.ts";
 export { defineLifecycle, type Lifecycle, type LifecycleDefinition } from "./src/core/declare/lifecycle.ts";
-export type { Capability, Resource } from "./src/core/declare/api.ts";
+export type { Capability, Failure, Resource } from "./src/core/declare/api.ts";
 export type { Logger } from "./src/core/call/log.ts";
 export type { AttachmentInput } from "./src/core/declare/declarations.ts";
 export type {
   CallContext,
   Current,
   ExecuteContext,
+  LastError,
   Log,
   RecordContext,
 } from "./src/core/declare/contexts.ts";

@@ -167,23 +167,40 @@ export type At<T, Key> = T[Key & keyof T];
 /** The calls of a declaration whose names and inputs were not inferred. */
 export type UntypedApi = Record<string, { args: unknown; result: CallResult }>;
 
+/** What marks a call as `internal`. */
+export type Internal = { internal: true };
+
+/** The names of the `internal` calls. */
+export type InternalNameOf<Api> = keyof {
+  [Name in keyof Api as keyof Internal extends keyof Api[Name] ? Name : never]: Name;
+};
+
+/**
+ * The calls that `kit.call` takes: all but the `internal` ones. Beside untyped calls every name fits, so there an
+ * internal call gets an argument that nobody has.
+ */
+export type ServedApi<Api> = [InternalNameOf<Api>] extends [never] ? Api
+  : string extends keyof Api
+    ? Api & Record<InternalNameOf<Api>, { args: { "is internal, so use actingAs": never } }>
+  : Omit<Api, InternalNameOf<Api>>;
+
 /** A kit whose `call` knows each capability's arguments and result. */
 export interface TypedKit<Api> extends Omit<Kit, "call"> {
-  /** Carries the types to `connectKit<typeof kit>`. It has no value. */
+  /** Carries the types to `connectKit<typeof kit>` and `actingAs`. It has no value. */
   readonly "~api"?: Api;
   /** Runs a capability. Rejects only with a `ChatKitError`. */
-  call<Name extends keyof Api & string>(
+  call<Name extends keyof ServedApi<Api> & string>(
     name: Name,
-    args: At<Api[Name], "args">,
+    args: At<ServedApi<Api>[Name], "args">,
     auth?: AuthInfo,
     options?: CallOptions,
-  ): Promise<At<Api[Name], "result">>;
+  ): Promise<At<ServedApi<Api>[Name], "result">>;
   /** Runs a capability that needs no arguments, or that is only named at run time, such as an action's. */
   // A known name fits here too. Otherwise the compiler would blame the name for a wrong argument.
   call<Name extends string>(
-    name: string extends Name ? Name : keyof Api & string,
-    ...rest: CallParameters<string extends Name ? unknown : At<At<Api, Name>, "args">>
-  ): Promise<string extends Name ? CallResult : At<At<Api, Name>, "result">>;
+    name: string extends Name ? Name : keyof ServedApi<Api> & string,
+    ...rest: CallParameters<string extends Name ? unknown : At<At<ServedApi<Api>, Name>, "args">>
+  ): Promise<string extends Name ? CallResult : At<At<ServedApi<Api>, Name>, "result">>;
 }
 
 /** What follows the name in a call. Arguments may be left out where none is required. */

@@ -8,7 +8,7 @@ import { MEMORY_WORKER } from "../contract/memory-worker.ts";
 import { checkRoutes } from "../contract/routes.ts";
 import { DEFAULT_TEXT_BUDGET, TEXT_BUDGET } from "../contract/text-budget.ts";
 import type { CallResult } from "../contract/wire.ts";
-import type { ApiOf, Capability, Resource } from "./declare/api.ts";
+import type { Capability, KitApi, Resource } from "./declare/api.ts";
 import type { Definition } from "./declare/contexts.ts";
 import type { KitHooks } from "./call/kit-options.ts";
 import { runPipeline } from "./pipeline/pipeline.ts";
@@ -25,11 +25,14 @@ export interface KitOptions<
   Principal,
   Resources = Resource<Ctx, Principal>,
   Capabilities = Capability<Ctx, Principal>,
+  IsOperator extends boolean = boolean,
 > extends KitHooks<Ctx, Principal> {
   /** The resources, from `defineResource`. */
   resources?: readonly (Resources & Definition<Ctx, Principal>)[];
   /** The capabilities that belong to no record, from `defineCapability`. */
   capabilities?: readonly (Capabilities & Definition<Ctx, Principal>)[];
+  /** Whether a caller is an operator. Setting this adds the resource `failure`, for those callers alone. */
+  operator?(principal: NoInfer<Principal>): IsOperator;
 }
 
 /**
@@ -52,7 +55,10 @@ export function createKit<
   Principal,
   Resources extends Resource = Resource<Ctx, Principal, UntypedApi>,
   Capabilities extends Capability = Capability<Ctx, Principal>,
->(options: KitOptions<Ctx, Principal, Resources, Capabilities>): TypedKit<ApiOf<Resources | Capabilities>> {
+  IsOperator extends boolean = never,
+>(
+  options: KitOptions<Ctx, Principal, Resources, Capabilities, IsOperator>,
+): TypedKit<KitApi<Resources | Capabilities, IsOperator>> {
   const hooks = options as KitHooks;
   const runtime = createRuntime(hooks, [...options.resources ?? [], ...options.capabilities ?? []]);
   const served = [...runtime.operations.values()].filter(({ declared }) => !declared.internal);
@@ -71,7 +77,7 @@ export function createKit<
     describe: (name, result) => describe(runtime, name, result),
   };
   // The pipeline checks every result against its declaration, which is where these types come from.
-  return kit as Kit as TypedKit<ApiOf<Resources | Capabilities>>;
+  return kit as Kit as TypedKit<KitApi<Resources | Capabilities, IsOperator>>;
 }
 
 /** The member through which a surface runs the kit's timers, if it has any and they are in memory. */

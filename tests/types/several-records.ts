@@ -88,6 +88,11 @@ const refund = defineCapability({
   },
 });
 
+const stateless = { title: "", view: z.null(), execute: () => ({ data: null }) };
+defineCapability({ ...stateless, name: "a", locks: () => [{ resource: order, id: "o" }] });
+// @ts-expect-error: a stateless capability has no records
+defineCapability({ ...stateless, name: "a", locks: () => [{ resource: refund, id: "o" }] });
+
 declare const pool: Pool;
 const kit = createKit({
   resources: [order],

@@ -1,5 +1,5 @@
 // Checked by the compiler, never run.
-import { createKit, initKit } from "@afford/chat-kit";
+import { createKit, type Failure, initKit, type LastError } from "@afford/chat-kit";
 import { z } from "zod";
 
 const { defineResource } = initKit<object, { id: string }>();
@@ -52,3 +52,46 @@ defineResource({
 });
 // @ts-expect-error: `system` returns a principal
 createKit({ resources: [job], ctx: {}, principal: () => ({ id: "ada" }), system: () => "system" });
+
+defineResource({
+  ...common,
+  name: "a",
+  transitions: {
+    send: { from: "running", title: "", retry: { otherwise: "stop" }, execute: (_, { current }) => current },
+    resend: {
+      from: "running",
+      title: "",
+      // @ts-expect-error: no such transition
+      retry: { attempts: 2, otherwise: "stpo" },
+      execute: (_, { current }) => current,
+    },
+    stop: {
+      from: "running",
+      title: "",
+      execute: (_, { current, error }) => (is<LastError | undefined>(error), current),
+    },
+  },
+});
+
+// The operator's view.
+
+const operated = createKit({
+  resources: [job],
+  ctx: {},
+  principal: () => ({ id: "ada" }),
+  operator: ({ id }) => id.startsWith("ops"),
+});
+is<Failure>((await operated.call("failure_list", { state: "parked" })).items[0].data);
+is<number>((await operated.call("failure_list")).items[0].data.attempts);
+is<"retrying" | "parked">((await operated.call("failure_get", { id: "f" })).state);
+is<"retrying">((await operated.call("failure_retry", { id: "f" })).state);
+is<"retrying">((await operated.call("failure_retry_many", { ids: ["f"] })).items[0].state);
+is<string>((await operated.call("failure_dismiss", { id: "f", confirm_token: "t" })).data.record_id);
+is<string>((await operated.call("failure_dismiss_many", { ids: ["f"] })).items[0].data.name);
+is<"done">((await operated.call("job_finish", { id: "j1" })).state);
+// @ts-expect-error: no such state
+await operated.call("failure_list", { state: "done" });
+// @ts-expect-error: this kit has no `operator`
+await kit.call("failure_list", {});
+// @ts-expect-error: `operator` can't be async
+createKit({ ctx: {}, principal: () => "ada", operator: () => Promise.resolve(true) });

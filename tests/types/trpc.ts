@@ -77,3 +77,16 @@ const ping = defineCapability({ ...common, name: "ping", readOnly: true });
 const small = createKit({ capabilities: [ping], ctx: {}, principal: () => ({ id: "", manages: true }) });
 const inline = t.router({ kit: toTrpcRouter(small, t, { auth: () => undefined }) });
 is<number>((await createTRPCClient<typeof inline>({ links: [] }).kit.ping.query()).data);
+
+const operated = createKit({
+  capabilities: [ping, defineCapability({ ...common, name: "sweep", internal: true })],
+  ctx: {},
+  principal: () => ({ id: "", manages: true }),
+  operator: ({ manages }) => manages,
+});
+const operatedRouter = toTrpcRouter(operated, t, { auth: () => undefined });
+const operator = createTRPCClient<typeof operatedRouter>({ links: [] });
+is<string>((await operator.failureList.query()).items[0].data.record_id);
+is<"retrying">((await operator.failureRetry.mutate({ id: "f" })).state);
+// @ts-expect-error: it is internal
+operator.sweep;

@@ -1,7 +1,7 @@
 // How a declaration's types become the types of `kit.call`.
 import type { JsonOf } from "../../base/json.ts";
 import type { InputOf, OutputOf, Schema } from "../../schema/standard-schema.ts";
-import type { At, UntypedApi } from "../../contract/kit.ts";
+import type { At, Internal, UntypedApi } from "../../contract/kit.ts";
 import type { BulkEnvelope, Envelope, ListEnvelope } from "../../contract/wire.ts";
 import type { HistoryPage } from "../../contract/history.ts";
 import type { Definition, LastError } from "./contexts.ts";
@@ -38,6 +38,9 @@ export interface TransitionArguments extends WriteArguments {
   if_version?: string | number;
 }
 
+/** The kit's own arguments on a transition's `_many`. */
+export type BulkArguments = WriteArguments & { ids: readonly string[] };
+
 /** A capability's flat arguments: its input, as declared or as JSON, and the kit's own. */
 export type Arguments<Input, Own> = Input extends Schema
   ? InputOf<Input> extends Record<string, never> ? Own : (InputOf<Input> | JsonOf<InputOf<Input>>) & Own
@@ -47,6 +50,14 @@ export type Arguments<Input, Own> = Input extends Schema
 export type Read<Chunk = unknown> = [Chunk] extends [never] ? { reads: true }
   : [Chunk] extends [Schema] ? { reads: true; chunk: JsonOf<OutputOf<Chunk>> }
   : { reads: true };
+
+/** What marks a call as a write to one record: a create or a transition. */
+export type RecordWrite = { writesRecord: true };
+
+/** What marks a call as `internal`, where its declaration says so for certain. */
+export type InternalIf<Declared> = [Declared] extends [never] ? unknown
+  : [Declared] extends [true] ? Internal
+  : unknown;
 
 /** One call, where its declaration's input and title show that there is one. */
 export type CallIf<Declared, Name extends string, Own, Result, Marks = unknown> = Declared extends
@@ -77,13 +88,18 @@ export type ResourceApi<
   CanWait,
   QueryChunks,
   ListChunk,
+  Internals,
+  CreateIsInternal,
 > = string extends Name ? UntypedApi
   :
     & {
-      [Key in keyof To & string as `${Name}_${Key}`]: {
-        args: Arguments<At<Inputs, Key>, TransitionArguments>;
-        result: Envelope<JsonOf<View>, EndOf<From, To, Key>>;
-      };
+      [Key in keyof To & string as `${Name}_${Key}`]:
+        & {
+          args: Arguments<At<Inputs, Key>, TransitionArguments>;
+          result: Envelope<JsonOf<View>, EndOf<From, To, Key>>;
+        }
+        & RecordWrite
+        & InternalIf<At<Internals, Key>>;
     }
     & {
       [Key in keyof Queries & string | "get" as `${Name}_${Key}`]: {
@@ -96,22 +112,29 @@ export type ResourceApi<
     }
     & {
       [Key in keyof Bulk & string as Bulk[Key] extends true | object ? `${Name}_${Key}_many` : never]: {
-        args: Arguments<At<Inputs, Key>, WriteArguments & { ids: readonly string[] }>;
+        args: Arguments<At<Inputs, Key>, BulkArguments>;
         result: BulkEnvelope<JsonOf<View>, EndOf<From, To, Key>>;
-      };
+      } & InternalIf<At<Internals, Key>>;
     }
     & CallWhere<HasHistory, `${Name}_history`, { cursor?: string }, Envelope<HistoryPage, State>>
     & CallWhere<CanWait, `${Name}_wait`, { since?: string }, Envelope<JsonOf<View>, State>>
-    & CallIf<Create, `${Name}_create`, WriteArguments, Envelope<JsonOf<View>, State>>
+    & CallIf<
+      Create,
+      `${Name}_create`,
+      WriteArguments,
+      Envelope<JsonOf<View>, State>,
+      RecordWrite & InternalIf<CreateIsInternal>
+    >
     & CallIf<List, `${Name}_list`, object, ListEnvelope<JsonOf<View>, State>, Read<ListChunk>>;
 
 /** The call of a stateless capability, by name. */
-export type CapabilityApi<View, Name extends string, Input, Chunk, ReadOnly> = string extends Name
+export type CapabilityApi<View, Name extends string, Input, Chunk, ReadOnly, IsInternal> = string extends Name
   ? UntypedApi
   : Record<
     Name,
     & { args: Arguments<Input, WriteArguments>; result: Envelope<JsonOf<View>, "-"> }
     & ([ReadOnly] extends [true] ? Read<Chunk> : unknown)
+    & InternalIf<IsInternal>
   >;
 
 /**
@@ -122,6 +145,10 @@ export type ApiOf<Definitions> = (
   Definitions extends Definition<never, never, infer Api> ? (api: Api) => void : never
 ) extends (api: infer All) => void ? unknown extends All ? UntypedApi : All
   : never;
+
+/** The names of the creates and transitions among some calls, `internal` ones too. It is `string` if any is untyped. */
+export type RecordWriteOf<Api> = string extends keyof Api ? string
+  : { [Name in keyof Api]: Api[Name] extends RecordWrite ? Name : never }[keyof Api] & string;
 
 /** The states of a `failure`. */
 export type FailureState = "retrying" | "parked";
@@ -143,3 +170,21 @@ export interface Failure extends LastError {
   /** When it last failed, as an ISO time. */
   at: string;
 }
+
+/** The calls of the resource `failure`, by name. */
+export type FailureApi = {
+  failure_list: {
+    args: { state?: FailureState; cursor?: string };
+    result: ListEnvelope<Failure, FailureState>;
+    reads: true;
+  };
+  failure_get: { args: { id: string }; result: Envelope<Failure, FailureState>; reads: true };
+  failure_retry: { args: TransitionArguments; result: Envelope<Failure, "retrying"> };
+  failure_retry_many: { args: BulkArguments; result: BulkEnvelope<Failure, "retrying"> };
+  failure_dismiss: { args: TransitionArguments; result: Envelope<Failure, FailureState> };
+  failure_dismiss_many: { args: BulkArguments; result: BulkEnvelope<Failure, FailureState> };
+};
+
+/** The calls of a kit. `IsOperator` is what its `operator` returns, or `never` if it has none. */
+export type KitApi<Definitions, IsOperator> = [IsOperator] extends [never] ? ApiOf<Definitions>
+  : ApiOf<Definitions> & FailureApi;

@@ -4,7 +4,14 @@ import type { JsonOf } from "../../base/json.ts";
 import type { InputOf, OutputOf, Schema } from "../../schema/standard-schema.ts";
 import type { Annotations, At, FieldHints, Route } from "../../contract/kit.ts";
 import type { Action, Intent } from "../../contract/wire.ts";
-import type { CallContext, Current, ExecuteContext, RecordCallContext, RecordContext } from "./contexts.ts";
+import type {
+  CallContext,
+  Current,
+  Definition,
+  ExecuteContext,
+  RecordCallContext,
+  RecordContext,
+} from "./contexts.ts";
 import type { Lifecycle, OneOrMany } from "./lifecycle.ts";
 
 /** A file that `execute` returns. */
@@ -62,8 +69,11 @@ export type GuardVerdict = boolean | { reason: string; allowed_next_actions?: re
 
 /** A record that a write will change, beside its own. */
 export interface OtherRecord<Principal> {
-  /** Its resource's name. */
-  resource: string;
+  /**
+   * Its resource's definition, or its name. The compiler can't check a name, but only a name lets a resource lock its
+   * own records, or two resources lock each other's.
+   */
+  resource: string | Definition & { readonly lifecycle: Lifecycle };
   /** Its id. */
   id: string;
   /** The principal who loads it. The default is the caller. With null, the call fails with NOT_FOUND. */
@@ -140,8 +150,6 @@ export interface TransitionDeclaration<
    * is in `from`.
    */
   due?: "now" | ((current: Current<View, From>) => Date | string | number | null | undefined);
-  /** How a timer retries this transition if it fails. */
-  retry?: Retry;
   /** Adds `<capability>_many`, which takes `ids`. Its `confirm` replaces the questions of the single records. */
   bulk?: boolean | {
     confirm?: Confirm<
@@ -151,7 +159,7 @@ export interface TransitionDeclaration<
 }
 
 /** How a timed transition is retried. */
-export interface Retry {
+export interface Retry<Transition = string> {
   /** How many times it is tried, the first time included. The default is 25, or 5 with an `otherwise`. */
   attempts?: number;
   /**
@@ -162,7 +170,7 @@ export interface Retry {
   /** The milliseconds after which an attempt's `signal` aborts. The default is five minutes. */
   timeoutMs?: number;
   /** The transition to run when every attempt has failed. */
-  otherwise?: string;
+  otherwise?: Transition;
 }
 
 /** Who may read a record's history, beyond being able to load it, and what they see. */
@@ -188,7 +196,7 @@ export type Transition<Ctx, Principal, View, From, To, Input, Chunk = unknown> =
   | TransitionDeclaration<Ctx, Principal, View, From, To, Input, Current<View, To>, Chunk>;
 
 /** A write that creates a record. */
-export interface CreateDeclaration<Ctx, Principal, View, State, Input, Chunk = unknown>
+export interface CreateDeclaration<Ctx, Principal, View, State, Input, Chunk = unknown, Returned = State>
   extends
     CommonDeclaration,
     WriteDeclaration,
@@ -206,7 +214,7 @@ export interface CreateDeclaration<Ctx, Principal, View, State, Input, Chunk = u
   execute: (
     input: Parsed<Input>,
     context: ExecuteContext<Ctx, Principal, Chunk>,
-  ) => Awaitable<Current<View, State> & { id: string } & Attaching>;
+  ) => Awaitable<Current<View, Returned> & { id: string } & Attaching>;
 }
 
 /** A read of a page of records. An input field named `cursor` gets `next_cursor` back. */
@@ -250,7 +258,7 @@ export interface IdScope<Principal> {
 }
 
 /** The parts of a resource that no type is inferred from. */
-export interface ResourceHooks<Ctx, Principal, Held, View, State, Transition = string> {
+export interface ResourceHooks<Ctx, Principal, Held, View, State, Transition = string, Returned = State> {
   /** What one of these records is, for a model. */
   description?: string;
   /** The title, scopes or route of `<name>_get`. */
@@ -262,7 +270,7 @@ export interface ResourceHooks<Ctx, Principal, Held, View, State, Transition = s
   load(
     id: string,
     context: CallContext<Ctx, Principal>,
-  ): Awaitable<Current<Held, State> & { id?: string } | null | undefined>;
+  ): Awaitable<Current<Held, Returned> & { id?: string } | null | undefined>;
   /**
    * The caller's tenant, if ids are unique only within a tenant. It must be the same for everyone who can load a
    * record. `"global"` says that ids are unique across tenants. In a kit with tenants, each resource must say which.
@@ -308,12 +316,29 @@ export interface Ends<State> {
 /** The states that a transition may end in: its `to`, or where it has none its `from`. */
 export type EndOf<From, To, Name> = (unknown extends At<To, Name> ? At<From, Name> : At<To, Name>) & string;
 
+/** The old names that `renamed.states` has for some states. */
+export type OldNameOf<State, Renames> = keyof {
+  [Old in keyof Renames as Renames[Old] extends State ? Old : never]: Old;
+};
+
+/** The states that a transition's `execute` may return: those that it may end in, by their new or old names. */
+export type ReturnedBy<From, To, Renames, Name> =
+  & ([keyof Renames] extends [never] ? EndOf<From, To, Name>
+    : EndOf<From, To, Name> | OldNameOf<EndOf<From, To, Name>, Renames>)
+  & string;
+
+/** What a transition's `progress` takes as `data`. */
+export type ChunkAt<Chunks, Name> = unknown extends At<Chunks, Name> ? unknown
+  : QueryView<unknown, At<Chunks, Name>>;
+
 /**
- * The transitions of a resource, as several mapped types so that each one's input, `from`, `to`, `bulk` and `chunk` are
- * inferred apart. `From` and `To` are any strings, not states, or the compiler would blame every transition
- * for one mistyped state.
+ * The transitions of a resource, as several mapped types so that each one's input, `from`, `to`, `bulk`, `chunk` and
+ * `internal` are inferred apart. `From` and `To` are any strings, not states, or the compiler would blame every
+ * transition for one mistyped state.
  */
-export type Transitions<Ctx, Principal, View, State, Inputs, From, To, Bulk, Chunks = unknown> =
+// The compiler instantiates each template about twenty times for each transition. It puts off the inside of a
+// conditional type or an object literal, so those are the cheap places for anything new.
+export type Transitions<Ctx, Principal, View, State, Inputs, From, To, Bulk, Chunks, Internals, Renames> =
   & {
     [Name in keyof Inputs]:
       & WithInput<Inputs[Name]>
@@ -323,15 +348,27 @@ export type Transitions<Ctx, Principal, View, State, Inputs, From, To, Bulk, Chu
         Principal,
         View,
         NoInfer<At<From, Name>>,
-        NoInfer<EndOf<From, To, Name>>,
+        NoInfer<ReturnedBy<From, To, Renames, Name>>,
         NoInfer<Inputs[Name]>,
-        ChunkOf<At<Chunks, Name>>
+        NoInfer<ChunkAt<Chunks, Name>>
       >;
   }
-  & { [Name in keyof From]: { from: OneOrMany<From[Name]> } }
+  & {
+    [Name in keyof From]: {
+      from: OneOrMany<From[Name]>;
+      /** How a timer retries this transition if it fails. */
+      retry?: Retry<NoInfer<keyof From & string>>;
+    };
+  }
   & { [Name in keyof To]: { to?: OneOrMany<To[Name]> } }
   & { [Name in keyof Bulk]: { bulk?: Bulk[Name] } }
-  & { [Name in keyof Chunks]: WithChunk<Chunks[Name]> };
+  & { [Name in keyof Internals]: { internal?: Internals[Name] } }
+  & {
+    [Name in keyof Chunks]: {
+      /** The schema of the `data` that `progress` sends. Fields that it does not declare are removed. */
+      chunk?: Chunks[Name];
+    };
+  };
 
 /** What a query returns as its view: its own where it declares one, and otherwise the resource's. */
 export type QueryView<Held, Own> = unknown extends Own ? Held
@@ -382,11 +419,23 @@ export interface ResourceDeclaration<
   QueryChunks,
   CreateChunk,
   ListChunk,
+  Internals,
+  CreateIsInternal,
+  Renames,
   Held = NoInfer<Stored<View, ViewSchema>>,
+  Returned = NoInfer<State | keyof Renames & string>,
 > extends
   Omit<
-    ResourceHooks<Ctx, Principal, Held, NoInfer<View>, NoInfer<State>, NoInfer<keyof From & string>>,
-    "history" | "live" | "working"
+    ResourceHooks<
+      Ctx,
+      Principal,
+      Held,
+      NoInfer<View>,
+      NoInfer<State>,
+      NoInfer<keyof From & string>,
+      Returned
+    >,
+    "history" | "live" | "working" | "renamed"
   > {
   /** In snake_case. It begins the name of each capability. */
   name: Name;
@@ -402,22 +451,50 @@ export interface ResourceDeclaration<
   working?: { states: readonly Working[]; cancel?: NoInfer<keyof From & string> };
   /** Adds `<name>_wait` to a resource that has no working states, so that callers can follow its changes. */
   live?: IsLive;
+  /**
+   * The old names of states and transitions, each with its new one. Keep an entry for good, since timers and keys stay
+   * under the first name. If a transition has had several names, list the oldest first.
+   */
+  renamed?: {
+    states?: Renames & Record<string, NoInfer<State>>;
+    transitions?: Record<string, NoInfer<keyof From & string>>;
+  };
   /** The writes that change a record. */
-  transitions?: Transitions<Ctx, Principal, Held, State, Inputs, From, To, Bulk, Chunks>;
+  transitions?: Transitions<
+    Ctx,
+    Principal,
+    Held,
+    State,
+    Inputs,
+    From,
+    To,
+    Bulk,
+    Chunks,
+    Internals,
+    Renames
+  >;
   /** The reads of one record, beside `get`. */
   queries?: QueryDeclarations<Ctx, Principal, Held, NoInfer<State>, Queries, QueryViews, QueryChunks>;
   /** The write that creates a record. */
   create?:
     & WithInput<Create>
     & WithChunk<CreateChunk>
-    & { title: CreateTitle }
-    & CreateDeclaration<Ctx, Principal, Held, NoInfer<State>, NoInfer<Create>, ChunkOf<CreateChunk>>;
+    & { title: CreateTitle; internal?: CreateIsInternal }
+    & CreateDeclaration<
+      Ctx,
+      Principal,
+      Held,
+      NoInfer<State>,
+      NoInfer<Create>,
+      ChunkOf<CreateChunk>,
+      Returned
+    >;
   /** The read of a page of records. */
   list?:
     & WithInput<List>
     & WithChunk<ListChunk>
     & { title: ListTitle }
-    & ListDeclaration<Ctx, Principal, Held, NoInfer<State>, NoInfer<List>, ChunkOf<ListChunk>>;
+    & ListDeclaration<Ctx, Principal, Held, Returned, NoInfer<List>, ChunkOf<ListChunk>>;
 }
 
 /** The declaration of a capability that belongs to no record. */
@@ -430,6 +507,7 @@ export interface CapabilityDeclaration<
   Input,
   Chunk = unknown,
   ReadOnly = boolean,
+  IsInternal extends boolean = boolean,
 > extends
   CommonDeclaration,
   WriteDeclaration,
@@ -447,6 +525,8 @@ export interface CapabilityDeclaration<
   fields?: FieldHints;
   /** Whether it changes nothing. */
   readOnly?: ReadOnly;
+  /** Hides it from every surface. Only `actingAs` and an inner `call` can run it. */
+  internal?: IsInternal;
   /** The grouped tool that it belongs to. */
   group?: string;
   /** A question to confirm before it runs. Only a person can answer it. */

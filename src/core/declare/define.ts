@@ -46,6 +46,9 @@ export function defineResource<
   QueryChunks = string extends Name ? Record<string, AnnotatedInput> : unknown,
   CreateChunk = unknown,
   ListChunk = unknown,
+  Internals = unknown,
+  CreateIsInternal extends boolean = boolean,
+  Renames extends Record<string, string> = Record<never, never>,
 >(
   declaration: ResourceDeclaration<
     Ctx,
@@ -70,7 +73,10 @@ export function defineResource<
     Chunks,
     QueryChunks,
     CreateChunk,
-    ListChunk
+    ListChunk,
+    Internals,
+    CreateIsInternal,
+    Renames
   >,
 ): Resource<
   Ctx,
@@ -90,7 +96,9 @@ export function defineResource<
     HasHistory,
     IsLive | Working,
     QueryChunks,
-    ListChunk
+    ListChunk,
+    Internals,
+    CreateIsInternal
   >
 > {
   // The type parameters have done their work on the author's side; the pipeline takes any values.
@@ -124,9 +132,20 @@ export function defineCapability<
   Input = string extends Name ? AnnotatedInput : unknown,
   Chunk = unknown,
   ReadOnly extends boolean = boolean,
+  IsInternal extends boolean = boolean,
 >(
-  declaration: CapabilityDeclaration<Ctx, Principal, View, Name, ViewSchema, Input, Chunk, ReadOnly>,
-): Capability<Ctx, Principal, CapabilityApi<View, Name, Input, Chunk, ReadOnly>> {
+  declaration: CapabilityDeclaration<
+    Ctx,
+    Principal,
+    View,
+    Name,
+    ViewSchema,
+    Input,
+    Chunk,
+    ReadOnly,
+    IsInternal
+  >,
+): Capability<Ctx, Principal, CapabilityApi<View, Name, Input, Chunk, ReadOnly, IsInternal>> {
   return compileCapability(declaration as never);
 }
 
@@ -155,6 +174,9 @@ export interface Definers<Ctx, Principal> {
     QueryChunks = unknown,
     CreateChunk = unknown,
     ListChunk = unknown,
+    Internals = unknown,
+    CreateIsInternal extends boolean = boolean,
+    Renames extends Record<string, string> = Record<never, never>,
   >(
     declaration: ResourceDeclaration<
       Ctx,
@@ -179,7 +201,10 @@ export interface Definers<Ctx, Principal> {
       Chunks,
       QueryChunks,
       CreateChunk,
-      ListChunk
+      ListChunk,
+      Internals,
+      CreateIsInternal,
+      Renames
     >,
   ): Resource<
     Ctx,
@@ -199,7 +224,9 @@ export interface Definers<Ctx, Principal> {
       HasHistory,
       IsLive | Working,
       QueryChunks,
-      ListChunk
+      ListChunk,
+      Internals,
+      CreateIsInternal
     >
   >;
 
@@ -211,9 +238,20 @@ export interface Definers<Ctx, Principal> {
     Input,
     Chunk = unknown,
     ReadOnly extends boolean = false,
+    IsInternal extends boolean = boolean,
   >(
-    declaration: CapabilityDeclaration<Ctx, Principal, View, Name, ViewSchema, Input, Chunk, ReadOnly>,
-  ): Capability<Ctx, Principal, CapabilityApi<View, Name, Input, Chunk, ReadOnly>>;
+    declaration: CapabilityDeclaration<
+      Ctx,
+      Principal,
+      View,
+      Name,
+      ViewSchema,
+      Input,
+      Chunk,
+      ReadOnly,
+      IsInternal
+    >,
+  ): Capability<Ctx, Principal, CapabilityApi<View, Name, Input, Chunk, ReadOnly, IsInternal>>;
 }
 
 /**

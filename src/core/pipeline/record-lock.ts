@@ -58,7 +58,8 @@ async function otherRecords(call: Call, record: Loaded | undefined): Promise<Loc
   const named = await runHook(call, "locks", () => declared.locks?.(input, context));
   if (!Array.isArray(named)) throw new TypeError("`locks` must return a list of { resource, id }");
   // An order with many lines may name one record many times.
-  const count = new Set(named.map(fieldsOf).map(({ resource, id }) => `${resource} ${id}`)).size;
+  const count =
+    new Set(named.map(fieldsOf).map(({ resource, id }) => `${resourceName(resource)} ${id}`)).size;
   if (count > MAX_LOCKS) {
     throw invalidInput([{
       path: "",
@@ -81,13 +82,19 @@ async function otherRecords(call: Call, record: Loaded | undefined): Promise<Loc
   return records;
 }
 
+/** `locks` gives a resource as its definition, or as its name. */
+function resourceName(resource: unknown): unknown {
+  return fieldsOf(resource).name ?? resource;
+}
+
 function targetOf({ runtime }: Call, entry: unknown): Target {
   const { resource, id: given } = fieldsOf(entry);
-  const type = runtime.types.get(String(resource));
+  const name = resourceName(resource);
+  const type = runtime.types.get(String(name));
   if (!type) {
     const names = [...runtime.types.keys()].join(", ");
     throw new TypeError(
-      `\`locks\` must give each \`resource\` as one of ${names}; it gave ${received(resource)}`,
+      `\`locks\` must give each \`resource\` as one of ${names}; it gave ${received(name)}`,
     );
   }
   // The id often comes from the caller's input, where it may be blank.

@@ -1,7 +1,6 @@
 // tRPC's types are described by their shape, so that the package does not depend on tRPC.
-import type { At } from "../../contract/kit.ts";
+import type { At, Internal, UntypedApi } from "../../contract/kit.ts";
 import type { CallResult, ErrorBody, Progress } from "../../contract/wire.ts";
-import type { UntypedApi } from "../../contract/kit.ts";
 
 /** The part of what `initTRPC.create()` returns that a router's types come from. */
 export interface TrpcRoot {
@@ -57,13 +56,15 @@ export type CamelCase<Name extends string> = Name extends `${infer First}_${infe
 export type InputOf<Call> = Record<never, never> extends At<Call, "args"> ? At<Call, "args"> | undefined
   : At<Call, "args">;
 
-/** The name of a call's procedure. It is `never` for the index signature of untyped calls. */
-export type NameOf<Name> = string extends Name ? never : CamelCase<Name & string>;
+/** The name of a call's procedure. It is `never` for an internal call, and for the index signature of untyped calls. */
+export type NameOf<Name, Call> = string extends Name ? never
+  : Call extends Internal ? never
+  : CamelCase<Name & string>;
 
 /** The procedures for a kit's calls. Untyped calls are left out, since their types don't say whether they write. */
 export type ProceduresOf<Root extends TrpcRoot, Api> =
   & {
-    [Name in keyof Api as NameOf<Name>]: TrpcProcedure<
+    [Name in keyof Api as NameOf<Name, Api[Name]>]: TrpcProcedure<
       Root,
       Api[Name] extends { reads: true } ? "query" : "mutation",
       InputOf<Api[Name]>,
@@ -72,7 +73,9 @@ export type ProceduresOf<Root extends TrpcRoot, Api> =
   }
   & {
     [
-      Name in keyof Api as Api[Name] extends { reads: true; chunk: unknown } ? `${NameOf<Name>}Stream` : never
+      Name in keyof Api as Api[Name] extends { reads: true; chunk: unknown }
+        ? `${NameOf<Name, Api[Name]>}Stream`
+        : never
     ]: TrpcProcedure<
       Root,
       "subscription",

@@ -190,6 +190,12 @@ describe("`locks`", () => {
     expect((await refund()).version).toBe(2);
   });
 
+  it("takes a resource's definition in place of its name", async () => {
+    const { kit, world, stock } = store({ ship: { locks: () => [{ resource: stock, id: "tea" }] } });
+    world.hooks.order_ship = ({ call }) => call(stock, "take", { id: "tea" });
+    expect((await kit.call("order_ship", { id: "o1" })).state).toBe("shipped");
+  });
+
   it("takes the new set if the records have changed while it waited", async () => {
     const answers = ["jam", "tea"];
     const { kit, world } = store({

@@ -65,6 +65,7 @@ const PRELUDE = [
   'const base = { name: "bill", states: ["open"], view: z.object({}) } as const;',
   "const bill = defineResource({ ...base, load: () => null, transitions: {",
   '  pay: { from: "open", title: "", input: z.object({ cents: z.number() }), execute: (_, c) => c.current },',
+  '  expire: { from: "open", title: "", internal: true, execute: (_, c) => c.current },',
   "} });",
   'const kit = createKit({ resources: [bill], ctx: null, principal: () => "me" });',
 ];
@@ -84,12 +85,26 @@ const MISTAKES = [
   },
   { line: 'kit.call("bill_pya", { id: "b" });', at: '"bill_pya"', says: /"bill_pay"/ },
   { line: 'kit.call("bill_pay");', at: "call", says: /Expected 2-4 arguments/ },
+  { line: 'kit.call("bill_expire", { id: "b" });', at: '"bill_expire"', says: /"bill_pay"/ },
+  {
+    line: 'defineResource({ ...base, load: () => null, renamed: { states: { due: "opne" } } });',
+    at: "states",
+    says: /'"opne"' is not assignable to type '"open"'/,
+  },
+  {
+    line: 'defineResource({ ...base, load: () => null, transitions: { end: { from: "open", title: "", ' +
+      'retry: { otherwise: "edn" }, execute: (_, c) => c.current } } });',
+    at: "otherwise",
+    says: /'"edn"' is not assignable to type '"end"/,
+  },
 ];
 
 describe("the types", () => {
   for (const [version, compiler] of Object.entries(COMPILERS)) {
     it(`take what should compile, and nothing else, on TypeScript ${version}`, () => {
-      for (const file of ["declarations", "several-records", "stores"]) {
+      for (
+        const file of ["declarations", "several-records", "stores", "timers", "internal", "second-deploy"]
+      ) {
         expect(check(compiler, readFileSync(inRepo(`tests/types/${file}.ts`), "utf8")).errors).toEqual([]);
       }
     });
