@@ -63,7 +63,12 @@ describe("a product that is changed as the guide says", () => {
   /** One database with open invoices whose timers are all due, and the services that every server shares. */
   function product(...ids: string[]) {
     const path = files.path();
-    const db = files.open(path);
+    function connect() {
+      const db = files.open(path);
+      db.exec("PRAGMA synchronous = OFF"); // or the test would mostly wait for the disk
+      return db;
+    }
+    const db = connect();
     db.exec("CREATE TABLE invoices (id TEXT PRIMARY KEY, state TEXT, memo TEXT, pay_by INTEGER)");
     for (const id of ids) {
       db.prepare("INSERT INTO invoices VALUES (?, 'open', '', ?)").run(id, Date.now() - 48 * HOUR);
@@ -76,7 +81,7 @@ describe("a product that is changed as the guide says", () => {
 
     /** Starts a server of one version, on a connection of its own. */
     async function start(source: string) {
-      const [{ invoice }, db, errors] = [await importCode(source), files.open(path), [] as string[]];
+      const [{ invoice }, db, errors] = [await importCode(source), connect(), [] as string[]];
       const set = (column: string) => (id: string, value: string) =>
         db.prepare(`UPDATE invoices SET ${column} = ? WHERE id = ? RETURNING *`).get(value, id);
       const kit = createKit({
