@@ -34,6 +34,7 @@ export { memoryLedger, type MemoryLedgerOptions } from "./src/core/storage/memor
 export type { HistoryEntry, HistoryPage } from "./src/contract/history.ts";
 export type { HistoryStore, RecordKey } from "./src/core/storage/history-store.ts";
 export { memoryHistory } from "./src/core/storage/memory-history.ts";
+export type { Subscriber, WriteEvent } from "./src/core/declare/subscribers.ts";
 export { startWorker, type TimerWorker } from "./src/core/features/work/worker.ts";
 export { wake } from "./src/core/features/timers/wake.ts";
 export type { RowChange, Scheduler, TakenWakeUp, WakeUp } from "./src/core/storage/scheduler.ts";

@@ -17,6 +17,7 @@ const QUIET_OPTIONS = [
   "logger",
   "keyTtlMs",
   "operator",
+  "subscribers",
 ];
 
 const STORES = ["ledger", "history", "scheduler"] as const;
@@ -110,7 +111,9 @@ function checkStores(hooks: KitHooks, operations: Operation[]): void {
   const users = {
     ledger: "its locks and keys",
     history: operations.find(({ type }) => type?.hooks.history) && "its history",
-    scheduler: operations.find(({ declared }) => declared.due) && "its timers",
+    scheduler: operations.find(({ declared }) => declared.due)
+      ? "its timers"
+      : Object.keys(hooks.subscribers ?? {}).length && "its events",
   };
   const missing = durable && STORES.find((name) => users[name] && !hooks[name]);
   if (!missing) return;

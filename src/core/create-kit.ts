@@ -8,8 +8,9 @@ import { MEMORY_WORKER } from "../contract/memory-worker.ts";
 import { checkRoutes } from "../contract/routes.ts";
 import { DEFAULT_TEXT_BUDGET, TEXT_BUDGET } from "../contract/text-budget.ts";
 import type { CallResult } from "../contract/wire.ts";
-import type { Capability, KitApi, Resource } from "./declare/api.ts";
+import type { ApiOf, Capability, KitApi, RecordWriteOf, Resource } from "./declare/api.ts";
 import type { Definition } from "./declare/contexts.ts";
+import type { Subscriber } from "./declare/subscribers.ts";
 import type { KitHooks } from "./call/kit-options.ts";
 import { runPipeline } from "./pipeline/pipeline.ts";
 import { RUNTIME } from "./call/runtime-of.ts";
@@ -31,6 +32,8 @@ export interface KitOptions<
   resources?: readonly (Resources & Definition<Ctx, Principal>)[];
   /** The capabilities that belong to no record, from `defineCapability`. */
   capabilities?: readonly (Capabilities & Definition<Ctx, Principal>)[];
+  /** Code that is told of each committed write, by names that you choose. Stored events go by those names. */
+  subscribers?: Record<string, Subscriber<NoInfer<Ctx>, NoInfer<RecordWriteOf<ApiOf<Resources>>>>>;
   /** Whether a caller is an operator. Setting this adds the resource `failure`, for those callers alone. */
   operator?(principal: NoInfer<Principal>): IsOperator;
 }
@@ -80,10 +83,10 @@ export function createKit<
   return kit as Kit as TypedKit<KitApi<Resources | Capabilities, IsOperator>>;
 }
 
-/** The member through which a surface runs the kit's timers, if it has any and they are in memory. */
+/** The member through which a surface runs the kit's timers and events, if they are in memory. */
 function memoryWorkerOf(runtime: Runtime): object | undefined {
-  const { scheduler, types } = runtime;
-  if (!isInMemory(scheduler) || ![...types.values()].some(({ timed }) => timed.length)) return undefined;
+  const { scheduler, needsWorker } = runtime;
+  if (!isInMemory(scheduler) || !needsWorker) return undefined;
   return { [MEMORY_WORKER]: shareMemoryWorker(runtime, scheduler as MemoryScheduler) };
 }
 

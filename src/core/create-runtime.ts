@@ -8,8 +8,11 @@ import type { Definition } from "./declare/contexts.ts";
 import { lintDeclaration } from "./declare/lint.ts";
 import { mistake } from "./declare/mistakes.ts";
 import { type Compiled, type Operation, OPERATIONS, type RecordType } from "./declare/operation.ts";
+import { prepareSubscribers } from "./declare/subscribers.ts";
 import { runBulk } from "./features/bulk/run-bulk.ts";
 import { followWithHistory, readHistory } from "./features/history/history.ts";
+import { deliverEvents } from "./features/subscribers/deliver.ts";
+import { followWithEvents } from "./features/subscribers/follower.ts";
 import { fireTimer } from "./features/timers/fire.ts";
 import { followWithTimers } from "./features/timers/follower.ts";
 import { followWithWaiters, loadWhenChanged } from "./features/waiting/wait.ts";
@@ -25,6 +28,7 @@ import { memoryScheduler } from "./storage/memory-scheduler.ts";
 export function createRuntime(hooks: KitHooks, definitions: readonly Definition[]): Runtime {
   const operations = collect(definitions, hooks);
   checkOptions(hooks, [...operations.values()]);
+  const subscribers = prepareSubscribers(hooks.subscribers, [...operations.values()]);
   if (hooks.operator) addFailures(operations, hooks, () => runtime);
   const types = new Map<string, RecordType>();
   for (const { type } of operations.values()) if (type) types.set(type.name, type);
@@ -38,7 +42,9 @@ export function createRuntime(hooks: KitHooks, definitions: readonly Definition[
   // A write pays only for the features that its kit uses.
   const followers: StartFollower[] = [];
   if (resources.some((type) => type.hooks.history)) followers.push(followWithHistory);
-  if (resources.some((type) => type.timed.length)) followers.push(followWithTimers);
+  const hasTimers = resources.some((type) => type.timed.length);
+  if (hasTimers) followers.push(followWithTimers);
+  if (subscribers.size) followers.push(followWithEvents);
   if (resources.some((type) => type.wait)) followers.push(() => followWithWaiters(waiters));
   const runtime: Runtime = {
     hooks,
@@ -48,6 +54,8 @@ export function createRuntime(hooks: KitHooks, definitions: readonly Definition[
     queue: new LockQueue(hooks.ledger ?? memoryLedger(), !!hooks.ledger),
     history,
     scheduler,
+    subscribers,
+    needsWorker: hasTimers || subscribers.size > 0,
     kinds: {
       bulk: { run: runBulk },
       history: { answer: readHistory },
@@ -55,7 +63,10 @@ export function createRuntime(hooks: KitHooks, definitions: readonly Definition[
     },
     followers,
     workers: new Set(),
-    wake: (wakeUp, waking) => fireTimer(runtime, wakeUp, waking),
+    wake: (wakeUp, waking) =>
+      JSON.parse(wakeUp.data).isSubscriber
+        ? deliverEvents(runtime, wakeUp, waking).then(() => false)
+        : fireTimer(runtime, wakeUp, waking),
   };
   return runtime;
 }

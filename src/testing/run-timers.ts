@@ -6,7 +6,7 @@ const MAX_WAKE_UPS = 100_000;
 
 /**
  * Runs a kit's timers without waiting for them: all that are due within `aheadMs` from now, in order, with their
- * retries and the timers that they set. It resolves to the number of transitions that succeeded. The `now` of `execute`
+ * retries and the timers that they set. It delivers events too. It resolves to the number of transitions that succeeded. The `now` of `execute`
  * moves ahead with them. It works with the schedulers in memory and on SQLite.
  *
  * @example

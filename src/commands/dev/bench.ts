@@ -21,7 +21,7 @@ import { Callers } from "./callers.ts";
 import type { Journal } from "./journal.ts";
 import type { KitModule } from "./kit-module.ts";
 import { lifecyclesOf } from "./lifecycles.ts";
-import { hasTimers, listenToErrors, localRuntime } from "./local-kit.ts";
+import { listenToErrors, localRuntime } from "./local-kit.ts";
 import { race } from "./race.ts";
 import type { CallerChoice, CallRequest, Entry, Overview, ToolList } from "./wire.ts";
 
@@ -49,9 +49,9 @@ export async function openBench(module: KitModule, journal: Journal): Promise<Be
 
   const runtime = localRuntime(kit);
   if (runtime) listenToErrors(runtime, (error, where) => journal.report(error, where));
-  const runsWorker = !!runtime && hasTimers(runtime);
+  const runsWorker = !!runtime?.needsWorker;
   // The MCP endpoint runs timers that are in memory.
-  if (runsWorker && !isInMemory(runtime.scheduler)) await startWorker(kit);
+  if (runtime?.needsWorker && !isInMemory(runtime.scheduler)) await startWorker(kit);
 
   const callForClient: Kit["call"] = (capability, args, auth, options) =>
     new Promise((resolve, reject) => {

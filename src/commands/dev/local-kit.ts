@@ -9,11 +9,6 @@ export function localRuntime(kit: Kit): Runtime | undefined {
   return (kit as { [RUNTIME]?: Runtime })[RUNTIME];
 }
 
-/** Whether any of the kit's transitions has a `due`. */
-export function hasTimers(runtime: Runtime): boolean {
-  return [...runtime.types.values()].some(({ timed }) => timed.length > 0);
-}
-
 /**
  * Calls the listener whenever `onError` is called. The author's own hook still runs, and their options object
  * is not changed.

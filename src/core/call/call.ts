@@ -5,6 +5,7 @@ import type { CallResult } from "../../contract/wire.ts";
 import type { Current, LastError } from "../declare/contexts.ts";
 import type { KindName } from "../declare/kinds.ts";
 import type { Operation, RecordType } from "../declare/operation.ts";
+import type { PreparedSubscriber } from "../declare/subscribers.ts";
 import type { Attempt } from "../scope/attempt.ts";
 import type { LockQueue } from "../scope/lock-queue.ts";
 import type { HistoryStore } from "../storage/history-store.ts";
@@ -23,13 +24,17 @@ export interface Runtime {
   readonly queue: LockQueue;
   readonly history: HistoryStore;
   readonly scheduler: Scheduler;
+  /** The subscribers, by name. */
+  readonly subscribers: ReadonlyMap<string, PreparedSubscriber>;
+  /** Whether the kit has timers or subscribers, and so needs a worker. */
+  readonly needsWorker: boolean;
   /** What the features do in place of the pipeline's usual steps, for calls of their own kinds. */
   readonly kinds: Readonly<Partial<Record<KindName, KindSteps>>>;
   /** Starts the part that each feature of this kit has in a write, just before `execute`. */
   readonly followers: readonly StartFollower[];
   /** Each worker in this process, as a function that tells it of a timer that is due. */
   readonly workers: Set<() => void>;
-  /** Deals with a wake-up, and returns whether its work ran. If it rejects, the wake-up comes back. */
+  /** Deals with a wake-up, and returns whether a transition ran. If it rejects, the wake-up comes back. */
   wake(wakeUp: TakenWakeUp, waking: Waking): Promise<boolean>;
 }
 
@@ -103,6 +108,7 @@ export type Mode =
 export interface TimerControl {
   /** For an `otherwise`, the last error of the transition that was given up. */
   readonly error: LastError | undefined;
+  readonly tenant: string | undefined;
   /** The time, which a test may set ahead. */
   now(): number;
   /** Whether the transition's time has come for a record that has just been loaded. */

@@ -4,6 +4,7 @@ import type { AuthInfo, CapabilityInfo } from "../../contract/kit.ts";
 import type { Transaction } from "../storage/transaction.ts";
 import type { Action, ErrorCode, OpenSet } from "../../contract/wire.ts";
 import type { CallContext } from "../declare/contexts.ts";
+import type { Subscriber } from "../declare/subscribers.ts";
 import type { HistoryStore } from "../storage/history-store.ts";
 import type { Ledger } from "../storage/ledger.ts";
 import type { Scheduler } from "../storage/scheduler.ts";
@@ -82,6 +83,7 @@ export type Step = OpenSet<
   | "commit"
   | "history"
   | "timer"
+  | "subscriber"
   | "result"
   | "actions"
   | "settle"
@@ -98,7 +100,9 @@ export interface ErrorSite {
   capability?: string;
   /** The id that the caller sees as `details.error_id`. */
   errorId: string;
-  /** The record of a timer. `attemptsLeft` is set once its transition has been attempted. */
+  /** The name of the subscriber whose delivery failed. */
+  subscriber?: string;
+  /** The record of a timer or an event. `attemptsLeft` is set once the work has been attempted. */
   timer?: { resource: string; id: string; tenant?: string; attemptsLeft?: number };
 }
 
@@ -130,10 +134,12 @@ export interface KitHooks<Ctx = unknown, Principal = unknown> {
   transaction?: Transaction<NoInfer<Ctx>, NoInfer<Principal>>;
   /** Where history entries are stored. The default is in memory, for one process. */
   history?: HistoryStore;
-  /** Where timers are stored. The default is in memory, for one process. */
+  /** Where timers and events are stored. The default is in memory, for one process. */
   scheduler?: Scheduler;
   /** Returns the principal who runs the transitions that are `due`. That principal must be able to load the record. */
   system?(record: SystemCall<NoInfer<Ctx>>): Awaitable<NoInfer<Principal> | null | undefined>;
+  /** Code that is told of each committed write, by names that you choose. Stored events go by those names. */
+  subscribers?: Record<string, Subscriber<NoInfer<Ctx>>>;
   /** Whether a caller is an operator. Setting this adds the resource `failure`, for those callers alone. */
   operator?(principal: NoInfer<Principal>): boolean;
   /** A caller's tenant. Their idempotency keys belong to it, and so do their timers, unless the record names its own. */

@@ -20,6 +20,8 @@ export class Trace {
   isSilent = false;
   /** The record of a timer. No caller is there to report which record failed. */
   timer: ErrorSite["timer"];
+  /** The subscriber whose delivery this is. */
+  subscriber: string | undefined;
   readonly #hooks: KitHooks;
   #callId: string | undefined;
   /** The latest throw, and the innermost step that it passed through. */
@@ -58,8 +60,14 @@ export class Trace {
   report(error: unknown, otherwise: Step): void {
     const step = this.#thrown && this.#thrown.error === error ? this.#thrown.step : otherwise;
     const { onError } = this.#hooks;
-    const { capability, timer } = this;
-    const where = { step, ...capability && { capability }, errorId: this.callId, ...timer && { timer } };
+    const { capability, timer, subscriber } = this;
+    const where = {
+      step,
+      ...capability && { capability },
+      errorId: this.callId,
+      ...timer && { timer },
+      ...subscriber && { subscriber },
+    };
     const log = (thrown: unknown): void => console.error(`chat-kit: ${JSON.stringify(where)}`, thrown);
     if (onError) detached(() => onError(error, where), (failure) => [error, failure].forEach(log));
     else log(error);

@@ -153,13 +153,13 @@ export type RecordWriteOf<Api> = string extends keyof Api ? string
 /** The states of a `failure`. */
 export type FailureState = "retrying" | "parked";
 
-/** The view of a `failure`: a timer that is failing, as an operator sees it. */
+/** The view of a `failure`: a timer or an event that is failing, as an operator sees it. */
 export interface Failure extends LastError {
   /** The resource of the record that it is for. */
   resource: string;
   /** That record's id. */
   record_id: string;
-  /** The transition that is failing. */
+  /** The transition or the subscriber that is failing. */
   name: string;
   /** The record's tenant. */
   tenant?: string;

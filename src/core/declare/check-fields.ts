@@ -37,8 +37,10 @@ const TYPES: Record<string, string[] | undefined> = {
   working: ["object"],
   live: ["boolean"],
   renamed: ["object"],
+  on: ["list"],
+  handle: ["function"],
 };
-const REQUIRED = ["title", "load", "execute"];
+const REQUIRED = ["title", "load", "execute", "handle"];
 
 /** Throws on a field that is missing, mistyped or out of place. A misspelt `guard` would otherwise be ignored. */
 export function checkFields(name: string, known: readonly string[], declaration: object): void {

@@ -18,7 +18,7 @@ export interface TakenWakeUp extends WakeUp {
   isRepeat: boolean;
 }
 
-/** A change to one of the rows in which the kit keeps a timer's state. */
+/** A change to one of the rows in which the kit keeps a timer's state or an event. */
 export interface RowChange {
   /** 64 hex digits. */
   name: string;
@@ -36,7 +36,7 @@ export interface RowChange {
 export interface SchedulerWrites {
   /** Returns the value of each of these rows, or undefined for one that does not exist. */
   read(names: string[]): Awaitable<(string | undefined)[]>;
-  /** Changes each row that has its expected value, and returns the names of those rows. The names all differ. */
+  /** Changes each row that has its expected value, in order or all at once, and returns their names, which all differ. */
   write(changes: RowChange[]): Awaitable<string[]>;
   /** Adds wake-ups. One whose id is already stored is skipped. */
   add(wakeUps: WakeUp[]): Awaitable<void>;

@@ -39,21 +39,28 @@ export async function openRows(query: Query, queue: string, schema?: string): Pr
     INSERT INTO ${table} AS stored (queue, name, keep_until)
     SELECT $1, name, 'epoch' FROM unnest($2::text[]) AS name ORDER BY name
     ON CONFLICT (queue, name) DO UPDATE SET value = stored.value RETURNING name, value`;
-  // For the same reason a deleted row is written as an expired one with no value, which the sweep removes.
-  const write = (condition: string): string => `
-    WITH sent AS (
-      SELECT * FROM json_to_recordset($2::json) AS (name text, expected text, value text, phase text, "keepUntil" float8)
-    )
+  const sent = `sent AS (
+    SELECT * FROM json_to_recordset($2::json) AS (name text, expected text, value text, phase text, "keepUntil" float8)
+  )`;
+  const upsert = (condition: string): string => `
     INSERT INTO ${table} AS stored (queue, name, value, phase, keep_until)
     SELECT $1, name, value, phase, to_timestamp("keepUntil" / 1000) FROM sent WHERE ${condition} ORDER BY name
     ON CONFLICT (queue, name) DO UPDATE SET value = excluded.value, phase = excluded.phase, keep_until = excluded.keep_until
     WHERE stored.value IS NOT DISTINCT FROM (SELECT expected FROM sent WHERE name = excluded.name)
     RETURNING name`;
-  // A transaction has read its rows, and so holds them. Elsewhere an expected row may have been swept.
-  const writeWithin = write("true");
-  const writeOutside = write(
-    `expected IS NULL OR EXISTS (SELECT FROM ${table} WHERE queue = $1 AND name = sent.name)`,
-  );
+  // For the same reason it deletes a row by writing an expired one with no value, which the sweep removes.
+  const writeWithin = `WITH ${sent} ${upsert("true")}`;
+  const isExpected = `queue = $1 AND stored.name = ANY(ARRAY(SELECT name FROM sent))
+    AND stored.name = sent.name AND stored.value = sent.expected`;
+  const writeOutside = `
+    WITH ${sent}, added AS (${upsert("expected IS NULL")}), changed AS (
+      UPDATE ${table} AS stored
+      SET value = sent.value, phase = sent.phase, keep_until = to_timestamp(sent."keepUntil" / 1000)
+      FROM sent WHERE ${isExpected} AND sent.value IS NOT NULL RETURNING stored.name
+    ), deleted AS (
+      DELETE FROM ${table} AS stored USING sent WHERE ${isExpected} AND sent.value IS NULL RETURNING stored.name
+    )
+    TABLE added UNION ALL TABLE changed UNION ALL TABLE deleted`;
   const list = `
     SELECT name, value FROM ${table}
     WHERE queue = $1 AND phase IN ('retrying', 'parked') AND phase = ANY($2::text[]) AND name > $3 ORDER BY name LIMIT $4`;

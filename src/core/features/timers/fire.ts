@@ -65,7 +65,7 @@ export async function fireTimer(runtime: Runtime, wakeUp: TakenWakeUp, waking: W
     }
     run = new TimerRun(move, wakeUp, data, waking);
     const caller = await systemCaller(firing, { type, id }, run);
-    call = await parseArguments(caller, operation, { id }, { surface: "timer", signal: run.signal });
+    call = await parseArguments(caller, operation, { id }, { surface: "timer", signal: run.limit.signal });
   } catch (thrown) {
     const refusal = refusalFor(trace, thrown, "timer");
     await countTry(firing, refusal, !!move && refusal.code === "NOT_FOUND");
@@ -105,7 +105,9 @@ async function runIfDue(firing: Firing, run: TimerRun, call: Call): Promise<bool
   const write = openWrite(call);
   const tell = observer(runtime.hooks, trace, call.options);
   try {
-    const { status, result, cause, isIncomplete } = await runInScope(call, write).finally(() => run.end());
+    const { status, result, cause, isIncomplete } = await runInScope(call, write).finally(() =>
+      run.limit.end()
+    );
     const [{ finding }, refusal] = [run, ChatKitError.is(result) ? result : undefined];
     tell(refusal);
     if (status === "applied") {

@@ -2,11 +2,12 @@
 import { fieldsOf } from "../../../base/objects.ts";
 import { ChatKitError } from "../../../contract/error.ts";
 import type { Call, Follower, Loaded, Target } from "../../call/call.ts";
-import { asName, idScopeOf, tenantOf } from "../../call/identity.ts";
-import type { RecordType, TimedTransition } from "../../declare/operation.ts";
+import { asName } from "../../call/identity.ts";
+import type { TimedTransition } from "../../declare/operation.ts";
 import type { Attempt } from "../../scope/attempt.ts";
 import { isInMemory } from "../../storage/in-memory.ts";
 import type { SchedulerWrites } from "../../storage/scheduler.ts";
+import { aboutRecord } from "../work/about.ts";
 import { afterUpdate, joinedScheduler, rowOf, type Update, type Updated, updateRows } from "../work/rows.ts";
 import { type About, isLive, newRound } from "../work/task.ts";
 import { dueTime, startsFrom } from "./due.ts";
@@ -196,23 +197,7 @@ async function saveBackups({ runtime, trace }: Call, backups: () => [string, Upd
 }
 
 function aboutOf(outer: Call, call: Call, record: Target | Loaded, move: TimedTransition): About {
-  const { type, id } = record;
-  const idScope = idScopeOf(type, call.principal) ?? undefined;
-  const own = "current" in record ? asName(record.current.tenant) : undefined;
-  const tenant = own ?? callersTenant(outer, call, type, idScope);
-  return { resource: type.name, id, move: move.operation.storedName, tenant, idScope };
-}
-
-/** The tenant of a timer whose record names none. A timer that sets another one passes its own tenant on. */
-function callersTenant(
-  outer: Call,
-  { runtime: { hooks }, principal }: Call,
-  type: RecordType,
-  idScope?: string,
-): string | undefined {
-  const run = runOf(outer);
-  if (run && principal === outer.principal && outer.target?.type === type) return run.data.tenant;
-  return hooks.tenant ? tenantOf(hooks, principal) ?? idScope ?? run?.data.tenant : idScope;
+  return { ...aboutRecord(outer, call, record), move: move.operation.storedName };
 }
 
 /** The run of the timer that makes a call, if one does. */

@@ -1,6 +1,5 @@
 import { digest } from "../../../base/digest.ts";
 import { quote } from "../../../base/text.ts";
-import { type Timer as Timeout, timerDelay } from "../../../base/timers.ts";
 import { ChatKitError } from "../../../contract/error.ts";
 import type { Call, Loaded, TimerControl, Waking } from "../../call/call.ts";
 import { asName, idScopeOf } from "../../call/identity.ts";
@@ -8,6 +7,7 @@ import type { LastError } from "../../declare/contexts.ts";
 import type { TimedTransition } from "../../declare/operation.ts";
 import type { Attempt } from "../../scope/attempt.ts";
 import type { TakenWakeUp } from "../../storage/scheduler.ts";
+import { AttemptSignal, interruption } from "../work/attempt-signal.ts";
 import { fromScheduler, joinedScheduler, type WakeUpData } from "../work/rows.ts";
 import { type About, afterAttempt, failedAttempts, isLive, newRound, withinLimit } from "../work/task.ts";
 import { dueTime, startsFrom } from "./due.ts";
@@ -41,10 +41,10 @@ export class TimerRun implements TimerControl {
   finding: Finding | undefined;
   /** The rows that it read then. */
   rows = new Map<string, string | undefined>();
-  readonly #controller = new AbortController();
+  /** Aborts when the attempt has taken too long, or the worker stops. */
+  readonly limit: AttemptSignal;
   readonly #leavePlace: Waking["leavePlace"];
   #hasLeftPlace = false;
-  #timeout: Timeout | undefined;
 
   constructor(
     move: TimedTransition,
@@ -56,16 +56,12 @@ export class TimerRun implements TimerControl {
     this.wakeUp = wakeUp;
     this.data = data;
     this.now = now;
+    this.limit = new AttemptSignal(signal);
     this.#leavePlace = leavePlace;
-    signal?.addEventListener("abort", () => {
-      this.end();
-      this.#controller.abort(signal.reason);
-    });
   }
 
-  /** Aborts when the attempt has taken too long, or the worker stops. */
-  get signal(): AbortSignal {
-    return this.#controller.signal;
+  get tenant(): string | undefined {
+    return this.data.tenant;
   }
 
   /** The id by which the timer's row knows this wake-up. */
@@ -117,14 +113,9 @@ export class TimerRun implements TimerControl {
       this.error = timer.otherwise?.error;
       trace.isSilent = false;
       trace.timer &&= { ...trace.timer, attemptsLeft: this.move.attempts - 1 - failedAttempts(timer) };
-      this.#startTimeout();
+      this.limit.start(this.move.timeoutMs);
       return { effectKey: seed && digest("timer", seed, storedName) };
     });
-  }
-
-  /** Call this when the run has ended. */
-  end(): void {
-    clearTimeout(this.#timeout);
   }
 
   #decide(name: string, about: About, before: Timer | undefined, record: Loaded): Finding {
@@ -147,25 +138,11 @@ export class TimerRun implements TimerControl {
     if (!isLive(timer) || isResting || isOtherCall || this.#hasLeftPlace) return { ...nothing, timer };
 
     if (wakeUp.isRepeat && wakeUp.at >= due && (before?.wakeUp?.id ?? this.standsFor) === this.standsFor) {
-      const interruption = new ChatKitError(
-        "INTERNAL",
-        "The worker died or lost its connection during the attempt",
-      );
-      return { ...nothing, timer: afterAttempt(timer, interruption, move, now), interruption };
+      const failure = interruption();
+      return { ...nothing, timer: afterAttempt(timer, failure, move, now), interruption: failure };
     }
     this.due = due;
     return { ...nothing, timer, isAttempted: true };
-  }
-
-  #startTimeout(): void {
-    const { timeoutMs } = this.move;
-    if (timeoutMs === Infinity) return;
-    const message = `The attempt took longer than ${timeoutMs} ms`;
-    clearTimeout(this.#timeout);
-    this.#timeout = setTimeout(
-      () => this.#controller.abort(new ChatKitError("UNAVAILABLE", message, { kind: "timeout" })),
-      timerDelay(timeoutMs),
-    );
   }
 }
 

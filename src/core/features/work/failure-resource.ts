@@ -70,8 +70,8 @@ export function failureResource(
   function currentOf(value: string | undefined): Current<Failure, FailureState> | undefined {
     const { about, phase, attempts, failure }: Task = JSON.parse(value ?? "{}");
     if (!failure || phase !== "retrying" && phase !== "parked") return undefined;
-    const { resource, id: record_id, move, tenant } = about;
-    const name = runtime().types.get(resource)?.renamedTransitions.get(move) ?? move;
+    const { resource, id: record_id, move, tenant, isSubscriber } = about;
+    const name = !isSubscriber && runtime().types.get(resource)?.renamedTransitions.get(move) || move;
     const [first_at, at] = [failure.firstAt, failure.at].map((time) => new Date(time).toISOString());
     return {
       state: phase,
@@ -97,7 +97,8 @@ export function failureResource(
   const changesByItself = { volatile: true };
   return defineResource<unknown, unknown, Failure, FailureState>({
     name: "failure",
-    description: "A failure is a timer that is being retried, or that was parked after its last attempt.",
+    description:
+      "A failure is a timer or an event that is being retried, or that was parked after its last attempt.",
     lifecycle: defineLifecycle({
       states: STATES,
       initial: "retrying",
@@ -116,7 +117,7 @@ export function failureResource(
     },
     list: {
       title: "Failures",
-      description: "List the timers that are failing or parked, for every tenant.",
+      description: "List the timers and events that are failing or parked, for every tenant.",
       input: FILTERS,
       guard: (_, { principal }) => isOperator(principal),
       async execute({ state, cursor = "" }: Filters) {
@@ -149,13 +150,19 @@ export function failureResource(
         ...common,
         removes: true,
         title: "Dismiss",
-        description: "Give this work up. It does not run, and nor does its `otherwise`.",
+        description:
+          "Give this work up. A timer runs no `otherwise`, and a record's later events are delivered.",
         intent: "destructive",
         confirm: (_, { view }) => `Give up ${view.name} of ${view.resource} ${view.record_id}?`,
         async execute(_, { id, current }) {
+          // A worker drops a dismissed event, and goes on with the next.
           await change(
             id,
-            (task) => rowOf(id, task, { ...task, phase: "dismissed" }, { at: undefined, now: Date.now() }),
+            (task) =>
+              rowOf(id, task, { ...task, phase: "dismissed" }, {
+                at: task.about.isSubscriber && 0,
+                now: Date.now(),
+              }),
           );
           return current;
         },

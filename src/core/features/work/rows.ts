@@ -143,8 +143,8 @@ export function wakeUpFor(data: WakeUpData, at: number, id: string = crypto.rand
 }
 
 /** The group of a task's wake-ups. */
-export function groupOf({ resource, move }: About): string {
-  return `${resource}_${move}`;
+export function groupOf({ resource, move, isSubscriber }: About): string {
+  return isSubscriber ? `subscriber ${move}` : `${resource}_${move}`;
 }
 
 /** Adds a wake-up in place of one that could not be dealt with. The caller then removes that one. */

@@ -1,5 +1,5 @@
-// A task is work that the kit owes to one record, such as a timed transition. It is one row of the scheduler, and
-// it has at most one wake-up. Later releases must read these rows, so fields may only be added.
+// A task is work that the kit owes to one record: a timed transition, or its events for one subscriber. It is one
+// row of the scheduler, and it has at most one wake-up. Later releases must read these rows, so fields may only be added.
 import { clip } from "../../../base/text.ts";
 import type { ChatKitError } from "../../../contract/error.ts";
 import type { LastError } from "../../declare/contexts.ts";
@@ -9,8 +9,9 @@ import type { Retrying } from "../../declare/operation.ts";
 export interface About {
   resource: string;
   id: string;
-  /** The name that the transition is stored under. */
+  /** The name that the transition is stored under, or the subscriber's name. */
   move: string;
+  isSubscriber?: true;
   /** What `system` is told. */
   tenant?: string;
   /** The `idScope` of the record, which the principal from `system` must have too. */
