@@ -27,13 +27,19 @@ export interface KitOptions<
   Resources = Resource<Ctx, Principal>,
   Capabilities = Capability<Ctx, Principal>,
   IsOperator extends boolean = boolean,
+  On extends string = string,
 > extends KitHooks<Ctx, Principal> {
   /** The resources, from `defineResource`. */
   resources?: readonly (Resources & Definition<Ctx, Principal>)[];
   /** The capabilities that belong to no record, from `defineCapability`. */
   capabilities?: readonly (Capabilities & Definition<Ctx, Principal>)[];
   /** Code that is told of each committed write, by names that you choose. Stored events go by those names. */
-  subscribers?: Record<string, Subscriber<NoInfer<Ctx>, NoInfer<RecordWriteOf<ApiOf<Resources>>>>>;
+  subscribers?: Record<
+    string,
+    // A subscriber that was declared apart from the kit has `string` for its names, which start-up checks.
+    & Subscriber<NoInfer<Ctx>, NoInfer<string extends On ? string : RecordWriteOf<ApiOf<Resources>>>>
+    & { on?: readonly On[] }
+  >;
   /** Whether a caller is an operator. Setting this adds the resource `failure`, for those callers alone. */
   operator?(principal: NoInfer<Principal>): IsOperator;
 }
@@ -59,8 +65,9 @@ export function createKit<
   Resources extends Resource = Resource<Ctx, Principal, UntypedApi>,
   Capabilities extends Capability = Capability<Ctx, Principal>,
   IsOperator extends boolean = never,
+  On extends string = never,
 >(
-  options: KitOptions<Ctx, Principal, Resources, Capabilities, IsOperator>,
+  options: KitOptions<Ctx, Principal, Resources, Capabilities, IsOperator, On>,
 ): TypedKit<KitApi<Resources | Capabilities, IsOperator>> {
   const hooks = options as KitHooks;
   const runtime = createRuntime(hooks, [...options.resources ?? [], ...options.capabilities ?? []]);

@@ -58,5 +58,5 @@ createKit({
 });
 
 // A subscriber that is declared apart from its kit fits any kit.
-const apart: Subscriber<object> = { handle() {} };
+const apart: Subscriber<object> = { on: ["bill_pay"], handle() {} };
 createKit({ ...options, resources: [bill], subscribers: { apart } });
