@@ -5,10 +5,10 @@ import { customer } from "./domain/customer.ts";
 import { order } from "./domain/order.ts";
 import { payment } from "./domain/payment.ts";
 import { product } from "./domain/product.ts";
-import { receipt } from "./domain/receipt.ts";
 import { report } from "./domain/report.ts";
 import { Mailer } from "./mailer.ts";
 import { Provider } from "./provider.ts";
+import { receipts, webhooks } from "./subscribers.ts";
 import { type Shop, systemOf, USERS } from "./users.ts";
 
 export type Market = ReturnType<typeof createMarket>;
@@ -19,17 +19,19 @@ export type Market = ReturnType<typeof createMarket>;
  */
 export function createMarket(
   { db, stores }: Database,
-  { provider = new Provider(), mailer = new Mailer(), payWithinMs = 15 * 60_000 }: Partial<Omit<Ctx, "db">> =
-    {},
+  settings: Partial<Omit<Ctx, "db">> = {},
 ) {
+  const { provider = new Provider(), mailer = new Mailer(), endpoints = {}, payWithinMs = 15 * 60_000 } =
+    settings;
   return createKit({
-    resources: [order, payment, product, customer, receipt, report],
-    ctx: { db, provider, mailer, payWithinMs },
+    resources: [order, payment, product, customer, report],
+    subscribers: { receipts, webhooks },
+    ctx: { db, provider, mailer, endpoints, payWithinMs },
     principal: (auth) => USERS.find(({ id }) => id === auth?.token),
     callerId: (user) => `${user.shop}/${user.id}`,
     // A timer stores its record's `idScope` as the tenant.
     system: ({ tenant }) => systemOf(tenant as Shop),
-    // An operator sees the timers of both shops that are failing, and can retry or dismiss them.
+    // An operator sees the timers and events of both shops that are failing, and can retry or dismiss them.
     operator: (user) => user.role === "operator",
     ...stores,
   });

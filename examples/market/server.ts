@@ -14,10 +14,13 @@ import { seed } from "./seed.ts";
 import { USERS } from "./users.ts";
 import { webhook } from "./webhook.ts";
 
-const { DATABASE_URL, WEBHOOK_SECRET, PAY_WITHIN_SECONDS, PORT = 3000 } = process.env;
+const { DATABASE_URL, WEBHOOK_SECRET, SHOP_WEBHOOKS = "{}", PAY_WITHIN_SECONDS, PORT = 3000 } = process.env;
 
 const database = await openDatabase(DATABASE_URL);
-const market = createMarket(database, { payWithinMs: Number(PAY_WITHIN_SECONDS) * 1000 || undefined });
+const market = createMarket(database, {
+  endpoints: JSON.parse(SHOP_WEBHOOKS),
+  payWithinMs: Number(PAY_WITHIN_SECONDS) * 1000 || undefined,
+});
 await seed(market, "alder");
 await seed(market, "birch");
 // On PGlite the timers are in memory, and the router runs them.

@@ -46,14 +46,6 @@ export const paymentTable = pgTable("payments", {
   request: jsonb().$type<{ cents: number; by: string }>(),
 });
 
-export const receiptTable = pgTable("receipts", {
-  ...record("queued", "sent", "failed"),
-  order_id: text().notNull(),
-  email: text().notNull(),
-  amount: amount(),
-  currency: text().notNull(),
-});
-
 export const reportTable = pgTable("reports", {
   ...record("running", "done", "cancelled", "failed"),
   month: text().notNull(),

@@ -1,14 +1,7 @@
 // Every query is in this file, and each one is limited to the caller's shop.
 import { and, count, desc, eq, gte, lt, notInArray, type SQL, sql, sum } from "drizzle-orm";
 import type { Caller } from "../context.ts";
-import {
-  customerTable,
-  orderTable,
-  paymentTable,
-  productTable,
-  receiptTable,
-  reportTable,
-} from "./schema.ts";
+import { customerTable, orderTable, paymentTable, productTable, reportTable } from "./schema.ts";
 
 const PAGE_SIZE = 20;
 const DAY_MS = 24 * 60 * 60 * 1000;
@@ -18,7 +11,6 @@ type Table =
   | typeof productTable
   | typeof orderTable
   | typeof paymentTable
-  | typeof receiptTable
   | typeof reportTable;
 
 /** Reads and writes the rows of one table, in the shape of the kit's records. */
@@ -80,7 +72,6 @@ export const customers = storeOf(customerTable, "cus");
 export const products = storeOf(productTable, "pro");
 export const orders = storeOf(orderTable, "ord");
 export const payments = storeOf(paymentTable, "pay");
-export const receipts = storeOf(receiptTable, "rec");
 export const reports = storeOf(reportTable, "rep");
 
 /** What a customer has paid and got back, over all of their orders. */

@@ -61,21 +61,6 @@ CREATE TABLE IF NOT EXISTS payments (
   FOREIGN KEY (shop, order_id) REFERENCES orders
 );
 
-CREATE TABLE IF NOT EXISTS receipts (
-  shop text NOT NULL,
-  id text NOT NULL,
-  position bigint GENERATED ALWAYS AS IDENTITY,
-  state text NOT NULL,
-  version integer NOT NULL DEFAULT 1,
-  created_at timestamptz NOT NULL DEFAULT now(),
-  order_id text NOT NULL,
-  email text NOT NULL,
-  amount bigint NOT NULL,
-  currency text NOT NULL,
-  PRIMARY KEY (shop, id),
-  FOREIGN KEY (shop, order_id) REFERENCES orders
-);
-
 CREATE TABLE IF NOT EXISTS reports (
   shop text NOT NULL,
   id text NOT NULL,

@@ -4,9 +4,7 @@ import { type Ctx, defineResource } from "../context.ts";
 import { payments } from "../database/stores.ts";
 import { Declined } from "../provider.ts";
 import { SHOPS, type User } from "../users.ts";
-import { customer } from "./customer.ts";
 import { order } from "./order.ts";
-import { receipt } from "./receipt.ts";
 import { Cursor, formatMoney, Id, MONEY } from "./values.ts";
 
 const STATES = ["pending", "failed", "captured", "in_review", "refunded"] as const;
@@ -99,13 +97,10 @@ export const payment = defineResource({
       locks: itsOrder,
       async execute(_, context) {
         const { call, current: { view } } = context;
-        const { state, data: { customer_id } } = await call(order, "get", { id: view.order_id });
+        const { state } = await call(order, "get", { id: view.order_id });
         // The money came too late: the stock is no longer reserved.
         if (state === "cancelled" || state === "expired") return sendBack(view.amount, context);
         await call(order, "mark_paid", { id: view.order_id });
-        const { data: { email } } = await call(customer, "get", { id: customer_id });
-        const { order_id, amount, currency } = view;
-        await call(receipt, "create", { order_id, email, amount, currency });
         return payments.update(context, { state: "captured" });
       },
     },

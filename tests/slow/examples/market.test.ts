@@ -1,7 +1,11 @@
 // The market example's own server: on its embedded database, and as two processes that share PostgreSQL.
 import { createHmac, randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { text } from "node:stream/consumers";
 import { actingAs, memoryHistory, memoryLedger, memoryScheduler, startWorker } from "@afford/chat-kit";
 import { runTimers } from "@afford/chat-kit/testing";
+import { Webhook } from "standardwebhooks";
 import { type Database, openDatabase } from "../../../examples/market/database/open.ts";
 import { createMarket } from "../../../examples/market/kit.ts";
 import type { Mailer } from "../../../examples/market/mailer.ts";
@@ -12,6 +16,7 @@ import { httpClient, YES } from "../../support/clients.ts";
 import { startServer } from "../../support/processes.ts";
 import { bearer, post } from "../../support/servers.ts";
 import { CHROMIUM, hands, launchBrowser, newPage } from "../support/card-host.ts";
+import { until } from "../support/order-stores.ts";
 import { type Postgres, skip, startPostgres } from "../support/postgres.ts";
 import { needs } from "../support/programs.ts";
 
@@ -25,9 +30,26 @@ for (const database of ["PGlite", "PostgreSQL"]) {
     let turn = 0, customer_id: string, env: Record<string, string>;
     const nextUrl = () => servers[turn++ % servers.length].url;
 
+    const posted = { alder: [], birch: [] };
+    const secretOf = (shop: string) => `whsec_${btoa(shop.repeat(6))}`;
+    const receiver = createServer(async (request, response) => {
+      const shop = request.url!.slice(1);
+      posted[shop].push(new Webhook(secretOf(shop)).verify(await text(request), request.headers));
+      response.end();
+    });
+
     beforeAll(async () => {
       if (database === "PostgreSQL") postgres = await startPostgres();
-      env = { DATABASE_URL: await postgres?.createDatabase() ?? "", WEBHOOK_SECRET: SECRET };
+      await once(receiver.listen(0, "127.0.0.1"), "listening");
+      const endpointOf = (shop) => ({
+        url: `http://127.0.0.1:${receiver.address().port}/${shop}`,
+        secret: secretOf(shop),
+      });
+      env = {
+        DATABASE_URL: await postgres?.createDatabase() ?? "",
+        WEBHOOK_SECRET: SECRET,
+        SHOP_WEBHOOKS: JSON.stringify({ alder: endpointOf("alder"), birch: endpointOf("birch") }),
+      };
       const start = () => startServer("examples/market/server.ts", env);
       servers = await Promise.all(postgres ? [start(), start()] : [start()]);
       customer_id = (await ada("customer_create", { name: "Kim", email: "kim@example.com" })).id;
@@ -35,6 +57,7 @@ for (const database of ["PGlite", "PostgreSQL"]) {
     afterAll(async () => {
       await Promise.all(servers.map((server) => server.stop()));
       await postgres?.close();
+      receiver.close();
       // Neither lint nor `onError` had anything to say.
       expect(servers.map(({ output }) => output.stderr).join("")).toBe("");
     });
@@ -137,13 +160,21 @@ for (const database of ["PGlite", "PostgreSQL"]) {
 
     it("mails one receipt once a payment is captured", async () => {
       const { order, payment } = await newOrder({ paid: false });
-      expect((await ada("receipt_list", { order_id: order })).total).toBe(0);
       await Promise.all([send(event(payment)), send(event(payment))]);
-      const { total, items: [{ id }] } = await ada("receipt_list", { order_id: order });
-      expect([total, (await ada("receipt_wait", { id })).state]).toEqual([1, "sent"]);
       const mail = new RegExp(`Mail to kim@example.com: We have received €200.00 for order ${order}`, "g");
       await Promise.any(servers.map((server) => server.until("stdout", new RegExp(mail.source))));
       expect(servers.map(({ output }) => output.stdout).join("").match(mail)).toHaveLength(1);
+    });
+
+    it("posts each order's changes in order, to its own shop, under that shop's signature", async () => {
+      const { order, payment } = await newOrder();
+      await ada("payment_refund", { id: payment, cents: 5_00 });
+      await ada("order_ship", { id: order });
+      const heard = (shop: string) => posted[shop].filter(({ record_id }) => record_id === order);
+      await until(() => heard("alder").length === 4 && posted.birch.length === 7);
+      expect(heard("alder").map(({ type }) => type))
+        .toEqual(["order_create", "order_mark_paid", "order_credit", "order_ship"]);
+      expect(new Set(posted.birch.map(({ data }) => data.currency))).toEqual(new Set(["USD"]));
     });
 
     if (database === "PostgreSQL") {
@@ -401,7 +432,9 @@ describe("the market's timers", { skip }, () => {
 
   /** A market with timers of its own, in which one order has reserved the only lamp. */
   async function withOrder(send: Mailer["send"] = () => Promise.resolve()) {
-    const market = createMarket(withMemoryStores(), { mailer: { send } });
+    const mailedTo: string[] = [];
+    const mailer = { send: (mail, key) => send(mail, key).then(() => void mailedTo.push(mail.to)) };
+    const market = createMarket(withMemoryStores(), { mailer });
     const { call } = actingAs(market, USERS[0]);
     const product = await call("product_create", { name: "Lamp", price: 20_00, stock: 1 });
     const customer = await call("customer_create", { name: "Kim", email: "kim@example.com" });
@@ -411,11 +444,11 @@ describe("the market's timers", { skip }, () => {
     return {
       market,
       pay: () => actingAs(market, providerOf("alder")).call("payment_capture", { id: payment.id! }),
-      /** The order's state, the lamp's stock and the states of the order's receipts. */
+      /** The order's state, the lamp's stock and who has been sent a receipt. */
       look: async () => [
         (await call("order_get", { id })).state,
         (await call("product_get", { id: product.id! })).data.stock,
-        (await call("receipt_list", { order_id: id })).items.map(({ state }) => state),
+        mailedTo,
       ],
     };
   }
@@ -433,22 +466,9 @@ describe("the market's timers", { skip }, () => {
   it("leave a paid order alone, and send its receipt after the capture", async () => {
     const { market, pay, look } = await withOrder();
     await pay();
-    expect(await look()).toEqual(["paid", 0, ["queued"]]);
+    expect(await look()).toEqual(["paid", 0, []]);
     await runTimers(market, { aheadMs: 60 * MINUTE });
-    expect(await look()).toEqual(["paid", 0, ["sent"]]);
-  });
-
-  it("try a receipt eight times under one key, and then mark it as failed", async (t) => {
-    const logged = t.mock.method(console, "error", () => {});
-    const keys: string[] = [];
-    const { market, pay, look } = await withOrder((_, key) => {
-      keys.push(key);
-      return Promise.reject(new Error("The email API is down"));
-    });
-    await pay();
-    await runTimers(market, { aheadMs: 60 * MINUTE });
-    expect(await look()).toEqual(["paid", 0, ["failed"]]);
-    expect([keys, logged.mock.callCount()]).toEqual([Array(8).fill(keys[0]), 8]);
+    expect(await look()).toEqual(["paid", 0, ["kim@example.com"]]);
   });
 
   it("show a failing receipt only to the operator, who can retry it", async (t) => {
@@ -462,7 +482,7 @@ describe("the market's timers", { skip }, () => {
     await runTimers(market);
     const { items } = await olga.call("failure_list", {});
     expect(items).toMatchObject([
-      { state: "retrying", data: { resource: "receipt", name: "send", tenant: "alder", attempts: 1 } },
+      { state: "retrying", data: { resource: "order", name: "receipts", tenant: "alder", attempts: 1 } },
     ]);
     await expect(actingAs(market, USERS[0]).call("failure_get", { id: items[0].id! }))
       .rejects.toMatchObject({ code: "NOT_FOUND" });
@@ -470,7 +490,9 @@ describe("the market's timers", { skip }, () => {
     isDown = false;
     await olga.call("failure_retry", { id: items[0].id! });
     await runTimers(market);
-    expect([await look(), (await olga.call("failure_list", {})).items]).toEqual([["paid", 0, ["sent"]], []]);
+    expect([await look(), (await olga.call("failure_list", {})).items]).toEqual([["paid", 0, [
+      "kim@example.com",
+    ]], []]);
   });
 
   it("stop a report that is cancelled between two of its days", async (t) => {
