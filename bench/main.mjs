@@ -3,6 +3,7 @@ import { parseArgs } from "node:util";
 import { FULL, QUICK } from "./harness/pace.mjs";
 import { report } from "./harness/report.mjs";
 import { api, inProcess } from "./rows/api.mjs";
+import { eventRate, eventWrite } from "./rows/events.mjs";
 import { heap, startUp } from "./rows/footprint.mjs";
 import { historyRead, historyWrite } from "./rows/history.mjs";
 import { call, list, scale, stdio } from "./rows/mcp.mjs";
@@ -33,6 +34,8 @@ const ROWS = {
   "timers-rate": timerRate,
   "timers-memory": timersInMemory,
   "timers-late": timerLateness,
+  "events-write": eventWrite,
+  "events-rate": eventRate,
   "weight": weight,
 };
 

@@ -24,8 +24,7 @@ function startWriters(start, writers, url, settings) {
   return Promise.all(writers.map(async ({ name, from = "kit-postgres", options }) => {
     const writer = () => enter(start, { from, options: { ...options, url } }, withinProcess);
     const processes = await Promise.all([writer(), writer()]);
-    // A write mostly waits for the database, so a whole warm-up would take long and change little.
-    await warmUp(processes, { ...settings, warmUpMs: settings.warmUpMs });
+    await warmUp(processes, settings);
     return { name, processes };
   }));
 }

@@ -1,4 +1,4 @@
-// Orders that expire. Every contender of the timer rows makes this update and passes these checks.
+// Orders that expire. Every contender of the timer and event rows makes this update and passes these checks.
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
 import { loadOf } from "../harness/load.mjs";
@@ -28,7 +28,7 @@ export function countdown(count) {
 /**
  * Makes `drain(count)`, which places so many orders that are due, and resolves to how many of them a worker
  * expires in a second. `work(onExpired)` starts that worker, and resolves to the function that stops it.
- * `waiting` is how many jobs the queue holds that are not due.
+ * `waiting` is how many jobs the queue holds that are not to be run.
  */
 export function drainOf({ pool, place, work, waiting = 0 }) {
   const placeAll = loadOf(() => place(randomUUID(), Date.now()));
@@ -39,8 +39,8 @@ export function drainOf({ pool, place, work, waiting = 0 }) {
     const began = performance.now();
     const stop = await work(tick);
     await done;
-    await stop();
     const seconds = (performance.now() - began) / 1000;
+    await stop();
 
     const { rows: [found] } = await pool.query(`
       SELECT (SELECT count(*)::int FROM orders WHERE state = 'expired' AND moves = 1) AS expired,
