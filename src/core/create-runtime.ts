@@ -17,6 +17,7 @@ import { fireTimer } from "./features/timers/fire.ts";
 import { followWithTimers } from "./features/timers/follower.ts";
 import { followWithWaiters, loadWhenChanged } from "./features/waiting/wait.ts";
 import { Waiters } from "./features/waiting/waiters.ts";
+import { watchingForDeaths } from "./features/work/deaths.ts";
 import { failureResource } from "./features/work/failure-resource.ts";
 import { prepareLinks } from "./results/links.ts";
 import { LockQueue } from "./scope/lock-queue.ts";
@@ -63,10 +64,13 @@ export function createRuntime(hooks: KitHooks, definitions: readonly Definition[
     },
     followers,
     workers: new Set(),
-    wake: (wakeUp, waking) =>
-      JSON.parse(wakeUp.data).isSubscriber
-        ? deliverEvents(runtime, wakeUp, waking).then(() => false)
-        : fireTimer(runtime, wakeUp, waking),
+    wake: watchingForDeaths(
+      scheduler,
+      (wakeUp, waking) =>
+        JSON.parse(wakeUp.data).isSubscriber
+          ? deliverEvents(runtime, wakeUp, waking).then(() => false)
+          : fireTimer(runtime, wakeUp, waking),
+    ),
   };
   return runtime;
 }

@@ -46,7 +46,8 @@ const CASES: Record<string, (scheduler: Scheduler) => Promise<void>> = {
     const [early, late] = [wakeUpIn(-DAY_MS, "{}", "full"), due()];
     await scheduler.add([early, late]);
     check("the wake-ups of other groups", await take(scheduler, 1, ["unknown", "full"]), firstTime(late));
-    check("the wake-ups that were skipped", await take(scheduler), firstTime(early));
+    const fromItsTime = await scheduler.take(1, Date.now(), [], early.at);
+    check("the wake-ups that were skipped", fromItsTime, firstTime(early));
   },
   async "skips an id that it has, and accepts that id again once it is removed"(scheduler) {
     const [wakeUp, neverTaken] = [due("1"), due()];

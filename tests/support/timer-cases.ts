@@ -35,6 +35,39 @@ const OBSTACLES = {
 };
 
 export function timerCases(kind: SiteKind) {
+  it("does not run again for a time that edits have put off and then restored", async () => {
+    const { call, run, attemptsAt } = await plans(kind);
+    await call("create", { renews: 5 }).then(() => run(0));
+    for (const detour of [[Date.now() + DAY], [Date.now() + DAY, null]]) {
+      for (const renews of [...detour, 5]) await call("edit", { renews });
+      await run();
+    }
+    expect(attemptsAt("renew").length).toBe(1);
+    await call("edit", { renews: 6 }).then(() => run());
+    expect(attemptsAt("renew").length).toBe(2);
+  });
+
+  it("runs for a record that was imported after the failure of an early `wake` was dismissed", async () => {
+    const { kit, confirmed, failures, rows, run, state } = await plans(kind, ONLY_EXPIRE);
+    await wake(kit, PLAN_1).then(() => run(0));
+    await confirmed("dismiss", { id: (await failures())[0].id });
+    await rows.put("plan", "1", { id: "1", state: "active", view: { ends: Date.now() + HOUR } });
+    await wake(kit, PLAN_1).then(() => run());
+    expect(await state()).toBe("closed");
+  });
+
+  it("is not set by `wake` for an id that no call would accept", async () => {
+    const { kit } = await plans(kind);
+    await expect(wake(kit, { ...PLAN_1, id: "a\0" })).rejects.toThrow("without a NUL character");
+  });
+
+  it("is named in the report of a `due` that throws after a write", async () => {
+    const sites = [];
+    const options = { onError: (_, site) => sites.push(site) };
+    await (await plans(kind, { moves: { expire: { due: failing() } }, options })).call("create");
+    expect(sites).toMatchObject([{ capability: "plan_expire", timer: PLAN_1 }]);
+  });
+
   for (const [obstacle, [version, code]] of Object.entries(OBSTACLES)) {
     it(`parks a timer after 25 tries if ${obstacle}, and runs it when an operator retries`, async () => {
       const { call, deploy, failures, operate, run, world } = await plans(kind, ONLY_EXPIRE);

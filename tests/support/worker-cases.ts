@@ -36,7 +36,29 @@ export function workerCases(kind: SiteKind) {
     expect([made.attemptsAt("expire").length, await failures()]).toMatchObject([2, [
       { state: "parked", attempts: 2, message: expect.stringContaining("The worker died") },
     ]]);
-    expect(world.errors.filter((error) => /^The worker died/.test(error))).toHaveLength(2);
+    expect(world.errors.filter((error) => /^The worker died/.test(error))).toHaveLength(1);
+  });
+
+  test(
+    "uses up no attempt of the timers that were taken with one that kills its process",
+    retrying({ attempts: 1 }),
+    async (made) => {
+      const { call, failures, run, scheduler, world } = made;
+      for (const id of ["1", "2", "3"]) await call("create", { id, ends: 1 });
+      // A worker takes them all, and dies.
+      await scheduler.take(10, Date.now(), []);
+      await sleep(scheduler.leaseMs + 1000).then(() => run());
+      expect([world.made.sort(), await failures()]).toEqual([["expire 1", "expire 2", "expire 3"], []]);
+    },
+  );
+
+  test("reports an attempt that ignores its timeout", retrying({ timeoutMs: 300 }), async (made) => {
+    const { call, run, world } = made;
+    world.hooks.expire = () => sleep(2000);
+    await call("create", { ends: 1 }).then(() => run());
+    expect([world.made, world.errors]).toEqual([["expire 1"], [
+      expect.stringContaining("300 ms, and is still running"),
+    ]]);
   });
 
   test("runs a timer that a slow clock sets again just before the worker removes it", {}, async (made) => {

@@ -130,6 +130,8 @@ export interface Waking {
   signal?: AbortSignal;
   /** Frees its place in the worker. It must make no attempt after that. */
   leavePlace?(): void;
+  /** Its last two workers died while they were dealing with it. */
+  hasDiedTwice?: boolean;
 }
 
 /** A call whose arguments are valid. */

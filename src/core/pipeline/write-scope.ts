@@ -77,7 +77,8 @@ export function openScope(
     locks,
     counters,
     transaction: transaction && declared.transaction !== false
-      ? (run) => transaction(run, { ctx, principal, capability: info.name })
+      ? (run) =>
+        transaction(run, { ctx, principal, capability: info.name, surface: call.options.surface ?? "direct" })
       : undefined,
     lockTimeoutMs,
     signal: options.signal,

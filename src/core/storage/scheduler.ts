@@ -56,9 +56,9 @@ export interface Scheduler extends SchedulerWrites {
   ): Awaitable<{ name: string; value: string }[]>;
   /**
    * Takes up to `limit` wake-ups that are due at `now` and are in none of the `skipped` groups, the earliest first.
-   * A database may use its own clock.
+   * A database may use its own clock, and may save time by leaving out those that were due before `since`.
    */
-  take(limit: number, now: number, skipped: string[]): Awaitable<TakenWakeUp[]>;
+  take(limit: number, now: number, skipped: string[], since?: number): Awaitable<TakenWakeUp[]>;
   /** Starts the leases of taken wake-ups again. One whose lease runs out can be taken again. */
   renew(ids: string[]): Awaitable<void>;
   /** Removes wake-ups, whether or not they are taken. */

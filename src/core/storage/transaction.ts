@@ -17,6 +17,8 @@ export interface TransactionCall<Ctx = unknown, Principal = unknown> {
   principal: Principal;
   /** The capability's name. */
   capability: string;
+  /** Where the call came from, as in the context of `execute`. It is `timer` for a timer. */
+  surface: string;
 }
 
 /** Wraps a write. It begins a transaction, calls `run`, and commits, or rolls back if `run` rejects. */

@@ -29,7 +29,13 @@ export interface PgBossInstance {
   /** Takes jobs that are due. */
   fetch(
     name: string,
-    options: { batchSize: number; minPriority: number; ignoreGroups: string[]; db: PgBossDatabase },
+    options: {
+      batchSize: number;
+      minPriority: number;
+      maxPriority: number;
+      ignoreGroups: string[];
+      db: PgBossDatabase;
+    },
   ): Promise<{ id: string; data: unknown; retryCount?: number; groupId?: string | null }[]>;
   /** Sends the heartbeat of taken jobs. */
   touch(name: string, ids: string[], options: { db: PgBossDatabase }): Promise<unknown>;
@@ -107,7 +113,7 @@ export async function pgBossScheduler(
       const through = queryWithin(connection);
       return { ...within(through), add: addThrough(through) };
     },
-    async take(limit, now, ignoreGroups): Promise<TakenWakeUp[]> {
+    async take(limit, now, ignoreGroups, since = 0): Promise<TakenWakeUp[]> {
       if (limit < 1) return [];
       if (now > Date.now() + 1000) {
         throw new RangeError(
@@ -117,6 +123,7 @@ export async function pgBossScheduler(
       const jobs = await boss.fetch(queue, {
         batchSize: limit,
         minPriority: priorityAt(now),
+        maxPriority: priorityAt(since),
         ignoreGroups,
         db,
       }).catch(

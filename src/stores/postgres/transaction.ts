@@ -8,6 +8,7 @@ import {
   sqlStateOf,
   swallowedError,
   type Transaction,
+  type TransactionCall,
 } from "../../core/storage/transaction.ts";
 import { checkSpelling } from "../../schema/check-spelling.ts";
 import type { PostgresConnection } from "./connection.ts";
@@ -89,9 +90,20 @@ export function postgresTransaction<Ctx, Pool extends PostgresClientPool = Postg
   }
   const begin = isolation ? `BEGIN ISOLATION LEVEL ${isolation}` : "BEGIN";
   // One connection is left for reads, and for writes with no transaction, however slow the transactions are.
-  const semaphore = semaphores.get(pool) ??
-    new Semaphore(Math.max((pool.options?.max ?? Infinity) - 1, 1), STALL_MS);
+  const connections = Math.max((pool.options?.max ?? Infinity) - 1, 1);
+  const semaphore = semaphores.get(pool) ?? new Semaphore(connections, STALL_MS);
   semaphores.set(pool, semaphore);
+
+  // One transition's timers get half of those, so that callers can still write while its service hangs.
+  const shares = new Map<string, Semaphore>();
+  function inTurn(
+    { surface, capability }: TransactionCall,
+    work: () => Awaitable<unknown>,
+  ): Promise<unknown> {
+    if (surface !== "timer") return semaphore.run(1, work);
+    if (!shares.has(capability)) shares.set(capability, new Semaphore(Math.ceil(connections / 2), STALL_MS));
+    return shares.get(capability)!.run(1, () => semaphore.run(1, work));
+  }
 
   const attempt: Transaction<Ctx> = async (run, call) => {
     const client = await pool.connect();
@@ -124,7 +136,7 @@ export function postgresTransaction<Ctx, Pool extends PostgresClientPool = Postg
   return async (run, call) => {
     for (let tries = 1;; tries++) {
       try {
-        return await semaphore.run(1, () => attempt(run, call));
+        return await inTurn(call, () => attempt(run, call));
       } catch (error) {
         if (!isSerializationFailure(error) || tries === MAX_TRIES) throw error;
       }

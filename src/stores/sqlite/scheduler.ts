@@ -47,7 +47,8 @@ const ADD = `
   SELECT json_extract(value, '$.id'), json_extract(value, '$.at'), json_extract(value, '$.group'), json_extract(value, '$.data')
   FROM json_each(?)`;
 const DUE = `
-  SELECT id FROM chat_kit_timers WHERE at <= ? AND (taken_until IS NULL OR taken_until < ${NOW}) AND grouped NOT ${IN_LIST}
+  SELECT id FROM chat_kit_timers
+  WHERE at BETWEEN ? AND ? AND (taken_until IS NULL OR taken_until < ${NOW}) AND grouped NOT ${IN_LIST}
   ORDER BY at LIMIT ?`;
 const TAKE = `
   UPDATE chat_kit_timers SET taken_until = ${NOW} + ?, takes = takes + 1 WHERE id IN (${DUE})
@@ -105,10 +106,10 @@ export async function sqliteScheduler(
 
   const own = await attempt(() => writesOn(db, sweep));
 
-  function takeDue(limit: number, now: number, skipped: string): TakenWakeUp[] {
+  function takeDue(limit: number, now: number, skipped: string, since: number): TakenWakeUp[] {
     // This reads first, so that an idle worker's polls do not take the file's write lock.
-    if (!due.all(now, skipped, 1).length) return [];
-    return valuesOf(take.all(leaseMs, now, skipped, limit)).map(([id, at, group, data, takes]) => (
+    if (!due.all(since, now, skipped, 1).length) return [];
+    return valuesOf(take.all(leaseMs, since, now, skipped, limit)).map(([id, at, group, data, takes]) => (
       {
         id: String(id),
         at: Number(at),
@@ -138,7 +139,8 @@ export async function sqliteScheduler(
         valuesOf(list.all(JSON.stringify(phases), after, limit))
           .map(([name, value]) => ({ name: String(name), value: JSON.parse(String(value)) }))
       ),
-    take: (limit, now, skipped) => attempt(() => takeDue(limit, now, JSON.stringify(skipped))),
+    take: (limit, now, skipped, since = -Number.MAX_VALUE) =>
+      attempt(() => takeDue(limit, now, JSON.stringify(skipped), since)),
     renew: (ids) => attempt(() => void renew.run(leaseMs, JSON.stringify(ids))),
     remove: (ids) => attempt(() => void remove.run(JSON.stringify(ids))),
   };

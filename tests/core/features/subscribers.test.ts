@@ -236,6 +236,48 @@ describe("an event that fails", () => {
     }));
 });
 
+describe("a backlog of events", () => {
+  it("holds up no other subscriber, however quickly it is delivered", async () => {
+    const delivered = gate();
+    const other = { on: ["booking_edit"], handle: () => delivered.open(receiver.events.length) };
+    const { kit, call, receiver } = subscribed({ on: ["booking_create"] }, { others: { other } });
+    for (let count = 0; count < 200; count++) await call("create", { id: `b${count}` });
+    await sleep(2).then(() => call("edit"));
+    const worker = await startWorker(kit);
+    expect(await delivered.opened.finally(worker.stop)).toBeLessThan(50);
+  });
+
+  it("is not read again by each search for other work, and what appears behind a search is still found", () =>
+    inVirtualTime(async () => {
+      const inner = memoryScheduler();
+      const searches = { fromStart: 0, resumed: 0 };
+      let hidden = [];
+      // It stands for a database, in which reading past the backlog takes time.
+      async function take(limit, now, skipped, since) {
+        if (skipped.length) searches[since ? "resumed" : "fromStart"]++;
+        if (!since) await sleep(100).then(() => inner.add(hidden.splice(0)));
+        return inner.take(limit, now, skipped);
+      }
+      const scheduler = { ...inner, take };
+      const hangs = {
+        on: ["booking_create"],
+        retry: { timeoutMs: Infinity },
+        handle: () => new Promise(() => {}),
+      };
+      const { kit, call, heard } = subscribed({ on: ["booking_edit"] }, {
+        others: { hangs },
+        options: { scheduler },
+      });
+      for (let count = 0; count < 20; count++) await call("create", { id: `b${count}` });
+      const worker = await startWorker(kit, { shutdownTimeoutMs: 0 });
+      await sleep(10_000);
+      scheduler.add = (wakeUps) => hidden = wakeUps;
+      await call("edit", { note: "late" }).finally(() => scheduler.add = inner.add);
+      await sleep(5500).then(worker.stop);
+      expect([heard(), searches.resumed > 5 * searches.fromStart]).toEqual([["b1 late"], true]);
+    }));
+});
+
 describe("events, with two workers and a scheduler that is slow and sometimes fails", () => {
   for (let seed = 0; seed < 12; seed++) {
     it(`all arrive, each record's in order, and leave no row, with seed ${seed}`, () =>

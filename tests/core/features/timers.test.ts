@@ -437,10 +437,7 @@ describe("a worker", () => {
       await inner.take(100, Infinity, []);
       const worker = await startWorker(kit);
       await sleep(MINUTE).then(worker.stop);
-      expect([state(), world.errors]).toEqual(["expired", [
-        ...Array(2).fill("timer: the provider is down"),
-        expect.stringContaining("The worker died"),
-      ]]);
+      expect([state(), world.errors]).toEqual(["expired", Array(2).fill("timer: the provider is down")]);
     }));
 });
 

@@ -57,7 +57,8 @@ async function newProduct(t: TestContext, ...options: [string, object?, object?]
 
 async function parksAfterTwoDeaths(t: TestContext, DATABASE: string, endLease?: string) {
   const { set, sql, work, world, failures, timers } = await newProduct(t, DATABASE);
-  await set("r1");
+  // The others are taken with it, and lose no attempt.
+  for (const id of ["r1", "r2", "r3", "r4", "r5"]) await set(id);
   for (let deaths = 0; deaths < 2; deaths++) {
     const worker = start("tests/slow/support/reminders-process.ts", { env: { DATABASE } });
     t.after(worker.stop);
@@ -227,6 +228,24 @@ describe("timers on pg-boss", { skip, ...limits }, () => {
     expect(await sql("SELECT state FROM reminders ORDER BY id")).toEqual([{ state: "sent" }, {
       state: "set",
     }]);
+  });
+
+  it("leave connections for callers and other timers while one transition hangs", async (t) => {
+    const { kit, set, world, work, count } = await newProduct(t, await postgres.createDatabase(), {
+      archives: true,
+    });
+    const [service, hanging] = [gate(), new Set()];
+    world.during = ({ move, id }) => move === "send" && id !== "late" && (hanging.add(id), service.opened);
+    for (let n = 0; n < 12; n++) await set(`r${n}`);
+    await work();
+    await until(() => hanging.size >= 3);
+    try {
+      await set("late", DAY_MS).then(() => kit.call("reminder_send", { id: "late" }));
+      await until(() => count("reminders WHERE state = 'archived'"));
+      expect(hanging.size).toBe(3);
+    } finally {
+      service.open();
+    }
   });
 
   it("go on after a connection has gone silent, and so do waits", async (t) => {

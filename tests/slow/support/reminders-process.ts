@@ -1,4 +1,4 @@
-// A worker on DATABASE, which is killed by each reminder that it sends.
+// A worker on DATABASE, which is killed by the reminder r1.
 import process from "node:process";
 import { startWorker } from "@afford/chat-kit";
 import { openStores } from "./order-stores.ts";
@@ -6,4 +6,6 @@ import { reminderKit } from "./reminders.ts";
 
 const { sql, stores } = await openStores(process.env.DATABASE!);
 process.stdin.on("end", () => process.exit()).resume();
-await startWorker(reminderKit({ sql, during: () => process.kill(process.pid, "SIGKILL") }, stores));
+await startWorker(
+  reminderKit({ sql, during: ({ id }) => id === "r1" && process.kill(process.pid, "SIGKILL") }, stores),
+);

@@ -6,7 +6,8 @@ import { createLog } from "../../call/log.ts";
 import { refusalFor, Trace } from "../../call/trace.ts";
 import type { PreparedSubscriber } from "../../declare/subscribers.ts";
 import type { RowChange, TakenWakeUp } from "../../storage/scheduler.ts";
-import { AttemptSignal, interruption } from "../work/attempt-signal.ts";
+import { AttemptSignal } from "../work/attempt-signal.ts";
+import { afterDeaths, death } from "../work/deaths.ts";
 import { parkedError } from "../work/failure-resource.ts";
 import {
   afterUpdate,
@@ -63,7 +64,7 @@ export async function deliverEvents(runtime: Runtime, wakeUp: TakenWakeUp, wakin
     return;
   }
 
-  let { isRepeat } = wakeUp;
+  let { hasDiedTwice } = waking;
   for (let count = 0; count < EVENTS_PER_TURN; count++) {
     const event = eventName(end.id, task.first);
     const [value] = await fromScheduler(scheduler.read([event]));
@@ -71,11 +72,8 @@ export async function deliverEvents(runtime: Runtime, wakeUp: TakenWakeUp, wakin
     // An event is missing if a worker died after it had been delivered.
     if (value !== undefined && task.phase !== "dismissed") {
       const trace = traceFor(runtime, task);
-      const failed = await attempt(runtime, trace, subscriber, task, value, {
-        ...waking,
-        isRepeat,
-      });
-      isRepeat = false;
+      const failed = await attempt(runtime, trace, subscriber, task, value, { ...waking, hasDiedTwice });
+      hasDiedTwice = false;
       if (failed) {
         if (waking.signal?.aborted) return; // the worker has handed the wake-up back
         const isParked = failed.phase === "parked";
@@ -117,7 +115,7 @@ async function attempt(
   subscriber: PreparedSubscriber | undefined,
   task: Delivery,
   event: string,
-  { now, signal, isRepeat }: Waking & { isRepeat: boolean },
+  { now, signal, hasDiedTwice }: Waking,
 ): Promise<Delivery | undefined> {
   if (!subscriber) {
     const refusal = new ChatKitError("NOT_FOUND", `This server has no subscriber ${quote(task.about.move)}`);
@@ -126,17 +124,20 @@ async function attempt(
   }
   // A deploy may have lowered the number of attempts.
   if (withinLimit(task, subscriber).phase === "parked") return withinLimit(task, subscriber);
+  if (hasDiedTwice) {
+    trace.report(death(), "subscriber");
+    return afterDeaths(task, subscriber, now());
+  }
 
   trace.timer!.attemptsLeft = subscriber.attempts - 1 - task.attempts;
   const limit = new AttemptSignal(signal);
   try {
-    if (isRepeat) throw interruption();
     const log = createLog(
       hooks.logger,
       { callId: trace.callId, capability: subscriber.name },
       (error) => trace.report(error, "log"),
     );
-    limit.start(subscriber.timeoutMs);
+    limit.start(subscriber.timeoutMs, trace);
     await subscriber.declared.handle(JSON.parse(event), { ctx: hooks.ctx, signal: limit.signal, log });
   } catch (thrown) {
     if (signal?.aborted) return task;

@@ -14,6 +14,7 @@ import { runInScope } from "../../pipeline/pipeline.ts";
 import { openWrite } from "../../pipeline/write-scope.ts";
 import { isEndedEarly } from "../../scope/transaction.ts";
 import type { TakenWakeUp } from "../../storage/scheduler.ts";
+import { death } from "../work/deaths.ts";
 import { parkedError } from "../work/failure-resource.ts";
 import {
   afterUpdate,
@@ -142,9 +143,9 @@ async function runIfDue(firing: Firing, run: TimerRun, call: Call): Promise<bool
 
 /** Stores what a run found that did not call its transition. */
 async function storeFinding(firing: Firing, run: TimerRun, finding: Finding): Promise<void> {
-  const { name, about, before, timer, interruption } = finding;
+  const { name, about, before, timer, hasDeaths } = finding;
   const schedule = { now: run.now(), spent: run.standsFor };
-  if (interruption) firing.trace.report(interruption, "timer");
+  if (hasDeaths) firing.trace.report(death(), "timer");
   await update(firing, name, (value) => {
     if (value === run.rows.get(name)) return timerRow(name, before, timer, schedule);
     // A write has come in between, so what was found may be out of date.
@@ -196,20 +197,10 @@ async function countTry(firing: Firing, refusal: ChatKitError, isMissing: boolea
         (JSON.parse(removal).at ?? 0) >= (stored?.since ?? 0);
       isCounted = false;
       if (isRemoved || !stored && (row || isMissing && precaution)) {
-        return timerRow(
-          name,
-          stored,
-          undefined,
-          schedule,
-        );
+        return timerRow(name, stored, undefined, schedule);
       }
       if (stored && (!isLive(stored) || stored.wakeUp && stored.wakeUp.id !== spent)) {
-        return timerRow(
-          name,
-          stored,
-          stored,
-          schedule,
-        );
+        return timerRow(name, stored, stored, schedule);
       }
       if (isMissing && stored?.tentativeUntil) {
         const mayAppear = now() < stored.tentativeUntil;

@@ -3,6 +3,7 @@ import { fieldsOf } from "../../../base/objects.ts";
 import { ChatKitError } from "../../../contract/error.ts";
 import type { Call, Follower, Loaded, Target } from "../../call/call.ts";
 import { asName } from "../../call/identity.ts";
+import { Trace } from "../../call/trace.ts";
 import type { TimedTransition } from "../../declare/operation.ts";
 import type { Attempt } from "../../scope/attempt.ts";
 import { isInMemory } from "../../storage/in-memory.ts";
@@ -122,7 +123,7 @@ function stepFor(
 ): (timer: Timer | undefined) => Timer | undefined {
   const { call, record: { current: { state } }, from, made } = change;
   if (!startsFrom(move, state)) return () => undefined;
-  const facts = { about, state, due: dueOrNow(change, move) };
+  const facts = { about, state, due: dueOrNow(change, move, about) };
   // The record may have left the state outside the kit, so entering it always starts afresh.
   if (!startsFrom(move, from)) return () => withFacts(undefined, facts);
   if (made?.move !== move) return (timer) => withFacts(timer, facts);
@@ -134,11 +135,16 @@ function stepFor(
 }
 
 /** A `due` that throws must not fail a write that was made. A worker asks it again. */
-function dueOrNow({ call, record }: Change, move: TimedTransition): number | null {
+function dueOrNow(
+  { call, record }: Change,
+  move: TimedTransition,
+  { resource, id, tenant }: About,
+): number | null {
   try {
     return dueTime(move, record);
   } catch (error) {
-    call.trace.report(error, "timer");
+    const trace = new Trace(call.runtime.hooks, move.operation.info.name);
+    Object.assign(trace, { timer: { resource, id, tenant } }).report(error, "timer");
     return 0;
   }
 }

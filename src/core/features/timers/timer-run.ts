@@ -7,9 +7,10 @@ import type { LastError } from "../../declare/contexts.ts";
 import type { TimedTransition } from "../../declare/operation.ts";
 import type { Attempt } from "../../scope/attempt.ts";
 import type { TakenWakeUp } from "../../storage/scheduler.ts";
-import { AttemptSignal, interruption } from "../work/attempt-signal.ts";
+import { AttemptSignal } from "../work/attempt-signal.ts";
+import { afterDeaths } from "../work/deaths.ts";
 import { fromScheduler, joinedScheduler, type WakeUpData } from "../work/rows.ts";
-import { type About, afterAttempt, failedAttempts, isLive, newRound, withinLimit } from "../work/task.ts";
+import { type About, failedAttempts, isLive, newRound, withinLimit } from "../work/task.ts";
 import { dueTime, startsFrom } from "./due.ts";
 import { readTimer, seedName, type Timer, timerName, withFacts } from "./timer.ts";
 
@@ -22,8 +23,8 @@ export interface Finding {
   timer: Timer | undefined;
   /** Whether its transition was let run. */
   isAttempted: boolean;
-  /** The failure of an earlier attempt that never ended, if there was one. */
-  interruption?: ChatKitError;
+  /** Whether it has counted two earlier attempts that never ended. */
+  hasDeaths?: true;
 }
 
 /** One run of a timer. Under the record's lock, it decides whether the transition runs now. */
@@ -43,21 +44,21 @@ export class TimerRun implements TimerControl {
   rows = new Map<string, string | undefined>();
   /** Aborts when the attempt has taken too long, or the worker stops. */
   readonly limit: AttemptSignal;
-  readonly #leavePlace: Waking["leavePlace"];
+  readonly #waking: Waking;
   #hasLeftPlace = false;
 
   constructor(
     move: TimedTransition,
     wakeUp: TakenWakeUp,
     data: WakeUpData,
-    { now, signal, leavePlace }: Waking,
+    waking: Waking,
   ) {
     this.move = move;
     this.wakeUp = wakeUp;
     this.data = data;
-    this.now = now;
-    this.limit = new AttemptSignal(signal);
-    this.#leavePlace = leavePlace;
+    this.now = waking.now;
+    this.limit = new AttemptSignal(waking.signal);
+    this.#waking = waking;
   }
 
   get tenant(): string | undefined {
@@ -76,9 +77,9 @@ export class TimerRun implements TimerControl {
 
   /** A timer that hangs has backups for its record's other timers, and they must not take the remaining places. */
   onBusy(record: Loaded): void {
-    if (!this.#leavePlace || this.isDue(record)) return;
+    if (!this.#waking.leavePlace || this.isDue(record)) return;
     this.#hasLeftPlace = true;
-    this.#leavePlace();
+    this.#waking.leavePlace();
   }
 
   begin(
@@ -113,7 +114,7 @@ export class TimerRun implements TimerControl {
       this.error = timer.otherwise?.error;
       trace.isSilent = false;
       trace.timer &&= { ...trace.timer, attemptsLeft: this.move.attempts - 1 - failedAttempts(timer) };
-      this.limit.start(this.move.timeoutMs);
+      this.limit.start(this.move.timeoutMs, trace);
       return { effectKey: seed && digest("timer", seed, storedName) };
     });
   }
@@ -137,9 +138,9 @@ export class TimerRun implements TimerControl {
     const isOtherCall = !!timer.otherwise !== !!(this.data.otherwise && move.otherwise);
     if (!isLive(timer) || isResting || isOtherCall || this.#hasLeftPlace) return { ...nothing, timer };
 
-    if (wakeUp.isRepeat && wakeUp.at >= due && (before?.wakeUp?.id ?? this.standsFor) === this.standsFor) {
-      const failure = interruption();
-      return { ...nothing, timer: afterAttempt(timer, failure, move, now), interruption: failure };
+    const hadTheTurn = wakeUp.at >= due && (before?.wakeUp?.id ?? this.standsFor) === this.standsFor;
+    if (this.#waking.hasDiedTwice && hadTheTurn) {
+      return { ...nothing, timer: afterDeaths(timer, move, now), hasDeaths: true };
     }
     this.due = due;
     return { ...nothing, timer, isAttempted: true };

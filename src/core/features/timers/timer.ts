@@ -12,6 +12,8 @@ export interface Timer extends Task {
   state?: string;
   /** The time that this round is for. Only a later one starts another round. */
   due?: number;
+  /** The time for which it has run already, if an edit has since put its `due` off. */
+  ranFor?: number;
   /** When it was set, so that an earlier removal of a record with the same id is not taken for its own. */
   since: number;
   /** It was set before a write that may never be made. If its record is still missing at this time, it ends. */
@@ -76,6 +78,11 @@ export function newTimer(about: About): Timer {
 
 /** A timer once its record has been seen. Undefined if there is nothing left to do or to remember. */
 export function withFacts(timer: Timer | undefined, { about, state, due }: Facts): Timer | undefined {
+  const ranFor = timer?.phase === "done" ? timer.due : timer?.ranFor;
+  // An edit has taken back the later time.
+  if (timer && timer.phase !== "done" && ranFor !== undefined && (due ?? ranFor) <= ranFor) {
+    return { ...timer, ...newRound(), phase: "done", state, due: ranFor };
+  }
   if (due === null) return timer?.phase === "done" || timer?.phase === "dismissed" ? timer : undefined;
   const seen = {
     about: { ...about, tenant: about.tenant ?? timer?.about.tenant },
@@ -83,8 +90,9 @@ export function withFacts(timer: Timer | undefined, { about, state, due }: Facts
     tentativeUntil: undefined,
   };
   if (!timer || timer.phase === "waiting") return { ...timer ?? newTimer(about), ...seen, due };
-  return due > (timer.due ?? due)
-    ? { ...timer, ...newRound(), ...seen, due }
+  // A timer that failed before its record was ever seen can only have been for a time before that failure.
+  return due > (timer.due ?? timer.failure?.at ?? due)
+    ? { ...timer, ...newRound(), ...seen, due, ranFor }
     : { ...timer, ...seen, due: timer.due ?? due };
 }
 

@@ -1,6 +1,9 @@
+import { quote } from "../../../base/text.ts";
+import type { Issue } from "../../../schema/issues.ts";
 import { asName } from "../../call/identity.ts";
 import type { Kit } from "../../../contract/kit.ts";
 import { runtimeOf } from "../../call/runtime-of.ts";
+import { checkId } from "../../declare/own-arguments.ts";
 import type { WakeUp } from "../../storage/scheduler.ts";
 import { wakeUpFor } from "../work/rows.ts";
 
@@ -57,6 +60,9 @@ export async function wake(kit: Omit<Kit, "call">, { resource, ...given }: WakeT
     for await (const given of ids) {
       const id = asName(given);
       if (id === undefined) throw cannot("it needs an `id`");
+      const issues: Issue[] = [];
+      checkId("id", id, issues);
+      if (issues.length) throw cannot(`the id ${quote(id)} is not valid: ${issues[0].message}`);
       batch.push(
         ...type.timed.map(({ operation }) =>
           wakeUpFor({ resource, id, move: operation.storedName, tenant }, Date.now())

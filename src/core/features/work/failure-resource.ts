@@ -174,9 +174,7 @@ export function failureResource(
 /** The error for `onError` when a task has been parked. */
 export function parkedError({ hooks }: Runtime, name: string, what: string, { failure }: Task): Error {
   const how = `call failure_retry with the id ${name}`;
-  return new Error(
-    `Parked ${what}, which last failed with ${failure?.error.code}: ${failure?.error.message}. To try again, ${
-      hooks.operator ? how : `set \`operator\` on createKit, and ${how}`
-    }`,
-  );
+  const advice = hooks.operator ? how : `set \`operator\` on createKit, and ${how}`;
+  const reason = `${failure?.error.code}: ${failure?.error.message.replace(/\.$/, "")}`;
+  return new Error(`Parked ${what}, which last failed with ${reason}. To try again, ${advice}`);
 }

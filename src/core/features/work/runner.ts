@@ -4,6 +4,7 @@ import type { Runtime } from "../../call/call.ts";
 import { Trace } from "../../call/trace.ts";
 import type { TakenWakeUp } from "../../storage/scheduler.ts";
 import { fromScheduler, postpone } from "./rows.ts";
+import { createSearch } from "./search.ts";
 
 /** How many timers a worker runs at once, by default. */
 export const CONCURRENCY = 20;
@@ -49,8 +50,9 @@ export function createRunner(runtime: Runtime, concurrency: number, onRoom: () =
   const running = new Map<string, Run>();
   /** Those, and what has only its wake-up left to remove. */
   const unfinished = new Set<Promise<void>>();
-  /** The groups past which a search has found nothing, and when to search again. It may have read a long backlog. */
-  let searched = { skipped: "", until: 0 };
+  const search = createSearch(scheduler);
+  /** The groups that the last search has filled. They miss the next one, so that a backlog holds up no other group. */
+  let justFilled: string[] = [];
   let nextRenewal: Timer | undefined;
   let isStopped = false;
 
@@ -107,27 +109,28 @@ export function createRunner(runtime: Runtime, concurrency: number, onRoom: () =
     await fromScheduler(scheduler.remove([wakeUp.id]));
   }
 
-  async function takeSome(): Promise<number> {
-    const places = [...placesByGroup()];
-    const skipped = places.filter(([, count]) => count >= share).map(([group]) => group);
-    // All that is taken may be of one group, so the fullest one that is not skipped sets the limit.
-    const fullest = Math.max(0, ...places.map(([, count]) => count < share ? count : 0));
-    const limit = Math.min(concurrency - withPlace().length, share - fullest);
-    if (limit < 1 || skipped.length && searched.skipped === String(skipped) && Date.now() < searched.until) {
-      return POLL_MS;
-    }
+  const fullGroups = (): string[] =>
+    [...placesByGroup()].filter(([, count]) => count >= share).map(([group]) => group);
 
-    const began = Date.now();
+  async function takeSome(): Promise<number> {
+    // All that is taken may be of one group, so the fullest one that is not skipped sets the limit.
+    const [full, places] = [fullGroups(), [...placesByGroup()]];
+    const skipped = [...new Set([...full, ...justFilled])].sort();
+    const fullest = Math.max(0, ...places.map(([group, count]) => skipped.includes(group) ? 0 : count));
+    const limit = Math.min(concurrency - withPlace().length, share - fullest);
+    if (limit < 1) return POLL_MS;
+
     // An answer that comes too late is still used, since its wake-ups have been taken.
-    const taking = Promise.resolve(scheduler.take(limit, began, skipped)).then((
-      taken,
-    ) => (taken.forEach(start), taken));
+    const taking = search(limit, skipped).then((taken) => {
+      taken.forEach(start);
+      justFilled = fullGroups().filter((group) => !skipped.includes(group));
+      return taken.length;
+    });
+    const count = await answerWithin(TAKE_MS, "scheduler", taking);
+    const hasSkippedWithRoom = skipped.length > full.length;
+    if (hasSkippedWithRoom && !count) return await takeSome();
     // Even with more to do it pauses for a tick, or timers in memory would keep the event loop to themselves.
-    if ((await answerWithin(TAKE_MS, "scheduler", taking)).length === limit) return 0;
-    if (skipped.length) {
-      searched = { skipped: String(skipped), until: began + Math.min(20 * (Date.now() - began), TAKE_MS) };
-    }
-    return POLL_MS;
+    return hasSkippedWithRoom || count === limit ? 0 : POLL_MS;
   }
 
   const finish = async (): Promise<number> => (await Promise.all(unfinished)).length;
