@@ -254,11 +254,13 @@ describe("the workbench", needs(CHROMIUM), () => {
 
   it("lets the author confirm on the card for a client that can't ask them", async () => {
     const bench = await withParcel("Mat");
-    expect((await call("parcel_send", { id: bench.id })).structuredContent.error.kind).toBe("no_person");
-    await bench.region("Calls").getByRole("button", {
+    const asked = bench.region("Calls").getByRole("button", {
       name: /parcel_send CONFIRMATION_REQUIRED Ada · over MCP/,
-    })
-      .first().press("Enter");
+    });
+    const earlier = await asked.count();
+    expect((await call("parcel_send", { id: bench.id })).structuredContent.error.kind).toBe("no_person");
+    await asked.nth(earlier).waitFor();
+    await asked.first().press("Enter");
     await bench.region("Result").getByText("Ada · over MCP").waitFor();
     const card = await bench.card();
     await card.sees("Send Mat?");
