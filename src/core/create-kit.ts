@@ -37,8 +37,7 @@ export interface KitOptions<
   subscribers?: Record<
     string,
     // A subscriber that was declared apart from the kit has `string` for its names, which start-up checks.
-    & Subscriber<NoInfer<Ctx>, NoInfer<string extends On ? string : RecordWriteOf<ApiOf<Resources>>>>
-    & { on?: readonly On[] }
+    Subscriber<NoInfer<Ctx>, string extends On ? On : NoInfer<RecordWriteOf<ApiOf<Resources>>>>
   >;
   /** Whether a caller is an operator. Setting this adds the resource `failure`, for those callers alone. */
   operator?(principal: NoInfer<Principal>): IsOperator;

@@ -79,20 +79,21 @@ describe("a subscriber", () => {
     expect([heard(), seen.receiver.events[1].data]).toEqual([["b1 b1", "b2 b2"], { note: "b1" }]);
   });
 
-  it("gets inner calls in the order in which they began, and nothing that was rolled back", async () => {
+  it("gets a write after its inner calls, so that the last event is the latest, and nothing that was rolled back", async () => {
     const { kit, call, world, receiver } = withTransaction({ on: ["booking_edit", "booking_remind"] });
     await call("create");
     const fail = failing(1);
     world.hooks.remind = async ({ call, id }) => {
       for (const note of ["one", "two"]) await call("booking_edit", { id, note });
       fail();
+      return { view: { note: "three" } };
     };
     await refusal(call("remind"));
     await runTimers(kit);
     expect(receiver.events).toEqual([]);
     await call("remind").then(() => runTimers(kit));
     expect(receiver.events.map(({ capability, data }) => `${capability} ${data.note}`))
-      .toEqual(["booking_remind undefined", "booking_edit one", "booking_edit two"]);
+      .toEqual(["booking_edit one", "booking_edit two", "booking_remind three"]);
   });
 
   it("runs by itself in a served kit that has no timers, and may call the kit", async () => {
@@ -170,6 +171,45 @@ describe("an event that fails", () => {
     await operate("dismiss", confirmed.args).then(() => runTimers(kit));
     expect([heard().slice(2), (await operate("list")).items]).toEqual([["b1 3"], []]);
   });
+
+  for (const action of ["retry", "dismiss"]) {
+    for (const ending of ["succeeds", "fails"]) {
+      it(`is followed by the rest, one at a time, after a ${action} during an attempt that ${ending}`, () =>
+        inVirtualTime(async () => {
+          const { kit, call, receiver, heard, operate } = subscribed();
+          const seen = { attempts: 0, running: 0, most: 0 };
+          receiver.hook = async () => {
+            const attempt = ++seen.attempts;
+            seen.most = Math.max(seen.most, ++seen.running);
+            await sleep(attempt === 2 ? MINUTE : 10).then(() => seen.running--);
+            if (attempt === 1 || attempt === 2 && ending === "fails") failing()();
+          };
+          await call("create", { note: "1" }).then(() => call("edit", { note: "2" }));
+          const worker = await startWorker(kit);
+          await sleep(5000);
+          const [{ id }] = (await operate("list")).items;
+          await operate(action, { id }).catch(({ allowed_next_actions: [{ args }] }) =>
+            operate(action, args)
+          );
+          await sleep(2 * MINUTE).then(worker.stop);
+          const isDropped = action === "dismiss" && ending === "fails";
+          expect([heard(), seen.most, (await operate("list")).items])
+            .toEqual([isDropped ? ["b1 2"] : ["b1 1", "b1 2"], 1, []]);
+        }));
+    }
+  }
+
+  it("names its record when a scheduler outside the transaction can't store it", () =>
+    inVirtualTime(async () => {
+      const inner = memoryScheduler();
+      const write = (changes) =>
+        changes.some(({ phase }) => phase === "event") ? failing()() : inner.write(changes);
+      const { call, world } = subscribed({}, { options: { scheduler: { ...inner, write } } });
+      expect((await call("create")).state).toBe("held");
+      expect(world.errors).toEqual([
+        'subscriber: Cannot store these events, so they are lost: booking_create of "b1" for feed',
+      ]);
+    }));
 
   it("waits for a worker that knows its subscriber, and is parked if none comes", async () => {
     const scheduler = memoryScheduler();

@@ -30,17 +30,22 @@ export async function deliverEvents(runtime: Runtime, wakeUp: TakenWakeUp, wakin
   const { row, copyOf: standsFor = wakeUp.id, ...about }: WakeUpData = JSON.parse(wakeUp.data);
   const [name, subscriber] = [row!, subscribers.get(about.move)];
   const [stored, firstEnd] = await fromScheduler(scheduler.read([name, endName(name)]));
+  const found: Delivery | undefined = stored && JSON.parse(stored);
   let storedEnd = firstEnd;
 
-  /** Replaces the task's row, unless an operator has changed it. Their own wake-up then goes on. */
+  /** Stores how far the queue has come, and returns whether it did. */
   async function save(task: Delivery | undefined, at?: number): Promise<boolean> {
     const schedule = { at, now: waking.now(), spent: standsFor };
     let isSaved = false;
     function update(value: string | undefined): Next | undefined {
       const before: Delivery | undefined = value && JSON.parse(value);
+      const hasTheTurn = before?.wakeUp?.id === standsFor;
       // The worker of an earlier queue of this record may still have been clearing up.
-      isSaved = value === stored || !!task && before?.queue !== task.queue;
-      return isSaved ? rowOf(name, before, task, schedule) : undefined;
+      const isFirstRow = !!task && task.queue !== found?.queue && task.queue !== before?.queue;
+      // What an operator has decided during an attempt stands, unless the attempt has succeeded.
+      isSaved = value === stored || isFirstRow || hasTheTurn && task?.first !== before.first;
+      if (isSaved) return rowOf(name, before, task, schedule);
+      return hasTheTurn ? rowOf(name, before, before, { ...schedule, at: 0 }) : undefined;
     }
     await afterUpdate(
       runtime,
@@ -52,7 +57,6 @@ export async function deliverEvents(runtime: Runtime, wakeUp: TakenWakeUp, wakin
 
   if (!storedEnd) return void await save(undefined);
   let end: QueueEnd = JSON.parse(storedEnd);
-  const found: Delivery | undefined = stored && JSON.parse(stored);
   let task = found?.queue === end.id
     ? found
     : { about, ...newRound(), queue: end.id, first: 0, wakeUp: { id: end.id, at: 0 } };

@@ -1,5 +1,6 @@
 // Makes the events of a write and its inner calls.
 import { toJson } from "../../../base/json.ts";
+import { quote } from "../../../base/text.ts";
 import { sleep } from "../../../base/timers.ts";
 import type { Call, Follower, Loaded } from "../../call/call.ts";
 import { asName, shownName } from "../../call/identity.ts";
@@ -16,7 +17,7 @@ const RETRY_MS = [100, 400, 1500, 3000];
 /** Stores a write's events: in its transaction if the scheduler can join that, or else right after it. */
 export function followWithEvents(outer: Call, _record: Loaded | undefined, attempt: Attempt): Follower {
   const { runtime } = outer;
-  /** The events of each call, in the order in which the calls began. */
+  /** The events of each call. They are in the order in which the calls ended, so the last is the latest. */
   const calls: { events?: Promise<Addressed[]> }[] = [];
   const allEvents = async (): Promise<Addressed[]> =>
     (await Promise.all(calls.map(({ events }) => events ?? []))).flat();
@@ -30,7 +31,12 @@ export function followWithEvents(outer: Call, _record: Loaded | undefined, attem
         await sleep(pause);
       }
     }
-    await enqueue(runtime.scheduler, events, false);
+    await enqueue(runtime.scheduler, events, false).catch((cause) => {
+      const lost = events.map(({ about, event }) =>
+        `${event.capability} of ${quote(about.id)} for ${about.move}`
+      );
+      throw new Error(`Cannot store these events, so they are lost: ${lost.join(", ")}`, { cause });
+    });
   }
 
   return {
@@ -39,8 +45,10 @@ export function followWithEvents(outer: Call, _record: Loaded | undefined, attem
       const names = [...runtime.subscribers.values()].filter(({ on }) => on.has(call.operation.info.name))
         .map(({ name }) => name);
       if (!names.length) return undefined;
-      const [from, place] = [before?.current.state ?? null, calls.push({}) - 1];
-      return (after) => calls[place].events = eventsOf(outer, call, after, from, names);
+      const from = before?.current.state ?? null;
+      // A new record's first event is its creation, also if that makes inner calls on it.
+      const early = before ? undefined : calls.push({}) - 1;
+      return (after) => calls[early ?? calls.length] = { events: eventsOf(outer, call, after, from, names) };
     },
     async beforeCommit(): Promise<void> {
       const joined = calls.length ? joinedScheduler(runtime, attempt) : undefined;

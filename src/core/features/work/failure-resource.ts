@@ -7,7 +7,7 @@ import type { Current, Definition } from "../../declare/contexts.ts";
 import { defineResource } from "../../declare/define.ts";
 import { defineLifecycle } from "../../declare/lifecycle.ts";
 import type { Failure, FailureState } from "../../declare/api.ts";
-import { afterUpdate, fromScheduler, type Next, rowOf, updateRows } from "./rows.ts";
+import { afterUpdate, fromScheduler, type Next, rowOf, type Schedule, updateRows } from "./rows.ts";
 import { newRound, type Task } from "./task.ts";
 
 const STATES: FailureState[] = ["retrying", "parked"];
@@ -61,6 +61,17 @@ const FILTERS = /* @__PURE__ */ withJsonSchema<Filters, Filters>({
     cursor: { type: "string", description: "The `next_cursor` of the page before" },
   },
 });
+
+/** A worker whose clock is this far ahead may have taken a wake-up already. */
+const CLOCK_MARGIN_MS = 500;
+
+/** The schedule of a task that an operator has changed, and that a worker should now look at. */
+function atOnce({ about, wakeUp }: Task): Schedule {
+  const now = Date.now();
+  if (!about.isSubscriber) return { at: 0, now, spent: wakeUp?.id };
+  // A delivery holds no lock, so a second wake-up could overtake the one that is running. That one is kept.
+  return { at: wakeUp && wakeUp.at <= now + CLOCK_MARGIN_MS ? wakeUp.at : 0, now };
+}
 
 /** Declares the resource `failure`. `runtime` is called only once the kit exists. */
 export function failureResource(
@@ -143,7 +154,7 @@ export function failureResource(
         execute: async (_, { id }) =>
           (await change(id, (task) => {
             const again: Task = { ...task, ...newRound(), phase: "retrying", failure: task.failure };
-            return rowOf(id, task, again, { at: 0, now: Date.now(), spent: task.wakeUp?.id });
+            return rowOf(id, task, again, atOnce(task));
           }))!,
       },
       dismiss: {
@@ -153,17 +164,14 @@ export function failureResource(
         description:
           "Give this work up. A timer runs no `otherwise`, and a record's later events are delivered.",
         intent: "destructive",
-        confirm: (_, { view }) => `Give up ${view.name} of ${view.resource} ${view.record_id}?`,
+        confirm: (_, { view: { name, resource, record_id, tenant } }) =>
+          `Give up ${name} of ${resource} ${record_id}${tenant === undefined ? "" : ` in ${tenant}`}?`,
         async execute(_, { id, current }) {
           // A worker drops a dismissed event, and goes on with the next.
-          await change(
-            id,
-            (task) =>
-              rowOf(id, task, { ...task, phase: "dismissed" }, {
-                at: task.about.isSubscriber && 0,
-                now: Date.now(),
-              }),
-          );
+          await change(id, (task) => {
+            const schedule = task.about.isSubscriber ? atOnce(task) : { at: undefined, now: Date.now() };
+            return rowOf(id, task, { ...task, phase: "dismissed" }, schedule);
+          });
           return current;
         },
       },
