@@ -9,6 +9,7 @@ export { defineCapability, defineResource, type Definers, initKit } from "./src/
 export { defineLifecycle, type Lifecycle, type LifecycleDefinition } from "./src/core/declare/lifecycle.ts";
 export type { Capability, Failure, Resource } from "./src/core/declare/api.ts";
 export type { Logger } from "./src/core/call/log.ts";
+export type { JsonFile } from "./src/base/json.ts";
 export type { AttachmentInput } from "./src/core/declare/declarations.ts";
 export type {
   CallContext,

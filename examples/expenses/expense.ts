@@ -13,9 +13,19 @@ const Claim = z.object({
   category: z.enum(["travel", "meal", "equipment"]).meta({ title: "Category" }),
 });
 
+// A result's attachments may total 5 MiB, so a larger receipt could not be shown.
+const Receipt = z.file().max(5 * 1024 * 1024).mime([
+  "application/pdf",
+  "image/jpeg",
+  "image/png",
+  "text/plain",
+])
+  .meta({ title: "Receipt" });
+
 const Expense = Claim.extend({
   owner: z.string().meta({ title: "Owner" }),
   note: z.string().optional().meta({ title: "Reviewer's note" }),
+  receipt: z.string().optional().meta({ title: "Receipt" }),
   created_at: z.date().meta({ title: "Created" }),
 });
 
@@ -36,8 +46,8 @@ export const expense = defineResource({
 
   policy: ({ name }, { view }, user) => {
     const owns = view.owner === user.id;
-    if (["submit", "edit", "delete"].includes(name)) {
-      return owns || { reason: `Only its owner may ${name} it` };
+    if (["submit", "edit", "attach", "delete"].includes(name)) {
+      return owns || { reason: `Only its owner may ${name === "attach" ? "add to" : name} it` };
     }
     if (name !== "pay" && owns) return { reason: "Nobody reviews their own expense" };
     return user.manages || { reason: "Only a manager may do this" };
@@ -80,6 +90,19 @@ export const expense = defineResource({
       description: "Change a draft. Fields that you leave out stay as they are.",
       input: Claim.partial(),
       execute: (changes, { ctx, id, current }) => ctx.store.edit(id, current, changes),
+    },
+    attach: {
+      from: "draft",
+      title: "Attach receipt",
+      description: "Attach a receipt to a draft, in place of any earlier one.",
+      input: z.object({ receipt: Receipt }),
+      summary: ({ receipt }) => receipt.name,
+      execute: async ({ receipt }, { ctx, id, current }) =>
+        ctx.store.attach(id, current, {
+          name: receipt.name,
+          mimeType: receipt.type,
+          data: new Uint8Array(await receipt.arrayBuffer()),
+        }),
     },
     delete: {
       from: "draft",
@@ -126,6 +149,15 @@ export const expense = defineResource({
         await ctx.bank.send(current.view.owner, current.view.cents, effectKey);
         return ctx.store.setState(id, current, "paid");
       },
+    },
+  },
+
+  queries: {
+    receipt: {
+      title: "Show receipt",
+      description: "Get the expense's receipt, as a file.",
+      when: ({ view }) => !!view.receipt,
+      execute: (_, { ctx, id, current }) => ({ ...current, attachments: [ctx.store.receiptOf(id)!] }),
     },
   },
 });

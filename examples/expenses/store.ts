@@ -15,7 +15,7 @@ export interface StoredExpense<S extends State = State> {
   id: string;
   state: S;
   version: number;
-  view: Claim & { owner: string; note?: string; created_at: Date };
+  view: Claim & { owner: string; note?: string; receipt?: string; created_at: Date };
 }
 
 type Row = Claim & {
@@ -26,6 +26,12 @@ type Row = Claim & {
   note: string | null;
   at: number;
 };
+
+interface Receipt {
+  name: string;
+  mimeType: string;
+  data: Uint8Array;
+}
 
 interface Filters {
   state?: State;
@@ -51,6 +57,8 @@ export class Store {
     db.exec(`CREATE TABLE IF NOT EXISTS expenses (
       id INTEGER PRIMARY KEY, state TEXT NOT NULL, version INTEGER NOT NULL DEFAULT 1, owner TEXT NOT NULL,
       title TEXT NOT NULL, cents INTEGER NOT NULL, category TEXT NOT NULL, note TEXT, at INTEGER NOT NULL)`);
+    db.exec(`CREATE TABLE IF NOT EXISTS receipts (
+      expense INTEGER PRIMARY KEY, name TEXT NOT NULL, mimeType TEXT NOT NULL, data BLOB NOT NULL)`);
     db.exec("CREATE TABLE IF NOT EXISTS users (id TEXT PRIMARY KEY, manages INTEGER NOT NULL)");
     const addUser = db.prepare("INSERT OR IGNORE INTO users (id, manages) VALUES (?, ?)");
     for (const { id, manages } of USERS) addUser.run(id, Number(manages));
@@ -106,6 +114,21 @@ export class Store {
     return { ...this.#update(id, from, changes, title, cents, category), state: from.state };
   }
 
+  attach<S extends State>(id: string, from: Loaded<S>, { name, mimeType, data }: Receipt): StoredExpense<S> {
+    this.#db.prepare("INSERT OR REPLACE INTO receipts VALUES (?, ?, ?, ?)").run(
+      numberOf(id),
+      name,
+      mimeType,
+      data,
+    );
+    return this.edit(id, from, {});
+  }
+
+  receiptOf(id: string): Receipt | undefined {
+    const sql = "SELECT name, mimeType, data FROM receipts WHERE expense = ?";
+    return this.#db.prepare(sql).get(numberOf(id)) as Receipt | undefined;
+  }
+
   /**
    * Hides an expense permanently. Its row stays, because SQLite would otherwise give its id to the next
    * expense.
@@ -131,11 +154,17 @@ export class Store {
 
   #query(sql: string, ...values: (string | number | null)[]): StoredExpense[] {
     const rows = this.#db.prepare(sql).all(...values) as unknown as Row[];
+    const receiptName = this.#db.prepare("SELECT name FROM receipts WHERE expense = ?");
     return rows.map(({ id, state, version, note, at, ...fields }) => ({
       id: `e${id}`,
       state,
       version,
-      view: { ...fields, note: note ?? undefined, created_at: new Date(at) },
+      view: {
+        ...fields,
+        note: note ?? undefined,
+        receipt: receiptName.get(id)?.name as string | undefined,
+        created_at: new Date(at),
+      },
     }));
   }
 }

@@ -4,7 +4,8 @@
 export function toBase64(bytes: Uint8Array): string {
   let binary = "";
   for (let start = 0; start < bytes.length; start += 8192) {
-    binary += String.fromCharCode(...bytes.subarray(start, start + 8192));
+    // A spread would take several times as long.
+    binary += Reflect.apply(String.fromCharCode, undefined, bytes.subarray(start, start + 8192));
   }
   return btoa(binary);
 }

@@ -1,7 +1,11 @@
-/** The JSON form of a type: a Date or a BigInt is a string. */
+/** A file as JSON. Its type is taken from its name, unless it is given. */
+export type JsonFile = { name: string; mime_type?: string } & ({ base64: string } | { text: string });
+
+/** The JSON form of a type: a Date or a BigInt is a string, and a File is a `JsonFile`. */
 export type JsonOf<T> = unknown extends T ? unknown
   : T extends string | number | boolean | null | undefined ? T
   : T extends bigint ? string
+  : T extends { arrayBuffer(): unknown } ? JsonFile
   : T extends { toJSON(): infer Json } ? Json
   : { [Key in keyof T]: JsonOf<T[Key]> };
 

@@ -4,6 +4,7 @@ import { clip } from "../base/text.ts";
 import { isApprovalLink } from "./approval-link.ts";
 import { CONFIRM_TOOL } from "./card-manifest.ts";
 import { confirmationOf } from "./error.ts";
+import { filesLeftOut } from "./files.ts";
 import {
   actionLabel,
   findOutline,
@@ -71,6 +72,7 @@ export function describeError(error: ErrorBody["error"]): string {
   if (actions?.length) parts.push(`Allowed next: ${actions.map(actionLabel).join(", ")}`);
   const token = confirmationOf(error)?.args.confirm_token;
   if (token) parts.push(`(to confirm, repeat the call with confirm_token "${token}")`);
+  if (token && filesLeftOut(error).length) parts.push(`(send ${filesLeftOut(error).join(", ")} again too)`);
   return parts.join(" ");
 }
 

@@ -1,6 +1,7 @@
 // Query strings and command lines carry only text. The pipeline's repair reads each value by its schema, but
 // can't know whether "a, b" was one item or two. These surfaces do: they repeat the name for each item.
 import { isBlank, parseJson } from "../base/json.ts";
+import { isObject, valueAt } from "../base/objects.ts";
 import type { JsonSchema } from "../schema/json-schema.ts";
 import { fits, readingsOf } from "../schema/repair.ts";
 import { type Shape, shapeOf } from "../schema/shape.ts";
@@ -19,6 +20,15 @@ export function alternativesOf(field: JsonSchema | undefined): JsonSchema[] {
 export function takesOnly(field: JsonSchema | undefined, type: string): boolean {
   const alternatives = alternativesOf(field);
   return alternatives.length > 0 && alternatives.every((schema) => schema.type === type);
+}
+
+/** The schema of the field or item that some names and indexes lead to. */
+export function fieldAt(names: string[], schema: JsonSchema | undefined): JsonSchema | undefined {
+  return names.reduce((parent, name) => {
+    const inside = ({ properties, items, additionalProperties }: JsonSchema): unknown =>
+      valueAt(properties, [name]) ?? (/^\d+$/.test(name) && items || additionalProperties);
+    return alternativesOf(parent).map(inside).find(isObject);
+  }, schema);
 }
 
 /** The argument for the values given under one name. A lone one for a list is an item, unless it is a JSON list. */
@@ -53,7 +63,7 @@ function typed(value: unknown, shape: Shape | undefined): unknown {
       : readingsOf(value, shape.variants.filter(({ type }) => type !== "string"));
     return readings.length === 1 ? readings[0] : value;
   }
-  if (typeof value !== "object") return value;
+  if (typeof value !== "object" || value instanceof Blob) return value;
   const variant = variantFor(value, shape);
   return Array.isArray(value)
     ? value.map((item, index) => typed(item, childOf(variant, index)))

@@ -2,6 +2,7 @@
 // refuse a value that the author's schema accepts. The server still enforces the constraints that are left out.
 import { pick } from "../base/objects.ts";
 import { asSentence } from "../base/text.ts";
+import { type FileRules, sizeInWords } from "./file-form.ts";
 import type { JsonSchema } from "./json-schema.ts";
 import type { Variant } from "./shape.ts";
 
@@ -48,6 +49,10 @@ export function constraintsOf({ type = "", keywords }: Variant): JsonSchema {
   if (time?.utcOnly) {
     if (!keywords.rewritten) kept.pattern = "Z$";
     sentences.push(`In UTC, such as ${time.example}.`);
+  }
+  if (keywords.native === "file") {
+    const { maxBytes, types } = keywords as Required<FileRules>;
+    sentences.push(`A file of ${sizeInWords(maxBytes)} at most${types ? `: ${types.join(", ")}` : ""}.`);
   }
   if (keywords.rewritten) {
     moveToDescription("maxLength", (most) => `At most ${most} characters.`);

@@ -36,7 +36,7 @@ export function withoutDefaults(value: unknown, { properties, items, anyOf }: Js
   const [only, other] = anyOf?.filter(({ type }) => type !== "null") ?? [];
   if (only) return other ? value : withoutDefaults(value, only);
   if (Array.isArray(value) && isObject(items)) return value.map((item) => withoutDefaults(item, items));
-  if (!isObject(value) || !properties) return value;
+  if (!isObject(value) || value instanceof Blob || !properties) return value;
   return Object.fromEntries(
     Object.entries(value).flatMap(([name, field]) => {
       const schema = Object.hasOwn(properties, name) ? properties[name] : {};

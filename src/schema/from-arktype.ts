@@ -1,13 +1,22 @@
 import { compiled } from "./constraints.ts";
+import { fileForm } from "./file-form.ts";
 import type { JsonSchema } from "./json-schema.ts";
 import { nativeForm } from "./native.ts";
 import { itemsOf, type Shape, unite, type Variant } from "./shape.ts";
 
+/** What ArkType says of a type that JSON Schema lacks. */
+interface Unrepresented {
+  code: string;
+  domain?: string;
+  proto?: unknown;
+  base: JsonSchema;
+}
+
 /** The options for ArkType's own converter. */
 export const ARKTYPE_OPTIONS = {
-  fallback: ({ code, domain, base }: { code: string; domain?: string; base: JsonSchema }): JsonSchema => ({
+  fallback: ({ code, domain, proto, base }: Unrepresented): JsonSchema => ({
     ...base,
-    ...nativeForm(domain ?? code),
+    ...proto === File ? fileForm({}) : nativeForm(domain ?? code),
   }),
 };
 

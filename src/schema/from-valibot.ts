@@ -1,5 +1,6 @@
 import { type ConversionConfig, toJsonSchema } from "@valibot/to-json-schema";
 import { isObject, pick } from "../base/objects.ts";
+import { fileForm, type FileRules } from "./file-form.ts";
 import type { JsonSchema } from "./json-schema.ts";
 import { dropRequired, markTransformed } from "./marks.ts";
 import { nativeForm } from "./native.ts";
@@ -24,6 +25,7 @@ interface Node {
 
 const REWRITES = /^(trim|to_(lower|upper)_case|normalize|(sort|filter)_items)/;
 const TYPE_ONLY = /^(brand|flavor|readonly)/;
+const FILE_CHECKS = ["max_size", "size", "mime_type"];
 const COERCION = /^to_(number|bigint|boolean|date|string)$/;
 
 /** Converts a valibot schema, and adds the keywords that `Variant` explains. */
@@ -45,7 +47,7 @@ export function fromValibot(schema: Schema, side: Side): JsonSchema {
 }
 
 function markSchema(node: Node, converted: JsonSchema, side: Side): JsonSchema {
-  const json: JsonSchema = { ...converted, ...nativeForm(node.type) };
+  const json: JsonSchema = { ...converted, ...node.type === "file" ? fileForm({}) : nativeForm(node.type) };
   if (node.type === "loose_object") json.additionalProperties = true;
   if (typeof node.default === "function") delete json.default;
   if (side === "output") {
@@ -86,6 +88,10 @@ function markPipe(node: Node | undefined, json: unknown): void {
 }
 
 function markAction({ kind, type, requirement }: Node, json: JsonSchema, side: Side): JsonSchema | undefined {
+  if (json.native === "file" && FILE_CHECKS.includes(type)) {
+    const rule = type === "mime_type" ? "types" : "maxBytes";
+    return { ...json, ...fileForm({ ...json as FileRules, [rule]: requirement }) };
+  }
   const pattern = requirement instanceof RegExp ? requirement : undefined;
   // These actions refuse an offset, but the formats that the converter gives them require an offset.
   if (/^iso_(date_)?time(_second)?$/.test(type)) {

@@ -1,3 +1,5 @@
+import { ANNOTATIONS } from "./expand.ts";
+import { fileForm } from "./file-form.ts";
 import type { JsonSchema } from "./json-schema.ts";
 import { dropRequired, markTransformed } from "./marks.ts";
 import { nativeForm } from "./native.ts";
@@ -13,6 +15,9 @@ interface Definition {
   coerce?: boolean;
   check?: string;
   mode?: string;
+  maximum?: number;
+  size?: number;
+  mime?: string[];
   pattern?: RegExp;
   in?: ZodNode;
   out?: ZodNode;
@@ -28,6 +33,7 @@ export function zodOptions(side: Side, onAuthorCode: () => void): Record<string,
       const { def } = zodSchema._zod;
       const checks = def.checks?.map((check) => check._zod.def) ?? [];
       Object.assign(jsonSchema, nativeForm(def.type));
+      if (def.type === "file") rewriteFile(checks, jsonSchema);
       const refined = checks.some(({ check }) => check === "custom");
       if (refined || ["pipe", "transform", "custom"].includes(def.type)) onAuthorCode();
       if (def.type === "record" && def.mode === "loose") jsonSchema.patternProperties ??= {};
@@ -35,6 +41,14 @@ export function zodOptions(side: Side, onAuthorCode: () => void): Record<string,
       else if (def.type === "optional") jsonSchema.omissible = true;
     },
   };
+}
+
+/** zod describes a file as a binary string. */
+function rewriteFile(checks: Definition[], json: JsonSchema): void {
+  const sizes = checks.flatMap(({ maximum, size }) => maximum ?? size ?? []);
+  const types = checks.findLast(({ mime }) => mime)?.mime;
+  for (const keyword of Object.keys(json)) if (!ANNOTATIONS.includes(keyword)) delete json[keyword];
+  Object.assign(json, fileForm({ maxBytes: sizes.length ? Math.min(...sizes) : undefined, types }));
 }
 
 function markInput(def: Definition, checks: Definition[], json: JsonSchema): void {

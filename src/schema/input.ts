@@ -4,9 +4,10 @@ import { dottedPath, explain, type Issue, MAX_ISSUES, pathOf, unknownField } fro
 import type { JsonSchema } from "./json-schema.ts";
 import { toNative } from "./native.ts";
 import { portableInput } from "./portable-input.ts";
+import { readFiles } from "./read-files.ts";
 import { repairRefused } from "./repair-refused.ts";
 import { type Rules, screen, type Screened } from "./screen.ts";
-import { contains, type Shape } from "./shape.ts";
+import { contains, holdsFiles, type Shape } from "./shape.ts";
 import type { LibraryIssue, Schema, Validation } from "./standard-schema.ts";
 import { droppedByValidator, mayDropKeys } from "./validator-drops.ts";
 import { type Path, type Visitor, walk } from "./walk.ts";
@@ -37,7 +38,7 @@ const MAX_IGNORED = 10;
 export function prepareInput(schema: Schema): Input {
   const { shape, strips, validate } = convert(schema, "input");
   const kinds = shape.variants.filter(({ type }) => type !== "null");
-  if (!kinds.length || kinds.some(({ type }) => type !== "object")) {
+  if (!kinds.length || kinds.some(({ type, keywords }) => type !== "object" || keywords.native)) {
     throw new TypeError(
       "it is not an object; arguments need names, so wrap it, as in z.object({ value: ... })",
     );
@@ -45,9 +46,17 @@ export function prepareInput(schema: Schema): Input {
   const hasNative = contains(shape, ({ keywords }) => keywords.native);
   const coercing = contains(shape, ({ keywords }) => keywords.coerces);
   const validatorMayDrop = mayDropKeys(shape);
+  const hasFiles = holdsFiles(shape);
 
   /** `first` is given for the second attempt, which comes after a repair. */
   function attempt(sent: unknown, rules: Rules, first?: Screened): ReturnType<Input["parse"]> {
+    if (!hasFiles) return check(sent, rules, first);
+    return readFiles(sent, shape).then(({ value, issues }) =>
+      issues.length ? { issues } : check(value, rules, first)
+    );
+  }
+
+  function check(sent: unknown, rules: Rules, first?: Screened): ReturnType<Input["parse"]> {
     const screened = screen(sent, shape, rules, coercing);
     const { value, issues, dropped, unsafe } = screened;
     if (issues.length) return { issues: issues.slice(0, MAX_ISSUES) };

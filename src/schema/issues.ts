@@ -4,7 +4,7 @@ import { clip, quote } from "../base/text.ts";
 import { timeExample } from "./constraints.ts";
 import type { JsonSchema } from "./json-schema.ts";
 import { fits, roundedNumberIn } from "./repair.ts";
-import { isRequired, type Shape, type Variant } from "./shape.ts";
+import { holdsFiles, isRequired, type Shape, type Variant } from "./shape.ts";
 import type { LibraryIssue } from "./standard-schema.ts";
 import { childOf, type Path, variantFor } from "./walk.ts";
 
@@ -112,13 +112,16 @@ function firstMismatch(value: unknown, shape: Shape, path: Path): Issue | undefi
 }
 
 /** The issue for a value that is missing or has the wrong type. */
-export function mismatch(value: unknown, { variants }: Shape, path: Path): Issue {
+export function mismatch(value: unknown, shape: Shape, path: Path): Issue {
+  const { variants } = shape;
   const wanted = clip([...new Set(variants.flatMap(expectedWords))].join(" or "), 400);
   const cause = variants.some(({ type }) => type === "object" || type === "array") && rounding(value);
+  // Text in place of a file may be its content, which no error may hold.
+  const got = typeof value === "string" && holdsFiles(shape) ? "text" : received(value);
   const issue = value === undefined ? issueAt(path, "required", `required, expected ${wanted}`) : issueAt(
     path,
     "invalid_type",
-    `expected ${wanted}, received ${received(value)}${cause ? `: ${cause}` : ""}`,
+    `expected ${wanted}, received ${got}${cause ? `: ${cause}` : ""}`,
   );
   return { ...issue, expected: expectedSchema(variants) };
 }
@@ -139,6 +142,7 @@ export function misread(value: unknown, shape: Shape, path: Path): Issue {
 function expectedWords({ type = "value", keywords: { native, enum: values } }: Variant): string[] {
   if (values) return values.map((value) => JSON.stringify(value));
   if (native === "date") return ["an ISO date with its offset, such as 2026-03-04T09:30:00Z"];
+  if (native === "file") return ["a file, as { name, base64 } or { name, text }"];
   if (native === "bigint") return ["an integer as a string"];
   return [type === "null" ? "null" : `${/^[aeiou]/.test(type) ? "an" : "a"} ${type}`];
 }
@@ -155,5 +159,6 @@ function expectedSchema(variants: Variant[]): JsonSchema {
 /** A caller's value, as a message shows it. */
 export function received(value: unknown): string {
   if (typeof value === "string") return quote(value);
+  if (value instanceof Blob) return "a file";
   return typeof value === "object" && value !== null ? `an ${typeOf(value)}` : clip(String(value), 80);
 }

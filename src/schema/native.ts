@@ -7,12 +7,13 @@ const NATIVE_FORMS: Record<string, JsonSchema | undefined> = {
   undefined: { type: "null", native: "undefined" },
   void: { type: "null", native: "undefined" },
 };
-const NO_JSON_FORM = ["map", "set", "symbol", "function", "promise", "nan", "file", "blob"];
+const NO_JSON_FORM = ["map", "set", "symbol", "function", "promise", "nan"];
 
 const ISO_DATE = /^(\d{4}-\d\d-\d\d)([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d))?$/;
 
 /** The JSON Schema for a type that JSON represents as another type. Throws for a type with no JSON form. */
 export function nativeForm(type: string): JsonSchema | undefined {
+  if (type === "blob") throw new TypeError("a blob has no name; use a file");
   if (NO_JSON_FORM.includes(type)) {
     throw new TypeError(`a ${type} has no JSON Schema form; use an array, an object or a string`);
   }

@@ -6,7 +6,7 @@ import { type Issue, issueAt, MAX_ISSUES, mismatch, misread } from "./issues.ts"
 import { isRequired, type Shape, type Variant } from "./shape.ts";
 import { createSpeller, misspells, type Speller } from "./spelling.ts";
 import { isAddedByClient, misnamed } from "./undeclared.ts";
-import { MAX_DEPTH, OMIT, type Path, variantFor, type Visitor, walk } from "./walk.ts";
+import { OMIT, type Path, TOO_DEEP, variantFor, type Visitor, walk } from "./walk.ts";
 
 /** How one call's arguments are read. */
 export interface Rules {
@@ -36,7 +36,6 @@ export interface Screened {
   unsafe: Issue[];
 }
 
-const TOO_DEEP = new RangeError(`arguments may nest ${MAX_DEPTH} levels deep at most`);
 const spellers = new WeakMap<Variant, Speller>();
 
 /** Checks arguments before the validator sees them. `coercing` says whether any part of the schema coerces. */

@@ -17,7 +17,7 @@ export interface Variant {
   type?: string;
   keywords: JsonSchema & {
     /** The type that the validator requires, where JSON represents it as another type. */
-    native?: "date" | "bigint" | "undefined";
+    native?: "date" | "bigint" | "undefined" | "file";
     /** The type that the validator converts to, reading a blank as zero and "false" as true. */
     coerces?: string;
     /** The validator tries this alternative before the others, wherever it is listed. */
@@ -157,4 +157,9 @@ export function contains(
     [...variant.fields?.values() ?? [], ...variant.tuple ?? [], variant.rest ?? ANY]
       .some((child) => contains(child, test, seen))
   );
+}
+
+/** Whether a shape has a file, at any depth. */
+export function holdsFiles(shape: Shape): boolean {
+  return contains(shape, ({ keywords }) => keywords.native === "file");
 }

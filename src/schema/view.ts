@@ -3,7 +3,7 @@ import { convert } from "./convert.ts";
 import { explain, MAX_ISSUES, summarize } from "./issues.ts";
 import type { JsonSchema } from "./json-schema.ts";
 import { portableOutput } from "./portable-output.ts";
-import type { Shape } from "./shape.ts";
+import { holdsFiles, type Shape } from "./shape.ts";
 import type { Schema, Validation } from "./standard-schema.ts";
 import { walk } from "./walk.ts";
 
@@ -19,6 +19,7 @@ export interface View {
 /** Prepares a view's schema. Throws an error that says what to do if it has no JSON Schema form. */
 export function prepareView(schema: Schema, mismatch = "The result does not match its view"): View {
   const { shape, strips, validate } = convert(schema, "output");
+  if (holdsFiles(shape)) throw new TypeError("it has a file; return files as `attachments`");
 
   function conclude(result: Validation<unknown>, value: unknown): unknown {
     if (result.issues) {

@@ -4,6 +4,11 @@ import { ANY, isRequired, mergeObjects, type Shape, unite, type Variant } from "
 /** How deep arguments may nest. */
 export const MAX_DEPTH = 64;
 
+/** What a visitor throws to end a walk that has gone too deep. */
+export const TOO_DEEP: RangeError = /* @__PURE__ */ new RangeError(
+  `arguments may nest ${MAX_DEPTH} levels deep at most`,
+);
+
 /** Where a value stands in the arguments. */
 export type Path = (string | number)[];
 

@@ -93,6 +93,21 @@ describe("the expenses example", () => {
       .toMatchObject({ state: "draft", version: 3, data: { title: "Tea", cents: 9900, category: "meal" } });
   });
 
+  it("keeps a draft's receipt, and gives it to those who may see the expense", async () => {
+    const kit = createExpensesKit();
+    const receipt = new File([new Uint8Array([0, 255])], "taxi.png");
+    const { data } = await kit.call("expense_attach", { id: "e6", receipt }, { token: "engineer" });
+    const { attachments } = await kit.call("expense_receipt", { id: "e6" }, { token: "manager" });
+    expect([data.receipt, attachments]).toEqual(["taxi.png", [{
+      name: "taxi.png",
+      mime_type: "image/png",
+      base64: "AP8=",
+    }]]);
+    await expect(kit.call("expense_receipt", { id: "e6" }, { token: "designer" })).rejects.toMatchObject({
+      code: "NOT_FOUND",
+    });
+  });
+
   it("asks before it deletes a draft, and gives its id to no other expense", async () => {
     const kit = createExpensesKit();
     await expect(kit.call("expense_delete", { id: "e7" }, { token: "manager" })).rejects.toMatchObject({
@@ -263,7 +278,10 @@ describe("the expenses example", () => {
       await client.callTool({ name: "expense_list" }).finally(() => client.close()),
     );
     expect(items.map(names)).toEqual(
-      [["expense_submit", "expense_edit", "expense_delete"], [], ["expense_approve", "expense_reject"], [
+      [["expense_submit", "expense_edit", "expense_attach", "expense_delete"], [], [
+        "expense_approve",
+        "expense_reject",
+      ], [
         "expense_pay",
       ], []].map((
         moves,

@@ -1,6 +1,6 @@
 import { fieldsOf } from "../../base/objects.ts";
 import { ChatKitError } from "../../contract/error.ts";
-import { readJson } from "../../surfaces/hosting/body.ts";
+import { MAX_UPLOAD_BYTES, readJson } from "../../surfaces/hosting/body.ts";
 import { type Incoming, jsonReply, type Reply } from "../../surfaces/hosting/exchange.ts";
 import { foreignOrigin } from "../../surfaces/hosting/origins.ts";
 import { wrongMethod } from "../../surfaces/hosting/status.ts";
@@ -41,7 +41,7 @@ export async function route(incoming: Incoming, run: Promise<Run>, journal: Jour
   }
 
   if (incoming.method !== "POST") throw wrongMethod(["POST"]);
-  const body = fieldsOf(await readJson(incoming));
+  const body = fieldsOf(await readJson(incoming, MAX_UPLOAD_BYTES));
   const caller = fieldsOf(body.caller);
   if (path === "/choose") return jsonReply(200, await bench.choose(caller));
   if (path === "/read") return jsonReply(200, await bench.read(caller, String(body.uri)));

@@ -1,10 +1,13 @@
 // Only a person confirms. These are the rules that hold wherever a model calls a kit.
 import { randomKey } from "../../base/random-key.ts";
 import { clip } from "../../base/text.ts";
+import type { Issue } from "../../schema/issues.ts";
 import { approvalLink } from "../approval-link.ts";
 import { argumentsObject } from "../arguments.ts";
 import { ChatKitError, confirmationOf } from "../error.ts";
+import { filesLeftOut, takesOnlyFiles, withoutFiles } from "../files.ts";
 import { ASK_TOKEN, AUTO_KEY, type CapabilityInfo, isAsk, type Kit } from "../kit.ts";
+import { fieldAt } from "../text-arguments.ts";
 import type { Action, ErrorKind } from "../wire.ts";
 
 /** Who answers the question of a write that has `confirm`. */
@@ -82,11 +85,10 @@ export function questionAlone({ error, repeat }: Question): ChatKitError {
 /** The refusal of a call whose client can't ask the person. It has a link if there is a page. */
 export function askElsewhere(setting: LinkSetting, question: Question): ChatKitError {
   const [code, message] = [question.error.code, clip(question.error.message, MAX_QUESTION_LENGTH)];
-  const link = linkFor(setting, question);
+  const link = linkFor(setting, question.repeat, filesLeftOut(question.error));
   if (link) {
-    const advice =
-      `Nothing was done yet, because the person must approve this. Give them the link. ${link.howToLearn}`;
-    return link.error(code, `${advice} It asks: ${message}`);
+    const start = "Nothing was done yet, because the person must approve this. Give them the link.";
+    return link.error(code, `${start} ${link.advice} It asks: ${message}`);
   }
   if (!setting.approvalUrl) reportNoPerson(setting.kit);
   const reason = setting.approvalUrl
@@ -103,23 +105,46 @@ export function askElsewhere(setting: LinkSetting, question: Question): ChatKitE
 export function notConfirmed(setting: LinkSetting, kind: ErrorKind, question?: Question): ChatKitError {
   const message = "The call was not confirmed, so nothing was done. The client may have answered without " +
     "asking the person. Do not try again unless they ask.";
-  const link = question && linkFor(setting, question);
+  const link = question && linkFor(setting, question.repeat, filesLeftOut(question.error));
   return link
     ? link.error(
       "FORBIDDEN",
-      `${message} If they saw no question, give them the link. ${link.howToLearn}`,
+      `${message} If they saw no question, give them the link. ${link.advice}`,
       kind,
     )
     : new ChatKitError("FORBIDDEN", message, { kind });
 }
 
-interface Link {
-  /** The sentence that tells a model how to learn the result. */
-  howToLearn: string;
-  error(code: string, message: string, kind?: ErrorKind): ChatKitError;
+/** A refusal as it is, or with a link if all that a model's write lacks is files, which a model seldom has. */
+export function withLinkForFiles(
+  setting: LinkSetting,
+  name: string,
+  sent: unknown,
+  error: ChatKitError,
+): ChatKitError {
+  const issues = error.code === "INVALID_INPUT" && error.details?.issues as Issue[] | undefined;
+  const args = issues && argumentsObject(sent);
+  const info = args && setting.capabilityOf(name, args);
+  if (!info || info.read_only) return error;
+  const lacksFile = ({ code, path }: Issue): boolean =>
+    code === "required" && takesOnlyFiles(fieldAt(path.split("."), info.input_schema));
+  if (!issues.every(lacksFile)) return error;
+
+  const { args: rest, files } = withoutFiles(args, info.input_schema);
+  const needed = new Set([...issues.map(({ path }) => path), ...files]);
+  const link = linkFor(setting, { capability: name, title: info.title, args: rest }, [...needed]);
+  if (!link) return error;
+  const message = `${error.message}. If you don't have the file, give the person the link. ${link.advice}`;
+  return link.error(error.code, message, undefined, error.details);
 }
 
-function linkFor(setting: LinkSetting, { repeat }: Question): Link | undefined {
+interface Link {
+  /** The sentences that tell a model what the person must attach, and how to learn the result. */
+  advice: string;
+  error(code: string, message: string, kind?: ErrorKind, details?: object): ChatKitError;
+}
+
+function linkFor(setting: LinkSetting, repeat: Action, files: string[]): Link | undefined {
   const info = setting.capabilityOf(repeat.capability, repeat.args);
   if (!setting.approvalUrl || !info) return undefined;
   const { confirm_token: _token, idempotency_key: _key, [AUTO_KEY]: _autoKey, ...args } = repeat.args;
@@ -130,14 +155,18 @@ function linkFor(setting: LinkSetting, { repeat }: Question): Link | undefined {
 
   const get = info.kind === "transition" ? setting.kit.get(`${info.resource}_get`) : undefined;
   const read = get && setting.asTool({ capability: get.name, title: get.title, args: { id: args.id } });
+  const attach = files.length
+    ? `A link holds no file, so tell them to attach ${files.join(", ")} there. `
+    : "";
   return {
-    howToLearn: read
-      ? "When they have answered, read the record to learn the result."
-      : "The page shows them the result, so ask them for it.",
-    error: (code, message, kind) =>
+    advice: attach +
+      (read
+        ? "When they have answered, read the record to learn the result."
+        : "The page shows them the result, so ask them for it."),
+    error: (code, message, kind, details) =>
       new ChatKitError(code, message, {
         kind,
-        details: { url },
+        details: { ...details, url },
         allowed_next_actions: read && [read],
       }),
   };

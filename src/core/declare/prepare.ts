@@ -1,6 +1,7 @@
 import { fieldsOf } from "../../base/objects.ts";
 import { prepareInput } from "../../schema/input.ts";
 import { type Schema, withJsonSchema } from "../../schema/standard-schema.ts";
+import { holdsFiles } from "../../schema/shape.ts";
 import { prepareView } from "../../schema/view.ts";
 import { isScope, KIT_ARGUMENTS } from "../../contract/kit.ts";
 import { infoOf } from "./capability-info.ts";
@@ -47,6 +48,12 @@ export function prepare(
         `its input declares "${field}", which is the kit's own argument; drop or rename it`,
       );
     }
+  }
+  if (kind.name === "list" && holdsFiles(input.shape)) {
+    throw mistake(
+      name,
+      "its input has a file, which the next page could not repeat; use a capability with no record",
+    );
   }
   checkPositional(name, declared.positional || [], input.json);
   const misplaced = !kind.writes && WRITE_FIELDS.find((field) => fieldsOf(declared)[field]);

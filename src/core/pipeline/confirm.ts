@@ -6,6 +6,7 @@ import type { Call, Caller, Loaded } from "../call/call.ts";
 import { callerName, idScopeOf, shownName } from "../call/identity.ts";
 import { runHook } from "../call/run-hook.ts";
 import { ChatKitError } from "../../contract/error.ts";
+import { withoutFiles } from "../../contract/files.ts";
 import { AUTO_KEY, isAsk } from "../../contract/kit.ts";
 import type { Action } from "../../contract/wire.ts";
 import { volatilePaths } from "../declare/field-hints.ts";
@@ -93,9 +94,10 @@ export function requireToken(
 ): void {
   const { operation, own, key } = call;
   if (question === false) return refuseIfOnlyAsked(call);
+  const { args: input, files } = withoutFiles(call.args, operation.input.json);
   const args = toJson({
     id: record?.id,
-    ...call.args,
+    ...input,
     ...pick(own, ["idempotency_key"]),
     ...key?.isAuto && { [AUTO_KEY]: key.value },
     ...own.if_version && { if_version: record?.current.version },
@@ -106,8 +108,9 @@ export function requireToken(
   } or the arguments changed after the last question.`;
   // The action that repeats the call leaves the ignored arguments out, so its result could not list them.
   const note = call.ignored.length ? ` (Ignored arguments: ${call.ignored.map(quote).join(", ")}.)` : "";
+  const details = { ...hasToken(call) && { changed: true, reason }, ...files.length && { files } };
   throw new ChatKitError("CONFIRMATION_REQUIRED", question + note, {
-    details: hasToken(call) ? { changed: true, reason } : undefined,
+    details: Object.keys(details).length ? details : undefined,
     allowed_next_actions: [actionFor(operation, args)],
   });
 }

@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { ChatKitError, toChatKitError } from "../../contract/error.ts";
+import { encodeFile, mapFilesLater, takesFiles } from "../../contract/files.ts";
 import type { AuthInfo, CallOptions, CapabilityInfo, Kit } from "../../contract/kit.ts";
 import { type KitManifest, KitManifestSchema, MANIFEST_EXTRAS } from "../../contract/manifest.ts";
 import { remoteCapabilities } from "../../contract/served-auth.ts";
@@ -12,7 +13,7 @@ import { attachText, textOf } from "./owner-texts.ts";
 export interface RemoteRequest extends CallOptions {
   /** The name to call. */
   capability: string;
-  /** The arguments, unchecked. */
+  /** The arguments, unchecked, with each `File` as JSON. */
   args: unknown;
   /** The caller's credentials. The token is empty for a server's caller who has none: send that call as nobody. */
   auth?: AuthInfo;
@@ -62,6 +63,9 @@ export function createRemoteKit({ manifest, call, listFor }: RemoteKitOptions): 
     throw new TypeError("Cannot read the manifest: two capabilities have the same name");
   }
   for (const info of capabilities) remoteCapabilities.add(info);
+  const withFiles = new Set(
+    capabilities.filter((info) => takesFiles(info.input_schema)).map(({ name }) => name),
+  );
 
   return {
     [MANIFEST_EXTRAS]: extras,
@@ -76,7 +80,8 @@ export function createRemoteKit({ manifest, call, listFor }: RemoteKitOptions): 
         throw toChatKitError(thrown);
       }
     },
-    async call(capability, args, auth, options): Promise<CallResult> {
+    async call(capability, given, auth, options): Promise<CallResult> {
+      const args = withFiles.has(capability) ? await withFilesAsJson(given) : given;
       try {
         const { envelope, text } = await call({ ...options, capability, args, auth });
         const result = requireEnvelope(envelope);
@@ -89,4 +94,9 @@ export function createRemoteKit({ manifest, call, listFor }: RemoteKitOptions): 
       }
     },
   } as Kit; // `Kit` does not declare the symbol keys
+}
+
+function withFilesAsJson(args: unknown): Promise<unknown> {
+  return mapFilesLater(args, undefined, (file) => encodeFile(file as File))
+    .catch((thrown) => Promise.reject(toChatKitError(thrown)));
 }

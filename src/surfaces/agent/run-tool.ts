@@ -11,6 +11,7 @@ import {
   onlyAsks,
   questionAlone,
   questionIn,
+  withLinkForFiles,
   withPersonsToken,
 } from "../../contract/model/confirmation.ts";
 import { infoForModel, kitForModel } from "../../contract/model/model-kit.ts";
@@ -76,7 +77,8 @@ export function prepareAgent<Ctx>(source: Kit, options: AgentOptions<Ctx>): Agen
     // Tools that find their caller in a context serve other people than the author.
     const caller = typeof auth === "function" ? servedAuthFor(source)(await auth(ctx)) : auth;
     const send = (args: unknown): Promise<CallResult> =>
-      kit.call(name, args, caller, { surface: "agent", signal });
+      kit.call(name, args, caller, { surface: "agent", signal })
+        .catch((thrown) => Promise.reject(withLinkForFiles(links, name, args, toChatKitError(thrown))));
     if (confirmBy === "model") return await send(input);
     try {
       return await send(withPersonsToken(input));

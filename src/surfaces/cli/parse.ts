@@ -1,6 +1,7 @@
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { isObject } from "../../base/objects.ts";
 import { argumentsObject } from "../../contract/arguments.ts";
+import { takesOnlyFiles } from "../../contract/files.ts";
 import { alternativesOf, argumentOf, takesOnly, typedArguments } from "../../contract/text-arguments.ts";
 import { commandText } from "./command-text.ts";
 import { type Flag, type Grammar, type Syntax, termOf } from "./grammar.ts";
@@ -19,6 +20,8 @@ export interface CommonFlags {
 export interface Invocation extends CommonFlags {
   syntax: Syntax;
   args: Record<string, unknown>;
+  /** The arguments as they were typed, with paths in place of files. */
+  typed?: Record<string, unknown>;
 }
 
 /** Help that was asked for, or what is wrong with the command line. */
@@ -143,6 +146,7 @@ function addCapability(
 }
 
 function placeholderOf({ schema }: Flag): string {
+  if (takesOnlyFiles(schema)) return "path";
   if (takesOnly(schema, "array")) return "item";
   if (takesOnly(schema, "object")) return "json";
   return ["string", "integer", "number"].find((type) => takesOnly(schema, type)) ?? "value";

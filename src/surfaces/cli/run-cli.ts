@@ -1,4 +1,5 @@
 import { type ChatKitError, confirmationOf, toChatKitError } from "../../contract/error.ts";
+import { withFilesOf } from "../../contract/files.ts";
 import type { AuthInfo, CapabilityInfo, Kit } from "../../contract/kit.ts";
 import { startMemoryWorker } from "../../contract/memory-worker.ts";
 import type { CallResult, Envelope, ErrorBody } from "../../contract/wire.ts";
@@ -9,9 +10,10 @@ import { callInteractively } from "./interactive-call.ts";
 import { catchCtrlC } from "./interrupt.ts";
 import { writeOutput } from "./output.ts";
 import { type Invocation, parse } from "./parse.ts";
+import { withFilesRead } from "./read-files.ts";
 import { type NextCommands, renderError, renderResult, retryFlag, unknownOutcomeAdvice } from "./render.ts";
 import { withKey, withRetryKey } from "./retry-key.ts";
-import { sanitizedJson } from "./sanitize.ts";
+import { sanitize, sanitizedJson } from "./sanitize.ts";
 import { cannotWrite, checkOutput } from "./save.ts";
 import { Terminal } from "./terminal.ts";
 
@@ -117,9 +119,14 @@ export async function readCommandLine(
   }
   try {
     if (parsed.output !== undefined) await checkOutput(parsed.output);
-    return parsed;
   } catch (error) {
     await terminal.printToStderr(cannotWrite(parsed.output!, error));
+    return EXIT.usage;
+  }
+  try {
+    return { ...parsed, args: await withFilesRead(parsed), typed: parsed.args };
+  } catch (error) {
+    await terminal.printToStderr(`${sanitize((error as Error).message)}\n`);
     return EXIT.usage;
   }
 }
@@ -136,14 +143,18 @@ async function visibleCapabilities(kit: Kit, auth: AuthInfo | undefined): Promis
   }
 }
 
-function refusalText({ error }: ErrorBody, { json, syntax }: Invocation, next: NextCommands): string {
+function refusalText(
+  { error }: ErrorBody,
+  { json, syntax, typed = {} }: Invocation,
+  next: NextCommands,
+): string {
   if (json) return `${sanitizedJson({ error })}\n`;
   const advice = confirmationOf(error)
     ? "Nothing was changed. To agree, add --yes or run the next command."
     : error.details?.outcome === "unknown" && !syntax.info.read_only
     ? unknownOutcomeAdvice(error)
     : undefined;
-  return renderError(error, advice, next(error.allowed_next_actions));
+  return renderError(error, advice, next(withFilesOf(error, typed).allowed_next_actions));
 }
 
 function stoppedWaitingText(error: ChatKitError, { json }: Invocation): string {

@@ -1,12 +1,24 @@
+import { mediaType } from "../../base/media-types.ts";
 import { quote } from "../../base/text.ts";
 import { ChatKitError } from "../../contract/error.ts";
+import { takesFiles } from "../../contract/files.ts";
+import type { Kit } from "../../contract/kit.ts";
 import type { KnownErrorKind } from "../../contract/wire.ts";
+import { sizeInWords } from "../../schema/file-form.ts";
 import { MAX_DEPTH } from "../../schema/walk.ts";
-import { type Incoming, mediaType } from "./exchange.ts";
+import { type Incoming } from "./exchange.ts";
 import { foreignOrigin } from "./origins.ts";
 
-/** The largest body, or stdio message, that a server reads. */
+/** The largest body, or stdio message, that a server reads, unless its kit takes files. */
 export const MAX_BODY_BYTES = 4 * 1024 * 1024;
+
+/** This has room for a call's files as base64. */
+export const MAX_UPLOAD_BYTES = 36 * 1024 * 1024;
+
+/** The largest body, or stdio message, that a server of this kit reads. */
+export function maxBodyBytesOf(kit: Kit): number {
+  return kit.list().some((info) => takesFiles(info.input_schema)) ? MAX_UPLOAD_BYTES : MAX_BODY_BYTES;
+}
 
 // A batch, a message and its params wrap MCP arguments. The pipeline applies the exact limit.
 const MAX_BODY_DEPTH = MAX_DEPTH + 3;
@@ -16,8 +28,11 @@ function refusal(kind: KnownErrorKind, message: string): ChatKitError {
 }
 
 /** The refusal of a body that is past a limit. */
-export function tooLarge(limit = "4 MiB"): ChatKitError {
-  return refusal("body_too_large", `The message is larger than ${limit}`);
+export function tooLarge(limit: number | string): ChatKitError {
+  return refusal(
+    "body_too_large",
+    `The message is larger than ${typeof limit === "number" ? sizeInWords(limit) : limit}`,
+  );
 }
 
 /** The refusal of a body that can't be parsed. */
@@ -53,16 +68,20 @@ export function decodeUtf8(bytes: Uint8Array): string {
   }
 }
 
-/** Reads a request's JSON. An empty body is undefined. */
-export async function readJson(incoming: Incoming): Promise<unknown> {
-  if (!claimsJson(incoming)) throw wrongType();
-  if (Number(incoming.header("content-length")) > MAX_BODY_BYTES) throw tooLarge();
-  let body: Awaited<ReturnType<Incoming["body"]>>;
+/** Reads a request's body, unless it is past the limit. */
+export async function readBody(incoming: Incoming, maxBytes: number): ReturnType<Incoming["body"]> {
+  if (Number(incoming.header("content-length")) > maxBytes) throw tooLarge(maxBytes);
   try {
-    body = await incoming.body();
+    return await incoming.body(maxBytes);
   } catch (error) {
     throw ChatKitError.is(error) ? error : notJson("The body could not be read to its end");
   }
+}
+
+/** Reads a request's JSON. An empty body is undefined. */
+export async function readJson(incoming: Incoming, maxBytes: number): Promise<unknown> {
+  if (!claimsJson(incoming)) throw wrongType();
+  const body = await readBody(incoming, maxBytes);
   if (typeof body === "string") return parseMessage(body);
   if ("parsed" in body) return body.parsed;
   try {

@@ -1,3 +1,4 @@
+import { mediaType } from "../../base/media-types.ts";
 import type { AuthInfo } from "../../contract/kit.ts";
 
 /** A request, from a fetch handler or from Node, with only the parts that the servers read. */
@@ -15,7 +16,7 @@ export interface Incoming {
   /** A header, by its name in lower case. */
   header(name: string): string | null;
   /** The body's bytes, or what a parser that ran earlier made of them. Rejects with `tooLarge()` past the limit. */
-  body(): Promise<Uint8Array | string | { parsed: unknown }>;
+  body(maxBytes: number): Promise<Uint8Array | string | { parsed: unknown }>;
   /** Whether a parser that ran earlier has read the body. */
   readonly isParsed?: boolean;
   /** The request as the user's hooks receive it. On Node it has to be built, so call this only for a hook. */
@@ -66,11 +67,6 @@ export function splitTarget(target: string): { path: string; query: string } {
   return mark < 0
     ? { path: target, query: "" }
     : { path: target.slice(0, mark), query: target.slice(mark + 1) };
-}
-
-/** A media type without its parameters. */
-export function mediaType(value: string): string {
-  return value.split(";", 1)[0].trim().toLowerCase();
 }
 
 /** The key in an `Idempotency-Key` header, whose draft standard puts it in quotes. */

@@ -1,5 +1,5 @@
 import { ChatKitError } from "../../contract/error.ts";
-import { MAX_BODY_BYTES, tooLarge } from "./body.ts";
+import { tooLarge } from "./body.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { type Incoming, type Reply, splitTarget } from "./exchange.ts";
 import { isWellKnown } from "./provider-routes.ts";
@@ -104,11 +104,11 @@ class FetchIncoming implements Incoming {
   }
 
   /** The bytes are kept, because the auth provider may read the body first. */
-  body(): Promise<Uint8Array> {
-    return this.#body ??= this.#read();
+  body(maxBytes: number): Promise<Uint8Array> {
+    return this.#body ??= this.#read(maxBytes);
   }
 
-  #read(): Promise<Uint8Array> {
+  #read(maxBytes: number): Promise<Uint8Array> {
     if (this.#request.bodyUsed) {
       throw new ChatKitError(
         "INTERNAL",
@@ -120,13 +120,13 @@ class FetchIncoming implements Incoming {
     let size = 0;
     const counted = new TransformStream<Uint8Array>({
       transform(chunk, controller): void {
-        if ((size += chunk.length) > MAX_BODY_BYTES) throw tooLarge();
+        if ((size += chunk.length) > maxBytes) throw tooLarge(maxBytes);
         controller.enqueue(chunk);
       },
     });
     return bytesOf(new Response(this.#request.body?.pipeThrough(counted, { preventCancel: true })))
       // Runtimes differ in what they make of a stream's error.
-      .catch((error) => Promise.reject(size > MAX_BODY_BYTES ? tooLarge() : error));
+      .catch((error) => Promise.reject(size > maxBytes ? tooLarge(maxBytes) : error));
   }
 }
 

@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import { invalidInput } from "../../contract/arguments.ts";
 import type { AuthInfo } from "../../contract/kit.ts";
-import { decodeUtf8, MAX_BODY_BYTES, tooLarge } from "./body.ts";
+import { tooLarge } from "./body.ts";
 import { type Incoming, type Reply, splitTarget } from "./exchange.ts";
 
 /**
@@ -108,14 +108,13 @@ export class NodeIncoming implements Incoming {
     return this.#request = new Request(origin + originalUrl, { method: this.method, headers: entries });
   }
 
-  async body(): Promise<Uint8Array | string | { parsed: unknown }> {
+  async body(maxBytes: number): Promise<Uint8Array | string | { parsed: unknown }> {
     const { readableEnded, body } = this.platform;
-    if (!readableEnded) return await this.#read();
-    if (body instanceof Uint8Array) return decodeUtf8(body);
-    return typeof body === "string" ? body : { parsed: body };
+    if (!readableEnded) return await this.#read(maxBytes);
+    return body instanceof Uint8Array || typeof body === "string" ? body : { parsed: body };
   }
 
-  #read(): Promise<Uint8Array> {
+  #read(maxBytes: number): Promise<Uint8Array> {
     return new Promise((resolve, reject) => {
       // If the caller left while `auth` ran, no more events will come.
       if (this.#response.destroyed) return reject(new Error("The caller has gone"));
@@ -124,10 +123,10 @@ export class NodeIncoming implements Incoming {
       let size = 0;
       request.on("data", (data) => {
         const chunk = typeof data === "string" ? Buffer.from(data) : data;
-        if ((size += chunk.length) <= MAX_BODY_BYTES) return void chunks.push(chunk);
+        if ((size += chunk.length) <= maxBytes) return void chunks.push(chunk);
         // The rest is read and dropped. After a reset, a client that is still sending would miss the refusal.
         chunks.length = 0;
-        if (size - chunk.length <= MAX_BODY_BYTES) reject(tooLarge());
+        if (size - chunk.length <= maxBytes) reject(tooLarge(maxBytes));
       });
       request.on("end", () => resolve(chunks.length === 1 ? chunks[0] : Buffer.concat(chunks)));
       request.on("error", reject);

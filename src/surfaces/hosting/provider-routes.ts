@@ -1,8 +1,9 @@
 // The paths that an auth provider serves by itself, such as an authorization server's.
+import { mediaType } from "../../base/media-types.ts";
 import { fieldsOf } from "../../base/objects.ts";
 import type { AuthProvider } from "./auth-provider.ts";
-import { MAX_BODY_BYTES, tooLarge } from "./body.ts";
-import { type Incoming, mediaType, type Reply, replyOf } from "./exchange.ts";
+import { MAX_BODY_BYTES, readBody } from "./body.ts";
+import { type Incoming, type Reply, replyOf } from "./exchange.ts";
 
 /** Returns the provider's reply, or undefined if the provider does not handle the request. */
 export type ProviderRoutes = (incoming: Incoming) => Promise<Reply | undefined>;
@@ -45,8 +46,7 @@ function withBody(incoming: Incoming): Request {
 }
 
 async function bytesOf(incoming: Incoming): Promise<Uint8Array> {
-  if (Number(incoming.header("content-length")) > MAX_BODY_BYTES) throw tooLarge();
-  const body = await incoming.body();
+  const body = await readBody(incoming, MAX_BODY_BYTES);
   if (body instanceof Uint8Array) return body;
   if (typeof body === "string") return new TextEncoder().encode(body);
   const isForm = mediaType(incoming.header("content-type") ?? "") === "application/x-www-form-urlencoded";

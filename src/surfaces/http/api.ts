@@ -7,7 +7,7 @@ import { typedArguments } from "../../contract/text-arguments.ts";
 import type { CallResult } from "../../contract/wire.ts";
 import { printLint } from "../../contract/lint.ts";
 import { acceptedTypes, prefersStream } from "../hosting/accept.ts";
-import { readJson } from "../hosting/body.ts";
+import { maxBodyBytesOf, readJson } from "../hosting/body.ts";
 import { checkSpelling } from "../../schema/check-spelling.ts";
 import {
   createEndpoint,
@@ -24,6 +24,7 @@ import { wantsWrap } from "./call-handler.ts";
 import { checkDocs, docsReply, isDocsPath } from "./docs-page.ts";
 import { download } from "./download.ts";
 import { FRAMES, streamCall } from "./event-stream.ts";
+import { isUpload, readMultipart } from "./multipart.ts";
 import { openApiOf } from "./openapi.ts";
 import { queryArguments } from "./query.ts";
 import { createRouter } from "./router.ts";
@@ -91,6 +92,7 @@ function createApi(
 ): Service {
   const base = basePathOf(options);
   const route = createRouter(kit);
+  const maxBytes = maxBodyBytesOf(kit);
   checkSpelling("serve over HTTP", options, ["docs"]);
   checkDocs(kit, options.docs);
 
@@ -115,9 +117,13 @@ function createApi(
   async function serveCall(incoming: Incoming, path: string): Promise<Reply> {
     const auth = await authenticate(incoming);
     const { name, params } = route(methodOf(incoming), path);
-    let args = methodOf(incoming) === "GET" ? undefined : await readJson(incoming);
+    const info = kit.get(name);
+    let args = methodOf(incoming) === "GET"
+      ? undefined
+      : await (isUpload(incoming, info)
+        ? readMultipart(incoming, info, maxBytes)
+        : readJson(incoming, maxBytes));
     if (params || incoming.query) {
-      const info = kit.get(name);
       const asText = { ...queryArguments(incoming.query, info?.input_schema), ...params };
       args = { ...requireArguments(args), ...typedArguments(asText, info) };
     }

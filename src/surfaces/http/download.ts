@@ -1,7 +1,8 @@
+import { mediaType } from "../../base/media-types.ts";
 import { fromBase64 } from "../../base/base64.ts";
 import { safeFileName } from "../../base/file-name.ts";
 import type { Attachment, CallResult } from "../../contract/wire.ts";
-import { mediaType, type Reply } from "../hosting/exchange.ts";
+import { type Reply } from "../hosting/exchange.ts";
 
 /** Returns an attachment's raw bytes, if the caller prefers the attachment's media type to JSON. */
 export function download(result: CallResult, accepted: string[]): Reply | undefined {

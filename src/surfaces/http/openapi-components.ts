@@ -18,7 +18,7 @@ function header(name: string, description: string): Record<string, unknown> {
   return { name, in: "header", description, schema: string };
 }
 
-const causes = new Map([[413, "The body is larger than 4 MiB"], [415, "The body is not JSON"]]);
+const causes = new Map([[413, "The body is too large"], [415, "The body is not JSON"]]);
 for (const [code, status] of Object.entries(STATUS_BY_CODE)) {
   causes.set(status!, causes.has(status!) ? `${causes.get(status!)} or ${code}` : code);
 }

@@ -1,7 +1,8 @@
 import { fieldsOf, isObject } from "../../base/objects.ts";
+import { takesFiles, takesOnlyFiles } from "../../contract/files.ts";
 import { type CapabilityInfo, KIT_ARGUMENTS } from "../../contract/kit.ts";
 import { routeParameters } from "../../contract/routes.ts";
-import { alternativesOf } from "../../contract/text-arguments.ts";
+import { alternativesOf, takesOnly } from "../../contract/text-arguments.ts";
 import type { JsonSchema } from "../../schema/json-schema.ts";
 import { ERROR_RESPONSES, ref, STALE_RESPONSE } from "./openapi-components.ts";
 
@@ -49,7 +50,10 @@ export function operation(
     ...hasBody && {
       requestBody: {
         required: required.length > 0,
-        content: { "application/json": { schema: forGenerators(body) } },
+        content: {
+          "application/json": { schema: forGenerators(body) },
+          ...multipartOf(body),
+        },
       },
     },
     responses: {
@@ -66,6 +70,19 @@ export function operation(
       ...isTransition && STALE_RESPONSE,
     },
   };
+}
+
+/** A body as a form, if that has each of its files as a field. OpenAPI has no way to name a part inside another. */
+function multipartOf(body: JsonSchema): object | undefined {
+  const files = Object.entries(body.properties!).filter(([, field]) => takesFiles(field));
+  if (!files.length || !files.every(([, field]) => takesOnlyFiles(field))) return undefined;
+  const part = { type: "string", format: "binary" };
+  const parts = files.map(([name, { description, ...field }]) => [
+    name,
+    { ...takesOnly(field, "array") ? { type: "array", items: part } : part, description },
+  ]);
+  const properties = { ...body.properties, ...Object.fromEntries(parts) };
+  return { "multipart/form-data": { schema: forGenerators({ ...body, properties }) } };
 }
 
 function parameter(

@@ -8,6 +8,7 @@ import type { Awaitable } from "../../base/awaitable.ts";
 import { CONFIRM_TOOL } from "../../contract/card-manifest.ts";
 import { type ChatKitError, toChatKitError } from "../../contract/error.ts";
 import type { AuthInfo, CallOptions } from "../../contract/kit.ts";
+import { withLinkForFiles } from "../../contract/model/confirmation.ts";
 import { failureResult, type ToolResult } from "../../contract/tool-result.ts";
 import type { CallResult } from "../../contract/wire.ts";
 import { bearerChallenge, needsChallenge } from "../hosting/challenge.ts";
@@ -66,7 +67,7 @@ export async function callTool(
     }
     return call.asTask?.(output.result) ?? finish(await format.success(output));
   } catch (thrown) {
-    const error = toChatKitError(thrown);
+    const error = withLinkForFiles(links, name, args, toChatKitError(thrown));
     const result = finish(failureResult(error));
     if (!needsChallenge(error)) return result;
     const challenge = await call.challenge?.(error) ?? bearerChallenge(error, { granted: auth?.scopes });

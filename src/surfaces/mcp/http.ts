@@ -3,7 +3,7 @@ import type { Awaitable } from "../../base/awaitable.ts";
 import { fieldsOf } from "../../base/objects.ts";
 import type { AuthInfo, Kit } from "../../contract/kit.ts";
 import { prefersStream } from "../hosting/accept.ts";
-import { notJson, readJson } from "../hosting/body.ts";
+import { maxBodyBytesOf, notJson, readJson } from "../hosting/body.ts";
 import {
   createEndpoint,
   type Endpoint,
@@ -49,10 +49,14 @@ export function createMcpFetchHandler(kit: Kit, options: McpHttpOptions): FetchH
 
 /** Creates the MCP endpoint that the fetch handler and the Express router share. */
 export function createMcpEndpoint(kit: Kit, options: McpHttpOptions): Endpoint {
-  return createEndpoint(kit, options, (context) => createService(prepareServer(kit, options), context));
+  return createEndpoint(
+    kit,
+    options,
+    (context) => createService(prepareServer(kit, options), context, maxBodyBytesOf(kit)),
+  );
 }
 
-function createService(setup: ServerSetup, context: EndpointContext): Service {
+function createService(setup: ServerSetup, context: EndpointContext, maxBytes: number): Service {
   const servePlain = createPlainPath(setup, context);
   const sdk = createSdkPath(setup, context);
   const questions = createLegacyQuestions();
@@ -62,7 +66,7 @@ function createService(setup: ServerSetup, context: EndpointContext): Service {
   async function serve(incoming: Incoming): Promise<Reply> {
     const auth = await context.authenticate(incoming);
     if (incoming.method !== "POST") throw wrongMethod(["POST"]);
-    const body = await readJson(incoming);
+    const body = await readJson(incoming, maxBytes);
     if (body === undefined) throw notJson("The body is empty: send a JSON-RPC message");
     try {
       (Array.isArray(body) ? body : [body]).forEach(normalizeArguments);

@@ -1,5 +1,3 @@
-import { MAX_BODY_BYTES } from "../hosting/body.ts";
-
 /** How many bytes at each end of a refused line are searched for its id. */
 export const END_BYTES = 200;
 
@@ -16,6 +14,11 @@ export class LineBuffer {
   #bytes = EMPTY;
   #length = 0;
   #oversize = false;
+  readonly #maxBytes: number;
+
+  constructor(maxBytes: number) {
+    this.#maxBytes = maxBytes;
+  }
 
   /** Adds to the line. */
   append(piece: Uint8Array): void {
@@ -28,7 +31,7 @@ export class LineBuffer {
     }
     this.#bytes.set(piece, this.#length);
     this.#length = length;
-    if (length > MAX_BODY_BYTES) {
+    if (length > this.#maxBytes) {
       this.#bytes.copyWithin(END_BYTES, length - END_BYTES, length);
       this.#length = 2 * END_BYTES;
       this.#oversize = true;
@@ -38,7 +41,7 @@ export class LineBuffer {
   /** Returns the line that ends with this piece, and starts the next. Read the line before the piece changes. */
   take(lastPiece: Uint8Array = EMPTY): Line {
     // Most lines arrive in one piece, and need no copy.
-    if (this.#length === 0 && lastPiece.length <= MAX_BODY_BYTES) {
+    if (this.#length === 0 && lastPiece.length <= this.#maxBytes) {
       return { bytes: lastPiece, oversize: false };
     }
     this.append(lastPiece);

@@ -22,10 +22,14 @@ const NEWLINE = 10;
  * responds to a bad line with an error and continues. It tracks each request in `drain` until the response is
  * written.
  */
-export function createLineTransport(write: (line: string) => Promise<void>, drain: Drain): LineTransport {
+export function createLineTransport(
+  write: (line: string) => Promise<void>,
+  drain: Drain,
+  maxBytes: number,
+): LineTransport {
   const unanswered = new Map<RequestId, () => void>();
   const batches = createBatches((text) => drain.track(write(text)));
-  const line = new LineBuffer();
+  const line = new LineBuffer(maxBytes);
 
   function settle(id: unknown): void {
     unanswered.get(id as RequestId)?.();
@@ -35,7 +39,7 @@ export function createLineTransport(write: (line: string) => Promise<void>, drai
   function deliver({ bytes, oversize }: Line): void {
     let messages: JSONRPCMessage[];
     try {
-      if (oversize) throw tooLarge();
+      if (oversize) throw tooLarge(maxBytes);
       const json = parseMessage(decodeUtf8(bytes));
       if (json === undefined) return;
       messages = batches.split(json);

@@ -1,6 +1,7 @@
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import type { AuthInfo, Kit } from "../../contract/kit.ts";
 import { startMemoryWorker } from "../../contract/memory-worker.ts";
+import { maxBodyBytesOf } from "../hosting/body.ts";
 import { createDrain, type ShutdownOptions } from "../hosting/drain.ts";
 import type { OwnConnection } from "./install.ts";
 import type { McpServerOptions } from "./options.ts";
@@ -29,7 +30,7 @@ export interface McpStdioOptions extends McpServerOptions, ShutdownOptions {
 export function serveKitStdio(source: Kit, options: McpStdioOptions): void {
   const setup = prepareServer(source, options);
   const drain = createDrain(options);
-  const transport = createLineTransport(takeStdout(), drain);
+  const transport = createLineTransport(takeStdout(), drain, maxBodyBytesOf(source));
   const worker = startMemoryWorker(source);
   const connection: OwnConnection = {
     auth: () => options.auth,
