@@ -6,10 +6,13 @@ import { type MCPAppMetadata, MCPAppRenderer, type MCPAppResource } from "@ai-sd
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { type DynamicToolUIPart, getToolName, type ToolUIPart } from "ai";
 // @ts-types="@types/react"
-import { type ReactNode, useMemo, useState } from "react";
+import { type ReactNode, useEffect, useMemo, useRef, useState } from "react";
+import { onCancel, whenFree } from "./waits.ts";
 
 // A client that declares MCP Apps may confirm writes, so never give this client's tools to a model.
 const client = new Client({ name: "expenses-chat", version: "1.0.0" }, {
+  // In the older protocol, which is the default, a cancelled call keeps its connection.
+  versionNegotiation: { mode: "auto" },
   capabilities: {
     extensions: { "io.modelcontextprotocol/ui": { mimeTypes: ["text/html;profile=mcp-app"] } },
   },
@@ -38,20 +41,33 @@ export function Card({ part, onReport, onSay }: CardProps): ReactNode {
     locale: navigator.language,
     toolInfo: { tool: tools.find((tool) => tool.name === name) },
   }), [name]);
+
+  const container = useRef<HTMLDivElement>(null);
+  const latestWait = useRef<AbortController>(undefined);
+  useEffect(() => onCancel(container.current!, () => latestWait.current?.abort()), []);
+
+  function callTool(call: Parameters<Client["callTool"]>[0]): Promise<unknown> {
+    if (!call.name.endsWith("_wait")) return client.callTool(call);
+    const { signal } = latestWait.current = new AbortController();
+    return whenFree(() => client.callTool(call, { signal }));
+  }
+
   return (
-    <MCPAppRenderer
-      part={part}
-      sandbox={{ url: sandboxUrl, title: `Card of ${name}`, style: { height } }}
-      loadResource={loadCard}
-      hostContext={hostContext}
-      handlers={{
-        allowedTools: tools.map((tool) => tool.name),
-        callTool: (call) => client.callTool(call),
-        onSizeChange: (size) => setHeight(size.height),
-        updateModelContext: (message) => onReport(textOf(message)),
-        sendMessage: (message) => onSay(textOf(message)),
-      }}
-    />
+    <div ref={container}>
+      <MCPAppRenderer
+        part={part}
+        sandbox={{ url: sandboxUrl, title: `Card of ${name}`, style: { height } }}
+        loadResource={loadCard}
+        hostContext={hostContext}
+        handlers={{
+          allowedTools: tools.map((tool) => tool.name),
+          callTool,
+          onSizeChange: (size) => setHeight(size.height),
+          updateModelContext: (message) => onReport(textOf(message)),
+          sendMessage: (message) => onSay(textOf(message)),
+        }}
+      />
+    </div>
   );
 }
 
