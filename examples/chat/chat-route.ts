@@ -11,6 +11,7 @@ import {
 } from "ai";
 // @ts-types="@types/express"
 import type { RequestHandler } from "express";
+import { closeLostApprovals } from "./lost-approvals.ts";
 
 const INSTRUCTIONS = "You help a person with their company's expenses. They see a card for each tool " +
   "result, so don't repeat what it shows. Where a tool needs their approval, the page asks them for it.";
@@ -24,7 +25,7 @@ export function chatRoute(
 ): RequestHandler {
   return async (request, response) => {
     const { tools, toolApproval } = await toAiSdkAgent(kit, { auth, card });
-    const messages = await convertToModelMessages(request.body.messages, {
+    const messages = await convertToModelMessages(closeLostApprovals(request.body.messages), {
       tools,
       // A person may write a new message and leave a question unanswered.
       ignoreIncompleteToolCalls: true,

@@ -35,6 +35,16 @@ export function Chat(): ReactNode {
         return (
           <Approval key={key} {...part.approval} onAnswer={isLatest ? addToolApprovalResponse : undefined} />
         );
+      case "approval-responded":
+        // The kit uses the approval's id as an idempotency key, so it is safe to send again.
+        return (
+          <Approval
+            key={key}
+            {...part.approval}
+            isLost={part.approval.approved && (!isLatest || !!error)}
+            onResend={isLatest ? sendMessage : undefined}
+          />
+        );
       case "output-denied":
         return <Approval key={key} {...part.approval} />;
       case "output-available":

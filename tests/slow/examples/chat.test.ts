@@ -1,10 +1,10 @@
 // The chat example's own server and page, worked as a person would.
 import { json } from "node:stream/consumers";
-import type { Browser } from "playwright-core";
+import type { Browser, Request } from "playwright-core";
 import { afterAll, afterEach, beforeAll, describe, expect, it } from "../../support/bdd.ts";
 import { startServer } from "../../support/processes.ts";
 import { post, serve } from "../../support/servers.ts";
-import { CHROMIUM, hands, launchBrowser, newPage } from "../support/card-host.ts";
+import { CHROMIUM, eventually, hands, launchBrowser, newPage } from "../support/card-host.ts";
 import { DENO, needs, run } from "../support/programs.ts";
 
 /** Stands in for Anthropic's Messages API. It calls a tool for "expense_pay e4", and otherwise writes words. */
@@ -126,5 +126,67 @@ describe("the chat example", needs(CHROMIUM), () => {
     expect(key).toBe("test-key");
     expect(messages.at(-1).content[0].text).toContain('"action":"Submit","id":"e7","state":"submitted"');
     expect(JSON.stringify(claude.requests)).not.toMatch(/confirm_token|approval code/);
+  });
+
+  it("says when the outcome of an approval is not known, and can send it again or move on", async () => {
+    const claude = await standInForClaude();
+    cleanUps.push(claude.close);
+    const chat = await openChat({ ANTHROPIC_API_KEY: "test-key", ANTHROPIC_BASE_URL: claude.url });
+    async function answerAndFail(button: string, { arrives }: { arrives: boolean }) {
+      await chat.say("expense_pay e4");
+      const answer = chat.page.getByRole("button", { name: button, disabled: false });
+      await answer.waitFor();
+      await chat.page.route("**/api/chat", async (route) => {
+        if (arrives) await route.fetch();
+        await route.abort();
+      }, { times: 1 });
+      await answer.press("Enter");
+      await chat.sees("The reply failed");
+    }
+    const unknown = chat.page.getByText("It is not known whether this was done");
+
+    await answerAndFail("Deny", { arrives: false });
+    await chat.sees("You denied this.");
+    await answerAndFail("Approve", { arrives: false });
+    await chat.say("hello");
+    await chat.sees("<b>Reply 3</b>");
+    expect(JSON.stringify(claude.requests[2].messages)).toContain("not known whether this call was made");
+    expect([await unknown.count(), await chat.button("Send it again").count()]).toEqual([1, 0]);
+    expect(await chat.stateOf("e4")).toBe("approved");
+
+    await answerAndFail("Approve", { arrives: true });
+    expect([await unknown.count(), await chat.stateOf("e4")]).toEqual([2, "paid"]);
+    await chat.button("Send it again").press("Enter");
+    const card = await chat.card("expense_pay");
+    await card.isNow("Paid");
+    await chat.sees("<b>Reply 6</b>");
+    expect(claude.requests[5].messages.at(-1).content[0].is_error).toBeUndefined();
+    expect([await unknown.count(), chat.faults]).toEqual([1, []]);
+  });
+
+  it("keeps connections free, however many cards are in view or were scrolled past", async () => {
+    const chat = await openChat();
+    const waits = new Set<Request>();
+    chat.page.on("request", (request) => request.postData()?.includes('"expense_wait"') && waits.add(request))
+      .on("requestfinished", (request) => waits.delete(request))
+      .on("requestfailed", (request) => waits.delete(request));
+    await chat.page.setViewportSize({ width: 760, height: 5000 });
+    const cards = chat.page.getByLabel("Card of expense_get");
+    const card = (index: number) => cards.nth(index).contentFrame().locator("iframe").contentFrame();
+    // A wait lasts 20 seconds, which is longer than any step here may take.
+    for (let index = 0; index < 7; index++) {
+      await chat.say("show e5");
+      await card(index).locator("header .badge").waitFor();
+    }
+    expect(waits.size).toBe(3);
+
+    await chat.say("show e4");
+    await card(7).locator("header .badge").waitFor();
+    await chat.page.setViewportSize({ width: 760, height: 400 });
+    await eventually(() => waits.size === 1 && [...waits][0].postData()!.includes('"e4"'));
+    const { error } = await (await post(`${chat.url}/api/kit/expense_pay`, { id: "e4" })).json();
+    await post(`${chat.url}/api/kit/expense_pay`, error.allowed_next_actions[0].args);
+    await card(7).locator("header .badge", { hasText: "Paid" }).waitFor();
+    expect(chat.faults).toEqual([]);
   });
 });
