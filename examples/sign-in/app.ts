@@ -7,6 +7,7 @@ import { type FetchMetadata, openAuthorizationServer } from "./authorization-ser
 import { openDatabase } from "./database.ts";
 import { createNotesKit } from "./kit.ts";
 import { createLocalAccount } from "./local-account.ts";
+import { membership } from "./members.ts";
 import { signInRoutes } from "./routes.ts";
 import type { Settings } from "./settings.ts";
 import { resourceOf, tenantOf } from "./tenants.ts";
@@ -16,7 +17,8 @@ export async function createApp(settings: Settings, fetchMetadata: FetchMetadata
   const { origin } = settings;
   const database = openDatabase(settings.file);
   const server = await openAuthorizationServer(database, settings, fetchMetadata);
-  await createLocalAccount(server, settings.password);
+  const localId = await createLocalAccount(server, settings.password);
+  const isMember = membership(server, settings, localId);
 
   const tokens = jwtAuth({
     issuer: `${origin}/auth`,
@@ -26,9 +28,9 @@ export async function createApp(settings: Settings, fetchMetadata: FetchMetadata
       return tenant && resourceOf(origin, tenant);
     },
   });
-  const signIn = signInRoutes(server, settings);
+  const signIn = signInRoutes(server, settings, isMember);
 
-  const router = kitRouter(createNotesKit(database), {
+  const router = kitRouter(createNotesKit(database, isMember), {
     name: "notes",
     version: "1.0.0",
     allowedHosts: [new URL(origin).hostname],

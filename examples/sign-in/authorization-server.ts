@@ -46,7 +46,8 @@ export async function openAuthorizationServer(
         // Desktop clients register a loopback address, and older ones don't say that they are native.
         clientRegistrationDefaultApplicationType: "infer",
         allowPublicClientPrelogin: true, // for the client's name on the first page
-        refreshTokenReuseInterval: 0, // a refresh token works once
+        // Calls that run in parallel each refresh the same token. For this many seconds they get the same answer.
+        refreshTokenReuseInterval: 30,
       }),
       cimd({ fetchClientMetadataResource: fetchMetadata, metadataProfile: "mcp-2026-07-28" }),
       genericOAuth({ config: upstream ? [providerOf(upstream)] : [] }),
@@ -57,13 +58,14 @@ export async function openAuthorizationServer(
   return betterAuth(options);
 }
 
-function providerOf({ issuer, clientId, clientSecret }: Upstream) {
+function providerOf({ issuer, clientId, clientSecret, prompt }: Upstream) {
   return {
     providerId: "upstream",
     discoveryUrl: `${issuer.replace(/\/$/, "")}/.well-known/openid-configuration`,
     clientId,
     clientSecret,
     scopes: ["openid", "email", "profile"],
+    prompt,
     pkce: true,
     requireIdTokenVerification: true,
   };

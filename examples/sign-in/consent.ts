@@ -2,8 +2,12 @@
 // Either way the query is the client's request, which better-auth has checked and signed.
 import { isAPIError } from "better-auth/api";
 import type { AuthorizationServer } from "./authorization-server.ts";
-import { consentPage, errorPage } from "./pages.ts";
+import { explain } from "./errors.ts";
+import type { IsMember } from "./members.ts";
+import { consentPage, errorPage, redirect } from "./pages.ts";
 import type { Settings } from "./settings.ts";
+import { signOut } from "./sign-out.ts";
+import { tenantOf } from "./tenants.ts";
 
 const BAD_LINK = "This link has expired or was changed. Start again from your app.";
 
@@ -11,18 +15,32 @@ export async function showConsent(
   request: Request,
   server: AuthorizationServer,
   { upstream }: Settings,
+  isMember: IsMember,
 ): Promise<Response> {
-  const { pathname, searchParams: query } = new URL(request.url);
+  const { pathname, searchParams } = new URL(request.url);
+  const query = signedQueryOf(request);
   const client = await clientOf(query, server);
   if (!client) return errorPage(400, BAD_LINK);
   const session = pathname === "/consent" ? await server.api.getSession({ headers: request.headers }) : null;
+  const resources = query.getAll("resource");
+  let problem = searchParams.has("error")
+    ? `${explain(searchParams.get("error"))} Try again below.`
+    : undefined;
+  let mayAllow = true;
+  for (const tenant of resources.map(tenantOf)) {
+    if (!session || !tenant || await isMember(session.user.id, tenant)) continue;
+    problem = `${session.user.email} is not a member of ${tenant}. Ask to be added, or use another account.`;
+    mayAllow = false;
+  }
   return consentPage({
     clientName: client.client_name ?? "An app with no name",
     clientId: client.client_id,
     scopes: query.get("scope")?.split(" ") ?? [],
-    resources: query.getAll("resource"),
+    resources,
     redirectUri: query.get("redirect_uri")!,
     account: session?.user.email,
+    mayAllow,
+    problem,
     upstream: upstream && new URL(upstream.issuer).host,
   });
 }
@@ -32,11 +50,10 @@ export async function answerConsent(
   server: AuthorizationServer,
   { origin }: Settings,
 ): Promise<Response> {
-  // The kit checks no Origin for a provider's routes. Without this, another site could submit the form.
-  if (request.headers.get("origin") !== origin) return errorPage(403, "This form was sent by another site.");
-  const query = new URL(request.url).searchParams;
+  const query = signedQueryOf(request);
   if (!await clientOf(query, server)) return errorPage(400, BAD_LINK);
   const form = new URLSearchParams(await request.text());
+  const signInUrl = `${origin}/sign-in?${query}`;
 
   /** Calls better-auth as the browser would, so that its rate limits apply, and sends the browser on. */
   async function continueAt(path: string, fields: object): Promise<Response> {
@@ -49,21 +66,31 @@ export async function answerConsent(
     const response = await server.handler(
       new Request(`${origin}/auth${path}`, { method: "POST", headers, body }),
     );
-    const { url, message = "Signing in failed" } = await response.json().catch(() => ({}));
-    if (!response.ok) return errorPage(response.status, `${message}. Go back and try again.`);
+    const { url, code = response.status } = await response.json().catch(() => ({}));
+    if (!response.ok) return redirect(`${signInUrl}&error=${encodeURIComponent(code)}`);
     return redirect(url, response.headers.getSetCookie());
   }
 
   switch (form.get("choice")) {
     case "upstream":
-      return await continueAt("/sign-in/social", { provider: "upstream" });
+      return await continueAt("/sign-in/social", { provider: "upstream", errorCallbackURL: signInUrl });
     case "password":
       return await continueAt("/sign-in/email", { email: form.get("email"), password: form.get("password") });
     case "allow":
       return await continueAt("/oauth2/consent", { accept: true });
+    case "switch":
+      return await signOut(request, server, signInUrl);
     default:
       return redirect(denialUrl(query, `${origin}/auth`));
   }
+}
+
+/** The client's request, without the error that a failed attempt has added. */
+function signedQueryOf(request: Request): URLSearchParams {
+  const query = new URL(request.url).searchParams;
+  query.delete("error");
+  query.delete("error_description");
+  return query;
 }
 
 /** The client that is asking. Undefined unless the query's signature is valid. */
@@ -84,10 +111,4 @@ function denialUrl(query: URLSearchParams, issuer: string): string {
   url.searchParams.set("iss", issuer);
   if (query.has("state")) url.searchParams.set("state", query.get("state")!);
   return url.href;
-}
-
-function redirect(location: string, cookies: string[] = []): Response {
-  const headers = new Headers({ location });
-  for (const cookie of cookies) headers.append("set-cookie", cookie);
-  return new Response(null, { status: 303, headers });
 }

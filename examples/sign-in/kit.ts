@@ -1,7 +1,8 @@
 // Each person has their own notes in each tenant. Reading and writing need different scopes.
 import type { DatabaseSync } from "node:sqlite";
-import { type AuthInfo, createKit, initKit } from "@afford/chat-kit";
+import { type AuthInfo, ChatKitError, createKit, initKit } from "@afford/chat-kit";
 import { z } from "zod";
+import type { IsMember } from "./members.ts";
 import { tenantOf } from "./tenants.ts";
 
 interface Author {
@@ -38,18 +39,22 @@ const notesAdd = defineCapability({
   },
 });
 
-/** Whoever can sign in may use either tenant. A real product checks here that they belong to it. */
-function authorOf(auth: AuthInfo | undefined): Author | null {
-  const person = auth?.extra?.sub;
-  return auth?.resource && typeof person === "string" ? { id: `${tenantOf(auth.resource)}/${person}` } : null;
+/** Runs on every call, so a person who is removed from a tenant can't go on using their token. */
+async function authorOf(auth: AuthInfo | undefined, isMember: IsMember): Promise<Author | null> {
+  const [person, tenant] = [auth?.extra?.sub, auth?.resource && tenantOf(auth.resource)];
+  if (typeof person !== "string" || !tenant) return null;
+  if (!await isMember(person, tenant)) {
+    throw new ChatKitError("FORBIDDEN", `This account is not a member of ${tenant}`);
+  }
+  return { id: `${tenant}/${person}` };
 }
 
-export function createNotesKit(database: DatabaseSync) {
+export function createNotesKit(database: DatabaseSync, isMember: IsMember) {
   database.exec("CREATE TABLE IF NOT EXISTS note (author TEXT NOT NULL, text TEXT NOT NULL)");
   return createKit({
     resources: [],
     capabilities: [notesList, notesAdd],
     ctx: { database },
-    principal: authorOf,
+    principal: (auth) => authorOf(auth, isMember),
   });
 }

@@ -9,6 +9,10 @@ export interface Consent {
   redirectUri: string;
   /** Who is signed in, if anyone is. */
   account?: string;
+  /** False if that account is not a member of the tenant. */
+  mayAllow: boolean;
+  /** What went wrong, and what the person can do next. */
+  problem?: string;
   /** The host name of the upstream provider, if there is one. */
   upstream?: string;
 }
@@ -26,13 +30,33 @@ export function consentPage(consent: Consent): Response {
       <dt>It asks to</dt>${scopes.join("")}
       <dt>At</dt>${consent.resources.map((resource) => `<dd>${escape(resource)}</dd>`).join("")}
     </dl>
-    ${consent.account ? button("allow", `Allow as ${consent.account}`) : signInForms(consent.upstream)}
+    ${consent.problem ? `<p role="alert">${escape(consent.problem)}</p>` : ""}
+    ${consent.account ? accountForms(consent) : signInForms(consent.upstream)}
     ${button("deny", "Deny")}`,
+  );
+}
+
+export function signOutPage(account: string | undefined): Response {
+  const note = "<p>Apps that you have allowed stay connected until you disconnect them in the app.</p>";
+  if (!account) return page(200, `<h1>You are signed out</h1>${note}`);
+  return page(
+    200,
+    `<h1>You are signed in as ${escape(account)}</h1>${note}${button("sign-out", "Sign out")}`,
   );
 }
 
 export function errorPage(status: number, message: string): Response {
   return page(status, `<h1>Cannot sign in</h1><p role="alert">${escape(message)}</p>`);
+}
+
+export function redirect(location: string, cookies: string[] = []): Response {
+  const headers = new Headers({ location });
+  for (const cookie of cookies) headers.append("set-cookie", cookie);
+  return new Response(null, { status: 303, headers });
+}
+
+function accountForms({ account, mayAllow }: Consent): string {
+  return (mayAllow ? button("allow", `Allow as ${account}`) : "") + button("switch", "Use another account");
 }
 
 function signInForms(upstream: string | undefined): string {
@@ -58,6 +82,7 @@ function page(status: number, content: string): Response {
     <style>
       body { max-width: 32rem; margin: 3rem auto; padding: 0 1rem; font: 16px/1.5 system-ui; overflow-wrap: anywhere }
       h1 { font-size: 1.4rem }
+      [role="alert"] { color: #b3261e }
       dt { font-weight: bold }
       form, label { display: grid; margin: 0.5rem 0 }
       input, button { padding: 0.5rem; font: inherit }

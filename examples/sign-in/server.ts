@@ -21,3 +21,4 @@ await starting;
 
 console.log(`Listening on ${address}`);
 for (const tenant of TENANTS) console.log(`MCP for ${tenant}: ${resourceOf(settings.origin, tenant)}`);
+console.log(`To sign out: ${settings.origin}/sign-out`);

@@ -19,6 +19,10 @@ import {
 const PASSWORD = crypto.randomUUID();
 /** Never looked up: the example is given a fetcher that reads the document from loopback. */
 const DOCUMENT_URL = "https://chat.example.com/client.json";
+const MEMBERS = JSON.stringify({
+  acme: ["ada@example.com", "Grace@example.com", "unverified@example.com"],
+  globex: ["ada@example.com"],
+});
 
 describe("the sign-in example", () => {
   const newFolder = useFolders();
@@ -43,7 +47,7 @@ describe("the sign-in example", () => {
     callback = `${site.url}/callback`;
     const file = join(newFolder(), "sign-in.db");
     const settings = settingsFrom(
-      { SIGN_IN_DB: file, SIGN_IN_PASSWORD: PASSWORD, ...upstream.env },
+      { SIGN_IN_DB: file, SIGN_IN_PASSWORD: PASSWORD, SIGN_IN_MEMBERS: MEMBERS, ...upstream.env },
       front.url,
     );
     front.use(await createApp(settings, (url) => fetch(site.url + new URL(String(url)).pathname)));
@@ -52,9 +56,10 @@ describe("the sign-in example", () => {
 
   /** A chat app that needs a sign-in, and a signed-out browser on the page that the app opened. */
   async function begin(
-    { name = "Chat", origin = front.url, documentUrl = undefined as string | undefined } = {},
+    { name = "Chat", tenant = "acme", origin = front.url, documentUrl = undefined as string | undefined } =
+      {},
   ) {
-    const app = await startChatApp(`${origin}/acme/mcp`, callback, name, documentUrl);
+    const app = await startChatApp(`${origin}/${tenant}/mcp`, callback, name, documentUrl);
     await page.context().clearCookies();
     await page.goto(app.kept.signInUrl);
     return app;
@@ -126,11 +131,10 @@ describe("the sign-in example", () => {
     );
   });
 
-  it("signs in the local account with its password alone, and rotates refresh tokens", async () => {
+  it("signs in the local account with its password alone, and rotates refresh tokens", async (test) => {
     const app = await begin();
     await signInLocally("not the password");
-    expect(await page.getByRole("alert").innerText()).toContain("Invalid email or password");
-    await page.goto(app.kept.signInUrl);
+    expect(await page.getByRole("alert").innerText()).toContain("email or the password is wrong");
     await signInLocally();
     await app.finish(await answer());
 
@@ -138,7 +142,72 @@ describe("the sign-in example", () => {
     app.loseAccessToken();
     expect(await app.call("notes_list")).toEqual({ notes: [] });
     expect(app.kept.tokens.refresh_token).not.toBe(first);
+    test.mock.timers.enable({ apis: ["Date"], now: Date.now() + 31_000 });
     expect(await app.refresh(first)).toBe("invalid_grant");
+  });
+
+  it("answers every one of several calls that refresh the same token at once", async () => {
+    const app = await begin();
+    await signInLocally();
+    await app.finish(await answer());
+    app.loseAccessToken();
+    const results = await Promise.all(Array.from({ length: 6 }, () => app.call("notes_list")));
+    expect(results).toEqual(Array(6).fill({ notes: [] }));
+    // These leave at the same moment, so some arrive while the first is being answered.
+    const token = app.kept.tokens.refresh_token;
+    expect(await Promise.all(Array.from({ length: 12 }, () => app.refresh(token)))).toEqual(
+      Array(12).fill("granted"),
+    );
+  });
+
+  it("lets a person change account, although the upstream provider remembers them, and sign out", async () => {
+    const app = await begin();
+    await signInUpstream("ada");
+    await press("Use another account");
+    await signInUpstream("grace");
+    await app.finish(await answer("Allow as grace@example.com"));
+
+    await page.goto(`${front.url}/sign-out`);
+    const cookie = (await page.context().cookies()).map(({ name, value }) => `${name}=${value}`).join("; ");
+    const accountPage = async () => (await fetch(page.url(), { headers: { cookie } })).text();
+    expect((await post(page.url(), {}, { cookie, origin: site.url })).status).toBe(403);
+    expect(await accountPage()).toContain("grace@example.com");
+    await press("Sign out");
+    await page.getByRole("heading", { name: "You are signed out" }).waitFor();
+    expect(await accountPage()).not.toContain("grace@example.com");
+    await page.goto(app.kept.signInUrl);
+    expect(await page.innerText("main")).toContain("Continue with a password");
+  });
+
+  it("lets only a tenant's members use it, and only with a verified address", async () => {
+    for (const [user, tenant] of [["grace", "globex"], ["mallory", "acme"], ["unverified", "acme"]]) {
+      const app = await begin({ tenant });
+      await signInUpstream(user);
+      expect(await page.getByRole("alert").innerText()).toContain(`is not a member of ${tenant}`);
+      expect(await page.getByRole("button").allInnerTexts()).toEqual(["Use another account", "Deny"]);
+
+      // The page only explains. It is the kit that refuses.
+      await page.getByRole("button", { name: "Deny" }).evaluate((button) => button.value = "allow");
+      await app.finish(await answer("Deny"));
+      const headers = bearer(app.kept.tokens.access_token);
+      expect((await post(`${front.url}/${tenant}/api/kit/notes_list`, {}, headers)).status).toBe(403);
+    }
+  });
+
+  it("explains an error from the upstream provider, and lets the person try again", async () => {
+    const app = await begin();
+    await press("Continue with 127.0.0.1");
+    await press("Cancel upstream");
+    expect(await page.getByRole("alert").innerText()).toContain("was cancelled or refused");
+    await signInUpstream("grace");
+    await app.finish(await answer());
+    expect(await app.call("notes_list")).toEqual({ notes: [] });
+
+    // With no state, nothing says which app was asking.
+    for (const path of ["/auth/callback/upstream?error=Call+us", "/sign-in/error?error=constructor"]) {
+      await page.goto(front.url + path);
+      expect(await page.getByRole("alert").innerText()).toMatch(/^[\w ,]+\. Start again from your app\.$/);
+    }
   });
 
   it("refuses a reused code and a wrong verifier", async () => {
@@ -153,7 +222,9 @@ describe("the sign-in example", () => {
   it("does not give the local account to someone upstream who has its address", async () => {
     await begin();
     await signInUpstream("local");
-    expect(await page.getByRole("alert").innerText()).toContain("account_not_linked");
+    expect(await page.getByRole("alert").innerText()).toContain("already has this email address");
+    await signInLocally();
+    expect((await answer()).has("code")).toBe(true);
   });
 
   it("refuses an upstream sign-in in a browser that did not consent to it", async () => {
@@ -164,7 +235,7 @@ describe("the sign-in example", () => {
     await page.goto(upstream.url + upstream.visits.at(-1));
     await page.getByLabel("User").fill("ada");
     await press("Sign in upstream");
-    expect(await page.getByRole("alert").innerText()).toContain("state_mismatch");
+    expect(await page.getByRole("alert").innerText()).toContain("began in another browser");
   });
 
   it("shows a client's name as text, and tells the client of a denial", async () => {
@@ -197,6 +268,14 @@ describe("the sign-in example", () => {
       expect((await post(`${front.url}/auth/${path}`, { provider: "upstream" }, headers)).status).toBe(404);
     }
     expect(upstream.visits).toHaveLength(visits);
+  });
+
+  it("refuses a list of members that it can't use", () => {
+    for (const members of ["ada@example.com", '{"acme":"ada@example.com"}', '{"acne":[]}']) {
+      expect(() => settingsFrom({ SIGN_IN_MEMBERS: members }, front.url)).toThrow(
+        "Cannot read SIGN_IN_MEMBERS",
+      );
+    }
   });
 
   it("keeps its keys and grants over a restart, and shares them with a second instance", async (test) => {

@@ -29,10 +29,14 @@ export async function startUpstream(redirectUri: string) {
     const { pathname, searchParams } = new URL(request.url!, server.url);
     if (pathname === "/auth") visits.push(request.url!);
     if (!pathname.startsWith("/interaction/")) return provider.callback()(request, response);
+    if (searchParams.has("cancel")) {
+      return await provider.interactionFinished(request, response, { error: "access_denied" });
+    }
     const accountId = searchParams.get("user");
     if (!accountId) {
       return response.setHeader("content-type", "text/html")
-        .end(`<form><input name="user" aria-label="User"><button>Sign in upstream</button></form>`);
+        .end(`<form><input name="user" aria-label="User"><button>Sign in upstream</button>
+          <button name="cancel">Cancel upstream</button></form>`);
     }
     const grant = new provider.Grant({ accountId, clientId: client.clientId });
     grant.addOIDCScope("openid email profile");
@@ -52,7 +56,7 @@ export async function startUpstream(redirectUri: string) {
     ttl: { AccessToken: 600, Grant: 600, IdToken: 600, Interaction: 600, Session: 600 },
     findAccount: (_, sub) => ({
       accountId: sub,
-      claims: () => ({ sub, name: sub, email: `${sub}@example.com`, email_verified: true }),
+      claims: () => ({ sub, name: sub, email: `${sub}@example.com`, email_verified: sub !== "unverified" }),
     }),
   });
   const env = {
