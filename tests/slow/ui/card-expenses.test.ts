@@ -75,7 +75,8 @@ describe("the expenses example in a browser", needs(CHROMIUM), () => {
   it("is a web page too, with a way to switch between the users", async () => {
     const { page, faults } = await newPage(browser, { width: 280 });
     const { press, field, isNow, sees, violations } = hands(page);
-    await page.goto(`${owner.url}/?user=designer`);
+    await page.goto(owner.url);
+    await page.getByRole("link", { name: "designer" }).click();
     await press("New expense");
     await field("Title").fill("Easel");
     await field("Amount").fill("2,000");
