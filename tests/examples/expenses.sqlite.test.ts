@@ -217,13 +217,19 @@ describe("the expenses example", () => {
 
   it("keeps the page's user in a cookie, and out of its address", async () => {
     const server = await startServer("examples/expenses/server.ts", { EXPENSES_USER: "engineer" });
+    async function followLink(from: string) {
+      const headers = { "sec-fetch-site": from };
+      const response = await fetch(`${server.url}/?user=designer`, { headers, redirect: "manual" });
+      await response.body?.cancel();
+      return response;
+    }
     async function userShown(cookie: string) {
       const page = await (await fetch(server.url, { headers: { cookie } })).text();
       return / data-token="(\w+)"/.exec(page)?.[1];
     }
     try {
-      const chosen = await fetch(`${server.url}/?user=designer`, { redirect: "manual" });
-      await chosen.body?.cancel();
+      const [shared, chosen] = [await followLink("none"), await followLink("same-origin")];
+      expect(shared.headers.get("set-cookie")).toBe(null);
       expect([chosen.status, chosen.headers.get("location")]).toEqual([302, "/"]);
       expect(chosen.headers.get("set-cookie")).toBe("expenses_user=designer; Path=/; HttpOnly; SameSite=Lax");
       expect(await userShown("theme=dark; expenses_user=designer")).toBe("designer");
