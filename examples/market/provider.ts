@@ -9,7 +9,14 @@ export class Provider {
   readonly refunds = new Map<string, { paymentId: string; cents: number }>();
   /** What the shops have with the provider, in cents. Refunds are paid from it. */
   balance = Infinity;
+  /** The origin of its checkout page. */
+  url = "http://127.0.0.1:3000";
   readonly #declined = new Set<string>();
+
+  /** The page at which a customer pays an order. */
+  checkoutUrl(shop: string, orderId: string): string {
+    return `${this.url}/checkout/${shop}/${orderId}`;
+  }
 
   refund(paymentId: string, cents: number, idempotencyKey: string): Promise<void> {
     if (this.refunds.has(idempotencyKey)) return Promise.resolve();

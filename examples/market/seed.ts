@@ -1,6 +1,6 @@
 import { actingAs } from "@afford/chat-kit";
 import type { Market } from "./kit.ts";
-import { providerOf, type Shop } from "./users.ts";
+import { providerOf, type Shop, SHOPS } from "./users.ts";
 
 /** Gives a shop that has no products a few records, through the same rules as any other caller. */
 export async function seed(market: Market, shop: Shop): Promise<void> {
@@ -10,10 +10,15 @@ export async function seed(market: Market, shop: Shop): Promise<void> {
 
   // With idempotency keys, servers that start at the same time create each record only once.
   const once = (idempotencyKey: string) => ({ idempotencyKey });
-  const mug = await manager.call("product_create", { name: "Mug", price: 12_50, stock: 40 }, once("mug"));
+  const { currency } = SHOPS[shop];
+  const mug = await manager.call(
+    "product_create",
+    { name: "Mug", currency, price: 12_50, stock: 40 },
+    once("mug"),
+  );
   const kettle = await manager.call(
     "product_create",
-    { name: "Kettle", price: 129_00, stock: 5 },
+    { name: "Kettle", currency, price: 129_00, stock: 5 },
     once("kettle"),
   );
   const customer = await manager.call(

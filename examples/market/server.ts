@@ -2,14 +2,17 @@
 // A user's id is their bearer token.
 import process from "node:process";
 import { startWorker } from "@afford/chat-kit";
-import { cardPage, defaultCard } from "@afford/chat-kit/card";
+import { defaultCard } from "@afford/chat-kit/card";
 import { kitRouter } from "@afford/chat-kit/express";
 import { skillOf } from "@afford/chat-kit/skills";
 // @ts-types="@types/express"
 import express from "express";
+import { pageWithUsers } from "../expenses/choose-user.ts";
 import { listen, serve } from "../expenses/listen.ts";
+import { checkout } from "./checkout.ts";
 import { openDatabase } from "./database/open.ts";
 import { createMarket } from "./kit.ts";
+import { Provider } from "./provider.ts";
 import { seed } from "./seed.ts";
 import { USERS } from "./users.ts";
 import { webhook } from "./webhook.ts";
@@ -17,7 +20,9 @@ import { webhook } from "./webhook.ts";
 const { DATABASE_URL, WEBHOOK_SECRET, SHOP_WEBHOOKS = "{}", PAY_WITHIN_SECONDS, PORT = 3000 } = process.env;
 
 const database = await openDatabase(DATABASE_URL);
+const provider = new Provider();
 const market = createMarket(database, {
+  provider,
   endpoints: JSON.parse(SHOP_WEBHOOKS),
   payWithinMs: Number(PAY_WITHIN_SECONDS) * 1000 || undefined,
 });
@@ -41,19 +46,11 @@ const router = kitRouter(market, {
 const app = express().use(router);
 // With no secret set, nobody can sign a webhook.
 app.post("/webhooks/payments", webhook(market, WEBHOOK_SECRET || crypto.randomUUID()));
+app.all("/checkout/:shop/:order_id", checkout(market));
+provider.url = listening.url;
 
-// Anyone may be any seeded user. A real product signs people in.
-app.get("/", (request, response) => {
-  const user = USERS.find(({ id }) => id === request.query.user) ?? USERS[0];
-  const links = USERS.map(({ id, shop, role }) => ({
-    title: `${id} (${shop} ${role})`,
-    href: `/?user=${id}`,
-    current: id === user.id,
-  }));
-  response.set("cache-control", "no-store").send(
-    cardPage({ baseUrl: "/api/kit", token: user.id, title: "Market", links }),
-  );
-});
+const users = USERS.map(({ id, shop, role }) => ({ id, title: `${id} (${shop} ${role})` }));
+app.get("/", pageWithUsers({ title: "Market", cookie: "market_user", users }));
 
 serve(listening, app, router, async () => {
   await worker?.stop();

@@ -23,7 +23,7 @@ async function releaseStock(
 export const order = defineResource({
   name: "order",
   description:
-    "A customer's order. It is pending until the provider reports its payment, or it expires at pay_by.",
+    "A customer's order. It is pending until the customer pays at its payment link, or it expires at pay_by.",
   states: STATES,
   view: z.object({
     customer_id: z.string(),
@@ -92,6 +92,18 @@ export const order = defineResource({
       // This calls the capability by name, because importing payment.ts would be a circular import.
       await call("payment_create", { order_id: placed.id, amount: total, currency });
       return placed;
+    },
+  },
+  queries: {
+    payment_link: {
+      title: "Payment link",
+      description: "The page at which the customer pays a pending order.",
+      intent: "primary",
+      when: ({ state }) => state === "pending",
+      view: z.object({ url: z.url().meta({ title: "The customer pays at" }) }),
+      execute: (_, { ctx, id, principal }) => ({
+        view: { url: ctx.provider.checkoutUrl(principal.shop, id) },
+      }),
     },
   },
   transitions: {

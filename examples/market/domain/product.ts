@@ -31,15 +31,18 @@ export const product = defineResource({
     description: "Put a product on sale.",
     input: z.strictObject({
       name: Name,
+      // A form needs the currency to read a price such as 12.50.
+      currency: z.enum(Object.values(SHOPS).map(({ currency }) => currency)).describe("The shop's currency"),
       price: Cents,
       stock: z.int().min(0).max(10_000).describe("How many units there are"),
     }),
     idempotencyKey: "optional",
     when: (user) => user.role === "manager" || { reason: "Only a manager adds products" },
-    execute(input, context) {
-      const { currency } = SHOPS[context.principal.shop];
-      return products.insert(context, { ...input, currency, state: "on_sale" });
+    guard(input, { principal }) {
+      const { currency } = SHOPS[principal.shop];
+      return input.currency === currency || { reason: `This shop sells in ${currency}` };
     },
+    execute: (input, context) => products.insert(context, { ...input, state: "on_sale" }),
   },
   transitions: {
     restock: {

@@ -6,6 +6,9 @@ import { reports, totalsOfDay } from "../database/stores.ts";
 import { SHOPS } from "../users.ts";
 import { Cursor, MONEY } from "./values.ts";
 
+/** The sample data adds up at once. This slows a report down, so that there is time to watch and cancel it. */
+const MS_PER_DAY = 500;
+
 const Month = z.string().regex(/^20\d\d-(0[1-9]|1[0-2])$/, "must be a month, such as 2026-01");
 
 /** Midnight in UTC, this many days into a month. */
@@ -33,6 +36,7 @@ export const report = defineResource({
     paid: z.int(),
     refunded: z.int(),
     currency: z.string(),
+    created_at: z.date(),
   }),
   heading: "month",
   columns: ["paid_orders", "paid", "refunded"],
@@ -58,15 +62,27 @@ export const report = defineResource({
       return reports.insert(context, { state: "running", month, days: daysIn(month), currency });
     },
   },
+  queries: {
+    export: {
+      title: "Export",
+      description: "The totals of a report that is done, as a CSV file.",
+      when: ({ state }) => state === "done",
+      execute(_, { current: { view } }) {
+        const amounts = [view.paid, view.refunded].map((cents) => (cents / 100).toFixed(2));
+        const row = [view.month, view.paid_orders, ...amounts, view.currency];
+        const data = `month,paid_orders,paid,refunded,currency\r\n${row.join(",")}\r\n`;
+        return { view, attachments: [{ data, mimeType: "text/csv", name: `report-${view.month}.csv` }] };
+      },
+    },
+  },
   transitions: {
     add_day: {
       from: "running",
       to: ["running", "done"],
       title: "Add a day",
       internal: true,
-      // A time in the past, so each day follows the previous one at once. `"now"` is only for a transition
-      // that leaves its state.
-      due: () => 0,
+      // With `() => 0`, a time in the past, each day would follow the previous one at once.
+      due: ({ view }) => view.created_at.getTime() + view.days_done * MS_PER_DAY,
       retry: { otherwise: "give_up" },
       summary: (_, { view }) => `Day ${view.days_done + 1} of ${view.days}`,
       async execute(_, context) {

@@ -3,13 +3,15 @@ import { createHmac, randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
-import { actingAs, memoryHistory, memoryLedger, memoryScheduler, startWorker } from "@afford/chat-kit";
+import { actingAs, memoryHistory, memoryLedger, memoryScheduler } from "@afford/chat-kit";
 import { runTimers } from "@afford/chat-kit/testing";
+import type { Browser } from "playwright-core";
 import { Webhook } from "standardwebhooks";
 import { type Database, openDatabase } from "../../../examples/market/database/open.ts";
 import { createMarket } from "../../../examples/market/kit.ts";
 import type { Mailer } from "../../../examples/market/mailer.ts";
 import { Provider } from "../../../examples/market/provider.ts";
+import { seed } from "../../../examples/market/seed.ts";
 import { providerOf, USERS } from "../../../examples/market/users.ts";
 import { afterAll, beforeAll, describe, expect, it } from "../../support/bdd.ts";
 import { httpClient, YES } from "../../support/clients.ts";
@@ -77,7 +79,7 @@ for (const database of ["PGlite", "PostgreSQL"]) {
       JSON.stringify({ id: randomUUID(), type: "payment.captured", shop: "alder", payment_id, ...fields });
 
     const newProduct = async (stock: number, price = 200_00, name = "Lamp") =>
-      (await ada("product_create", { name, price, stock })).id;
+      (await ada("product_create", { name, currency: "EUR", price, stock })).id;
     const stockOf = async (id: string) => (await ada("product_get", { id })).data.stock;
     const line = (product_id: string, quantity = 1) => ({ product_id, quantity });
     const place = (lines: object[], rest = {}) => alex("order_create", { customer_id, lines, ...rest });
@@ -197,15 +199,12 @@ for (const database of ["PGlite", "PostgreSQL"]) {
       });
     }
 
-    it("adds up a shop's month in the background", async () => {
-      const { items: [{ data: { created_at } }] } = await bea("order_list");
-      const started = await bea("report_create", { month: created_at.slice(0, 7) });
-      expect(started).toMatchObject({ state: "running", data: { days_done: 0 } });
-      expect((await ada("report_wait", { id: started.id })).error.code).toBe("NOT_FOUND");
-      expect(await bea("report_wait", { id: started.id })).toMatchObject({
-        state: "done",
-        data: { days_done: started.data.days, paid_orders: 3, paid: 7 * 12_50 + 3 * 129_00, currency: "USD" },
-      });
+    it("runs a report in the background, slowly enough to cancel it", async () => {
+      const { id, stamp } = await bea("report_create", { month: "2024-02" });
+      expect((await ada("report_wait", { id })).error.code).toBe("NOT_FOUND");
+      expect((await bea("report_wait", { id, since: stamp })).data.days_done).toBeGreaterThan(0);
+      expect((await bea("report_cancel", { id })).state).toBe("cancelled");
+      expect((await bea("report_export", { id })).error.code).toBe("ILLEGAL_TRANSITION");
       expect((await bea("report_create", { month: "2026-13" })).error.code).toBe("INVALID_INPUT");
     });
 
@@ -290,8 +289,8 @@ for (const database of ["PGlite", "PostgreSQL"]) {
       expect((await place([line(await newProduct(1, 1, "half \ud83d"))])).state).toBe("pending");
 
       const results = await Promise.all([
-        ada("product_create", { name: "a\0b", price: 1, stock: 1 }),
-        ada("product_create", { name: "  ", price: 1, stock: 1 }),
+        ada("product_create", { name: "a\0b", currency: "EUR", price: 1, stock: 1 }),
+        ada("product_create", { name: "  ", currency: "EUR", price: 1, stock: 1 }),
         ada("order_list", { cursor: "1e99" }),
         ada("order_list", { customer_id: "\0" }),
         ada("order_get", { id: "\0" }),
@@ -323,18 +322,96 @@ for (const database of ["PGlite", "PostgreSQL"]) {
         .toEqual({ paid_orders: 1, paid: 7_00, refunded: 2_00, currency: "EUR" });
     });
 
-    it("ships a shop's paid orders from its web page", needs(CHROMIUM), async (t) => {
-      const browser = await launchBrowser();
-      t.after(() => browser.close());
-      const { page } = await newPage(browser, {});
-      await page.goto(`${nextUrl()}/?user=ben`);
-      const card = hands(page);
-      await card.field("Select all").check();
-      await card.press("Ship several (4)");
-      await card.sees("Ship 3 orders?"); // the fourth is not paid
-      await card.press("Ship several (4)");
-      await card.sees("3 done, 1 refused");
-      expect((await bea("order_list", { state: "shipped" })).total).toBe(3);
+    // The page is the same on both databases.
+    if (database === "PostgreSQL") return;
+
+    describe("its web page", needs(CHROMIUM), () => {
+      let browser: Browser;
+      beforeAll(async () => void (browser = await launchBrowser()));
+      afterAll(() => browser?.close());
+
+      /** Opens an address in a browser of its own, after choosing a user. */
+      async function open(user: string, address?: string) {
+        const { page } = await newPage(browser, {});
+        await page.goto(nextUrl());
+        await page.getByRole("link", { name: `${user} (` }).click();
+        const actsAs = (name: string) =>
+          page.locator("[aria-current=page]", { hasText: `${name} (` }).waitFor();
+        await actsAs(user);
+        if (address) await page.goto(new URL(address, nextUrl()).href);
+        return { page, actsAs, ...hands(page) };
+      }
+
+      it("never makes a person act as the sender of a link", async () => {
+        const { page } = await open("amir");
+        const reader = await open("alex");
+        const ownLink = await page.getByRole("link", { name: "amir (" }).evaluate((link) => link.href);
+        expect(page.url()).not.toContain("amir");
+        for (const link of [page.url(), ownLink]) {
+          await reader.page.goto(link);
+          await reader.actsAs("alex");
+        }
+      });
+
+      it("opens an approval link as the user that the person chose", async (t) => {
+        const { order } = await newOrder({ paid: false });
+        const client = await httpClient("modern", `${nextUrl()}/mcp`, { token: "alex" });
+        t.after(() => client.close());
+        const { content } = await client.callTool({ name: "order_cancel", arguments: { id: order } });
+        const card = await open("alex", /http\S+#approve=[\w-]+/.exec(content[0].text)![0]);
+        await card.press("Approve");
+        await card.isNow("Cancelled");
+        expect((await ada("order_history", { id: order })).data.entries[0].caller).toBe("alder/alex");
+      });
+
+      it("saves a new product, whose price is typed in the shop's currency", async () => {
+        const card = await open("bea", "#/product");
+        await card.press("New product");
+        await card.field("Name").fill("Teapot");
+        await card.field("Currency").selectOption({ index: 1 });
+        await card.field("Price").fill("19.90");
+        await card.field("Stock").fill("3");
+        await card.field("Stock").press("Enter");
+        await card.sees("This shop sells in USD");
+        await card.field("Currency").selectOption({ index: 2 });
+        await card.field("Stock").press("Enter");
+        await card.isNow("On sale");
+        expect((await bea("product_list")).items[0].data).toEqual({
+          name: "Teapot",
+          price: 19_90,
+          stock: 3,
+          currency: "USD",
+        });
+      });
+
+      it("leads from an unpaid order to a page that pays it", async () => {
+        const { order } = await newOrder({ paid: false });
+        const card = await open("alex", `#/order/${order}`);
+        await card.press("Payment link");
+        const link = (await card.page.getByRole("link", { name: /checkout/ }).getAttribute("href"))!;
+        await card.page.goto(link);
+        await card.press("Pay €200.00");
+        await card.sees("This payment is captured.");
+        expect((await ada("order_get", { id: order })).state).toBe("paid");
+        expect((await ada("order_payment_link", { id: order })).error.code).toBe("ILLEGAL_TRANSITION");
+
+        expect(await (await fetch(link, { method: "POST" })).text()).toContain("This payment is captured.");
+        for (
+          const wrong of [link.replace("alder", "birch"), link.replace("alder", "constructor"), `${link}%00`]
+        ) {
+          expect((await fetch(wrong)).status).toBe(404);
+        }
+      });
+
+      it("ships a shop's paid orders", async () => {
+        const card = await open("ben");
+        await card.field("Select all").check();
+        await card.press("Ship several (4)");
+        await card.sees("Ship 3 orders?"); // the fourth is not paid
+        await card.press("Ship several (4)");
+        await card.sees("3 done, 1 refused");
+        expect((await bea("order_list", { state: "shipped" })).total).toBe(3);
+      });
     });
   });
 }
@@ -356,7 +433,7 @@ for (const name of ["PGlite", "PostgreSQL"]) {
       const provider = new Provider();
       const market = createMarket(database, { provider });
       const { call } = actingAs(market, USERS[0]);
-      const product = await call("product_create", { name: "Lamp", price: 20_00, stock: 1 });
+      const product = await call("product_create", { name: "Lamp", currency: "EUR", price: 20_00, stock: 1 });
       const customer = await call("customer_create", { name: "Kim", email: "kim@example.com" });
       const lines = [{ product_id: product.id!, quantity: 1 }];
       const order_id = (await call("order_create", { customer_id: customer.id!, lines })).id!;
@@ -436,7 +513,7 @@ describe("the market's timers", { skip }, () => {
     const mailer = { send: (mail, key) => send(mail, key).then(() => void mailedTo.push(mail.to)) };
     const market = createMarket(withMemoryStores(), { mailer });
     const { call } = actingAs(market, USERS[0]);
-    const product = await call("product_create", { name: "Lamp", price: 20_00, stock: 1 });
+    const product = await call("product_create", { name: "Lamp", currency: "EUR", price: 20_00, stock: 1 });
     const customer = await call("customer_create", { name: "Kim", email: "kim@example.com" });
     const lines = [{ product_id: product.id!, quantity: 1 }];
     const id = (await call("order_create", { customer_id: customer.id!, lines })).id!;
@@ -495,17 +572,31 @@ describe("the market's timers", { skip }, () => {
     ]], []]);
   });
 
-  it("stop a report that is cancelled between two of its days", async (t) => {
+  it("add up a shop's month, which can then be downloaded", async () => {
+    const market = createMarket(withMemoryStores());
+    await seed(market, "birch");
+    const { call } = actingAs(market, USERS.find(({ id }) => id === "bea")!);
+    const month = (await call("order_list", {})).items[0].data.created_at.slice(0, 7);
+    const { id, data: { days } } = await call("report_create", { month });
+    await runTimers(market, { aheadMs: MINUTE });
+    expect(await call("report_get", { id })).toMatchObject({
+      state: "done",
+      data: { days_done: days, paid_orders: 3, paid: 7 * 12_50 + 3 * 129_00, currency: "USD" },
+    });
+    const { attachments: [file] } = await call("report_export", { id });
+    expect([file.name, atob(file.base64)]).toEqual([
+      `report-${month}.csv`,
+      `month,paid_orders,paid,refunded,currency\r\n${month},3,474.50,0.00,USD\r\n`,
+    ]);
+  });
+
+  it("leave a person ten seconds to cancel a report, and then stop it", async () => {
     const market = createMarket(withMemoryStores());
     const { call } = actingAs(market, USERS[0]);
-    const { id, stamp } = await call("report_create", { month: "2024-02" });
-    const waiting = call("report_wait", { id: id!, since: stamp });
-    const worker = await startWorker(market);
-    t.after(() => worker.stop());
-    await waiting;
+    const { id } = await call("report_create", { month: "2024-02" });
+    await runTimers(market, { aheadMs: 10_000 });
     const { data } = await call("report_cancel", { id: id! });
     expect([data.days, data.days_done > 0, data.days_done < 29]).toEqual([29, true, true]);
-    await worker.stop();
     expect(await runTimers(market, { aheadMs: 60 * MINUTE })).toBe(0);
     expect(await call("report_get", { id: id! })).toMatchObject({ state: "cancelled", data });
   });
