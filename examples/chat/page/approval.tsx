@@ -40,9 +40,7 @@ export function Approval(
       {isLost && (
         <div role="alert">
           It is not known whether this was done.{" "}
-          {onResend
-            ? "Send the approval again to find out. It won't be done twice."
-            : "Ask to see the record."}
+          {onResend ? "If you send the approval again, it is done only once." : "Ask to see the record."}
         </div>
       )}
       {isLost && onResend && <button type="button" onClick={() => onResend()}>Send it again</button>}

@@ -179,6 +179,14 @@ describe("the chat example", needs(CHROMIUM), () => {
       await card(index).locator("header .badge").waitFor();
     }
     expect(waits.size).toBe(3);
+    const last = hands(
+      await (await cards.nth(6).contentFrame().locator("iframe").elementHandle())!.contentFrame(),
+    );
+    await last.button("Reject").press("Enter");
+    await last.field("Reason").fill("No receipt");
+    await last.button("Reject").press("Enter");
+    await last.frame.getByRole("alertdialog").getByRole("button", { name: "Reject" }).click();
+    await last.isNow("Rejected");
 
     await chat.say("show e4");
     await card(7).locator("header .badge").waitFor();
