@@ -2,8 +2,6 @@
 // JSR can import text.
 // With --check it writes nothing, and fails if what is there is out of date.
 
-import { minify } from "terser";
-
 const ENTRIES = [
   ["ui/card", "in-host", "in-host.ts", "card.css"],
   ["ui/card", "on-page", "on-page.tsx", "page.css"],
@@ -15,11 +13,7 @@ const IN_WORKBENCH = [
   "@modelcontextprotocol/client",
   "zod",
 ];
-const NOTICE = "/*! Includes Superfine. MIT License. Copyright (c) Jorge Bucaran */";
-/** Common properties that are never in a message or a schema, so that their names can be shortened. */
-const INTERNAL =
-  `awaited capabilityOf chosen discriminator draft envelope getSnapshot guardsNull holders initial
-  isFilter isIncomplete isSettling leftEmpty nullable onPress ownView redraw refreshError standsAlone touched variants`;
+const NOTICE = "/*! Includes Preact. MIT License. Copyright (c) 2015-present Jason Miller */";
 const root = new URL("../", import.meta.url);
 
 async function bundle(folder: string, file: string): Promise<string> {
@@ -28,15 +22,8 @@ async function bundle(folder: string, file: string): Promise<string> {
     cwd: root,
   }).output();
   if (!success) throw new Error(`Cannot bundle ${file}:\n${new TextDecoder().decode(stderr)}`);
-  const bundled = new TextDecoder().decode(stdout).trim();
-  if (folder !== "ui/card") return bundled;
-  // The card has a budget, and a second minifier saves another five per cent.
-  const text = file.endsWith(".css") ? bundled : (await minify(bundled, {
-    module: true,
-    compress: { passes: 3 },
-    mangle: { properties: { regex: `^(${INTERNAL.replace(/\s+/g, "|")})$` } },
-  })).code!;
-  if (/<\/(script|style)|<!--/i.test(text)) {
+  const text = new TextDecoder().decode(stdout).trim();
+  if (folder === "ui/card" && /<\/(script|style)|<!--/i.test(text)) {
     throw new Error(`Cannot inline ${file}: it would end its own element`);
   }
   return text;

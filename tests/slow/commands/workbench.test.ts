@@ -118,7 +118,7 @@ describe("the workbench", needs(CHROMIUM), () => {
       "recalling",
       "recalled",
     ]);
-    expect(await diagram.locator("[aria-current]").innerText()).toBe("packed");
+    expect(await diagram.locator("[aria-current=true]").innerText()).toBe("packed");
     expect(await transition("finish, from recalling to recalled, run by the server").isDisabled()).toBe(true);
     await transition("send, from packed to sent, allowed").waitFor();
 

@@ -2,10 +2,10 @@ import { describe, expect, it } from "#testing";
 import { cardPage, defaultCard } from "@afford/chat-kit/card";
 
 describe("the default card's HTML", () => {
-  it("is at most 85 KB in a chat, and 90 KB as a page", () => {
+  it("is at most 120 KB, in a chat and as a page", () => {
     const bytes = (html: string) => new TextEncoder().encode(html).length;
-    expect(bytes(defaultCard().html)).toBeLessThanOrEqual(85_000);
-    expect(bytes(cardPage({ baseUrl: "/api/kit" }))).toBeLessThanOrEqual(90_000);
+    expect(bytes(defaultCard().html)).toBeLessThanOrEqual(120_000);
+    expect(bytes(cardPage({ baseUrl: "/api/kit" }))).toBeLessThanOrEqual(120_000);
   });
 
   it("keeps the author's messages as text, and gets a new URI with them", () => {

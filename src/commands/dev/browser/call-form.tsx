@@ -1,5 +1,5 @@
+import { type ComponentChildren, Fragment, h } from "preact";
 import { card } from "../../../ui/card/browser/context.ts";
-import { type Content, Fragment, h } from "../../../ui/card/browser/dom.ts";
 import { ObjectFields } from "../../../ui/card/browser/form/fields.tsx";
 import { RACE_SIZE } from "../wire.ts";
 import { type Form, noteEdit, scopeOf } from "./arguments.ts";
@@ -8,7 +8,7 @@ import { state } from "./state.ts";
 import { Toggle } from "./toggle.tsx";
 
 /** The arguments of the chosen capability, and the buttons that send them. */
-export function CallForm({ form }: { form: Form }): Content {
+export function CallForm({ form }: { form: Form }): ComponentChildren {
   const { name, description, read_only } = form.info;
   function send(event: Event): void {
     event.preventDefault();
@@ -27,7 +27,7 @@ export function CallForm({ form }: { form: Form }): Content {
           onChoose={(option) => showRaw(option === "JSON")}
         />
       </header>
-      <form noValidate onsubmit={send}>
+      <form noValidate onSubmit={send}>
         <p class="quiet">{description}</p>
         <div key={`${name} ${state.isRaw}`} class="fields">
           {state.isRaw ? <RawBox /> : <Fields form={form} />}
@@ -40,14 +40,14 @@ export function CallForm({ form }: { form: Form }): Content {
       {!read_only && (
         <div class="race">
           <div class="buttons">
-            <button type="button" aria-disabled={state.isSending} onclick={() => submit("race")}>
+            <button type="button" aria-disabled={state.isSending} onClick={() => submit("race")}>
               {`Send ${RACE_SIZE} times`}
             </button>
             <label>
               <input
                 type="checkbox"
                 checked={state.keyed}
-                onchange={({ currentTarget }) => (state.keyed = currentTarget.checked, card.redraw())}
+                onChange={({ currentTarget }) => (state.keyed = currentTarget.checked, card.redraw())}
               />
               With one idempotency key
             </label>
@@ -62,7 +62,7 @@ export function CallForm({ form }: { form: Form }): Content {
   );
 }
 
-function Fields({ form }: { form: Form }): Content {
+function Fields({ form }: { form: Form }): ComponentChildren {
   const others = Object.keys(form.others).join(", ");
   const edited = (): void => (noteEdit(form), card.redraw());
   return (
@@ -73,7 +73,7 @@ function Fields({ form }: { form: Form }): Content {
   );
 }
 
-function RawBox(): Content {
+function RawBox(): ComponentChildren {
   return (
     <div class="input">
       <textarea
@@ -82,7 +82,7 @@ function RawBox(): Content {
         rows={8}
         spellcheck={false}
         value={state.json}
-        oninput={({ currentTarget }) => (state.json = currentTarget.value, card.redraw())}
+        onInput={({ currentTarget }) => (state.json = currentTarget.value, card.redraw())}
       />
     </div>
   );

@@ -1,6 +1,6 @@
+import { type ComponentChildren, h } from "preact";
 import { fieldsOf } from "../../../base/objects.ts";
 import { card } from "../../../ui/card/browser/context.ts";
-import { type Content, h } from "../../../ui/card/browser/dom.ts";
 import { type Entry, RACE_SIZE } from "../wire.ts";
 import { envelopeOf, errorOf } from "./calls.ts";
 import { state } from "./state.ts";
@@ -19,7 +19,7 @@ export function originOf({ caller, source, durationMs }: Entry): string {
 }
 
 /** How a call ended, in a word. */
-export function Outcome({ entry }: { entry: Entry }): Content {
+export function Outcome({ entry }: { entry: Entry }): ComponentChildren {
   const [envelope, error] = [envelopeOf(entry), errorOf(entry)];
   const [tone, word] = entry.race
     ? ["moving", `${entry.race.tallies[0].count} done`]
@@ -30,7 +30,7 @@ export function Outcome({ entry }: { entry: Entry }): Content {
 }
 
 /** The calls so far, newest first. */
-export function CallList(): Content {
+export function CallList(): ComponentChildren {
   return (
     <section class="panel" aria-label="Calls">
       <header>
@@ -45,7 +45,7 @@ export function CallList(): Content {
             <button
               type="button"
               aria-current={entry === state.selected}
-              onclick={() => (state.selected = entry, card.redraw())}
+              onClick={() => (state.selected = entry, card.redraw())}
             >
               <code>{entry.capability || "(no call)"}</code> <Outcome entry={entry} />{" "}
               <small>{originOf(entry)}</small>

@@ -1,6 +1,6 @@
+import { type ComponentChildren, h } from "preact";
 import { fieldsOf } from "../../../base/objects.ts";
 import { card } from "../../../ui/card/browser/context.ts";
-import { type Content, h } from "../../../ui/card/browser/dom.ts";
 import { type Entry, RACE_SIZE } from "../wire.ts";
 import { originOf, Outcome } from "./call-list.tsx";
 import { sizeOf } from "./size.ts";
@@ -8,10 +8,10 @@ import { type ShownEntry, state } from "./state.ts";
 import { Toggle } from "./toggle.tsx";
 
 /** One call, as the person, the model and the author each see it. */
-export function CallResult({ entry }: { entry: ShownEntry | undefined }): Content {
+export function CallResult({ entry }: { entry: ShownEntry | undefined }): ComponentChildren {
   if (!entry) {
     return (
-      <section key="none" class="panel result" aria-label="Result">
+      <section class="panel result" aria-label="Result">
         <p class="placeholder">Make a call to see its card, the model's text and the envelope.</p>
       </section>
     );
@@ -64,7 +64,7 @@ function textOf(block: object): string {
 
 function Text(
   { title, note, text, tone = "" }: { title: string; note?: string; text: string; tone?: string },
-): Content {
+): ComponentChildren {
   return (
     <div class={`part ${tone}`}>
       <header>
@@ -77,7 +77,7 @@ function Text(
 }
 
 /** `updateFrame` gives the frame its bridge and its card. */
-function Card(): Content {
+function Card(): ComponentChildren {
   const { theme, width } = state;
   return (
     <div class="part">
@@ -108,7 +108,7 @@ function change(choice: Partial<typeof state>): void {
   card.redraw();
 }
 
-function Race({ tallies, keyed, question }: NonNullable<Entry["race"]>): Content {
+function Race({ tallies, keyed, question }: NonNullable<Entry["race"]>): ComponentChildren {
   const done = tallies[0].count;
   return (
     <div class="part">
@@ -131,7 +131,7 @@ function Race({ tallies, keyed, question }: NonNullable<Entry["race"]>): Content
               <th scope="row">
                 <code>{outcome}</code>
               </th>
-              <td class="figure">{`${count}`}</td>
+              <td class="figure">{count}</td>
               <td class="quiet">{message}</td>
             </tr>
           ))}

@@ -1,11 +1,11 @@
-import { type Content, Fragment, h } from "../../../ui/card/browser/dom.ts";
+import { type ComponentChildren, Fragment, h } from "preact";
 import { connectLines } from "../connect-lines.ts";
 import type { Overview } from "../wire.ts";
 import { sizeOf } from "./size.ts";
 import { state } from "./state.ts";
 
 /** What concerns the kit as a whole: lint, the size of its tools, and how to add it to a client. */
-export function Checks({ overview: { findings } }: { overview: Overview }): Content {
+export function Checks({ overview: { findings } }: { overview: Overview }): ComponentChildren {
   return (
     <div class="checks">
       <section class="panel" aria-label="Lint">
@@ -53,7 +53,7 @@ export function Checks({ overview: { findings } }: { overview: Overview }): Cont
   );
 }
 
-function ToolSizes(): Content {
+function ToolSizes(): ComponentChildren {
   if (!state.toolList) return undefined;
   const { tools, refusal } = state.toolList;
   if (refusal) return <p class="part quiet">This caller gets no tools. {refusal}</p>;

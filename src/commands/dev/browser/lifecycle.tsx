@@ -1,7 +1,5 @@
 // The lines are SVG. The states and labels are HTML on top of them, so that a transition is a real button.
-// @ts-types="../../../ui/card/browser/superfine.d.ts"
-import { h as svg } from "superfine";
-import { type Content, Fragment, h } from "../../../ui/card/browser/dom.ts";
+import { type ComponentChildren, Fragment, h } from "preact";
 import type { Envelope } from "../../../contract/wire.ts";
 import type { DrawnLifecycle, DrawnTransition } from "../wire.ts";
 import { chooseCapability } from "./commands.ts";
@@ -35,8 +33,58 @@ function markOf({ capability }: DrawnTransition, from: string, record: Envelope 
     : "blocked";
 }
 
+interface TransitionProps {
+  transition: DrawnTransition;
+  from: string;
+  to?: string;
+  box: Box;
+  record: Envelope | undefined;
+}
+
+function Transition(
+  { transition, from, to, box, record }: TransitionProps,
+): ComponentChildren {
+  const mark = markOf(transition, from, record);
+  const way = to
+    ? `from ${from} to ${to}`
+    : transition.removes
+    ? `from ${from}, removes it`
+    : `stays ${from}`;
+  const note = !transition.capability ? ", run by the server" : mark === "idle" ? "" : `, ${mark}`;
+  return (
+    <button
+      type="button"
+      class={`transition ${mark}`}
+      style={styleOf(box)}
+      disabled={!transition.capability}
+      aria-label={`${transition.name}, ${way}${note}`}
+      onClick={() => chooseCapability(transition.capability!)}
+    >
+      {textOf(transition)}
+    </button>
+  );
+}
+
+function Arrowhead({ mark }: { mark: Mark }): ComponentChildren {
+  return (
+    <marker
+      id={`arrow-${mark}`}
+      class={mark}
+      viewBox="0 0 8 8"
+      refX={8}
+      refY={4}
+      orient="auto"
+      markerUnits="userSpaceOnUse"
+      markerWidth={8}
+      markerHeight={8}
+    >
+      <path d="M0 0L8 4L0 8z" />
+    </marker>
+  );
+}
+
 /** A resource's lifecycle, with the open record's state and transitions marked. */
-export function Lifecycle({ lifecycle }: { lifecycle: DrawnLifecycle }): Content {
+export function Lifecycle({ lifecycle }: { lifecycle: DrawnLifecycle }): ComponentChildren {
   const { resource } = lifecycle;
   const opened = state.record?.resource === resource ? state.record : undefined;
   const record = opened?.removed ? undefined : opened;
@@ -45,49 +93,6 @@ export function Lifecycle({ lifecycle }: { lifecycle: DrawnLifecycle }): Content
     record && transition.from.includes(record.state) && markOf(transition, record.state, record) === "blocked"
   );
 
-  function Transition(
-    { transition, from, to, box }: { transition: DrawnTransition; from: string; to?: string; box: Box },
-  ): Content {
-    const mark = markOf(transition, from, record);
-    const way = to
-      ? `from ${from} to ${to}`
-      : transition.removes
-      ? `from ${from}, removes it`
-      : `stays ${from}`;
-    const note = !transition.capability ? ", run by the server" : mark === "idle" ? "" : `, ${mark}`;
-    return (
-      <button
-        type="button"
-        class={`transition ${mark}`}
-        style={styleOf(box)}
-        disabled={!transition.capability}
-        aria-label={`${transition.name}, ${way}${note}`}
-        onclick={() => chooseCapability(transition.capability!)}
-      >
-        {textOf(transition)}
-      </button>
-    );
-  }
-
-  const arrows = MARKS.map((mark) =>
-    svg("marker", {
-      id: `arrow-${mark}`,
-      class: mark,
-      viewBox: "0 0 8 8",
-      refX: 8,
-      refY: 4,
-      orient: "auto",
-      markerUnits: "userSpaceOnUse",
-      markerWidth: 8,
-      markerHeight: 8,
-    }, [
-      svg("path", { d: "M0 0L8 4L0 8z" }, []),
-    ])
-  );
-  const lines = MARKS.flatMap((mark) =>
-    transitions.filter(({ transition, from }) => markOf(transition, from, record) === mark)
-      .map(({ path }) => svg("path", { d: path, class: mark, "marker-end": `url(#arrow-${mark})` }, []))
-  );
   return (
     <section class="panel" aria-label="Lifecycle">
       <header>
@@ -113,10 +118,13 @@ export function Lifecycle({ lifecycle }: { lifecycle: DrawnLifecycle }): Content
       </header>
       <div class="diagram" tabIndex={0} role="group" aria-label="States and transitions">
         <div style={`width:${width}px;height:${height}px`}>
-          {svg("svg", { width, height, "aria-hidden": "true" }, [
-            svg("defs", {}, arrows),
-            svg("g", {}, lines),
-          ])}
+          <svg width={width} height={height} aria-hidden="true">
+            <defs>{MARKS.map((mark) => <Arrowhead mark={mark} />)}</defs>
+            {MARKS.flatMap((mark) =>
+              transitions.filter(({ transition, from }) => markOf(transition, from, record) === mark)
+                .map(({ path }) => <path d={path} class={mark} marker-end={`url(#arrow-${mark})`} />)
+            )}
+          </svg>
           {states.map(({ name, box, stays }) => (
             <div key={name}>
               <span class="node" style={styleOf(box)} aria-current={record?.state === name}>{name}</span>
@@ -124,11 +132,12 @@ export function Lifecycle({ lifecycle }: { lifecycle: DrawnLifecycle }): Content
                 <Transition
                   transition={transition}
                   from={name}
+                  record={record}
                   box={{ ...box, y: box.y + 7 + ROW * (index + 1), height: ROW - 4 }}
                 />
               ))}
               {transitions.filter(({ from }) => from === name).map(({ label, ...transition }) => (
-                <Transition {...transition} box={label} />
+                <Transition {...transition} box={label} record={record} />
               ))}
             </div>
           ))}

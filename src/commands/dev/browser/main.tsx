@@ -1,10 +1,10 @@
 // The script of the workbench's page.
+import { h, render } from "preact";
 import { toError } from "../../../ui/runtime/outcome.ts";
 import { createReads } from "../../../ui/runtime/reads.ts";
 import type { Transport } from "../../../ui/runtime/state.ts";
 import { createEnvelopeStore } from "../../../ui/runtime/store.ts";
 import { card } from "../../../ui/card/browser/context.ts";
-import { h, render } from "../../../ui/card/browser/dom.ts";
 import { keepingFocus } from "../../../ui/card/browser/focus.ts";
 import { localeOf } from "../../../ui/card/browser/locale/locale.ts";
 import { addEntry, call, envelopeOf, errorOf } from "./calls.ts";

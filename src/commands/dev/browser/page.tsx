@@ -1,4 +1,4 @@
-import { type Content, Fragment, h } from "../../../ui/card/browser/dom.ts";
+import { type ComponentChildren, Fragment, h } from "preact";
 import type { CapabilityInfo } from "../../../contract/kit.ts";
 import type { Overview } from "../wire.ts";
 import { form } from "./arguments.ts";
@@ -11,7 +11,7 @@ import { Lifecycle } from "./lifecycle.tsx";
 import { state } from "./state.ts";
 
 /** The whole workbench. */
-export function Page(): Content {
+export function Page(): ComponentChildren {
   const { loaded, isConnected } = state;
   const { module, overview, loadError } = loaded ?? {};
   const [tone, status] = !isConnected
@@ -30,7 +30,7 @@ export function Page(): Content {
         {overview && <CallerChooser callers={overview.callers} />}
       </header>
       {loadError !== undefined && (
-        <div key="load-error" class="panel load-error hidden-error" role="alert">
+        <div class="panel load-error hidden-error" role="alert">
           <header>
             <h2>
               Cannot load <code>{module}</code>
@@ -42,12 +42,12 @@ export function Page(): Content {
           <pre tabIndex={0} role="group" aria-label="Load error">{loadError}</pre>
         </div>
       )}
-      {overview && <Bench key="bench" overview={overview} />}
+      {overview && <Bench overview={overview} />}
     </>
   );
 }
 
-function Bench({ overview }: { overview: Overview }): Content {
+function Bench({ overview }: { overview: Overview }): ComponentChildren {
   const lifecycle = overview.lifecycles.find(({ resource }) => resource === form?.info.resource);
   return (
     <div class="bench">
@@ -67,7 +67,7 @@ function Bench({ overview }: { overview: Overview }): Content {
   );
 }
 
-function CallerChooser({ callers }: { callers: string[] }): Content {
+function CallerChooser({ callers }: { callers: string[] }): ComponentChildren {
   const { label, token = "" } = state.caller ?? {};
   return (
     <div class="caller">
@@ -76,7 +76,7 @@ function CallerChooser({ callers }: { callers: string[] }): Content {
           <label for="caller">Caller</label>
           <select
             id="caller"
-            onchange={(event) => chooseCaller({ label: callers[event.currentTarget.selectedIndex] })}
+            onChange={(event) => chooseCaller({ label: callers[event.currentTarget.selectedIndex] })}
           >
             {callers.map((one) => <option key={one} selected={one === label}>{one}</option>)}
             <option selected={label === undefined}>Someone else…</option>
@@ -93,8 +93,8 @@ function CallerChooser({ callers }: { callers: string[] }): Content {
             spellcheck={false}
             placeholder="Leave empty for no token"
             value={token}
-            oninput={(event) => void (state.caller = { token: event.currentTarget.value })}
-            onchange={(event) => chooseCaller({ token: event.currentTarget.value.trim() })}
+            onInput={(event) => void (state.caller = { token: event.currentTarget.value })}
+            onChange={(event) => chooseCaller({ token: event.currentTarget.value.trim() })}
           />
         </div>
       )}
@@ -103,7 +103,7 @@ function CallerChooser({ callers }: { callers: string[] }): Content {
 }
 
 /** Every capability, by resource. One that is hidden from the caller can still be tried. */
-function Capabilities({ capabilities }: { capabilities: CapabilityInfo[] }): Content {
+function Capabilities({ capabilities }: { capabilities: CapabilityInfo[] }): ComponentChildren {
   const groups = Map.groupBy(capabilities, ({ kind, resource }) => kind === "stateless" ? "" : resource);
   const { toolList } = state;
   const isHidden = (name: string): boolean =>
@@ -121,8 +121,8 @@ function Capabilities({ capabilities }: { capabilities: CapabilityInfo[] }): Con
                   aria-label={name}
                   aria-description={isHidden(name) ? "hidden from this caller" : read_only ? "read" : "write"}
                   aria-current={name === state.capability}
-                  data-note={isHidden(name) ? "hidden" : read_only && "read"}
-                  onclick={() => chooseCapability(name)}
+                  data-note={isHidden(name) ? "hidden" : read_only ? "read" : undefined}
+                  onClick={() => chooseCapability(name)}
                 >
                   {name}
                 </button>

@@ -1,4 +1,4 @@
-import { type Content, h } from "../../../ui/card/browser/dom.ts";
+import { type ComponentChildren, h } from "preact";
 
 interface ToggleProps<Option> {
   label: string;
@@ -10,14 +10,14 @@ interface ToggleProps<Option> {
 /** A row of buttons, of which one is pressed. */
 export function Toggle<Option extends string>(
   { label, options, chosen, onChoose }: ToggleProps<Option>,
-): Content {
+): ComponentChildren {
   return (
     <div class="toggle" role="group" aria-label={label}>
       {options.map((option) => (
         <button
           type="button"
-          aria-pressed={`${option === chosen}`}
-          onclick={() => option === chosen || onChoose(option)}
+          aria-pressed={option === chosen}
+          onClick={() => option === chosen || onChoose(option)}
         >
           {option.replace(/^./, (first) => first.toUpperCase())}
         </button>

@@ -1,7 +1,7 @@
+import { type ComponentChildren, h } from "preact";
 import type { Refusal } from "../../runtime/outcome.ts";
 import { confirmationOf } from "../../../contract/error.ts";
 import { card } from "./context.ts";
-import { type Content, h } from "./dom.ts";
 import { Notice, RefreshNotice, RefusalNotice } from "./notice.tsx";
 
 /** The refusal to show as an error. A request for confirmation is shown in the footer instead. */
@@ -11,10 +11,10 @@ export function shownRefusal(): Refusal | undefined {
 }
 
 /** All the errors and warnings that are shown. */
-export function Alerts(): Content {
+export function Alerts(): ComponentChildren {
   const [{ refreshError }, { caveat }, refusal] = [card.state, card.flow, shownRefusal()];
   return (
-    <div key="alerts" role="alert" class="alerts">
+    <div role="alert" class="alerts">
       {refreshError && <RefreshNotice error={refreshError} />}
       {refusal && <RefusalNotice error={refusal} />}
       {caveat && <Notice tone="waiting" headline={caveat} />}

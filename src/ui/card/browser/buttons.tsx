@@ -1,12 +1,12 @@
+import { type ComponentChildren, h } from "preact";
 import { nameOf } from "../../runtime/names.ts";
 import type { Action } from "../../../contract/wire.ts";
 import { card, say } from "./context.ts";
-import { type Content, h } from "./dom.ts";
 import { keyOf } from "./offers.ts";
 
 interface ButtonProps {
   onPress(): unknown;
-  children?: Content;
+  children?: ComponentChildren;
   class?: string;
   type?: "submit";
   /** Whether only the keyboard may press it for now. */
@@ -24,7 +24,7 @@ interface ButtonProps {
  */
 export function Button(
   { onPress, isSettling, disabled, children, ...attributes }: ButtonProps,
-): Content {
+): ComponentChildren {
   const { pending } = card.state;
 
   function click(event: MouseEvent): void {
@@ -40,8 +40,8 @@ export function Button(
     <button
       type="button"
       aria-disabled={!!pending || isSettling || disabled}
-      onclick={click}
-      onkeydown={(event) => event.repeat && event.key === "Enter" && event.preventDefault()}
+      onClick={click}
+      onKeyDown={(event) => event.repeat && event.key === "Enter" && event.preventDefault()}
       {...attributes}
     >
       {children}
@@ -55,7 +55,7 @@ export function Button(
  */
 export function ActionButton(
   { action, isFinal, ...rest }: ButtonProps & { action: Action; isFinal?: boolean },
-): Content {
+): ComponentChildren {
   const { title, intent, args: { ids } } = action;
   const className = `${intent === "destructive" ? "danger" : ""} ${
     isFinal || intent === "primary" ? "solid" : ""
@@ -70,7 +70,7 @@ export function ActionButton(
 /**
  * The button that closes a form or a confirmation. It says "Go back" beside an action such as "Cancel order".
  */
-export function CancelButton({ action }: { action: Action }): Content {
+export function CancelButton({ action }: { action: Action }): ComponentChildren {
   const wouldConfuse = action.title.toLowerCase().startsWith(say("cancel").toLowerCase());
   return <Button onPress={card.flow.cancel}>{say(wouldConfuse ? "goBack" : "cancel")}</Button>;
 }
@@ -78,7 +78,7 @@ export function CancelButton({ action }: { action: Action }): Content {
 /** A button for each action. */
 export function ActionButtons(
   { actions, disabled }: { actions: Action[]; disabled?: boolean },
-): Content {
+): ComponentChildren {
   return actions.map((action) => (
     <ActionButton
       key={nameOf(action) + action.title}

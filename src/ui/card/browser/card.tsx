@@ -1,3 +1,4 @@
+import { type ComponentChildren, Fragment, h } from "preact";
 import { resultFields } from "../../runtime/outcome.ts";
 import { humanize } from "../../runtime/wording.ts";
 import { fieldsOf } from "../../../base/objects.ts";
@@ -7,7 +8,6 @@ import type { HistoryPage } from "../../../contract/history.ts";
 import { Alerts } from "./alerts.tsx";
 import { ActionButtons } from "./buttons.tsx";
 import { card, say } from "./context.ts";
-import { type Content, Fragment, h } from "./dom.ts";
 import { Footer } from "./footer.tsx";
 import { Heading, titlesOf } from "./heading.tsx";
 import { ListBody } from "./list.tsx";
@@ -18,7 +18,7 @@ import { Value } from "./values/value.tsx";
 import { entitlementEntry, viewOf } from "./values/view.ts";
 
 /** The whole card. `emptyText` is shown when there is no result and none is expected. */
-export function Card({ emptyText }: { emptyText?: string }): Content {
+export function Card({ emptyText }: { emptyText?: string }): ComponentChildren {
   const { state, store, page, flow: { form } } = card;
   const { envelope, error, status, awaited } = state;
 
@@ -32,7 +32,7 @@ export function Card({ emptyText }: { emptyText?: string }): Content {
   const awaitedTitle = awaited && (store.capabilityOf(awaited)?.title ?? humanize(awaited.capability));
   return (
     <>
-      <header key="header">
+      <header>
         {titles
           ? (
             <Heading titles={titles} result={shown}>
@@ -59,7 +59,7 @@ export function Card({ emptyText }: { emptyText?: string }): Content {
       </div>
       <Alerts />
       <Footer offers={offers} />
-      <p key="status" role="status" class="unseen">
+      <p role="status" class="unseen">
         {[titles?.title, removed ? say("removed") : recordState].filter(Boolean).join(": ")}
       </p>
     </>
@@ -68,7 +68,7 @@ export function Card({ emptyText }: { emptyText?: string }): Content {
 
 function Body(
   { result, offers }: { result: CallResult; offers: Offers },
-): Content {
+): ComponentChildren {
   const { state: { source }, store, reads } = card;
   const view = viewOf(result.resource, source && store.capabilityOf(source));
   const entitlement = result.entitlement != null && (

@@ -1,16 +1,16 @@
+import { type ComponentChildren, Fragment, h } from "preact";
 import { isNextPage } from "../../runtime/back-stack.ts";
 import { confirmationOf } from "../../../contract/error.ts";
 import { MAX_BULK } from "../../../contract/kit.ts";
 import type { Action } from "../../../contract/wire.ts";
 import { ActionButton, ActionButtons, CancelButton } from "./buttons.tsx";
 import { card, say } from "./context.ts";
-import { type Content, Fragment, h } from "./dom.ts";
 import { Form } from "./form/form.tsx";
 import { keyOf, type Offers } from "./offers.ts";
 import { selectedIds } from "./selection.ts";
 
 /** What the person can do now: confirm an action, fill in a form, or choose an action. */
-export function Footer({ offers }: { offers: Offers }): Content {
+export function Footer({ offers }: { offers: Offers }): ComponentChildren {
   const { state: { envelope, error }, flow: { form, run, isSettling } } = card;
   const asked = error && confirmationOf(error);
   if (asked) {
@@ -28,7 +28,7 @@ export function Footer({ offers }: { offers: Offers }): Content {
   }
   if (form) {
     return (
-      <footer key={keyOf(form.action)} class={form.standsAlone && "alone"}>
+      <footer key={keyOf(form.action)} class={form.standsAlone ? "alone" : undefined}>
         <Form form={form} />
       </footer>
     );
@@ -46,7 +46,7 @@ export function Footer({ offers }: { offers: Offers }): Content {
   const isTooMany = selected.length > MAX_BULK;
   if (!offers.buttons.length && !selected.length) return null;
   return (
-    <footer key="actions" class={selected.length > 0 && "pinned"}>
+    <footer key="actions" class={selected.length > 0 ? "pinned" : undefined}>
       <div class="buttons">
         {selected.length > 0 && (
           <>

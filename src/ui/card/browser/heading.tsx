@@ -1,8 +1,8 @@
+import { type ComponentChildren, Fragment, h } from "preact";
 import { humanize } from "../../runtime/wording.ts";
 import { type CallResult, STATELESS } from "../../../contract/wire.ts";
 import { Button } from "./buttons.tsx";
 import { card, say } from "./context.ts";
-import { type Content, Fragment, h } from "./dom.ts";
 import { Badge } from "./values/scalar.tsx";
 import { kindAndId, nameEntryOf, viewOf } from "./values/view.ts";
 
@@ -35,9 +35,9 @@ export function Heading(
   { titles: { title, overline }, result, children }: {
     titles: Titles;
     result?: CallResult;
-    children?: Content;
+    children?: ComponentChildren;
   },
-): Content {
+): ComponentChildren {
   const { store, page, state: { previous } } = card;
   const record = result && !("items" in result) && result.state !== STATELESS ? result : undefined;
   const backLabel = result && previous && say("backTo", { title: titlesOf(previous).title });
@@ -53,14 +53,13 @@ export function Heading(
     <>
       {backLabel && (
         <Button
-          key="back"
           class="back"
           aria-label={backLabel}
           title={backLabel}
           onPress={back}
         />
       )}
-      <div key="titles" class="titles">
+      <div class="titles">
         {overline && <p>{overline}</p>}
         <h1 id="title" tabIndex={-1} dir="auto">{title}</h1>
       </div>

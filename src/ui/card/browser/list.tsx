@@ -1,9 +1,9 @@
+import { type ComponentChildren, Fragment, h } from "preact";
 import { humanize } from "../../runtime/wording.ts";
 import { confirmationOf } from "../../../contract/error.ts";
 import type { Envelope, ListEnvelope } from "../../../contract/wire.ts";
 import { Button } from "./buttons.tsx";
 import { card, say } from "./context.ts";
-import { type Content, Fragment, h } from "./dom.ts";
 import { Filters, isFiltered } from "./form/filters.tsx";
 import { RefusalNotice } from "./notice.tsx";
 import { select, selectedIds } from "./selection.ts";
@@ -30,7 +30,7 @@ interface Props {
 }
 
 /** A list with its filters, or the result of a bulk call with its refusals. */
-export function ListBody({ list, view, isSelectable }: Props): Content {
+export function ListBody({ list, view, isSelectable }: Props): ComponentChildren {
   const { reads, state: { source, previous } } = card;
   const { resource, items, refused } = list;
   const read = reads.of(list, source);
@@ -50,7 +50,7 @@ export function ListBody({ list, view, isSelectable }: Props): Content {
 }
 
 /** A table in which each row opens its record. */
-function Rows({ list: { resource, items }, view, isSelectable }: Props): Content {
+function Rows({ list: { resource, items }, view, isSelectable }: Props): ComponentChildren {
   const { store, page } = card;
   const selected = isSelectable && selectedIds();
   const fieldsOf = (item: Envelope): Entry[] =>
@@ -70,7 +70,7 @@ function Rows({ list: { resource, items }, view, isSelectable }: Props): Content
     if (event.detail <= 1 && getSelection()?.isCollapsed !== false) store.open(item);
   }
   return (
-    <table key="rows" class="list">
+    <table class="list">
       <thead>
         <tr>
           {selected && (
@@ -88,8 +88,8 @@ function Rows({ list: { resource, items }, view, isSelectable }: Props): Content
       <tbody>
         {rows.map(({ item, name, fields }) => (
           <tr
-            key={`row ${item.id}`}
-            onclick={(event) => openRow(event, item)}
+            key={item.id}
+            onClick={(event) => openRow(event, item)}
           >
             {selected && (
               <Checkbox selected={selected} ids={[item.id!]} label={say("selectRow", { title: name })} />
@@ -125,12 +125,12 @@ function isSelectionLocked(): boolean {
 
 function Checkbox(
   { selected, ids, label }: { selected: string[]; ids: string[]; label: string },
-): Content {
+): ComponentChildren {
   const others = selected.filter((id) => !ids.includes(id));
   const count = selected.length - others.length;
   const isTicked = count === ids.length;
   return (
-    <td class="tick" onclick={(event) => event.stopPropagation()}>
+    <td class="tick" onClick={(event) => event.stopPropagation()}>
       <label>
         <input
           type="checkbox"
@@ -138,7 +138,7 @@ function Checkbox(
           checked={isTicked}
           disabled={isSelectionLocked()}
           indeterminate={count > 0 && !isTicked}
-          onchange={() => select(isTicked ? others : [...others, ...ids])}
+          onChange={() => select(isTicked ? others : [...others, ...ids])}
         />
       </label>
     </td>

@@ -1,8 +1,8 @@
+import { type ComponentChildren, render } from "preact";
 import { createReads } from "../../runtime/reads.ts";
 import type { CardMessages } from "../messages.ts";
 import { shownRefusal } from "./alerts.tsx";
 import { card, type CardContext } from "./context.ts";
-import { type Content, render } from "./dom.ts";
 import { createFlow } from "./flow.ts";
 import { keepingFocus, reveal, watchFocus } from "./focus.ts";
 import { localeOf } from "./locale/locale.ts";
@@ -15,7 +15,7 @@ const messages: CardMessages = JSON.parse(main.dataset.messages ?? "{}");
 /** Draws the card, now and after each change. */
 export function mount(
   given: Pick<CardContext, "store" | "transport" | "page">,
-  content: () => Content,
+  content: () => ComponentChildren,
 ): void {
   const { store, transport, page } = given;
   const flow = createFlow(store, redraw);

@@ -1,9 +1,9 @@
+import { type ComponentChildren, h } from "preact";
 import type { ErrorKind } from "../../../contract/wire.ts";
 import { issuesOf, type Refusal } from "../../runtime/outcome.ts";
 import { humanize } from "../../runtime/wording.ts";
 import { ENGLISH, type MessageName } from "../messages.ts";
 import { card, say } from "./context.ts";
-import { type Content, h } from "./dom.ts";
 import { Value } from "./values/value.tsx";
 import { entitlementEntry, viewOf } from "./values/view.ts";
 
@@ -18,8 +18,8 @@ const REWORDED_KINDS: Partial<Record<ErrorKind, MessageName>> = {
 
 /** A box with an error or a warning. */
 export function Notice(
-  { tone, headline, children }: { tone: string; headline: string; children?: Content },
-): Content {
+  { tone, headline, children }: { tone: string; headline: string; children?: ComponentChildren },
+): ComponentChildren {
   return (
     <div class={`notice ${tone}`}>
       <div>
@@ -31,7 +31,7 @@ export function Notice(
 }
 
 /** A refusal. `subject` names the record, where there are several. */
-export function RefusalNotice({ error, subject }: { error: Refusal; subject?: string }): Content {
+export function RefusalNotice({ error, subject }: { error: Refusal; subject?: string }): ComponentChildren {
   const { code, kind, details = {} } = error;
   const view = viewOf(card.state.envelope?.resource ?? "");
   const wasChoice = kind === "declined" || kind === "cancelled";
@@ -58,7 +58,7 @@ function headlineOf(code: string): string {
 }
 
 /** Why what is shown could not be kept up to date. */
-export function RefreshNotice({ error }: { error: Refusal }): Content {
+export function RefreshNotice({ error }: { error: Refusal }): ComponentChildren {
   const isGone = error.code === "NOT_FOUND";
   return (
     <Notice tone="waiting" headline={say(isGone ? "recordGone" : "outOfDate")}>

@@ -1,4 +1,5 @@
 // The script of the card as a web page. The page's <main> says where the kit is.
+import { h } from "preact";
 import { refusalOf } from "../../runtime/outcome.ts";
 import type { Transport } from "../../runtime/state.ts";
 import { createPageStore } from "../../runtime/store.ts";
@@ -7,7 +8,6 @@ import type { CapabilityInfo } from "../../../contract/kit.ts";
 import type { KitManifest } from "../../../contract/manifest.ts";
 import { type Action, isCallResult } from "../../../contract/wire.ts";
 import { card, type PageLinks } from "./context.ts";
-import { h } from "./dom.ts";
 import { main, mount } from "./mount.ts";
 import { RefusalNotice } from "./notice.tsx";
 import { addressOf } from "./page/addresses.ts";

@@ -1,7 +1,7 @@
+import { type ComponentChildren, Fragment, h } from "preact";
 import { isObject } from "../../../base/objects.ts";
 import type { Envelope } from "../../../contract/wire.ts";
 import { say } from "./context.ts";
-import { type Content, Fragment, h } from "./dom.ts";
 import { AttachedFile } from "./values/attachments.tsx";
 import { ReadLink } from "./values/reference.tsx";
 import { Fields, Value } from "./values/value.tsx";
@@ -11,7 +11,7 @@ import { kindAndId, otherEntries, rootEntry, type View } from "./values/view.ts"
  * A record or a stateless result: its data, its files, its links, and the reasons why transitions are
  * blocked.
  */
-export function RecordBody({ record, view }: { record: Envelope; view: View }): Content {
+export function RecordBody({ record, view }: { record: Envelope; view: View }): ComponentChildren {
   const { data, attachments, blocked, links = [] } = record;
   const entries = otherEntries(record, view);
   // A link to one record is drawn in its own field, if the card has received the field hints.

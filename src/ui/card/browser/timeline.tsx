@@ -1,8 +1,8 @@
+import { type ComponentChildren, Fragment, h } from "preact";
 import { readOutcomeOf, type Refusal, resultFields } from "../../runtime/outcome.ts";
 import type { Action, Envelope } from "../../../contract/wire.ts";
 import type { HistoryEntry, HistoryPage } from "../../../contract/history.ts";
 import { card, say } from "./context.ts";
-import { type Content, Fragment, h } from "./dom.ts";
 import { RefusalNotice } from "./notice.tsx";
 import { subjectOf } from "./offers.ts";
 import { Time, Word } from "./values/scalar.tsx";
@@ -26,14 +26,13 @@ async function load(read: Action, cursor?: string): Promise<void> {
 }
 
 /** A record's history. In a chat it starts collapsed, and is read only when the person expands it. */
-export function HistorySection({ read, record }: { read: Action; record: Envelope }): Content {
+export function HistorySection({ read, record }: { read: Action; record: Envelope }): ComponentChildren {
   const isOpen = isUnfolded ?? !!card.page;
   return (
     <details
-      key="history"
       class="fold"
       open={isOpen}
-      ontoggle={(event) => (isUnfolded = event.currentTarget.open, card.redraw())}
+      onToggle={(event) => (isUnfolded = event.currentTarget.open, card.redraw())}
     >
       <summary>{say("history")}</summary>
       {isOpen && <Timeline read={read} record={record} />}
@@ -44,7 +43,7 @@ export function HistorySection({ read, record }: { read: Action; record: Envelop
 /** The entries of a history, newest first. `first` is its first page, if that has been read already. */
 export function Timeline(
   { read, record, first }: { read: Action | undefined; record: Envelope; first?: HistoryPage },
-): Content {
+): ComponentChildren {
   if (shown.record !== record) {
     // The old entries stay until the new ones have come.
     shown = {
@@ -61,13 +60,15 @@ export function Timeline(
       <ol class="timeline">{entries?.map(itemOf)}</ol>
       {error && <RefusalNotice error={error} />}
       {cursor && read && (
-        <button type="button" class="link" onclick={() => load(read, cursor)}>{say("olderEntries")}</button>
+        <button type="button" class="link" onClick={() => load(read, cursor)}>{say("olderEntries")}</button>
       )}
     </>
   );
 }
 
-function itemOf({ title, from, to, at, caller, client_id: client, surface, summary }: HistoryEntry): Content {
+function itemOf(
+  { title, from, to, at, caller, client_id: client, surface, summary }: HistoryEntry,
+): ComponentChildren {
   const who = surface === "timer"
     ? [say("byTimer")]
     : [caller && say("byCaller", { caller }), client && say("viaClient", { client })];

@@ -1,5 +1,5 @@
+import { type ComponentChildren, h, type TargetedEvent } from "preact";
 import { hasCapitals, humanize } from "../../../runtime/wording.ts";
-import { type Content, type EventOf, h } from "../dom.ts";
 import type { Locale } from "../locale/locale.ts";
 import type { SingleDraft } from "../draft/draft.ts";
 import { choicesOf, controlOf, type Scope } from "../draft/single.ts";
@@ -40,26 +40,26 @@ export function blankLabel(
 }
 
 /** A checkbox. */
-export function Checkbox({ text, enter, attributes }: ControlProps): Content {
+export function Checkbox({ text, enter, attributes }: ControlProps): ComponentChildren {
   return (
     <input
       type="checkbox"
       checked={text === "true"}
-      onchange={(event) => enter(`${event.currentTarget.checked}`)}
+      onChange={(event) => enter(`${event.currentTarget.checked}`)}
       {...attributes}
     />
   );
 }
 
 /** A menu of fixed choices. */
-export function Choice({ draft, scope, text, enter, attributes }: ControlProps): Content {
+export function Choice({ draft, scope, text, enter, attributes }: ControlProps): ComponentChildren {
   const { schema, required, nullable, initial } = draft;
   // A record may hold a value that can no longer be chosen.
   const choices = [...new Set([...choicesOf(schema)!, ...initial == null ? [] : [initial]])];
   const hasBlank = nullable || schema.default === undefined && !(required && choices.length === 1);
   const texts = [...hasBlank ? [""] : [], ...choices.map((choice) => JSON.stringify(choice))];
   return (
-    <select onchange={(event) => enter(texts[event.currentTarget.selectedIndex])} {...attributes}>
+    <select onChange={(event) => enter(texts[event.currentTarget.selectedIndex])} {...attributes}>
       {hasBlank && <option value="" selected={!text}>{blankLabel(draft, scope)}</option>}
       {choices.map((choice) => (
         <option value={`${choice}` || " "} selected={JSON.stringify(choice) === text}>
@@ -71,7 +71,7 @@ export function Choice({ draft, scope, text, enter, attributes }: ControlProps):
 }
 
 /** A box for text, a number or a date. A box of one line grows when several lines are pasted into it. */
-export function TextBox({ draft, scope, text, enter, attributes }: ControlProps): Content {
+export function TextBox({ draft, scope, text, enter, attributes }: ControlProps): ComponentChildren {
   const { name, path, schema: { format = "", maxLength, type, minimum, exclusiveMinimum } } = draft;
   const control = controlOf(draft, scope);
   const isProse = control === "text" && !format && !scope.isFilter;
@@ -79,7 +79,7 @@ export function TextBox({ draft, scope, text, enter, attributes }: ControlProps)
       (/[\r\n]/.test(text) || scope.hints?.[path]?.as === "text" || Number(maxLength) > 200 ||
         LONG_TEXT_FIELD.test(name));
 
-  function keepLines(event: EventOf<HTMLInputElement>, inserted: string | null | undefined): void {
+  function keepLines(event: TargetedEvent<HTMLInputElement>, inserted: string | null | undefined): void {
     // A spreadsheet's cell is copied with a line end after it.
     if (!isProse || !inserted || !/[\r\n]/.test(inserted.trimEnd())) return;
     event.preventDefault();
@@ -91,15 +91,15 @@ export function TextBox({ draft, scope, text, enter, attributes }: ControlProps)
     box.setSelectionRange(before.length, before.length);
   }
 
-  const report = ({ currentTarget: box }: EventOf<TextElement>): void =>
+  const report = ({ currentTarget: box }: TargetedEvent<TextElement>): void =>
     enter(box.value, box.validity.badInput);
   if (draft.isLong) {
     const code = control === "json" && { class: "code", placeholder: "JSON", spellcheck: false };
-    return <textarea rows={3} dir="auto" value={text} oninput={report} {...code} {...attributes} />;
+    return <textarea rows={3} dir="auto" value={text} onInput={report} {...code} {...attributes} />;
   }
   if (INPUT_TYPES[format]) {
     // A partly typed date fires no input event.
-    const check = (event: EventOf<TextElement>): void => {
+    const check = (event: TargetedEvent<TextElement>): void => {
       if (event.currentTarget.validity.badInput !== !!draft.isIncomplete) report(event);
     };
 
@@ -108,8 +108,8 @@ export function TextBox({ draft, scope, text, enter, attributes }: ControlProps)
         type={INPUT_TYPES[format]}
         max={format === "date" ? "9999-12-31" : "9999-12-31T23:59"}
         value={text}
-        oninput={report}
-        onkeyup={check}
+        onInput={report}
+        onKeyUp={check}
         {...attributes}
       />
     );
@@ -123,9 +123,9 @@ export function TextBox({ draft, scope, text, enter, attributes }: ControlProps)
       dir={isProse ? "auto" : undefined}
       inputMode={isPositive ? keypad : KEYBOARDS[format]}
       value={text}
-      oninput={report}
-      onpaste={(event) => keepLines(event, event.clipboardData?.getData("text"))}
-      onbeforeinput={(event) => keepLines(event, event.data)}
+      onInput={report}
+      onPaste={(event) => keepLines(event, event.clipboardData?.getData("text"))}
+      onBeforeInput={(event) => keepLines(event, event.data)}
       {...attributes}
     />
   );

@@ -1,6 +1,6 @@
+import { type ComponentChildren, Fragment, h } from "preact";
 import { humanize } from "../../../runtime/wording.ts";
 import { fieldsOf } from "../../../../base/objects.ts";
-import { type Content, Fragment, h } from "../dom.ts";
 import { focusSoon } from "../focus.ts";
 import { blankLabel, Checkbox, Choice, choiceLabel, TextBox } from "./controls.tsx";
 import {
@@ -37,14 +37,14 @@ function edit<Kind extends Draft>({ draft, scope }: Props<Kind>, change: Partial
 /** The fields of an object, except for `without`, which is shown elsewhere. */
 export function ObjectFields(
   { draft, scope, without }: Props<ObjectDraft> & { without?: Draft },
-): Content {
+): ComponentChildren {
   const inside = { ...scope, ...scopeInside(draft, scope) };
   return draft.fields.map((field) =>
     field !== without && <Field key={field.name} draft={field} scope={inside} />
   );
 }
 
-function Field({ draft, scope }: Props): Content {
+function Field({ draft, scope }: Props): ComponentChildren {
   if (draft.kind === "single") return <Single draft={draft} scope={scope} />;
   return (
     <fieldset id={draft.id} aria-describedby={describedBy(draft)}>
@@ -58,7 +58,7 @@ function Field({ draft, scope }: Props): Content {
   );
 }
 
-function Single(props: Props<SingleDraft>): Content {
+function Single(props: Props<SingleDraft>): ComponentChildren {
   const { draft, scope } = props;
   const { id, label, required, nullable, error } = draft;
   const control = controlOf(draft, scope);
@@ -106,7 +106,7 @@ function describedBy({ id }: Draft): string {
 }
 
 /** A part's error and hint, which are both read out with it. */
-function Notes({ draft, scope, more }: Props & { more?: string }): Content {
+function Notes({ draft, scope, more }: Props & { more?: string }): ComponentChildren {
   const [{ id, error, schema, path }, { say }] = [draft, scope.locale];
   // A description tells a model that an amount is in cents or a time is in UTC. That would mislead the
   // person, whose control uses other units.
@@ -119,7 +119,7 @@ function Notes({ draft, scope, more }: Props & { more?: string }): Content {
     <>
       <p id={`${id}-fault`} class="fault">{error}</p>
       {error === say("fillOrLeaveEmpty") && (
-        <button type="button" class="link" onclick={leaveEmpty}>{say("leaveEmpty")}</button>
+        <button type="button" class="link" onClick={leaveEmpty}>{say("leaveEmpty")}</button>
       )}
       <small id={`${id}-hint`}>
         {[!isForModel && schema.description, more].filter(Boolean).join(" · ") || undefined}
@@ -128,7 +128,7 @@ function Notes({ draft, scope, more }: Props & { more?: string }): Content {
   );
 }
 
-function Group(props: Props<ObjectDraft>): Content {
+function Group(props: Props<ObjectDraft>): ComponentChildren {
   const { draft, scope } = props;
   const { say } = scope.locale;
   function clear(): void {
@@ -144,7 +144,7 @@ function Group(props: Props<ObjectDraft>): Content {
           type="button"
           class="link"
           aria-label={say("clearGroup", { label: draft.label })}
-          onclick={clear}
+          onClick={clear}
         >
           {say("clear")}
         </button>
@@ -153,7 +153,7 @@ function Group(props: Props<ObjectDraft>): Content {
   );
 }
 
-function Rows(props: Props<ListDraft>): Content {
+function Rows(props: Props<ListDraft>): ComponentChildren {
   const { draft, scope } = props;
   const [{ say }, addId] = [scope.locale, `${draft.id}-add`];
   function add(): void {
@@ -173,7 +173,7 @@ function Rows(props: Props<ListDraft>): Content {
             type="button"
             class="link"
             aria-label={say("removeRow", { label: row.label })}
-            onclick={() => remove(row)}
+            onClick={() => remove(row)}
           >
             {say("remove")}
           </button>
@@ -184,7 +184,7 @@ function Rows(props: Props<ListDraft>): Content {
         type="button"
         class="link"
         aria-label={say("addRow", { label: draft.label })}
-        onclick={add}
+        onClick={add}
       >
         {say("add")}
       </button>
@@ -192,7 +192,7 @@ function Rows(props: Props<ListDraft>): Content {
   );
 }
 
-function Choices(props: Props<ChoicesDraft>): Content {
+function Choices(props: Props<ChoicesDraft>): ComponentChildren {
   const { draft: { schema, chosen, initial }, scope } = props;
   // A record may hold a value that can no longer be chosen, and the person must be able to untick it.
   const choices = [...new Set([fieldsOf(schema.items).enum, initial ?? []].flat())];
@@ -204,7 +204,7 @@ function Choices(props: Props<ChoicesDraft>): Content {
     <div class="choices">
       {choices.map((choice) => (
         <label key={choice}>
-          <input type="checkbox" checked={chosen.includes(choice)} onchange={() => toggle(choice)} />
+          <input type="checkbox" checked={chosen.includes(choice)} onChange={() => toggle(choice)} />
           {choiceLabel(choice, scope.locale)}
         </label>
       ))}
@@ -213,7 +213,7 @@ function Choices(props: Props<ChoicesDraft>): Content {
 }
 
 /** A choice of variant, and then that variant's fields. */
-function Variants(props: Props<UnionDraft>): Content {
+function Variants(props: Props<UnionDraft>): ComponentChildren {
   const { draft, scope } = props;
   const { id, variants, chosen, discriminator } = draft;
   const tagOf = (variant: Draft): Draft | undefined =>
@@ -237,7 +237,7 @@ function Variants(props: Props<UnionDraft>): Content {
     <>
       <div class="input">
         <label for={`${id}-kind`}>{tagOf(variants[0])?.label ?? scope.locale.say("kind")}</label>
-        <select id={`${id}-kind`} onchange={(event) => choose(event.currentTarget.selectedIndex - 1)}>
+        <select id={`${id}-kind`} onChange={(event) => choose(event.currentTarget.selectedIndex - 1)}>
           <option value="" selected={!variant}>{blankLabel(draft, scope)}</option>
           {variants.map((one, index) => (
             <option key={one.id} value={`${tagValuesOf(one)[0] ?? index}`} selected={one === variant}>

@@ -1,8 +1,8 @@
+import { type ComponentChildren, h } from "preact";
 import { pick } from "../../../../base/objects.ts";
 import type { Action } from "../../../../contract/wire.ts";
 import { Button } from "../buttons.tsx";
 import { card, say } from "../context.ts";
-import { type Content, h } from "../dom.ts";
 import type { Draft, ObjectDraft } from "../draft/draft.ts";
 import { ObjectFields } from "./fields.tsx";
 import { formDraftOf, inputOf } from "../draft/input.ts";
@@ -27,7 +27,7 @@ export function isFiltered({ args }: Action): boolean {
 }
 
 /** The controls for a list's filters and sort, which are the fields of its input. */
-export function Filters({ read }: { read: Action }): Content {
+export function Filters({ read }: { read: Action }): ComponentChildren {
   const { store, page, redraw } = card;
   const info = store.capabilityOf(read);
   const list = unfiltered(read, info?.name);
@@ -53,7 +53,7 @@ export function Filters({ read }: { read: Action }): Content {
   }
 
   const form = (
-    <form key="filters" class="filters" noValidate aria-label={say("filters")}>
+    <form class="filters" noValidate aria-label={say("filters")}>
       <ObjectFields
         draft={draft}
         scope={{ ...scope, edited: (part) => isMenu(part) ? apply(true) : redraw() }}
@@ -68,7 +68,7 @@ export function Filters({ read }: { read: Action }): Content {
   );
   if (page || draft.fields.length <= MAX_OPEN_FILTERS) return form;
   return (
-    <details key="filters" class="fold" open={isFiltered(read)}>
+    <details class="fold" open={isFiltered(read)}>
       <summary>{say("filters")}</summary>
       {form}
     </details>

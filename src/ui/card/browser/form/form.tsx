@@ -1,6 +1,6 @@
+import { type ComponentChildren, h } from "preact";
 import { ActionButton, CancelButton } from "../buttons.tsx";
 import { card, say } from "../context.ts";
-import { type Content, h } from "../dom.ts";
 import { offerFor } from "../offers.ts";
 import { ObjectFields } from "./fields.tsx";
 import type { OpenForm } from "../draft/open-form.ts";
@@ -12,7 +12,7 @@ function refuseWhileSaving(event: Event): void {
 }
 
 /** An action's form. */
-export function Form({ form }: { form: OpenForm }): Content {
+export function Form({ form }: { form: OpenForm }): ComponentChildren {
   const { action, info, draft, record, shared, standsAlone } = form;
   const scope: ReadScope = {
     locale: card,
@@ -25,7 +25,7 @@ export function Form({ form }: { form: OpenForm }): Content {
 
   // A sandbox fires no submit event. Enter in a field still clicks the submit button, so the click sends the form.
   return (
-    <form id="form" noValidate aria-label={action.title} onbeforeinput={refuseWhileSaving}>
+    <form id="form" noValidate aria-label={action.title} onBeforeInput={refuseWhileSaving}>
       {!standsAlone && <h2>{action.title}</h2>}
       {record && !offerFor(action, card.state.envelope) && <p class="fault">{say("noLongerAvailable")}</p>}
       <ObjectFields draft={draft} scope={{ ...scope, edited: card.redraw }} />

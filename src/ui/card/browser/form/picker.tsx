@@ -1,8 +1,8 @@
+import { type ComponentChildren, Fragment, h } from "preact";
 import { nextPageOf } from "../../../runtime/back-stack.ts";
 import { readOutcomeOf, resultFields } from "../../../runtime/outcome.ts";
 import type { Action, Envelope } from "../../../../contract/wire.ts";
 import { card, say } from "../context.ts";
-import { type Content, Fragment, h } from "../dom.ts";
 import { nameOfRecord } from "../values/record-names.ts";
 import { recordNameOf, viewOf } from "../values/view.ts";
 import { blankLabel, type ControlProps, TextBox } from "./controls.tsx";
@@ -41,7 +41,7 @@ async function load(choices: Choices, read: Action, earlier: Envelope[] = []): P
  * A menu of the records in a resource's list. If this person can't read the list, it is a text box for the
  * id.
  */
-export function Picker(props: ControlProps): Content {
+export function Picker(props: ControlProps): ComponentChildren {
   const { draft, scope, text, enter, attributes } = props;
   const resource = scope.hints![draft.path].references!;
   const list = card.reads.named(resource, "list", {}, card.state.envelope);
@@ -69,10 +69,10 @@ export function Picker(props: ControlProps): Content {
   const searchLabel = say("search", { label: draft.label });
   return (
     <>
-      <select onchange={(event) => enter(event.currentTarget.value)} {...attributes}>
-        <option key="" value="" selected={!text}>{blankLabel(draft, scope)}</option>
+      <select value={text} onChange={(event) => enter(event.currentTarget.value)} {...attributes}>
+        <option value="">{blankLabel(draft, scope)}</option>
         {options.map(([id, name]) => (
-          <option key={`id ${id}`} value={id} selected={id === text}>
+          <option key={id} value={id}>
             {isShared(name) ? `${name} (${id})` : name}
           </option>
         ))}
@@ -83,15 +83,15 @@ export function Picker(props: ControlProps): Content {
           aria-label={searchLabel}
           placeholder={searchLabel}
           value={choices.search}
-          oninput={(event) => search(event.currentTarget.value)}
-          onkeydown={(event) => event.key === "Enter" && event.preventDefault()}
+          onInput={(event) => search(event.currentTarget.value)}
+          onKeyDown={(event) => event.key === "Enter" && event.preventDefault()}
         />
       )}
       {choices.nextPage && (
         <button
           type="button"
           class="link"
-          onclick={() => load(choices, choices.nextPage!, choices.items)}
+          onClick={() => load(choices, choices.nextPage!, choices.items)}
         >
           {say("moreChoices")}
         </button>

@@ -1,7 +1,7 @@
+import { type ComponentChildren, h } from "preact";
 import { isTemporary } from "../../../runtime/outcome.ts";
 import { Button } from "../buttons.tsx";
 import { card, say } from "../context.ts";
-import { type Content, h } from "../dom.ts";
 import { ObjectFields } from "../form/fields.tsx";
 import { Heading, titlesOf } from "../heading.tsx";
 import { ListBody } from "../list.tsx";
@@ -12,7 +12,7 @@ import type { Approval } from "./approval.ts";
 import { unseenValues } from "./unseen-values.ts";
 
 /** What a person sees before they approve a write: who they are, the record, each argument and the question. */
-export function ApprovalPage({ approval }: { approval: Approval }): Content {
+export function ApprovalPage({ approval }: { approval: Approval }): ComponentChildren {
   const { info, caller, shown, id, ending, error } = approval;
   const view = viewOf(info.resource);
   const isList = !!shown && "items" in shown;
@@ -22,15 +22,15 @@ export function ApprovalPage({ approval }: { approval: Approval }): Content {
   return (
     <div class="sheet approval">
       {caller && <p class="caller">{say("signedInAs", { caller })}</p>}
-      <header key="header">
+      <header>
         <Heading titles={titles} result={shown} />
       </header>
-      <div key="body" class="body">
+      <div class="body">
         {shown && ("items" in shown
           ? <ListBody list={shown} view={view} isSelectable={false} />
           : <RecordBody record={shown} view={view} />)}
       </div>
-      <div key="alerts" role="alert" class="alerts">
+      <div role="alert" class="alerts">
         {error && !ending && <RefusalNotice error={error} />}
         {ending && (
           <Notice tone="plain" headline={say(ending === "rejected" ? "nothingDone" : ending)}>
@@ -43,7 +43,7 @@ export function ApprovalPage({ approval }: { approval: Approval }): Content {
   );
 }
 
-function Decision({ approval }: { approval: Approval }): Content {
+function Decision({ approval }: { approval: Approval }): ComponentChildren {
   const { info, draft, asked, error, isBusy, isSettling } = approval;
   const unlisted = unseenValues(approval);
   const mayReview = draft || error && (isTemporary(error) || error.code === "CONFLICT");
@@ -54,13 +54,13 @@ function Decision({ approval }: { approval: Approval }): Content {
     card.redraw();
   }
   return (
-    <footer key="decision">
+    <footer>
       {/* Enter in a field must never approve. An edit during a call would not be in its question. */}
       <form
         noValidate
         aria-label={info.title}
         inert={isBusy}
-        onsubmit={(event: Event) => event.preventDefault()}
+        onSubmit={(event: Event) => event.preventDefault()}
       >
         <h2>{info.title}</h2>
         {draft && <ObjectFields draft={draft} scope={{ ...approval.scope(), edited }} />}
@@ -103,7 +103,9 @@ function Decision({ approval }: { approval: Approval }): Content {
 }
 
 /** Says why a link can't be used. */
-export function LinkFault({ name }: { name: "linkDamaged" | "linkInFrame" | "linkNotAllowed" }): Content {
+export function LinkFault(
+  { name }: { name: "linkDamaged" | "linkInFrame" | "linkNotAllowed" },
+): ComponentChildren {
   return (
     <div class="sheet" role="alert">
       <Notice tone="bad" headline={say(name)} />

@@ -1,12 +1,12 @@
+import { type ComponentChildren, Fragment, h } from "preact";
 import type { Action } from "../../../../contract/wire.ts";
 import { Button } from "../buttons.tsx";
 import { Card } from "../card.tsx";
 import { card, say } from "../context.ts";
-import { type Content, Fragment, h } from "../dom.ts";
 import type { Router } from "./router.ts";
 
 /** The card, under a tab for each action that needs no record. */
-export function Page({ router, starts }: { router: Router; starts: Action[] }): Content {
+export function Page({ router, starts }: { router: Router; starts: Action[] }): ComponentChildren {
   const { store, state } = card;
   const here = router.current();
   const resourceOf = (action: Action | undefined): string | undefined =>
@@ -22,13 +22,13 @@ export function Page({ router, starts }: { router: Router; starts: Action[] }): 
   return (
     <>
       {starts.length > (isOnlyWayBack ? 0 : 1) && (
-        <nav key="tabs" class="tabs" aria-label={say("navigation")}>
+        <nav class="tabs" aria-label={say("navigation")}>
           {starts.map((start) => (
             <Button aria-current={start === tab} onPress={() => router.go(start)}>{start.title}</Button>
           ))}
         </nav>
       )}
-      <div key="sheet" class="sheet">
+      <div class="sheet">
         <Card emptyText={emptyText} />
       </div>
     </>

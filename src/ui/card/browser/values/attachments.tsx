@@ -1,8 +1,8 @@
+import { type ComponentChildren, h } from "preact";
 import { fromBase64 } from "../../../../base/base64.ts";
 import { clip } from "../../../../base/text.ts";
 import type { Attachment } from "../../../../contract/wire.ts";
 import { card, say } from "../context.ts";
-import { type Content, h } from "../dom.ts";
 
 const PREVIEW = 4000;
 
@@ -12,7 +12,7 @@ let notSaved: Attachment | undefined;
 /**
  * A file, with a preview if the browser can show one, because some chat apps don't let a card save a file.
  */
-export function AttachedFile({ file }: { file: Attachment }): Content {
+export function AttachedFile({ file }: { file: Attachment }): ComponentChildren {
   const { name = say("attachment"), description, base64, mime_type } = file;
   async function save(): Promise<void> {
     notSaved = await card.store.download(file) ? undefined : file;
@@ -30,7 +30,7 @@ export function AttachedFile({ file }: { file: Attachment }): Content {
           </small>
         </p>
         {base64 && (
-          <button type="button" aria-label={say("downloadFile", { name })} onclick={save}>
+          <button type="button" aria-label={say("downloadFile", { name })} onClick={save}>
             {say("download")}
           </button>
         )}
@@ -46,7 +46,7 @@ function sizeOf(base64: string): string {
   return bytes < 1e6 ? `${Math.round(bytes / 1000)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 }
 
-function preview(base64: string, type: string, label: string): Content {
+function preview(base64: string, type: string, label: string): ComponentChildren {
   const src = `data:${type};base64,${base64}`;
   // In an <img>, an SVG runs no script.
   if (type.startsWith("image/")) return <img src={src} alt={label} />;

@@ -1,7 +1,7 @@
+import { type ComponentChildren, h } from "preact";
 import { isWebLink } from "../../../runtime/environment.ts";
 import { hasCapitals } from "../../../runtime/wording.ts";
 import { card, say } from "../context.ts";
-import { type Content, h } from "../dom.ts";
 import { amountOf, formatMoney, moneyOf } from "../locale/money.ts";
 import { formatTime } from "../locale/times.ts";
 import { Reference } from "./reference.tsx";
@@ -16,7 +16,7 @@ export function isScalar(value: unknown): boolean {
 }
 
 /** A string, number, boolean or null, as a person reads it. */
-export function Scalar({ entry }: { entry: Entry }): Content {
+export function Scalar({ entry }: { entry: Entry }): ComponentChildren {
   const { tag } = card;
   const { path, value, view, holders } = entry;
   if (value == null || value === "") return <span class="quiet">—</span>;
@@ -44,23 +44,23 @@ export function Scalar({ entry }: { entry: Entry }): Content {
 }
 
 /** An identifier, such as a state, shown as words. The style sheet capitalizes it. */
-export function Word({ name }: { name: string }): Content {
+export function Word({ name }: { name: string }): ComponentChildren {
   return <span class="word">{name.replaceAll("_", " ")}</span>;
 }
 
 /** A date or a time, in the person's zone. */
-export function Time({ iso }: { iso: string }): Content {
+export function Time({ iso }: { iso: string }): ComponentChildren {
   const shown = formatTime(iso, card);
   return shown ? <time dateTime={iso} title={iso}>{shown}</time> : iso;
 }
 
-function WebLink({ href }: { href: string }): Content {
+function WebLink({ href }: { href: string }): ComponentChildren {
   function open(event: Event): void {
     event.preventDefault();
     event.stopPropagation();
     card.store.openLink(href);
   }
-  return <a href={href} rel="noopener noreferrer" onclick={open}>{href}</a>;
+  return <a href={href} rel="noopener noreferrer" onClick={open}>{href}</a>;
 }
 
 const TONES = {
@@ -73,7 +73,7 @@ const TONES = {
 /** A state as a badge. Its colour is a guess from its name, so the name is always there too. */
 export function Badge(
   { state, removed, live }: { state: string; removed?: boolean; live?: boolean },
-): Content {
+): ComponentChildren {
   const tone = removed
     ? "plain"
     : Object.entries(TONES).find(([, names]) => names.test(state))?.[0] ?? "moving";

@@ -1,13 +1,13 @@
+import { type ComponentChildren, h } from "preact";
 import { isObject } from "../../../../base/objects.ts";
 import { say } from "../context.ts";
-import { type Content, h } from "../dom.ts";
 import { isScalar, Scalar } from "./scalar.tsx";
 import { type Entry, fieldEntries, itemEntries } from "./view.ts";
 
 const LONG_TEXT = 44;
 
 /** Any JSON value. */
-export function Value({ entry }: { entry: Entry }): Content {
+export function Value({ entry }: { entry: Entry }): ComponentChildren {
   const { value } = entry;
   if (isScalar(value)) return <Scalar entry={entry} />;
   if (!Object.keys(value as object).length) return <span class="quiet">{say("none")}</span>;
@@ -28,7 +28,7 @@ export function Value({ entry }: { entry: Entry }): Content {
 }
 
 /** Fields, each under its label. */
-export function Fields({ entries }: { entries: Entry[] }): Content {
+export function Fields({ entries }: { entries: Entry[] }): ComponentChildren {
   const isWide = ({ value, view, path }: Entry): boolean =>
     !isScalar(value) || `${value}`.length > LONG_TEXT || view.fields?.[path]?.as === "text";
   return (
@@ -45,7 +45,7 @@ export function Fields({ entries }: { entries: Entry[] }): Content {
   );
 }
 
-function Table({ label, rows }: { label: string; rows: Entry[][] }): Content {
+function Table({ label, rows }: { label: string; rows: Entry[][] }): ComponentChildren {
   const columns = columnsOf(rows);
   // A wide table scrolls sideways, and a keyboard can scroll only an element that has the focus.
   return (
@@ -84,12 +84,12 @@ function classOf({ value, view, path }: Entry): string {
 }
 
 /** The heads of a table's columns. */
-export function ColumnHeads({ columns }: { columns: Entry[] }): Content {
+export function ColumnHeads({ columns }: { columns: Entry[] }): ComponentChildren {
   return columns.map((column) => <th scope="col" class={classOf(column)}>{column.label}</th>);
 }
 
 /** A row's cells. A column whose path goes through an array has several values in each cell. */
-export function Cells({ row, columns }: { row: Entry[]; columns: Entry[] }): Content {
+export function Cells({ row, columns }: { row: Entry[]; columns: Entry[] }): ComponentChildren {
   return columns.map((column) => {
     const found = row.filter(({ path }) => path === column.path);
     const entries = found.length ? found : [{ ...column, value: null }];
