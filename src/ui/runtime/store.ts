@@ -219,8 +219,14 @@ export function createPageStore(transport: Transport): PageStore {
     else if (!state.pending) show({ envelope: item, before: current });
   }
 
+  function dismiss(): void {
+    if (state.error?.details?.outcome) keyed.moveOn();
+    set({ error: undefined });
+  }
+
   async function back(): Promise<void> {
     if (state.pending || !current?.before) return;
+    keyed.moveOn();
     show(previousEntry(current));
     if (current.outdated) await refresh();
     reportToModel();
@@ -228,6 +234,7 @@ export function createPageStore(transport: Transport): PageStore {
 
   async function visit(entry: StackEntry | undefined, read?: Action): Promise<void> {
     visits++;
+    keyed.moveOn();
     waiting = !!read;
     show(entry);
     await (read ? showRead(read, true) : refresh());
@@ -275,7 +282,7 @@ export function createPageStore(transport: Transport): PageStore {
     open,
     back,
     refresh,
-    dismiss: () => set({ error: undefined }),
+    dismiss,
     capabilityOf: reads.capabilityOf,
     ask: environment.ask,
     openLink: (url) => isWebLink(url) ? environment.openLink(url) : Promise.resolve(false),

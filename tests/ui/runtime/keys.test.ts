@@ -26,13 +26,13 @@ async function card({ idempotencyKey = undefined, confirm = undefined, ...option
     },
   });
   const kit = createKit({ resources: [account], ctx: null, principal: () => "me", onError() {}, ...options });
-  const network = { loses: false, resends: false };
+  const network = { loses: false, resends: false, isDown: false };
   const store = createEnvelopeStore({
     list: kit.list,
     async call(name, args) {
       if (network.resends) await kit.call(name, args).catch(() => {});
       const result = await kit.call(name, args);
-      if (!network.loses) return result;
+      if (!network.loses && !network.isDown) return result;
       network.loses = false;
       throw new Error("socket hang up");
     },
@@ -46,7 +46,7 @@ async function card({ idempotencyKey = undefined, confirm = undefined, ...option
     if (error?.code === "CONFIRMATION_REQUIRED") await store.act(error.allowed_next_actions![0]);
     return store.getSnapshot();
   }
-  return { row, kit, network, press };
+  return { row, kit, network, press, store };
 }
 
 const TIP = ["Tip", { cents: "5" }] as const;
@@ -81,6 +81,42 @@ describe("a card's write", () => {
     await press(...TIP);
     await kit.call("account_tip", { id: "a1", cents: 100 });
     expect((await press(...TIP)).envelope.data).toEqual({ paid: 105 });
+  });
+
+  it("is a new write once the person has made a different one", async () => {
+    const { row, network, press } = await card();
+    network.loses = true;
+    for (const cents of [10, 5, 10]) await press("Tip", { cents });
+    expect(row.view.paid).toBe(25);
+  });
+
+  it("is a new write once the person has seen it in the record, and dismissed the warning", async () => {
+    const { row, network, press, store } = await card();
+    network.loses = true;
+    await press(...TIP);
+    store.dismiss();
+    await press(...TIP);
+    expect(row.view.paid).toBe(10);
+  });
+
+  it("is still made once if the warning is dismissed while the record can't be read", async () => {
+    const { row, network, press, store } = await card();
+    network.loses = network.isDown = true;
+    await press(...TIP);
+    store.dismiss();
+    network.isDown = false;
+    await press(...TIP);
+    expect(row.view.paid).toBe(5);
+  });
+
+  it("is still made once if another write that lost its answer is tried again first", async () => {
+    const { row, network, press } = await card();
+    for (const cents of [10, 5]) {
+      network.loses = true;
+      await press("Tip", { cents });
+    }
+    for (const cents of [5, 10]) await press("Tip", { cents });
+    expect(row.view.paid).toBe(15);
   });
 
   it("is a new move once the record has left the state and come back", async () => {
