@@ -49,7 +49,7 @@ export function constraintsOf({ type = "", keywords }: Variant): JsonSchema {
   if (time?.utcOnly) {
     if (!keywords.rewritten) kept.pattern = "Z$";
     sentences.push(`In UTC, such as ${time.example}.`);
-  }
+  } else if (time?.example.includes(".")) sentences.push(`Such as ${time.example}.`);
   if (keywords.native === "file") {
     const { maxBytes, types } = keywords as Required<FileRules>;
     sentences.push(`A file of ${sizeInWords(maxBytes)} at most${types ? `: ${types.join(", ")}` : ""}.`);

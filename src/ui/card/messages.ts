@@ -30,6 +30,9 @@ export const ENGLISH = {
   /** Replaces the state of a record that was removed. */
   removed: "removed",
 
+  /** An amount whose currency is not known. */
+  inSmallestUnit: "{amount} (smallest unit)",
+
   // Lists
   emptyList: "Nothing here yet",
   noMatches: "No matches",
@@ -79,6 +82,9 @@ export const ENGLISH = {
   search: "Search {label}",
   moreChoices: "More choices",
   timeZone: "Time zone: {zone}",
+  /** The hint of an amount whose currency is not known. */
+  smallestUnit: "In the currency’s smallest unit, such as cents",
+  numberOrWord: "A number, or: {words}",
   leaveEmpty: "Leave empty",
   noLongerAvailable: "This action is no longer available. What you typed is kept until you cancel.",
   notCleared: "Saved, but could not clear: {labels}",
@@ -86,7 +92,8 @@ export const ENGLISH = {
 
   // Errors in a form's fields
   fieldConflict: "Someone else has changed this too. Saving replaces their change.",
-  noCurrency: "Choose a currency, or select records with the same currency.",
+  noCurrency: "Choose the currency first.",
+  currencyChanged: "The currency has changed. Check this amount.",
   required: "This is required.",
   fillOrLeaveEmpty: "Fill this in, or choose to leave it empty.",
   tooShort: "Use at least {min} characters.",
@@ -94,6 +101,7 @@ export const ENGLISH = {
   tooFewItems: "Add at least {min}.",
   tooManyItems: "Keep at most {max}.",
   notNumber: "Enter a number, such as {example}.",
+  ambiguousNumber: "This can be read in two ways. Enter {fraction} or {whole}.",
   notInteger: "Enter a whole number.",
   tooManyDecimals: "Use at most {max} decimal places.",
   atLeast: "Enter {limit} or more.",

@@ -154,7 +154,7 @@ describe("an approval link", needs(CHROMIUM), () => {
     });
   }
 
-  it("shows an amount in its record's currency, and approves none whose currency it can't tell", async () => {
+  it("shows an amount in its record's currency, or else in the smallest unit", async () => {
     const { world, open, linkFor } = await desk({}, wallets);
     const yen = await open(await linkFor("wallet_spend", { id: "JPY", amount: 1234 }));
     await yen.sees("Spend?");
@@ -169,8 +169,8 @@ describe("an approval link", needs(CHROMIUM), () => {
     expect(world.done).toEqual([{ amount: 2000 }, { amount: 2000 }]);
 
     const mixed = await open(await linkFor("wallet_spend_many", { ids: ["JPY", "KWD"], amount: 1000 }));
-    await mixed.sees("records with the same currency");
-    expect(await mixed.buttons()).not.toContain("Approve");
+    await mixed.sees("In the currency’s smallest unit");
+    expect(await mixed.field("Amount").inputValue()).toBe("1000");
   });
 
   it("spells out an erasure, and text that a box would hide", async () => {

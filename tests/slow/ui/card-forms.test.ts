@@ -79,7 +79,7 @@ describe("the default card's forms", needs(CHROMIUM), () => {
       "This time does not exist in America/Chicago, because the clocks change.",
     );
     await form.field("Call at").fill("2027-03-05T09:00");
-    expect((await form.save()).call_at).toBe("2027-03-05T15:00:00.000Z");
+    expect((await form.save()).call_at).toBe("2027-03-05T15:00:00Z");
     expect(await form.text()).toMatch(/9:00\sAM CST/);
   });
 
@@ -171,6 +171,8 @@ describe("the default card's forms", needs(CHROMIUM), () => {
     await card.field("Search Customer").fill("no. 37");
     await card.field("Customer").selectOption({ label: "Customer no. 37" });
     await card.field("Total").fill("1.250,5");
+    // The currency is still to come, so the amount is not asked for in the smallest unit.
+    expect(await card.text()).not.toContain("smallest unit");
     await card.field("Currency").selectOption("KWD");
     expect(await card.violations()).toEqual([]);
     await card.press("New order");
@@ -199,15 +201,13 @@ describe("the default card's forms", needs(CHROMIUM), () => {
     expect((await form.save()).payment).toEqual({ method: "bank", iban: "NO94", instant: false });
   });
 
-  it("read an amount in the one currency of the ticked rows, which can't change meanwhile", async () => {
+  it("read an amount in the one currency of the ticked rows, if they have one, and the rows can't change meanwhile", async () => {
     const { kit, inputs } = createCustomers();
     const card = await visit(kit, "#/order");
     for (const number of [1001, 1002]) await card.field(`Select No. ${number}`).check();
     await card.press("Discount several (2)");
     expect(await card.field("Select No. 1003").isDisabled()).toBe(true);
-    await card.field("Total").fill("500");
-    await card.press("Discount several (2)");
-    expect(await card.faultAt("Total")).toContain("Choose a currency");
+    await card.sees("In the currency’s smallest unit");
     await card.press("Cancel");
     await card.field("Select No. 1001").uncheck();
     await card.press("Discount several (1)");

@@ -38,7 +38,7 @@ export function beginForm(): void {
   const others = Object.entries(given).filter(([name]) => !Object.hasOwn(input.properties, name));
   form = {
     info,
-    draft: fields.length ? formDraftOf(input, given) : undefined,
+    draft: fields.length ? formDraftOf(input, info, given) : undefined,
     others: Object.fromEntries(others),
   };
 }

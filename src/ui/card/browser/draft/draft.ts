@@ -1,15 +1,17 @@
 // A draft is the state of a form: a tree in the shape of the input's schema. Each part remembers its initial
 // value and whether the person has changed it, so that an unchanged part is sent back exactly as it was.
-import { humanize } from "../../../runtime/wording.ts";
 import { typeOf } from "../../../../base/json.ts";
 import { fieldsOf, isObject, valueAt } from "../../../../base/objects.ts";
+import type { FieldHints } from "../../../../contract/kit.ts";
 import type { JsonSchema } from "../../../../schema/json-schema.ts";
+import { defaultLabel } from "../labels.ts";
 
 /** The position of a part in its form. */
 export interface Place {
   name: string;
   /** Its dotted path, as field hints write it. */
   path: string;
+  hints: FieldHints | undefined;
   label?: string;
   required: boolean;
   /** Its value in the record, or in whatever else the form starts from. */
@@ -36,6 +38,8 @@ interface Part extends Place {
 export interface SingleDraft extends Part {
   kind: "single";
   text?: string;
+  /** For an amount, the currency that it was typed or first shown in. It is empty if that was not known. */
+  currency?: string;
   /** Whether the control holds a partly typed date, for which a browser reports an empty value. */
   isIncomplete?: boolean;
   /** Whether it is shown as a textarea. Once it is, it stays a textarea. */
@@ -90,7 +94,7 @@ export function draftOf(declared: JsonSchema, place: Place): Draft {
     ? place.given
     : undefined;
   const initial = given === undefined ? schema.default : given;
-  const label = place.label ?? schema.title ?? humanize(place.name);
+  const label = place.label ?? schema.title ?? defaultLabel(place.name, place.hints?.[place.path]);
   const part: Part = { ...place, id: `field-${++lastId}`, label, schema, nullable, given, initial };
 
   if (hasFields(schema)) return objectDraft(part);
@@ -100,11 +104,12 @@ export function draftOf(declared: JsonSchema, place: Place): Draft {
 }
 
 function objectDraft(part: Part): ObjectDraft {
-  const { schema: { properties = {}, required = [] }, path, initial } = part;
+  const { schema: { properties = {}, required = [] }, path, hints, initial } = part;
   const fields = Object.entries(properties).map(([name, schema]) =>
     draftOf(schema, {
       name,
       path: path ? `${path}.${name}` : name,
+      hints,
       required: required.includes(name),
       given: valueAt(initial, [name]),
     })
@@ -125,10 +130,11 @@ function listDraft(part: Part): ListDraft {
 
 /** Adds a row to a list, and returns it. */
 export function addRow(list: ListDraft, given?: unknown): Draft {
-  const [{ name, path }, items] = [list, fieldsOf(list.schema.items) as JsonSchema];
+  const [{ name, path, hints }, items] = [list, fieldsOf(list.schema.items) as JsonSchema];
   const row = draftOf(items, {
     name,
     path,
+    hints,
     label: `${items.title ?? list.label} ${++list.made}`,
     required: true,
     given,
@@ -138,7 +144,7 @@ export function addRow(list: ListDraft, given?: unknown): Draft {
 }
 
 function unionDraft(part: Part, schemas: JsonSchema[]): UnionDraft {
-  const { name, path, label, initial } = part;
+  const { name, path, hints, label, initial } = part;
   const discriminator = Object.keys(schemas[0].properties ?? {}).find((key) => {
     const values = schemas.map((schema) => schema.properties?.[key]?.enum ?? []);
     return values.every(({ length }) => length) && new Set(values.flat()).size === values.flat().length;
@@ -146,7 +152,14 @@ function unionDraft(part: Part, schemas: JsonSchema[]): UnionDraft {
   const scores = schemas.map((schema) => initial == null ? -1 : closeness(schema, initial));
   const chosen = Math.max(...scores) < 0 ? -1 : scores.indexOf(Math.max(...scores));
   const variants = schemas.map((schema, index) =>
-    draftOf(schema, { name, path, label, required: true, given: index === chosen ? initial : undefined })
+    draftOf(schema, {
+      name,
+      path,
+      hints,
+      label,
+      required: true,
+      given: index === chosen ? initial : undefined,
+    })
   );
   return { ...part, kind: "union", discriminator, variants, chosen };
 }

@@ -30,6 +30,10 @@ export function inputAskedBy(error: Refusal | undefined): JsonSchema | undefined
 }
 
 /** The draft of a whole form, whose input has at least one field. */
-export function formDraftOf(input: JsonSchema, given?: unknown): ObjectDraft {
-  return draftOf(input, { name: "", path: "", required: true, given }) as ObjectDraft;
+export function formDraftOf(
+  input: JsonSchema,
+  info: CapabilityInfo | undefined,
+  given?: unknown,
+): ObjectDraft {
+  return draftOf(input, { name: "", path: "", hints: info?.fields, required: true, given }) as ObjectDraft;
 }

@@ -24,7 +24,10 @@ export interface OpenForm {
 
 /** Begins a form, from its record's fields if the capability says so. */
 export function beginForm(form: Omit<OpenForm, "draft">): OpenForm {
-  return { ...form, draft: formDraftOf(form.input, form.info?.prefill ? form.record?.data : undefined) };
+  return {
+    ...form,
+    draft: formDraftOf(form.input, form.info, form.info?.prefill ? form.record?.data : undefined),
+  };
 }
 
 /** The fields that have the same value in each of these records. */

@@ -1,7 +1,7 @@
 // Turns a draft into the arguments that the person means. Undefined stands for a field that is left out.
 import { fieldsOf } from "../../../../base/objects.ts";
 import { allParts, type Draft, isEdited, type ObjectDraft, partsOf, type SingleDraft } from "./draft.ts";
-import { controlOf, initialTextOf, lacksCurrency, parseText, type Scope, scopeInside } from "./single.ts";
+import { controlOf, initialTextOf, parseText, type Scope, scopeInside } from "./single.ts";
 
 /** A scope, with the settings that are needed only to read a form. */
 export interface ReadScope extends Scope {
@@ -10,8 +10,6 @@ export interface ReadScope extends Scope {
    * value.
    */
   guardsNull?: boolean;
-  /** Whether even an amount that is left as it was must have a known currency, since somebody else chose it. */
-  needsCurrency?: boolean;
 }
 
 /**
@@ -46,7 +44,6 @@ function read(draft: Draft, scope: ReadScope): unknown {
 }
 
 function readSingle(draft: SingleDraft, scope: ReadScope): unknown {
-  if (scope.needsCurrency && lacksCurrency(draft, scope)) return fail(draft, scope.locale.say("noCurrency"));
   // The text may be less precise than the value. For example, a time is shown without its seconds.
   if (isUnchanged(draft, scope)) return draft.initial;
   const { value, error } = parseText(draft, draft.text!, scope);

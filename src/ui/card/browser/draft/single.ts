@@ -1,12 +1,18 @@
 // The parts that have a single control: which control each part gets, and how to convert between its text and
 // its value.
 import { parseJson } from "../../../../base/json.ts";
+import { valueAt } from "../../../../base/objects.ts";
 import type { FieldHints } from "../../../../contract/kit.ts";
 import type { Locale } from "../locale/locale.ts";
-import { amountOf, formatMoney, type Money, moneyOf, parseMoney } from "../locale/money.ts";
-import { type Decimal, decimalOf, parseNumber, shift, typedNumber } from "../locale/numbers.ts";
-import { instantOf, wallClock } from "../locale/times.ts";
+import { amountOf, type Money, moneyOf } from "../locale/money.ts";
+import { decimalOf, typedNumber } from "../locale/numbers.ts";
+import { utcClock, wallClock } from "../locale/times.ts";
 import type { Draft, ObjectDraft, SingleDraft } from "./draft.ts";
+import { isNumeric, parseQuantity } from "./quantity.ts";
+import { timeFormatOf } from "./time-format.ts";
+
+/** Stands for a required field that is still too short to hold a currency's code. */
+const UNFILLED = Symbol();
 
 /** What a part needs to know of the form around it. */
 export interface Scope {
@@ -26,7 +32,7 @@ export type Parsed = { value: unknown; error?: undefined } | { value?: undefined
 
 /** The control that a part gets. */
 export function controlOf({ schema, path, nullable }: SingleDraft, { hints, isFilter }: Scope): ControlKind {
-  const { type, format, anyOf = [] } = schema;
+  const { type, anyOf = [] } = schema;
   const isSimple = anyOf.length > 0 && anyOf.every((one) => one.type !== "object");
   if (choicesOf(schema)) {
     return type === "boolean" && !schema.enum && !nullable && !isFilter ? "tick" : "choice";
@@ -34,8 +40,8 @@ export function controlOf({ schema, path, nullable }: SingleDraft, { hints, isFi
   if (!isSimple && (!type || type === "object")) return "json";
   if (hints?.[path]?.references) return "reference";
   if (hints?.[path]?.as === "money") return "money";
-  if (type === "number" || type === "integer") return "number";
-  return format === "date-time" ? "time" : "text";
+  if ([schema, ...anyOf].some(isNumeric)) return "number";
+  return timeFormatOf(schema) ? "time" : "text";
 }
 
 /** Returns the values that a schema accepts, if it lists them all. */
@@ -51,10 +57,24 @@ export function moneyIn({ path }: SingleDraft, { hints, holders }: Scope): Money
   return moneyOf(hints?.[path], holders);
 }
 
-/** Whether a part holds minor units of a currency that is not known, so that its amount can't be told. */
-export function lacksCurrency(draft: SingleDraft, scope: Scope): boolean {
-  const { minor, currency } = scope.hints?.[draft.path] ?? {};
-  return !!minor && !!currency && !moneyIn(draft, scope)?.currency;
+/** Whether an amount's currency is a required field of the form, which the person has yet to fill in. */
+export function awaitsCurrency(draft: SingleDraft, scope: Scope): boolean {
+  const { currency } = scope.hints?.[draft.path] ?? {};
+  return typeof currency === "object" && !moneyIn(draft, scope)?.currency &&
+    scope.holders.some((holder) => valueAt(holder, currency.field.split(".")) === UNFILLED);
+}
+
+/**
+ * An amount keeps its digits when its currency changes, and is read again in the new one. Returns whether that
+ * has happened since the amount was typed or first shown.
+ */
+export function followCurrency(draft: SingleDraft, scope: Scope): boolean {
+  draft.text ??= initialTextOf(draft, scope);
+  if (!draft.text || awaitsCurrency(draft, scope)) return false;
+  const { currency = "" } = moneyIn(draft, scope)!;
+  if ((draft.currency ??= currency) === currency) return false;
+  // It is now another amount than the record's, so it must outlast a merge with a newer record.
+  return draft.touched = true;
 }
 
 /** The scope of an object's fields. */
@@ -67,9 +87,11 @@ function roughValueOf(draft: Draft): unknown {
   if (draft.kind === "object") {
     return Object.fromEntries(draft.fields.map((one) => [one.name, roughValueOf(one)]));
   }
-  return draft.kind === "single" && draft.text !== undefined
-    ? parseJson(draft.text) ?? draft.text
-    : draft.initial;
+  if (draft.kind !== "single") return draft.initial;
+  const value = draft.text === undefined ? draft.initial : parseJson(draft.text) ?? draft.text;
+  const isMissing = draft.required && !draft.nullable && draft.schema.enum?.length !== 1 &&
+    `${value ?? ""}`.length < 3;
+  return isMissing ? UNFILLED : value;
 }
 
 /** What a control holds before it is touched. A choice is held as JSON. */
@@ -83,9 +105,13 @@ export function initialTextOf(draft: SingleDraft, scope: Scope): string {
       return amount ? typedNumber(amount, tag, money.decimals) : String(initial);
     }
     case "number":
-      return typedNumber(decimalOf(initial as number), tag);
-    case "time":
-      return wallClock(Date.parse(String(initial)), timeZone);
+      return typeof initial === "number" ? typedNumber(decimalOf(initial), tag) : String(initial);
+    case "time": {
+      const [{ kind }, text] = [timeFormatOf(draft.schema)!, String(initial)];
+      if (kind === "clock") return text.slice(0, 5);
+      const hasZone = kind === "instant" || /(Z|[+-]\d\d:\d\d)$/.test(text);
+      return hasZone ? wallClock(Date.parse(text), timeZone) : text.slice(0, 16).replace(" ", "T");
+    }
     case "text":
     case "reference":
       return String(initial);
@@ -100,10 +126,12 @@ export function parseText(draft: SingleDraft, text: string, scope: Scope): Parse
   switch (controlOf(draft, scope)) {
     case "money":
     case "number":
-      return parseQuantity(draft, text, scope);
+      if (awaitsCurrency(draft, scope)) return { error: say("noCurrency") };
+      return parseQuantity(text, schema, moneyIn(draft, scope), scope.locale);
     case "time": {
-      const value = instantOf(text, timeZone);
-      return value ? { value } : { error: say("skippedTime", { zone: timeZone }) };
+      const { kind, ending } = timeFormatOf(schema)!;
+      const minute = kind === "instant" ? utcClock(text, timeZone) : text;
+      return minute ? { value: minute + ending } : { error: say("skippedTime", { zone: timeZone }) };
     }
     case "text":
     case "reference": {
@@ -121,30 +149,4 @@ export function parseText(draft: SingleDraft, text: string, scope: Scope): Parse
       return schema.type === "object" ? { error: say("notJson") } : { value: text };
     }
   }
-}
-
-function parseQuantity(draft: SingleDraft, text: string, scope: Scope): Parsed {
-  const [{ schema }, { say, tag }, money] = [draft, scope.locale, moneyIn(draft, scope)];
-  if (lacksCurrency(draft, scope) && !scope.isFilter) return { error: say("noCurrency") };
-  const typed = money ? parseMoney(text, money, tag) : parseNumber(text, tag);
-  const decimal = typed && shift(typed, money?.scale ?? 0);
-  const isText = schema.type === "string";
-  if (!decimal || !isText && Math.abs(Number(decimal)) > Number.MAX_SAFE_INTEGER) {
-    const example = money ? typedNumber("12", tag, money.decimals) : "12";
-    return { error: say("notNumber", { example }) };
-  }
-  if (decimal.includes(".") && (schema.type === "integer" || money?.scale)) {
-    return { error: money?.scale ? say("tooManyDecimals", { max: money.scale }) : say("notInteger") };
-  }
-
-  const value = Number(decimal);
-  const show = (limit: number): string =>
-    money ? formatMoney(amountOf(limit, money) as Decimal, money, tag) : typedNumber(decimalOf(limit), tag);
-  const { minimum, maximum, exclusiveMinimum, exclusiveMaximum } = schema as Record<string, number>;
-  if (value < minimum) return { error: say("atLeast", { limit: show(minimum) }) };
-  if (value > maximum) return { error: say("atMost", { limit: show(maximum) }) };
-  if (value <= exclusiveMinimum) return { error: say("moreThan", { limit: show(exclusiveMinimum) }) };
-  if (value >= exclusiveMaximum) return { error: say("lessThan", { limit: show(exclusiveMaximum) }) };
-  if (!isText) return { value };
-  return { value: money?.scale ? decimal : typedNumber(decimal, "en", money?.decimals) };
 }

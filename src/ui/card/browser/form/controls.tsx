@@ -3,6 +3,7 @@ import { hasCapitals, humanize } from "../../../runtime/wording.ts";
 import type { Locale } from "../locale/locale.ts";
 import type { SingleDraft } from "../draft/draft.ts";
 import { choicesOf, controlOf, type Scope } from "../draft/single.ts";
+import { timeFormatOf } from "../draft/time-format.ts";
 
 /** What every control is given. */
 export interface ControlProps {
@@ -17,10 +18,7 @@ export interface ControlProps {
 type TextElement = HTMLInputElement | HTMLTextAreaElement;
 
 const LONG_TEXT_FIELD = /(^|_)(description|body|comment|message|text|content|notes)$/;
-const INPUT_TYPES: Record<string, "date" | "datetime-local"> = {
-  date: "date",
-  "date-time": "datetime-local",
-};
+const LATEST = { date: "9999-12-31", "datetime-local": "9999-12-31T23:59", time: undefined };
 // The `email` and `url` types would change what was typed, such as a domain with an accent.
 const KEYBOARDS: Record<string, "email" | "url"> = { email: "email", uri: "url" };
 
@@ -97,7 +95,12 @@ export function TextBox({ draft, scope, text, enter, attributes }: ControlProps)
     const code = control === "json" && { class: "code", placeholder: "JSON", spellcheck: false };
     return <textarea rows={3} dir="auto" value={text} onInput={report} {...code} {...attributes} />;
   }
-  if (INPUT_TYPES[format]) {
+  if (format === "date" || control === "time") {
+    const type = format === "date"
+      ? "date"
+      : timeFormatOf(draft.schema)!.kind === "clock"
+      ? "time"
+      : "datetime-local";
     // A partly typed date fires no input event.
     const check = (event: TargetedEvent<TextElement>): void => {
       if (event.currentTarget.validity.badInput !== !!draft.isIncomplete) report(event);
@@ -105,8 +108,8 @@ export function TextBox({ draft, scope, text, enter, attributes }: ControlProps)
 
     return (
       <input
-        type={INPUT_TYPES[format]}
-        max={format === "date" ? "9999-12-31" : "9999-12-31T23:59"}
+        type={type}
+        max={LATEST[type]}
         value={text}
         onInput={report}
         onKeyUp={check}

@@ -15,7 +15,17 @@ import {
 } from "../draft/draft.ts";
 import { Picker } from "./picker.tsx";
 import { blankValueOf, hasContent } from "../draft/read.ts";
-import { controlOf, initialTextOf, moneyIn, type Scope, scopeInside } from "../draft/single.ts";
+import { wordsOf } from "../draft/quantity.ts";
+import {
+  awaitsCurrency,
+  controlOf,
+  followCurrency,
+  initialTextOf,
+  moneyIn,
+  type Scope,
+  scopeInside,
+} from "../draft/single.ts";
+import { timeFormatOf } from "../draft/time-format.ts";
 
 /** A scope, with a callback that tells the form of an edit. */
 export interface EditScope extends Scope {
@@ -63,9 +73,9 @@ function Single(props: Props<SingleDraft>): ComponentChildren {
   const { id, label, required, nullable, error } = draft;
   const control = controlOf(draft, scope);
   const Control = CONTROLS[control as keyof typeof CONTROLS] ?? TextBox;
-  const { say, timeZone } = scope.locale;
-  // An amount keeps its digits when its currency is changed, and is read again in the new one.
-  if (control === "money") draft.text ??= initialTextOf(draft, scope);
+  const warning = control === "money" && followCurrency(draft, scope)
+    ? scope.locale.say("currencyChanged")
+    : undefined;
   const attributes = {
     id,
     "aria-describedby": describedBy(draft),
@@ -88,13 +98,28 @@ function Single(props: Props<SingleDraft>): ComponentChildren {
         draft={draft}
         scope={scope}
         text={draft.text ?? initialTextOf(draft, scope)}
-        enter={(text, isIncomplete) => edit(props, { text, isIncomplete })}
+        enter={(text, isIncomplete) => edit(props, { text, isIncomplete, currency: undefined })}
         attributes={attributes}
       />
       {control === "tick" && caption}
-      <Notes {...props} more={control === "time" ? say("timeZone", { zone: timeZone }) : undefined} />
+      <Notes {...props} warning={warning} hints={hintsOf(draft, scope)} />
     </div>
   );
+}
+
+/** What a person needs to know of a control's unit, or of the words that it accepts. */
+function hintsOf(draft: SingleDraft, scope: Scope): string[] {
+  const [{ say, timeZone }, control] = [scope.locale, controlOf(draft, scope)];
+  const words = control === "money" || control === "number" ? wordsOf(draft.schema).join(", ") : "";
+  return [
+    isInstant(draft) && say("timeZone", { zone: timeZone }),
+    moneyIn(draft, scope)?.isSmallestUnit && !awaitsCurrency(draft, scope) && say("smallestUnit"),
+    words && say("numberOrWord", { words }),
+  ].flatMap((hint) => hint || []);
+}
+
+function isInstant({ schema }: Draft): boolean {
+  return timeFormatOf(schema)?.kind === "instant";
 }
 
 function optionalMark({ draft: { required, nullable }, scope }: Props): string | undefined {
@@ -106,23 +131,25 @@ function describedBy({ id }: Draft): string {
 }
 
 /** A part's error and hint, which are both read out with it. */
-function Notes({ draft, scope, more }: Props & { more?: string }): ComponentChildren {
+function Notes(
+  { draft, scope, warning, hints = [] }: Props & { warning?: string; hints?: string[] },
+): ComponentChildren {
   const [{ id, error, schema, path }, { say }] = [draft, scope.locale];
   // A description tells a model that an amount is in cents or a time is in UTC. That would mislead the
   // person, whose control uses other units.
-  const isForModel = scope.isFilter || scope.hints?.[path]?.minor || schema.format === "date-time";
+  const isForModel = scope.isFilter || scope.hints?.[path]?.minor || isInstant(draft);
   function leaveEmpty(): void {
     edit({ draft, scope }, { leftEmpty: true });
     focusSoon(id);
   }
   return (
     <>
-      <p id={`${id}-fault`} class="fault">{error}</p>
+      <p id={`${id}-fault`} class="fault">{[error, warning].filter(Boolean).join(" ") || undefined}</p>
       {error === say("fillOrLeaveEmpty") && (
         <button type="button" class="link" onClick={leaveEmpty}>{say("leaveEmpty")}</button>
       )}
       <small id={`${id}-hint`}>
-        {[!isForModel && schema.description, more].filter(Boolean).join(" · ") || undefined}
+        {[!isForModel && schema.description, ...hints].filter(Boolean).join(" · ") || undefined}
       </small>
     </>
   );

@@ -34,7 +34,7 @@ export function Filters({ read }: { read: Action }): ComponentChildren {
   const input = inputOf(list, info);
   if (!input) return null;
   const key = JSON.stringify([input, read.args]);
-  if (shown?.key !== key) shown = { key, draft: formDraftOf(input, read.args) };
+  if (shown?.key !== key) shown = { key, draft: formDraftOf(input, info, read.args) };
   const { draft } = shown;
 
   const scope: Scope = { locale: card, hints: info?.fields, holders: [], isFilter: true };

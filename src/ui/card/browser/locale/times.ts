@@ -20,15 +20,15 @@ export function wallClock(instant: number, timeZone: string): string {
 }
 
 /**
- * Converts a local time in a zone to an instant. When the clocks change, a repeated time gives the first
+ * Converts a local time in a zone to UTC, to the minute. When the clocks change, a repeated time gives the first
  * instant, and a skipped time gives undefined.
  */
-export function instantOf(clock: string, timeZone: string): string | undefined {
+export function utcClock(clock: string, timeZone: string): string | undefined {
   const asUtc = Date.parse(`${clock}Z`);
   if (Number.isNaN(asUtc)) return undefined;
   const instant = [-DAY_MS, DAY_MS].map((away) => asUtc - offsetAt(asUtc + away, timeZone))
     .find((candidate) => candidate + offsetAt(candidate, timeZone) === asUtc);
-  return instant === undefined ? undefined : new Date(instant).toJSON();
+  return instant === undefined ? undefined : wallClock(instant, "UTC");
 }
 
 function offsetAt(instant: number, timeZone: string): number {

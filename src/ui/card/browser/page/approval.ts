@@ -74,7 +74,7 @@ export class Approval {
   scope(): ReadScope {
     const { data, items } = fieldsOf(this.shown);
     const record = items ? sharedFields(items as Envelope[]) : data;
-    return { locale: card, hints: this.info.fields, holders: [record], needsCurrency: true };
+    return { locale: card, hints: this.info.fields, holders: [record] };
   }
 
   /** Shows the records, and then the form and its question. */
@@ -118,7 +118,7 @@ export class Approval {
   }
 
   #fillForm(): void {
-    this.draft = this.#input && formDraftOf(this.#input, this.#args);
+    this.draft = this.#input && formDraftOf(this.#input, this.info, this.#args);
   }
 
   async #send(confirm_token: unknown): Promise<Outcome> {

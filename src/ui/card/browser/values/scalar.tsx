@@ -28,7 +28,7 @@ export function Scalar({ entry }: { entry: Entry }): ComponentChildren {
   if (hint?.references) return <Reference resource={hint.references} id={text} />;
   const money = moneyOf(hint, holders);
   const amount = money && amountOf(value, money);
-  if (amount) return formatMoney(amount, money, tag);
+  if (amount) return formatMoney(amount, money, card);
   if (typeof value === "number") {
     return value.toLocaleString(tag, {
       maximumSignificantDigits: 17,

@@ -8,10 +8,10 @@ import type { CapabilityInfo } from "../../../../contract/kit.ts";
 import type { Envelope } from "../../../../contract/wire.ts";
 import type { JsonSchema } from "../../../../schema/json-schema.ts";
 import { card } from "../context.ts";
+import { defaultLabel } from "../labels.ts";
 
 const NAME_FIELDS = ["title", "name", "subject", "label", "filename", "file"];
 const LONGEST_NAME = 200;
-const CENTS = "_cents";
 
 /** How a resource's records are drawn. It is empty where nothing is known. */
 export interface View extends Pick<CapabilityInfo, "fields" | "heading" | "columns"> {
@@ -56,12 +56,8 @@ export function rootEntry(value: unknown, view: View): Entry {
  */
 export function entitlementEntry(value: unknown, { fields = {} }: View): Entry {
   const hint = Object.values(fields).find(({ minor, currency }) => minor && typeof currency === "string");
-  const amounts = hint ? Object.keys(fieldsOf(value)).filter((key) => key.endsWith(CENTS)) : [];
-  const titles = amounts.map((key) => [key, { title: humanize(key.slice(0, -CENTS.length)) }]);
-  return rootEntry(value, {
-    schema: { properties: Object.fromEntries(titles) },
-    fields: Object.fromEntries(amounts.map((key) => [key, hint!])),
-  });
+  const amounts = hint ? Object.keys(fieldsOf(value)).filter((key) => key.endsWith("_cents")) : [];
+  return rootEntry(value, { fields: Object.fromEntries(amounts.map((key) => [key, hint!])) });
 }
 
 /** The alternative of an entry's schema that describes its value. */
@@ -86,10 +82,12 @@ export function fieldEntries(entry: Entry): Entry[] {
     .filter((key) => Object.hasOwn(object, key))
     .map((key) => {
       const declared = Object.hasOwn(properties, key) ? properties[key] : undefined;
+      const path = entry.path ? `${entry.path}.${key}` : key;
       return {
-        path: entry.path ? `${entry.path}.${key}` : key,
+        path,
         // The keys of a map are data, and stay as they are.
-        label: declared?.title ?? (!declared && additionalProperties ? key : humanize(key)),
+        label: declared?.title ??
+          (!declared && additionalProperties ? key : defaultLabel(key, entry.view.fields?.[path])),
         value: object[key],
         schema: declared ?? fieldsOf(additionalProperties),
         view: entry.view,
