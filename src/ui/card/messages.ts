@@ -74,6 +74,8 @@ export const ENGLISH = {
   choose: "Choose…",
   /** The label of the menu that chooses between the variants of a union. */
   kind: "Kind",
+  /** The button that sends an edit. */
+  save: "Save",
   add: "Add",
   addRow: "Add to {label}",
   remove: "Remove",
@@ -91,7 +93,7 @@ export const ENGLISH = {
   alreadyDone: "This was already done, so it was not repeated",
 
   // Errors in a form's fields
-  fieldConflict: "Someone else has changed this too. Saving replaces their change.",
+  fieldConflict: "This has changed since you began. Saving replaces that change.",
   noCurrency: "Choose the currency first.",
   currencyChanged: "The currency has changed. Check this amount.",
   required: "This is required.",
@@ -131,6 +133,18 @@ export const ENGLISH = {
   cancelled: "The question was closed with no answer.",
   /** The record changed after the person last saw it. */
   staleRecord: "Nothing was done. Check the changes, then try again.",
+  /** A record with no version could not be read before an edit was saved. */
+  notChecked: "Nothing was saved, because the record could not be checked for changes. Try again.",
+  notPermitted: "You may not do this.",
+  notWithTheseValues: "This is not allowed with these values.",
+  notInThisState: "This can’t be done in the record’s current state.",
+  scopeMissing: "Your sign-in does not allow this.",
+  signInAgain: "Sign in again.",
+  needsApproval: "This needs your approval, and it could not be asked for here.",
+  keyReused: "An earlier attempt had other values. Check what was saved before you try again.",
+  tooLarge: "This is too large to send.",
+  tryShortly: "Nothing was done. Try again shortly.",
+  interrupted: "It was interrupted. Check the result before you try again.",
   noResponse: "There was no response.",
   serverRefused: "The server refused the request.",
   chatAppBlocked: "The chat app blocked this action.",

@@ -408,7 +408,7 @@ for (const database of ["PGlite", "PostgreSQL"]) {
         await card.field("Select all").check();
         await card.press("Ship several (4)");
         await card.sees("Ship 3 orders?"); // the fourth is not paid
-        await card.press("Ship several (4)");
+        await card.press("Ship several");
         await card.sees("3 done, 1 refused");
         expect((await bea("order_list", { state: "shipped" })).total).toBe(3);
       });

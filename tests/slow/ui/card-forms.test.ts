@@ -21,7 +21,7 @@ describe("the default card's forms", needs(CHROMIUM), () => {
     await card.press(title);
     async function save() {
       const writes = shop.inputs.length;
-      await card.press(title);
+      await card.press(["Edit", "Replace"].includes(title) ? "Save" : title);
       await eventually(() => shop.inputs.length > writes);
       await card.frame.locator("#form").waitFor({ state: "detached" });
       return shop.customers.get("c1").view;
@@ -74,7 +74,7 @@ describe("the default card's forms", needs(CHROMIUM), () => {
     expect(await form.field("Call at").inputValue()).toBe("2027-03-04T03:30");
     await form.sees("Time zone: America/Chicago");
     await form.field("Call at").fill("2027-03-14T02:30");
-    await form.press("Edit");
+    await form.press("Save");
     expect(await form.faultAt("Call at")).toBe(
       "This time does not exist in America/Chicago, because the clocks change.",
     );
@@ -93,7 +93,7 @@ describe("the default card's forms", needs(CHROMIUM), () => {
     };
     for (const [typed, message] of Object.entries(mistakes)) {
       await form.field("Credit").fill(typed);
-      await form.press("Edit");
+      await form.press("Save");
       expect(await form.faultAt("Credit")).toBe(message);
     }
     for (const [typed, cents] of Object.entries({ "12.50": 1250, " $ 19.99": 1999, "8,2": 820 })) {
@@ -110,7 +110,7 @@ describe("the default card's forms", needs(CHROMIUM), () => {
       await form.field("Email").fill("mine@example.com");
       await form.kit.call("customer_edit", { ...C1, name: "Theirs" });
       await form.frame.getByRole("heading", { name: "Theirs" }).waitFor();
-      await form.press("Replace");
+      await form.press("Save");
       await form.sees("Something changed meanwhile");
       expect(form.inputs.length).toBe(1);
       expect(await form.save()).toEqual({ ...ADA, name: "Theirs", email: "mine@example.com" });
@@ -127,7 +127,7 @@ describe("the default card's forms", needs(CHROMIUM), () => {
 
     await form.kit.call("customer_close", C1)
       .catch(({ allowed_next_actions: [{ args }] }) => form.kit.call("customer_close", args));
-    await form.press("Edit");
+    await form.press("Save");
     await form.isNow("closed");
     await form.sees("This action is no longer available");
     await form.page.keyboard.press("Escape");
@@ -139,10 +139,10 @@ describe("the default card's forms", needs(CHROMIUM), () => {
     await form.field("Note").fill("");
     await form.page.keyboard.insertText("One\nTwo");
     await form.field("Name").fill("   ");
-    await form.press("Replace");
+    await form.press("Save");
     expect([await form.faultAt("Name"), await form.focused()]).toEqual(["This is required.", "input Name"]);
     await form.field("Name").fill("x".repeat(21));
-    await form.press("Replace");
+    await form.press("Save");
     expect(await form.faultAt("Name")).toBe("Use at most 20 characters. This has 21.");
     await form.field("Name").fill("Ada");
     expect((await form.save()).note).toBe("One\nTwo");
@@ -196,8 +196,8 @@ describe("the default card's forms", needs(CHROMIUM), () => {
       lines: [],
     });
     await form.sees("Theirs");
-    await form.press("Replace");
-    await form.group("Lines").getByText("Someone else has changed this too").waitFor();
+    await form.press("Save");
+    await form.group("Lines").getByText("This has changed since you began").waitFor();
     expect((await form.save()).payment).toEqual({ method: "bank", iban: "NO94", instant: false });
   });
 
@@ -244,7 +244,7 @@ describe("the default card's forms", needs(CHROMIUM), () => {
     await card.press("Replace");
     expect(await card.field("Credit").inputValue()).toBe("420,50");
     await card.field("Name").fill("");
-    await card.press("Replace");
+    await card.press("Save");
     expect(await card.faultAt("Name")).toBe("Bitte <b>");
     expect(await card.buttons()).toEqual(expect.arrayContaining(["Abbrechen", "Add"]));
     expect(await card.frame.locator("html").getAttribute("lang")).toBe("de-at");

@@ -103,7 +103,9 @@ describe("cards", needs(CHROMIUM), () => {
       );
       await card.press("Book");
       await card.isNow("cancelled");
-      expect(await card.frame.getByRole("alert").innerText()).toContain("“Book” needs it to be planned");
+      expect(await card.frame.getByRole("alert").innerText()).toContain(
+        "This can’t be done in the record’s current state.",
+      );
       expect(await card.buttons()).toEqual([]);
       await eventually(() => card.heard.context.at(-1).includes('"state":"cancelled"'));
     });

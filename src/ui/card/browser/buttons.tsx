@@ -54,7 +54,7 @@ export function Button(
  * action.
  */
 export function ActionButton(
-  { action, isFinal, ...rest }: ButtonProps & { action: Action; isFinal?: boolean },
+  { action, label, isFinal, ...rest }: ButtonProps & { action: Action; label?: string; isFinal?: boolean },
 ): ComponentChildren {
   const { title, intent, args: { ids } } = action;
   const className = `${intent === "destructive" ? "danger" : ""} ${
@@ -62,7 +62,7 @@ export function ActionButton(
   }`;
   return (
     <Button class={className} data-focus={isFinal ? undefined : keyOf(action)} {...rest}>
-      {Array.isArray(ids) ? `${title} (${ids.length})` : title}
+      {label ?? (Array.isArray(ids) ? `${title} (${ids.length})` : title)}
     </Button>
   );
 }

@@ -19,7 +19,7 @@ export interface PageLinks {
 export interface Flow {
   /** The form that is open. */
   form?: OpenForm;
-  /** A conflict that the card found by itself, for a record that has no version. */
+  /** Why the card did not send a form, after it checked a record that has no version. */
   conflict?: Refusal;
   /** A warning about the last write, which succeeded. */
   caveat?: string;

@@ -1,19 +1,20 @@
 // What happens between pressing an action's button and seeing its result: the form, the confirmation and
 // cancelling.
 import { isNextPage } from "../../runtime/back-stack.ts";
-import { resultFields } from "../../runtime/outcome.ts";
+import { readOutcomeOf, type Refusal, resultFields } from "../../runtime/outcome.ts";
 import { RECORD_CHANGED } from "../../runtime/confirmations.ts";
 import type { EnvelopeStore } from "../../runtime/state.ts";
 import { confirmationOf } from "../../../contract/error.ts";
 import type { Action, Envelope } from "../../../contract/wire.ts";
 import type { JsonSchema } from "../../../schema/json-schema.ts";
-import { type Flow, say } from "./context.ts";
+import { card, type Flow, say } from "./context.ts";
 import { focusSoon } from "./focus.ts";
 import { allParts, isEdited } from "./draft/draft.ts";
 import { inputAskedBy, inputOf } from "./draft/input.ts";
 import {
   beginForm,
   type OpenForm,
+  pathsReliedOn,
   placeIssues,
   rebaseForm,
   sharedFields,
@@ -27,6 +28,8 @@ import { keyOf, offerFor, subjectOf } from "./offers.ts";
  */
 export const SETTLE_MS = 800;
 
+const NOT_CHECKED: Refusal = { code: "UNAVAILABLE", kind: "not_checked", message: "" };
+
 /** Creates the flow for a store. It calls `redraw` after each change to the store or the flow. */
 export function createFlow(store: EnvelopeStore, redraw: () => void): Flow {
   const now = store.getSnapshot;
@@ -34,7 +37,6 @@ export function createFlow(store: EnvelopeStore, redraw: () => void): Flow {
   const kept = new Map<string, OpenForm>();
   let before = now();
   let settleTimer: ReturnType<typeof setTimeout> | undefined;
-  let sent: Action["args"] = {};
 
   const hasTyping = (): boolean => !!flow.form && isEdited(flow.form.draft);
 
@@ -59,7 +61,7 @@ export function createFlow(store: EnvelopeStore, redraw: () => void): Flow {
     const { items = [] } = resultFields(envelope);
     const shared = Array.isArray(ids) && sharedFields(items.filter((item) => ids.includes(item.id)));
     flow.form = kept.get(key) ??
-      beginForm({ action, info, input, record, shared, standsAlone: !record && !ids });
+      beginForm({ action, info, input, record, shared, standsAlone: !record && !ids, attempts: [] });
     kept.delete(key);
     focusSoon("form");
     store.dismiss();
@@ -67,18 +69,38 @@ export function createFlow(store: EnvelopeStore, redraw: () => void): Flow {
 
   async function submit(args: Action["args"] | undefined): Promise<void> {
     const form = flow.form!;
+    if (form.isChecking) return;
     flow.conflict = undefined;
     if (!args) return showErrors(form);
-    if (form.info?.prefill && form.record && form.action.args.if_version === undefined) {
-      await store.refresh();
+    form.attempts.push(args);
+    const paths = pathsReliedOn(form.draft, form.info);
+    if (form.record && form.action.args.if_version === undefined && paths.length) {
+      form.isChecking = true;
+      const conflict = await findConflict(form.record, paths, args);
+      form.isChecking = false;
       if (form !== flow.form) return;
-      if (wouldOverwrite(form, args, now().envelope as Envelope)) {
-        flow.conflict = RECORD_CHANGED;
-        rebase(form);
-        return redraw();
-      }
+      if (conflict === RECORD_CHANGED) rebase(form);
+      flow.conflict = conflict;
+      if (conflict) return redraw();
     }
-    await run(form.action, sent = args);
+    await run(form.action, args);
+  }
+
+  /** The kit can't detect a conflict on a record that has no version, so the card reads the record again. */
+  async function findConflict(
+    record: Envelope,
+    paths: string[],
+    args: Action["args"],
+  ): Promise<Refusal | undefined> {
+    const read = card.reads.of(record, now().source);
+    if (!read) return undefined;
+    const { result, error } = await readOutcomeOf(card.transport, read);
+    // A person who may never read the record can still change it.
+    if (error?.code === "FORBIDDEN" && !error.kind) return undefined;
+    if (error) return error.code === "NOT_FOUND" ? error : { ...NOT_CHECKED };
+    if (!wouldOverwrite(paths, record, result as Envelope, args)) return undefined;
+    await store.refresh();
+    return RECORD_CHANGED;
   }
 
   async function run(action: Action, args?: Action["args"]): Promise<void> {
@@ -92,7 +114,8 @@ export function createFlow(store: EnvelopeStore, redraw: () => void): Flow {
       if (form) kept.delete(keyOf(form.action));
       if (form === flow.form) flow.form = undefined;
       const { data, replayed } = resultFields(result);
-      const labels = form && stillFilled(form, sent, data).map(({ label }) => label).join(", ");
+      const labels = form &&
+        stillFilled(form, form.attempts.at(-1) ?? {}, data).map(({ label }) => label).join(", ");
       flow.caveat = replayed ? say("alreadyDone") : labels && say("notCleared", { labels });
       redraw();
     } else if (form && error && form === flow.form) {

@@ -19,7 +19,14 @@ export function Footer({ offers }: { offers: Offers }): ComponentChildren {
         <div id="question" class="question" role="alertdialog" aria-labelledby="question-text" tabIndex={-1}>
           <p id="question-text">{error.message}</p>
           <div class="buttons">
-            <ActionButton action={asked} onPress={() => run(asked)} isFinal isSettling={isSettling} />
+            {/* A bulk question counts only the records that allow the action, so its button gives no count. */}
+            <ActionButton
+              action={asked}
+              label={asked.title}
+              onPress={() => run(asked)}
+              isFinal
+              isSettling={isSettling}
+            />
             <CancelButton action={asked} />
           </div>
         </div>

@@ -1,20 +1,13 @@
 import { type ComponentChildren, h } from "preact";
-import type { ErrorKind } from "../../../contract/wire.ts";
-import { issuesOf, type Refusal } from "../../runtime/outcome.ts";
+import { isWebLink } from "../../runtime/environment.ts";
+import type { Refusal } from "../../runtime/outcome.ts";
 import { humanize } from "../../runtime/wording.ts";
 import { ENGLISH, type MessageName } from "../messages.ts";
 import { card, say } from "./context.ts";
+import { linesOf } from "./refusal-text.ts";
+import { WebLink } from "./values/scalar.tsx";
 import { Value } from "./values/value.tsx";
 import { entitlementEntry, viewOf } from "./values/view.ts";
-
-const REWORDED_KINDS: Partial<Record<ErrorKind, MessageName>> = {
-  declined: "declined",
-  cancelled: "cancelled",
-  stale_version: "staleRecord",
-  no_answer: "noResponse",
-  chat_app: "chatAppBlocked",
-  proxy: "serverRefused",
-};
 
 /** A box with an error or a warning. */
 export function Notice(
@@ -44,6 +37,11 @@ export function RefusalNotice({ error, subject }: { error: Refusal; subject?: st
   return (
     <Notice tone={tone} headline={subject ? `${subject}: ${headline}` : headline}>
       {linesOf(error).map((line) => <p>{line}</p>)}
+      {code === "CONFIRMATION_REQUIRED" && isWebLink(`${details.url}`) && (
+        <p>
+          <WebLink href={`${details.url}`} label={say("review")} />
+        </p>
+      )}
       {details.outcome === "unknown" && <p>{say("outcomeUnknown")}</p>}
       {details.outcome === "applied" && <p>{say("outcomeApplied")}</p>}
       {!!details.error_id && <small>{say("errorId", { id: String(details.error_id) })}</small>}
@@ -65,16 +63,4 @@ export function RefreshNotice({ error }: { error: Refusal }): ComponentChildren 
       <p>{isGone ? say("recordGoneDetail") : linesOf(error)[0]}</p>
     </Notice>
   );
-}
-
-/** The kit's messages are written for a model or a developer, so some are reworded for a person. */
-function linesOf(error: Refusal): string[] {
-  const issues = issuesOf(error).map(({ path, message }) => path ? `${humanize(path)}: ${message}` : message);
-  if (issues.length) return issues;
-  const reworded = REWORDED_KINDS[error.kind ?? ""];
-  if (reworded) return [say(reworded)];
-  return [error.message.replace(/(?<![\w"])[a-z\d]+(_[a-z\d]+)+(?![\w"])/g, (name) => {
-    const title = card.transport.list().find((info) => info.name === name)?.title;
-    return title ? `“${title}”` : name;
-  })];
 }

@@ -222,12 +222,13 @@ export function clearObject(draft: ObjectDraft): void {
 
 /**
  * Applies a draft's edits to the draft of a newer record. Parts that the person changed keep their values,
- * and all other parts follow the record. A part that both have changed gets `clash` as its error.
+ * and all other parts follow the record. `onClash` is called with each part that both have changed, and
+ * with its value in the newer record.
  */
-export function rebase(draft: Draft, newer: Draft, clash: string): Draft {
+export function rebase(draft: Draft, newer: Draft, onClash: (part: Draft, value: unknown) => void): Draft {
   if (!isEdited(draft)) return newer;
   const rebaseAll = (parts: Draft[], newerParts: Draft[]): Draft[] =>
-    parts.map((part, index) => rebase(part, newerParts[index], clash));
+    parts.map((part, index) => rebase(part, newerParts[index], onClash));
   if (!draft.touched && isObject(newer.initial)) {
     if (draft.kind === "object" && newer.kind === "object") {
       return { ...newer, fields: rebaseAll(draft.fields, newer.fields) };
@@ -236,6 +237,6 @@ export function rebase(draft: Draft, newer: Draft, clash: string): Draft {
       return { ...newer, variants: rebaseAll(draft.variants, newer.variants) };
     }
   }
-  if (JSON.stringify(draft.initial) !== JSON.stringify(newer.initial)) draft.error = clash;
+  if (JSON.stringify(draft.initial) !== JSON.stringify(newer.initial)) onClash(draft, newer.initial);
   return draft;
 }

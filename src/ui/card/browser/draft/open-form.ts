@@ -4,7 +4,7 @@ import { fieldsOf, valueAt } from "../../../../base/objects.ts";
 import type { CapabilityInfo } from "../../../../contract/kit.ts";
 import type { Action, Envelope } from "../../../../contract/wire.ts";
 import type { JsonSchema } from "../../../../schema/json-schema.ts";
-import { type Draft, type ObjectDraft, partAt, rebase } from "./draft.ts";
+import { allParts, type Draft, type ObjectDraft, partAt, rebase } from "./draft.ts";
 import { formDraftOf } from "./input.ts";
 
 /** The form of one action. */
@@ -20,6 +20,10 @@ export interface OpenForm {
   shared?: unknown;
   /** Whether the form fills the whole card, because it is not about the result that is shown. */
   standsAlone: boolean;
+  /** The arguments of each attempt to send it. An attempt whose response was lost may have changed the record. */
+  attempts: Action["args"][];
+  /** Whether its record is being read, just before it is sent. */
+  isChecking?: boolean;
 }
 
 /** Begins a form, from its record's fields if the capability says so. */
@@ -40,17 +44,35 @@ export function sharedFields([first, ...others]: Envelope[]): unknown {
 /** Updates a form to the latest version of its record, once the person has been told of the change. */
 export function rebaseForm(form: OpenForm, action: Action, record: Envelope, clash: string): void {
   const newer = beginForm({ ...form, action, record });
-  Object.assign(form, newer, { draft: rebase(form.draft, newer.draft, clash) });
+  const draft = rebase(form.draft, newer.draft, (part, value) => {
+    const isOwn = form.attempts.some((args) => jsonAt(args, part.path) === JSON.stringify(value));
+    if (!isOwn) part.error = clash;
+  });
+  Object.assign(form, newer, { draft });
 }
 
-/** Whether sending these arguments would undo a change that was made since the form began. */
-export function wouldOverwrite({ draft, record }: OpenForm, args: Action["args"], now: Envelope): boolean {
-  return draft.fields.some(({ name }) => {
-    const [was, is, sent] = [record?.data, now.data, args].map((data) =>
-      JSON.stringify(valueAt(data, [name]))
-    );
+/** The paths in its record that a form relies on: those that it began from, and the currencies of its amounts. */
+export function pathsReliedOn(draft: ObjectDraft, info: CapabilityInfo | undefined): string[] {
+  const currencies = allParts(draft).map(({ path }) => info?.fields?.[path]?.currency)
+    .flatMap((currency) => typeof currency === "object" ? currency.field : []);
+  return [...info?.prefill ? draft.fields.map(({ name }) => name) : [], ...currencies];
+}
+
+/** Whether sending these arguments would undo or ignore a change between two reads of a record. */
+export function wouldOverwrite(
+  paths: string[],
+  before: Envelope,
+  now: Envelope,
+  args: Action["args"],
+): boolean {
+  return paths.some((path) => {
+    const [was, is, sent] = [before.data, now.data, args].map((data) => jsonAt(data, path));
     return is !== was && is !== sent;
   });
+}
+
+function jsonAt(data: unknown, path: string): string | undefined {
+  return JSON.stringify(valueAt(data, [path]) ?? valueAt(data, path.split(".")));
 }
 
 /** Shows a refusal's issues at their fields. Returns true if it has some, and every one has a field. */

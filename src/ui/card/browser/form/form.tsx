@@ -8,7 +8,7 @@ import { readForm, type ReadScope } from "../draft/read.ts";
 
 /** What was typed during a save would be lost when the form closes. */
 function refuseWhileSaving(event: Event): void {
-  if (card.state.pending) event.preventDefault();
+  if (card.state.pending || card.flow.form?.isChecking) event.preventDefault();
 }
 
 /** An action's form. */
@@ -21,6 +21,7 @@ export function Form({ form }: { form: OpenForm }): ComponentChildren {
     guardsNull: !!info && info.kind !== "create" && !info.read_only,
   };
 
+  const isEdit = info?.prefill && !info.to && !info.removes;
   const send = (): void => void card.flow.submit(readForm(draft, scope));
 
   // A sandbox fires no submit event. Enter in a field still clicks the submit button, so the click sends the form.
@@ -30,7 +31,13 @@ export function Form({ form }: { form: OpenForm }): ComponentChildren {
       {record && !offerFor(action, card.state.envelope) && <p class="fault">{say("noLongerAvailable")}</p>}
       <ObjectFields draft={draft} scope={{ ...scope, edited: card.redraw }} />
       <div class="buttons">
-        <ActionButton action={action} onPress={send} isFinal type="submit" />
+        <ActionButton
+          action={action}
+          label={isEdit ? say("save") : undefined}
+          onPress={send}
+          isFinal
+          type="submit"
+        />
         <CancelButton action={action} />
       </div>
     </form>

@@ -54,13 +54,14 @@ export function Time({ iso }: { iso: string }): ComponentChildren {
   return shown ? <time dateTime={iso} title={iso}>{shown}</time> : iso;
 }
 
-function WebLink({ href }: { href: string }): ComponentChildren {
+/** A link that the chat app opens. */
+export function WebLink({ href, label = href }: { href: string; label?: string }): ComponentChildren {
   function open(event: Event): void {
     event.preventDefault();
     event.stopPropagation();
     card.store.openLink(href);
   }
-  return <a href={href} rel="noopener noreferrer" onClick={open}>{href}</a>;
+  return <a href={href} rel="noopener noreferrer" onClick={open}>{label}</a>;
 }
 
 const TONES = {
