@@ -23,6 +23,8 @@ export interface Reads {
   named(resource: string, action: string, args: Action["args"], shown: CallResult | undefined): Action;
   /** Returns the action that waits for the entry's next change, if its resource has a `wait`. */
   waitFor(entry: StackEntry): Action | undefined;
+  /** Whether an entry is a list of a resource that has a `wait`. */
+  isLiveList(entry: StackEntry): boolean;
   /** Whether a write may still be running, given its record as it is now. */
   mayStillRun(call: Action, record: CallResult): boolean;
   /** Returns the read that fetches a result again. `source` is the call that returned the result. */
@@ -77,6 +79,10 @@ export function createReads(transport: Transport): Reads {
       if (!stamp || removed) return undefined;
       return read(resource!, "wait", { id, since: stamp }, [source, ...envelope.allowed_next_actions]);
     },
+    isLiveList: ({ envelope }) =>
+      "items" in envelope && !envelope.refused &&
+      (envelope.items.some(({ stamp }) => stamp) ||
+        transport.list().some(({ kind, resource }) => kind === "wait" && resource === envelope.resource)),
     mayStillRun: (call, { allowed_next_actions: offered }) =>
       isWrite(call) && offered.some((action) => nameOf(action) === nameOf(call)),
     hasOwnView(action): boolean {

@@ -1,3 +1,4 @@
+import type { Timer } from "../../base/timers.ts";
 import type { Action, CallResult, Envelope } from "../../contract/wire.ts";
 import { environmentOf, isWebLink } from "./environment.ts";
 import { createFollower } from "./following.ts";
@@ -18,6 +19,9 @@ import { reportOf, summarizeWrite } from "./report.ts";
 import { reread } from "./reread.ts";
 import { isPartial } from "./result-text.ts";
 import type { CardState, EnvelopeStore, Transport } from "./state.ts";
+
+/** The pause between reads of a live list, for each page that it has. */
+const LIST_PAUSE_MS = 5000;
 
 const NEEDS_MORE_INPUT = ["CONFIRMATION_REQUIRED", "INVALID_INPUT"];
 
@@ -73,6 +77,7 @@ export function createPageStore(transport: Transport): PageStore {
   // is dropped.
   let generation = 0;
   let visits = 0;
+  let listTimer: Timer | undefined;
 
   function set(change: Partial<CardState> = {}): void {
     if (closed) return;
@@ -85,7 +90,16 @@ export function createPageStore(transport: Transport): PageStore {
     updateFollowing(
       isInView && !waitRefused && current && !current.ownView ? reads.waitFor(current) : undefined,
     );
+    followList();
     for (const listener of [...listeners]) listener();
+  }
+
+  /** A list has no `wait`, so while it is in view it is read again after each pause. */
+  function followList(): void {
+    clearTimeout(listTimer);
+    // Where there is no page, as on a server, nobody is looking at the list.
+    if (closed || !isInView || !globalThis.document || !current || !reads.isLiveList(current)) return;
+    listTimer = setTimeout(refresh, LIST_PAUSE_MS * (current.pages ?? 1));
   }
 
   /**
@@ -244,6 +258,7 @@ export function createPageStore(transport: Transport): PageStore {
     closed = true;
     updatePolling(undefined);
     updateFollowing(undefined);
+    followList();
     stopWatching();
   }
 

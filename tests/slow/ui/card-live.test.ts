@@ -40,6 +40,19 @@ describe("a live card", needs(CHROMIUM), () => {
     await card.isNow("closed");
   });
 
+  it("reads a list again while it stays in view", async () => {
+    const { kit } = createCustomers();
+    const card = await visit(kit, "#/order");
+    await card.page.clock.install();
+    await card.press("Customers");
+    await card.button("Ada Ltd").waitFor();
+    await close(kit);
+    await eventually(async () => {
+      await card.page.clock.runFor(5000);
+      return await card.page.getByRole("row", { name: /Ada Ltd.*closed/ }).count();
+    });
+  });
+
   it("shows that its waits are failing, and that its record is gone", async () => {
     const { kit } = createCustomers();
     const card = await visit(kit, "#/customer/c1");

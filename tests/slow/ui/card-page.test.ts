@@ -1,7 +1,7 @@
 import { createKit, defineResource } from "@afford/chat-kit";
 import { z } from "zod";
 // Finding things in the default card, and its web page as a web app.
-import { createCustomers } from "../../fixtures/customers.ts";
+import { ADA, createCustomers } from "../../fixtures/customers.ts";
 import { describe, expect, it } from "../../support/bdd.ts";
 import { CHROMIUM, eventually } from "../support/card-host.ts";
 import { withBrowser } from "../support/card-suite.ts";
@@ -115,7 +115,55 @@ describe("the default card", needs(CHROMIUM), () => {
     await card.isNow("paid");
   });
 
+  it("puts a record's actions above its history", async () => {
+    const card = await visit(createCustomers().kit, "#/customer/c1");
+    const topOf = async (locator) => (await locator.boundingBox()).y;
+    expect(await topOf(card.button("Close"))).toBeLessThan(await topOf(card.page.locator("summary")));
+  });
+
+  it("labels a reference without the word ID, since it shows a name", async () => {
+    const { kit } = createCustomers();
+    const untitled = JSON.parse(JSON.stringify(kit.list()).replaceAll('"title":"Customer"', '"x":0'));
+    const card = await visit(kit);
+    await card.page.route("**/manifest", (route) => route.fulfill({ json: { capabilities: untitled } }));
+    await card.page.reload();
+    await card.button("No. 1001").waitFor();
+    expect(await card.page.locator("thead th, .filters label").allInnerTexts())
+      .toEqual(["State", "Customer", "Sort", "Order", "Total", "Customer", "State"]);
+  });
+
+  it("offers a new record in a filter's menu, on a return to the list and when the menu is opened", async () => {
+    const { kit } = createCustomers();
+    const card = await visit(kit, "#/order");
+    const offers = (name: string) =>
+      card.page.locator("option", { hasText: name }).waitFor({ state: "attached" });
+    await offers("Ada Ltd");
+    await card.press("No. 1001");
+    await card.isNow("paid");
+    await kit.call("customer_create", { ...ADA, name: "Newer" });
+    await card.press("Back to Orders");
+    await offers("Newer");
+    await kit.call("customer_create", { ...ADA, name: "Newest" });
+    await card.field("Customer").focus();
+    await offers("Newest");
+  });
+
   describe("as a web page", () => {
+    it("goes back from a create form to its list, and forward to what was typed", async () => {
+      const card = await visit(createCustomers().kit, "#/customer");
+      await card.press("Orders");
+      await card.press("New order");
+      await card.field("Number").fill("No. 7");
+      await card.page.goBack();
+      await card.button("No. 1001").waitFor();
+      await card.page.goForward();
+      expect(await card.field("Number").inputValue()).toBe("No. 7");
+      await card.press("Cancel");
+      await eventually(() => card.page.evaluate(() => navigation.canGoForward));
+      await card.page.goBack();
+      await card.button("New customer").waitFor();
+    });
+
     it("has an address and a title for each list, filter and record", async () => {
       const card = await visit(createCustomers().kit, "", { page: { token: "secret" } });
       const { page } = card;

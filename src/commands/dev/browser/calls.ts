@@ -1,5 +1,6 @@
 // Makes calls, lists them, and follows the record that they are about.
 import { fieldsOf } from "../../../base/objects.ts";
+import { resultFields } from "../../../ui/runtime/outcome.ts";
 import { card } from "../../../ui/card/browser/context.ts";
 import {
   type CallResult,
@@ -38,10 +39,25 @@ export function addEntry(entry: ShownEntry): void {
   const [envelope, info, { since }] = [envelopeOf(entry), infoOf(entry.capability), fieldsOf(entry.args)];
   // A live card calls `wait` every 20 seconds, and the result usually says that nothing has changed.
   if (info?.kind === "wait" && since && since === fieldsOf(envelope).stamp && entry.source === "card") return;
+  if (isRepeatedList(entry)) return;
   state.entries = [entry, ...state.entries].slice(0, MAX_ENTRIES);
   state.selected ??= entry;
   if (!isSideRead(entry)) followRecord(entry);
   card.redraw();
+}
+
+/** Whether a card has read its live list again, and found no change. */
+function isRepeatedList(entry: Entry): boolean {
+  if (entry.source !== "card" || infoOf(entry.capability)?.kind !== "list") return false;
+  const summaryOf = (one: Entry): string =>
+    JSON.stringify([
+      one.caller,
+      resultFields(envelopeOf(one)).items?.map(({ id, state, data }) => [id, state, data]),
+    ]);
+  const last = state.entries.find(({ capability, args }) =>
+    capability === entry.capability && JSON.stringify(args) === JSON.stringify(entry.args)
+  );
+  return !!last && summaryOf(last) === summaryOf(entry);
 }
 
 /**

@@ -3,7 +3,7 @@ import { resultFields } from "../../runtime/outcome.ts";
 import { humanize } from "../../runtime/wording.ts";
 import { fieldsOf } from "../../../base/objects.ts";
 import { confirmationOf } from "../../../contract/error.ts";
-import type { CallResult } from "../../../contract/wire.ts";
+import type { Action, CallResult, Envelope } from "../../../contract/wire.ts";
 import type { HistoryPage } from "../../../contract/history.ts";
 import { Alerts } from "./alerts.tsx";
 import { ActionButtons } from "./buttons.tsx";
@@ -46,7 +46,7 @@ export function Card({ emptyText }: { emptyText?: string }): ComponentChildren {
           : <h1 class="unseen" tabIndex={-1}>{say("result")}</h1>}
       </header>
       <div key={subjectOf(shown)} class="body">
-        {shown && <Body result={shown} offers={offers} />}
+        {shown && !isHistory(shown) && <Body result={shown} offers={offers} />}
         {awaited && (
           <p class="placeholder running">
             {shown ? say("waitingForResult", { action: awaitedTitle! }) : say("running")}
@@ -59,6 +59,9 @@ export function Card({ emptyText }: { emptyText?: string }): ComponentChildren {
       </div>
       <Alerts />
       <Footer offers={offers} />
+      {shown && !("items" in shown) && (
+        <History key={`history ${subjectOf(shown)}`} record={shown} read={offers.history} />
+      )}
       <p role="status" class="unseen">
         {[titles?.title, removed ? say("removed") : recordState].filter(Boolean).join(": ")}
       </p>
@@ -69,7 +72,7 @@ export function Card({ emptyText }: { emptyText?: string }): ComponentChildren {
 function Body(
   { result, offers }: { result: CallResult; offers: Offers },
 ): ComponentChildren {
-  const { state: { source }, store, reads } = card;
+  const { state: { source }, store } = card;
   const view = viewOf(result.resource, source && store.capabilityOf(source));
   const entitlement = result.entitlement != null && (
     <div class="entitlement">
@@ -84,18 +87,26 @@ function Body(
       </>
     );
   }
-  if (source && reads.isHistory(source) && Array.isArray(fieldsOf(result.data).entries)) {
-    return (
-      <section>
-        <Timeline read={offers.history} record={result} first={result.data as HistoryPage} />
-      </section>
-    );
-  }
   return (
     <>
       <RecordBody record={result} view={view} />
       {entitlement}
-      {offers.history && <HistorySection read={offers.history} record={result} />}
     </>
+  );
+}
+
+/** Whether a result is a page of a record's history. */
+function isHistory(result: CallResult): boolean {
+  const { state: { source }, reads } = card;
+  return !!source && reads.isHistory(source) && Array.isArray(fieldsOf(resultFields(result).data).entries);
+}
+
+/** A history comes last, because it can grow long enough to push the actions off the screen. */
+function History({ record, read }: { record: Envelope; read: Action | undefined }): ComponentChildren {
+  if (!isHistory(record)) return read && <HistorySection read={read} record={record} />;
+  return (
+    <section>
+      <Timeline read={read} record={record} first={record.data as HistoryPage} />
+    </section>
   );
 }

@@ -1,40 +1,49 @@
 import { type ComponentChildren, Fragment, h } from "preact";
-import { nextPageOf } from "../../../runtime/back-stack.ts";
+import { useMemo } from "preact/hooks";
+import { nextPageOf, pushResult, type StackEntry } from "../../../runtime/back-stack.ts";
 import { readOutcomeOf, resultFields } from "../../../runtime/outcome.ts";
-import type { Action, Envelope } from "../../../../contract/wire.ts";
+import { reread } from "../../../runtime/reread.ts";
+import type { Action } from "../../../../contract/wire.ts";
 import { card, say } from "../context.ts";
 import { nameOfRecord } from "../values/record-names.ts";
 import { recordNameOf, viewOf } from "../values/view.ts";
 import { blankLabel, type ControlProps, TextBox } from "./controls.tsx";
-import type { Draft } from "../draft/draft.ts";
 
 const SEARCH_FIELDS = ["q", "query", "search", "text", "name", "title"];
 const TYPING_PAUSE_MS = 250;
 
 /** What one picker has read of its list. */
 interface Choices {
-  items: Envelope[];
+  list?: StackEntry;
   search: string;
   /** The latest read. Responses to earlier reads are ignored. */
-  read?: Action;
-  nextPage?: Action;
+  reading?: Promise<unknown>;
   /** Whether the whole list is longer than one page. */
   isLong?: boolean;
   /** Whether the list can't be read by this person. */
   isMissing?: boolean;
 }
 
-const choicesOf = new WeakMap<Draft, Choices>();
-
-async function load(choices: Choices, read: Action, earlier: Envelope[] = []): Promise<void> {
-  const { result } = await readOutcomeOf(card.transport, choices.read = read);
-  if (choices.read !== read) return;
-  if (result) {
-    choices.items = [...earlier, ...resultFields(result).items ?? []];
-    choices.nextPage = nextPageOf(result);
-    choices.isLong ||= !!choices.nextPage;
-  } else choices.isMissing = !choices.isLong;
+async function show(choices: Choices, reading: Promise<StackEntry | undefined>): Promise<void> {
+  const list = await (choices.reading = reading);
+  if (choices.reading !== reading) return;
+  choices.reading = undefined;
+  choices.list = list ?? choices.list;
+  choices.isMissing = !choices.list;
+  choices.isLong ||= !!list && !!nextPageOf(list.envelope);
   card.redraw();
+}
+
+/** Reads the first page of a list, or the next page of the one that is shown. */
+function load(choices: Choices, read: Action): void {
+  const reading = readOutcomeOf(card.transport, read);
+  show(choices, reading.then(({ result }) => result && pushResult(choices.list, result, read)));
+}
+
+/** Reads the loaded pages again, since records may have been added. */
+function reload(choices: Choices): void {
+  if (!choices.list || choices.reading) return;
+  show(choices, reread(card.transport, card.reads, choices.list).then(({ entry }) => entry));
 }
 
 /**
@@ -45,9 +54,11 @@ export function Picker(props: ControlProps): ComponentChildren {
   const { draft, scope, text, enter, attributes } = props;
   const resource = scope.hints![draft.path].references!;
   const list = card.reads.named(resource, "list", {}, card.state.envelope);
-  const choices = choicesOf.get(draft) ?? { items: [], search: "" };
-  choicesOf.set(draft, choices);
-  if (!choices.read) load(choices, list);
+  const choices = useMemo(() => {
+    const choices: Choices = { search: "" };
+    load(choices, list);
+    return choices;
+  }, [draft]);
   if (choices.isMissing) return <TextBox {...props} />;
 
   const searchField = SEARCH_FIELDS.find((name) =>
@@ -60,7 +71,9 @@ export function Picker(props: ControlProps): ComponentChildren {
   }
 
   const view = viewOf(resource);
-  const names = new Map(choices.items.map((item) => [item.id!, recordNameOf(item, view)]));
+  const { items = [] } = resultFields(choices.list?.envelope);
+  const nextPage = choices.list && nextPageOf(choices.list.envelope);
+  const names = new Map(items.map((item) => [item.id!, recordNameOf(item, view)]));
   const options = [
     ...text && !names.has(text) ? [[text, nameOfRecord(resource, text) ?? text]] : [],
     ...names,
@@ -69,7 +82,12 @@ export function Picker(props: ControlProps): ComponentChildren {
   const searchLabel = say("search", { label: draft.label });
   return (
     <>
-      <select value={text} onChange={(event) => enter(event.currentTarget.value)} {...attributes}>
+      <select
+        value={text}
+        onFocus={() => reload(choices)}
+        onChange={(event) => enter(event.currentTarget.value)}
+        {...attributes}
+      >
         <option value="">{blankLabel(draft, scope)}</option>
         {options.map(([id, name]) => (
           <option key={id} value={id}>
@@ -87,11 +105,11 @@ export function Picker(props: ControlProps): ComponentChildren {
           onKeyDown={(event) => event.key === "Enter" && event.preventDefault()}
         />
       )}
-      {choices.nextPage && (
+      {nextPage && (
         <button
           type="button"
           class="link"
-          onClick={() => load(choices, choices.nextPage!, choices.items)}
+          onClick={() => load(choices, nextPage)}
         >
           {say("moreChoices")}
         </button>

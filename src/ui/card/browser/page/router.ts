@@ -14,6 +14,8 @@ interface Step {
   /** The address, with a mark for a result that shares its address with another. */
   place: string;
   scrollY?: number;
+  /** The action of a form that fills the page, such as a create. It has the address of the result behind it. */
+  form?: Action;
 }
 
 /** Navigates within the web page. */
@@ -36,6 +38,8 @@ export function createRouter(
 ): Router {
   const steps: Step[] = [];
   let index: number = history.state?.step ?? 0;
+  /** Whether the form of the current step has been opened, and not yet closed. */
+  let isFormOpen = false;
   const current = (): Action | undefined => location.hash.length > 2 ? actionAt(location.hash, known) : home;
 
   function placeOf({ envelope, source, ownView }: StackEntry): string {
@@ -70,9 +74,10 @@ export function createRouter(
     const entry = store.entry();
     if (!entry) return;
     const [place, step] = [placeOf(entry), steps[index]];
-    if (place === step.place) return void (step.entry = entry);
-    // The kit may normalize an id, so that it differs from the id in the address.
-    if (!step.entry) {
+    if (place === step.place) return followForm(Object.assign(step, { entry }));
+    isFormOpen = false;
+    // The kit may normalize an id, so that it differs from the id in the address. A result replaces its form.
+    if (!step.entry || step.form) {
       steps[index] = { place, entry };
       return history.replaceState({ step: index }, "", place.split(" ")[0]);
     }
@@ -81,7 +86,18 @@ export function createRouter(
     queueMicrotask(() => scrollTo(0, 0));
   }
 
+  /** A form that fills the page is a step of its own, so that Back returns to the result behind it. */
+  function followForm(step: Step): void {
+    const [{ form }, wasOpen] = [card.flow, isFormOpen];
+    isFormOpen = !!form?.standsAlone;
+    if (isFormOpen && !step.form) {
+      step.scrollY = scrollY;
+      push({ place: step.place, entry: step.entry, form: form!.action });
+    } else if (wasOpen && !isFormOpen && step.form) history.back();
+  }
+
   function arrive(): void {
+    isFormOpen = false;
     const left = Object.assign(steps[index], { scrollY });
     // An address that was typed has no step yet.
     if (history.state?.step === undefined) {
@@ -92,6 +108,7 @@ export function createRouter(
     if (!step?.entry) return load();
     card.flow.leaveForm();
     store.visit(left.entry ? previousEntry({ ...left.entry, before: step.entry }) : step.entry);
+    if (step.form) card.flow.choose(step.form);
     scrollTo(0, step.scrollY ?? 0);
   }
 
