@@ -104,6 +104,77 @@ describe("the workbench", needs(CHROMIUM), () => {
     expect(readFileSync(await saved.path(), "utf8")).toBe("é,😀");
   });
 
+  describe("with an account open", () => {
+    let server: typeof shared, bench: typeof sharedPage, reload: () => void;
+    beforeAll(async () => {
+      const { module, save } = project();
+      const accounts = JSON.stringify(new URL("../../fixtures/accounts.ts", import.meta.url));
+      reload = () =>
+        save(
+          "kit.ts",
+          `import { createAccounts } from ${accounts};
+          export { callers } from ${accounts};
+          export const { kit } = createAccounts();`,
+        );
+      reload();
+      server = await startWorkbench(module);
+      bench = await openWorkbench(browser, server.url);
+    });
+    afterAll(() => Promise.all([bench?.page.close(), server?.close()]));
+
+    async function openAccount() {
+      await bench.press("account_get");
+      await bench.field("ID").selectOption("a1");
+      await bench.send();
+      return await bench.card();
+    }
+    async function renameOnCard(card, name: string) {
+      await card.button("Edit").press("Enter");
+      await card.field("Name").fill(name);
+      await card.field("Name").press("Enter");
+      await card.frame.getByRole("heading", { name }).waitFor();
+    }
+    const cardShows = (name: string) =>
+      bench.page.frameLocator("iframe").getByRole("heading", { name }).waitFor();
+
+    it("does not let a prefilled form undo what the card has changed since", async () => {
+      const card = await openAccount();
+      await bench.press("account_edit");
+      await renameOnCard(card, "From the card");
+      await bench.press("Call");
+      await bench.sees("Conflict: the record has changed");
+      await bench.press("account_edit");
+      for (const currency of ["EUR", "USD"]) {
+        await bench.field("Currency").selectOption(currency);
+        expect(await bench.send()).toBe("ok");
+      }
+      await cardShows("From the card");
+    });
+
+    it("shows the record as it is now after a change of caller, and after a reload", async () => {
+      await renameOnCard(await openAccount(), "Renamed");
+      await bench.field("Caller").selectOption("Sam");
+      await bench.region("Result").getByText(/^Sam ·/).waitFor();
+      expect(await bench.textOf("Envelope")).toContain("Renamed");
+      reload();
+      await cardShows("Main");
+    });
+
+    it("makes one call for a double click, however fast the answer", async () => {
+      await bench.press("account_create");
+      await bench.field("Name").fill("Once");
+      await bench.page.getByLabel(/^Balance/).fill("5");
+      await bench.field("Currency").selectOption("EUR");
+      await bench.send();
+      for (const name of ["Call", "Send 50 times"]) {
+        await bench.page.getByRole("button", { name, exact: true }).dispatchEvent("click", { detail: 2 });
+      }
+      await bench.press("account_list");
+      await bench.send();
+      expect((await bench.textOf("Envelope")).match(/"Once"/g)).toHaveLength(1);
+    });
+  });
+
   it("marks the open record's state, and the transitions that each caller may and may not run", async () => {
     const lost = (await call("parcel_create", { label: "Lost lamp" })).structuredContent.id;
     const bench = await withParcel("Lamp", lost);

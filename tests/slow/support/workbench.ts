@@ -1,6 +1,6 @@
 // Starts `chat-kit dev`, and uses its page as an author does.
 import { spawn } from "node:child_process";
-import type { Browser } from "playwright-core";
+import type { Browser, Response } from "playwright-core";
 import { environment, inRepo } from "../../support/processes.ts";
 import { eventually, hands, newPage } from "./card-host.ts";
 import { NODE24, QUIET } from "./programs.ts";
@@ -43,7 +43,6 @@ export async function openWorkbench(browser: Browser, url: string, { width = 128
   const { button, field, sees, violations } = hands(page);
   // A click can miss, since the diagram and the card grow when their answers come.
   const press = (name: string) => button(name).press("Enter");
-  const selected = () => region("Result").elementHandle();
   return {
     page,
     faults,
@@ -54,9 +53,10 @@ export async function openWorkbench(browser: Browser, url: string, { width = 128
     violations,
     /** Presses a button that makes a call, and gives its outcome once it is shown. */
     async send(button = "Call") {
-      const before = await selected();
-      await press(button);
-      await page.waitForFunction((element) => !element!.isConnected, before);
+      const isSent = (response: Response) =>
+        /"source":"(form|race)"/.test(response.request().postData() ?? "");
+      await Promise.all([page.waitForResponse(isSent), press(button)]);
+      await page.locator("[type=submit][aria-disabled=false]").waitFor();
       return await region("Result").getByRole("status").innerText();
     },
     /** One of the texts on show, such as "Envelope". */

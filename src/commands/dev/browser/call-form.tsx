@@ -10,12 +10,8 @@ import { Toggle } from "./toggle.tsx";
 /** The arguments of the chosen capability, and the buttons that send them. */
 export function CallForm({ form }: { form: Form }): ComponentChildren {
   const { name, description, read_only } = form.info;
-  function send(event: Event): void {
-    event.preventDefault();
-    submit("form");
-  }
   return (
-    <section class="panel" aria-label="Arguments">
+    <section class="panel" aria-label="Arguments" onKeyDown={ignoreHeldEnter}>
       <header>
         <h2>
           <code>{name}</code>
@@ -27,20 +23,27 @@ export function CallForm({ form }: { form: Form }): ComponentChildren {
           onChoose={(option) => showRaw(option === "JSON")}
         />
       </header>
-      <form noValidate onSubmit={send}>
+      <form noValidate>
         <p class="quiet">{description}</p>
         <div key={`${name} ${state.isRaw}`} class="fields">
           {state.isRaw ? <RawBox /> : <Fields form={form} />}
         </div>
         <p class="fault" role="alert">{state.formError}</p>
         <div class="buttons">
-          <button type="submit" class="solid" aria-disabled={state.isSending}>Call</button>
+          <button
+            type="submit"
+            class="solid"
+            aria-disabled={state.isSending}
+            onClick={(event) => press(event, "form")}
+          >
+            Call
+          </button>
         </div>
       </form>
       {!read_only && (
         <div class="race">
           <div class="buttons">
-            <button type="button" aria-disabled={state.isSending} onClick={() => submit("race")}>
+            <button type="button" aria-disabled={state.isSending} onClick={(event) => press(event, "race")}>
               {`Send ${RACE_SIZE} times`}
             </button>
             <label>
@@ -60,6 +63,18 @@ export function CallForm({ form }: { form: Form }): ComponentChildren {
       )}
     </section>
   );
+}
+
+/** A local call can end between the two clicks of a double click, so the second click is ignored by its count. */
+function press(event: MouseEvent, source: "form" | "race"): void {
+  event.preventDefault();
+  if (event.detail <= 1) submit(source);
+}
+
+function ignoreHeldEnter(event: KeyboardEvent): void {
+  if (event.repeat && event.key === "Enter" && !(event.target instanceof HTMLTextAreaElement)) {
+    event.preventDefault();
+  }
 }
 
 function Fields({ form }: { form: Form }): ComponentChildren {

@@ -41,7 +41,8 @@ export function addEntry(entry: ShownEntry): void {
   if (info?.kind === "wait" && since && since === fieldsOf(envelope).stamp && entry.source === "card") return;
   if (isRepeatedList(entry)) return;
   state.entries = [entry, ...state.entries].slice(0, MAX_ENTRIES);
-  state.selected ??= entry;
+  // A card that has just been closed may still get a response.
+  if (entry.source !== "card") state.selected ??= entry;
   if (!isSideRead(entry)) followRecord(entry);
   card.redraw();
 }

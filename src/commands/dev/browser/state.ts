@@ -17,6 +17,8 @@ interface Kept {
   capability?: string;
   /** The arguments, as JSON text. */
   json: string;
+  /** The record that the arguments were filled in from, as it was then. */
+  prefilled?: Envelope;
   isRaw: boolean;
   keyed: boolean;
   theme: "light" | "dark";
@@ -58,10 +60,10 @@ export const state: State = {
 
 /** Stores the author's choices for this tab. */
 export function keep(): void {
-  const { caller, capability, json, isRaw, keyed, theme, width } = state;
+  const { caller, capability, json, prefilled, isRaw, keyed, theme, width } = state;
   sessionStorage.setItem(
     STORAGE_KEY,
-    JSON.stringify({ caller, capability, json, isRaw, keyed, theme, width }),
+    JSON.stringify({ caller, capability, json, prefilled, isRaw, keyed, theme, width }),
   );
 }
 
