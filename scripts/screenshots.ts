@@ -53,7 +53,7 @@ for (const theme of ["light", "dark"]) {
     await field("Title").fill("Taxi to the airport");
     await kit.call("expense_edit", { id: "e7", title: "Taxi home" }, { token: "manager" });
     await sees("Taxi home");
-    await press("Edit");
+    await press("Save");
     await sees("Something changed meanwhile");
   });
   await client.close();

@@ -143,7 +143,7 @@ export const ENGLISH = {
   needsApproval: "This needs your approval, and it could not be asked for here.",
   keyReused: "An earlier attempt had other values. Check what was saved before you try again.",
   tooLarge: "This is too large to send.",
-  tryShortly: "Nothing was done. Try again shortly.",
+  tryShortly: "Try again shortly.",
   interrupted: "It was interrupted. Check the result before you try again.",
   noResponse: "There was no response.",
   serverRefused: "The server refused the request.",

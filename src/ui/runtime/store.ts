@@ -98,7 +98,9 @@ export function createPageStore(transport: Transport): PageStore {
   function followList(): void {
     clearTimeout(listTimer);
     // Where there is no page, as on a server, nobody is looking at the list.
-    if (closed || !isInView || !globalThis.document || !current || !reads.isLiveList(current)) return;
+    if (
+      closed || waitRefused || !isInView || !globalThis.document || !current || !reads.isLiveList(current)
+    ) return;
     listTimer = setTimeout(refresh, LIST_PAUSE_MS * (current.pages ?? 1));
   }
 
@@ -170,7 +172,10 @@ export function createPageStore(transport: Transport): PageStore {
     if (!current || state.pending || !reads.showsRecords(current)) return;
     const startedIn = generation;
     const { entry, error } = await reread(transport, reads, current);
-    if (startedIn === generation) update(entry, error?.code === "FORBIDDEN" ? undefined : error);
+    if (startedIn !== generation) return;
+    // A chat app may ask the person about every call, so a list that was refused is not read again and again.
+    if (error && !isTemporary(error) && reads.isLiveList(entry)) waitRefused = true;
+    update(entry, error?.code === "FORBIDDEN" ? undefined : error);
   }
 
   async function poll(action: Action): Promise<void> {

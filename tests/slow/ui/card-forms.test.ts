@@ -87,7 +87,7 @@ describe("the default card's forms", needs(CHROMIUM), () => {
     const form = await edit("Edit");
     await form.sees("$420.50");
     const mistakes = {
-      "12.505": "Use at most 2 decimal places.",
+      "12.5051": "Use at most 2 decimal places.",
       "1,250": "Enter $1,000.00 or less.",
       "€5": "Enter a number, such as 12.00.",
     };

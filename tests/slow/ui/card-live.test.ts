@@ -53,6 +53,27 @@ describe("a live card", needs(CHROMIUM), () => {
     });
   });
 
+  it("stops reading a list that the chat app will not let it read", async () => {
+    const refuses = () => ({ code: -32603, message: "The user denied this tool call" });
+    const result = gate();
+    const card = await show(createCustomers().kit, "customer_list", {}, {
+      refuses,
+      resultAfter: result.opened,
+    });
+    await card.page.clock.install();
+    result.open();
+    await card.button("Ada Ltd").waitFor();
+    await card.page.clock.runFor(5000);
+    await eventually(() => card.heard.calls.length === 1);
+    // The card gets its messages in order, so it has the refusal once it has changed its theme.
+    card.bridge.setHostContext({ theme: "dark" });
+    await card.frame.locator("[data-theme=dark]").waitFor();
+    await card.page.clock.runFor(20_000);
+    await card.press("Ada Ltd");
+    await eventually(() => card.heard.calls.at(-1).name === "customer_get");
+    expect(card.heard.calls.map(({ name }) => name)).toEqual(["customer_list", "customer_get"]);
+  });
+
   it("shows that its waits are failing, and that its record is gone", async () => {
     const { kit } = createCustomers();
     const card = await visit(kit, "#/customer/c1");

@@ -37,6 +37,18 @@ describe("a write from the default card", needs(CHROMIUM), () => {
     expect(form.inputs).toEqual([{ name: "Mine", balance_cents: 7, currency: "USD" }]);
   });
 
+  it("is not taken for a conflict if its form was opened on a query's own view", async () => {
+    const { kit, inputs } = createAccounts({ versioned: false });
+    const card = await visit(kit, "#/account/a1");
+    await card.press("Summary");
+    await card.sees("Size");
+    await card.press("Pay");
+    await card.field("Amount").fill("5");
+    await card.press("Pay");
+    await card.sees("$100.05");
+    expect(inputs).toEqual([{ cents: 5 }]);
+  });
+
   for (const versioned of [true, false]) {
     it(`is not taken for another person's after a lost response, ${versioned ? "with" : "without"} versions`, async () => {
       const form = await edit({ versioned });
@@ -100,7 +112,7 @@ describe("a write from the default card", needs(CHROMIUM), () => {
         "UNAVAILABLE",
         "ledger",
         "There is no room for another idempotency key",
-        "Nothing was done. Try again shortly.",
+        "Try again shortly.",
       ],
       ["FORBIDDEN", "guard", "Use order_discount first", "Use “Discount” first"],
     ];

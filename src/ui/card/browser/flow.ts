@@ -92,8 +92,10 @@ export function createFlow(store: EnvelopeStore, redraw: () => void): Flow {
     paths: string[],
     args: Action["args"],
   ): Promise<Refusal | undefined> {
-    const read = card.reads.of(record, now().source);
-    if (!read) return undefined;
+    const { source } = now();
+    const read = card.reads.of(record, source);
+    // A query's own view can't be compared with the record's.
+    if (!read || source && card.reads.hasOwnView(source)) return undefined;
     const { result, error } = await readOutcomeOf(card.transport, read);
     // A person who may never read the record can still change it.
     if (error?.code === "FORBIDDEN" && !error.kind) return undefined;

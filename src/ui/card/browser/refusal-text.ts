@@ -33,7 +33,7 @@ const BY_KIND: Partial<Record<ErrorKind, MessageName>> = {
 
 /** What the kit says when a rule refuses and gives no reason. These have the same kind as a rule's own reason. */
 const BY_MESSAGE: [RegExp, MessageName][] = [
-  [/^You may not use \S+( on this \w+)?$|^Unknown (capability|tool)/, "notPermitted"],
+  [/^You may not use \S+( on this \w+)?$|^There is no capability /, "notPermitted"],
   [/^\w+ is not allowed with these arguments$/, "notWithTheseValues"],
   [
     /^The \w+ ".*" (is \S+, and \w+ needs it to be |does not meet the condition for \w+\.$)/,
