@@ -76,6 +76,7 @@ export function createFlow(store: EnvelopeStore, redraw: () => void): Flow {
     const paths = pathsReliedOn(form.draft, form.info);
     if (form.record && form.action.args.if_version === undefined && paths.length) {
       form.isChecking = true;
+      redraw();
       const conflict = await findConflict(form.record, paths, args);
       form.isChecking = false;
       if (form !== flow.form) return;

@@ -31,7 +31,7 @@ export function mount(
       });
     }
     card.state = state;
-    document.body.className = state.pending ? "busy" : "";
+    document.body.className = state.pending || flow.form?.isChecking ? "busy" : "";
     // A page restores its own scroll position.
     keepingFocus(() => render(content(), main), !page);
     const refusal = shownRefusal();
