@@ -84,7 +84,7 @@ describe("an approval link", needs(CHROMIUM), () => {
     const [first, second] = [await open(link, { width: 280 }), await open(link)];
     await Promise.all([first.sees("Tip Payee 1 250?"), second.sees("Tip Payee 1 250?")]);
     expect(await first.text()).toMatch(/Signed in as sam[^]*Payee 1[^]*Open[^]*\$1\.00/);
-    expect([await first.field("Cents").inputValue(), await first.field("Memo").inputValue()])
+    expect([await first.field("Amount").inputValue(), await first.field("Memo").inputValue()])
       .toEqual(["2.50", "<b>Thanks</b>"]);
     expect(await first.buttons()).toEqual(["Approve", "Reject"]);
     expect([await first.violations(), await first.page.evaluate(() => document.documentElement.scrollWidth)])
@@ -107,11 +107,11 @@ describe("an approval link", needs(CHROMIUM), () => {
     const link = await linkFor("bill_tip", { ...B1, cents: 250, memo: null });
     const page = await open(link);
     await page.sees("Tip Payee 1 250?");
-    await page.field("Cents").fill("99");
+    await page.field("Amount").fill("99");
     expect(await page.buttons()).toEqual(["Review", "Reject"]);
     await page.press("Review");
     await page.sees("Enter $50.00 or less.");
-    await page.field("Cents").fill("1");
+    await page.field("Amount").fill("1");
     await page.press("Review");
     await page.sees("Tip Payee 1 100?");
     await page.press("Approve");
