@@ -141,6 +141,7 @@ const UPGRADE_STEPS: UpgradeStep[] = [
   { changelog: "Set `attempts` if a timer should give up soon" },
   { changelog: "Set `timeoutMs` for a timer that takes long" },
   { changelog: "Call an `internal` write through `actingAs`" },
+  { changelog: "Give a `minor` amount its `currency`" },
 ];
 
 /** A card that confirms as the release's guide says: it passes the error's first next action to `act`. */
