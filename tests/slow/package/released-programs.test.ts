@@ -142,6 +142,14 @@ const UPGRADE_STEPS: UpgradeStep[] = [
   { changelog: "Set `timeoutMs` for a timer that takes long" },
   { changelog: "Call an `internal` write through `actingAs`" },
   { changelog: "Give a `minor` amount its `currency`" },
+  {
+    changelog: "Update tests that find the card's controls by name",
+    edits: [{
+      file: "tests/slow/market.test.ts",
+      from: '("Ship 3 orders?"); // the fourth is not paid\n      await card.press("Ship several (4)")',
+      to: '("Ship 3 orders?"); // the fourth is not paid\n      await card.press("Ship several")',
+    }],
+  },
 ];
 
 /** A card that confirms as the release's guide says: it passes the error's first next action to `act`. */

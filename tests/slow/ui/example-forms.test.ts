@@ -52,7 +52,8 @@ async function findOffer(kit, users, { name, kind, resource }) {
     if (!(await kit.listFor({ token })).some((info) => info.name === name)) continue;
     if (kind === "list") return { token, address: `#/${resource}` };
     if (kind === "stateless" || !kit.get(`${resource}_list`)) return { token, address: `#/${name}` };
-    for (let cursor; cursor !== null;) {
+    let cursor: string | undefined;
+    do {
       const page = await kit.call(`${resource}_list`, { cursor }, { token });
       if (isOffered(page)) return { token, address: `#/${resource}`, isPressed: true };
       for (const { id } of page.items) {
@@ -60,7 +61,7 @@ async function findOffer(kit, users, { name, kind, resource }) {
         if (isOffered(record)) return { token, address: `#/${resource}/${id}`, isPressed: true };
       }
       cursor = page.next_cursor;
-    }
+    } while (cursor);
   }
   throw new Error(`Cannot open the form of ${name}: no user is offered it on any record`);
 }
