@@ -102,6 +102,15 @@ export const ENGLISH = {
   tooLong: "Use at most {max} characters. This has {length}.",
   tooFewItems: "Add at least {min}.",
   tooManyItems: "Keep at most {max}.",
+  /** The choice of a file, in a union. */
+  file: "File",
+  /** Beside the button that picks a file. */
+  dropFile: "or drop it here",
+  fileReading: "Reading…",
+  fileNotRead: "The file is still being read. Try again in a moment.",
+  fileUnreadable: "That could not be read. Choose a file.",
+  fileTooLarge: "That file is larger than {max}.",
+  oneFile: "Choose one file for this field.",
   notNumber: "Enter a number, such as {example}.",
   ambiguousNumber: "This can be read in two ways. Enter {fraction} or {whole}.",
   notInteger: "Enter a whole number.",

@@ -1,8 +1,10 @@
 import type { Timer } from "../../base/timers.ts";
+import { withFilesOf } from "../../contract/files.ts";
 import type { Action, CallResult, Envelope } from "../../contract/wire.ts";
 import { environmentOf, isWebLink } from "./environment.ts";
 import { createFollower } from "./following.ts";
 import { applyRefusal, previousEntry, pushResult, type StackEntry, withFresh } from "./back-stack.ts";
+import { sendWithFiles } from "./files.ts";
 import { keyedWrites } from "./keyed-writes.ts";
 import {
   isStale,
@@ -141,7 +143,10 @@ export function createPageStore(transport: Transport): PageStore {
     set({ pending: action, awaited: undefined });
     const call = { ...action, args: { ...action.args, ...input } };
     const isWrite = reads.isWrite(call);
-    let outcome = await (isWrite ? keyed.send(call) : readOutcomeOf(transport, call));
+    let outcome = await sendWithFiles(
+      call,
+      (call) => isWrite ? keyed.send(call) : readOutcomeOf(transport, call),
+    );
     if (fallback && outcome.error?.code === "FORBIDDEN") outcome = { result: fallback };
     const { result, error } = outcome;
 
@@ -286,7 +291,7 @@ export function createPageStore(transport: Transport): PageStore {
     ended({ result, error }, call): void {
       waiting = false;
       const entry = result ? { envelope: result, source: call, ownView: reads.hasOwnView(call) } : current;
-      show(entry, { error, awaited: undefined });
+      show(entry, { error: error && withFilesOf(error, call?.args ?? {}), awaited: undefined });
       // A refusal is shown with its record, and a partial result from text is replaced by the whole one.
       const needsRead = error ? error.code !== "NOT_FOUND" && !current : isPartial(result);
       if (needsRead) {

@@ -47,8 +47,8 @@ async function fill(control: Locator): Promise<unknown> {
   if (kind === "checkbox") return control.check();
   if (kind === "select-one") {
     // A picker's options come after a read.
-    const option = control.locator("option:not([value=''])").first();
-    return control.selectOption((await option.getAttribute("value"))!);
+    const option = control.locator("option:not([value='']):not(:empty)").first();
+    return control.selectOption((await option.elementHandle())!);
   }
   if (kind === "file") {
     const types = accept.split(",").map((type) => type.trim().replace("*", ""));
@@ -56,7 +56,8 @@ async function fill(control: Locator): Promise<unknown> {
       types.some((type) => mimeType.startsWith(type) || name.endsWith(type))
     );
     if (!file) throw new Error(`Cannot fill in a file input: there is no sample for "${accept}"`);
-    return control.setInputFiles(file);
+    await control.setInputFiles(file);
+    return control.locator("..").getByText(file.name).waitFor();
   }
   if (!(kind in TEXTS)) {
     throw new Error(`Cannot fill in a control: there is no sample for the kind "${kind}"`);

@@ -60,7 +60,9 @@ export const state: State = {
 
 /** Stores the author's choices for this tab. */
 export function keep(): void {
-  const { caller, capability, json, prefilled, isRaw, keyed, theme, width } = state;
+  const { caller, capability, prefilled, isRaw, keyed, theme, width } = state;
+  // Arguments with a file may not fit in the tab's storage.
+  const json = state.json.length < 1_000_000 ? state.json : "{}";
   sessionStorage.setItem(
     STORAGE_KEY,
     JSON.stringify({ caller, capability, json, prefilled, isRaw, keyed, theme, width }),

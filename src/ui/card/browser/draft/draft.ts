@@ -1,8 +1,9 @@
 // A draft is the state of a form: a tree in the shape of the input's schema. Each part remembers its initial
 // value and whether the person has changed it, so that an unchanged part is sent back exactly as it was.
-import { typeOf } from "../../../../base/json.ts";
+import { type JsonFile, typeOf } from "../../../../base/json.ts";
 import { fieldsOf, isObject, valueAt } from "../../../../base/objects.ts";
 import type { FieldHints } from "../../../../contract/kit.ts";
+import { isFileSchema } from "../../../../schema/file-form.ts";
 import type { JsonSchema } from "../../../../schema/json-schema.ts";
 import { defaultLabel } from "../labels.ts";
 
@@ -46,6 +47,14 @@ export interface SingleDraft extends Part {
   isLong?: boolean;
 }
 
+/** A file that the person picks. */
+export interface FileDraft extends Part {
+  kind: "file";
+  file?: JsonFile;
+  /** The file that was picked last, until it has been read. */
+  reading?: File;
+}
+
 /** An object's fields. */
 export interface ObjectDraft extends Part {
   kind: "object";
@@ -77,7 +86,7 @@ export interface UnionDraft extends Part {
 }
 
 /** Any part of a form. */
-export type Draft = SingleDraft | ObjectDraft | ListDraft | ChoicesDraft | UnionDraft;
+export type Draft = SingleDraft | FileDraft | ObjectDraft | ListDraft | ChoicesDraft | UnionDraft;
 
 let lastId = 0;
 
@@ -97,10 +106,18 @@ export function draftOf(declared: JsonSchema, place: Place): Draft {
   const label = place.label ?? schema.title ?? defaultLabel(place.name, place.hints?.[place.path]);
   const part: Part = { ...place, id: `field-${++lastId}`, label, schema, nullable, given, initial };
 
+  if (isFileSchema(schema)) return fileDraft(part);
   if (hasFields(schema)) return objectDraft(part);
   if (schema.type === "array") return fieldsOf(schema.items).enum ? choicesDraft(part) : listDraft(part);
   const isUnion = variants.length > 1 && variants.some((one) => hasFields(one) || one.type === "array");
   return isUnion ? unionDraft(part, variants) : { ...part, kind: "single" };
+}
+
+/** A view may describe a file under the name of the input's field, but it never has the content. */
+function fileDraft(part: Part): FileDraft {
+  const { base64, text } = fieldsOf(part.given);
+  const file = (base64 ?? text) === undefined ? undefined : part.given as JsonFile;
+  return { ...part, kind: "file", given: file, initial: undefined, file };
 }
 
 function objectDraft(part: Part): ObjectDraft {

@@ -31,7 +31,9 @@ export function readForm(form: ObjectDraft, scope: ReadScope): Record<string, un
 
 function read(draft: Draft, scope: ReadScope): unknown {
   if (draft.kind === "single" && draft.isIncomplete) return fail(draft, scope.locale.say("incompleteDate"));
+  if (draft.kind === "file" && draft.reading) return fail(draft, scope.locale.say("fileNotRead"));
   if (!hasContent(draft, scope)) return readBlank(draft, scope);
+  if (draft.kind === "file") return draft.file;
   const inside = { ...scope, guardsNull: scope.guardsNull && draft.kind === "object" && draft.required };
   if (draft.kind === "object") return readFields(draft, inside);
   if (draft.kind === "union") return read(draft.variants[draft.chosen], inside);
@@ -72,6 +74,7 @@ function checkCount(draft: Draft, items: unknown[], { locale: { say } }: Scope):
 
 /** Whether a part holds a value. A default inside an object is not enough to make that object count. */
 export function hasContent(draft: Draft, scope: Scope): boolean {
+  if (draft.kind === "file") return !!draft.file;
   if (!isEdited(draft)) return draft.initial != null;
   if (draft.kind === "single") {
     return isUnchanged(draft, scope) ? draft.initial != null : !!draft.text!.trim();

@@ -8,11 +8,13 @@ import {
   type ChoicesDraft,
   clearObject,
   type Draft,
+  type FileDraft,
   type ListDraft,
   type ObjectDraft,
   type SingleDraft,
   type UnionDraft,
 } from "../draft/draft.ts";
+import { FilePicker } from "./file-field.tsx";
 import { Picker } from "./picker.tsx";
 import { blankValueOf, hasContent } from "../draft/read.ts";
 import { wordsOf } from "../draft/quantity.ts";
@@ -56,6 +58,7 @@ export function ObjectFields(
 
 function Field({ draft, scope }: Props): ComponentChildren {
   if (draft.kind === "single") return <Single draft={draft} scope={scope} />;
+  if (draft.kind === "file") return <FileField draft={draft} scope={scope} />;
   return (
     <fieldset id={draft.id} aria-describedby={describedBy(draft)}>
       <legend data-optional={optionalMark({ draft, scope })}>{draft.label}</legend>
@@ -103,6 +106,23 @@ function Single(props: Props<SingleDraft>): ComponentChildren {
       />
       {control === "tick" && caption}
       <Notes {...props} warning={warning} hints={hintsOf(draft, scope)} />
+    </div>
+  );
+}
+
+function FileField(props: Props<FileDraft>): ComponentChildren {
+  const { id, label, required, nullable, error } = props.draft;
+  const attributes = {
+    id,
+    "aria-describedby": describedBy(props.draft),
+    "aria-invalid": !!error,
+    required: required && !nullable,
+  };
+  return (
+    <div class="input">
+      <label for={id} data-optional={optionalMark(props)}>{label}</label>
+      <FilePicker {...props} edit={(change) => edit(props, change)} attributes={attributes} />
+      <Notes {...props} />
     </div>
   );
 }
@@ -249,6 +269,7 @@ function Variants(props: Props<UnionDraft>): ComponentChildren {
   function labelOf(variant: Draft): string {
     const values = tagValuesOf(variant).map((value) => choiceLabel(value, scope.locale));
     const fields = variant.kind === "object" ? variant.fields.map(({ label }) => label) : [];
+    if (variant.kind === "file") return variant.schema.title ?? scope.locale.say("file");
     return variant.schema.title ??
       (values.join(" / ") || fields.slice(0, 3).join(", ") || humanize(`${variant.schema.type}`));
   }

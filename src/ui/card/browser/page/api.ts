@@ -5,6 +5,9 @@ import { isErrorBody } from "../../../../contract/error.ts";
 
 const TIMEOUT_MS = 30_000;
 
+/** A request gets more time for its size, so that a file can be sent on a slow connection. */
+const BYTES_PER_MS = 50;
+
 /** The refusals of a proxy in front of the kit, which come with no error body. */
 const CODES: Record<number, string | undefined> = { 401: "UNAUTHENTICATED", 429: "RATE_LIMITED" };
 
@@ -14,14 +17,16 @@ export type Api = (path: string, args?: object, signal?: AbortSignal) => Promise
 /** Creates the client for a base URL. Without a token, the browser's cookies authenticate the requests. */
 export function apiAt(baseUrl: string, token: string | undefined): Api {
   return async (path, args, signal) => {
+    const sent = args && JSON.stringify(args);
+    const timeout = AbortSignal.timeout(TIMEOUT_MS + Math.floor((sent?.length ?? 0) / BYTES_PER_MS));
     const response = await fetch(`${baseUrl.replace(/\/+$/, "")}/${encodeURIComponent(path)}`, {
       method: args ? "POST" : "GET",
       headers: {
         ...args && { "content-type": "application/json" },
         ...token && { authorization: `Bearer ${token}` },
       },
-      body: args && JSON.stringify(args),
-      signal: AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...signal ? [signal] : []]),
+      body: sent,
+      signal: AbortSignal.any([timeout, ...signal ? [signal] : []]),
       // A proxy redirects in order to ask for a sign-in. Following the redirect would send a write to another
       // URL.
       redirect: "manual",

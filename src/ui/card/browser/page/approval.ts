@@ -9,6 +9,7 @@ import {
 } from "../../../runtime/outcome.ts";
 import { RECORD_CHANGED } from "../../../runtime/confirmations.ts";
 import { fieldsOf } from "../../../../base/objects.ts";
+import { withoutFiles } from "../../../../contract/files.ts";
 import type { Proposal } from "../../../../contract/approval-link.ts";
 import { confirmationOf } from "../../../../contract/error.ts";
 import {
@@ -63,7 +64,8 @@ export class Approval {
       ? { ids: [ids].flat().slice(0, MAX_BULK + 1).map(String) }
       : {};
     this.#input = inputOf({ capability: info.name, title: "", args: this.#target }, info);
-    this.#args = args;
+    // The page could show only the name of a file in a link.
+    this.#args = withoutFiles(args, info.input_schema).args;
     const isOther = (name: string): boolean =>
       !Object.hasOwn(info.input_schema.properties ?? {}, name) && !KIT_ARGUMENTS.includes(name) &&
       !name.startsWith("kit_");
