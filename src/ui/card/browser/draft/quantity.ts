@@ -3,7 +3,9 @@ import type { JsonSchema } from "../../../../schema/json-schema.ts";
 import type { Locale } from "../locale/locale.ts";
 import { amountOf, formatMoney, type Money, withoutCurrency } from "../locale/money.ts";
 import { type Decimal, decimalOf, readingsOf, shift, typedNumber, unambiguous } from "../locale/numbers.ts";
-import type { Parsed } from "./single.ts";
+
+/** The value of a control's text, or the reason why the text is invalid. */
+export type Parsed = { value: unknown; error?: undefined } | { value?: undefined; error: string };
 
 /** Whether a schema accepts a range of numbers. */
 export function isNumeric({ type, enum: choices }: JsonSchema): boolean {

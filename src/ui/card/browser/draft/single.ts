@@ -8,7 +8,7 @@ import { amountOf, type Money, moneyOf } from "../locale/money.ts";
 import { decimalOf, typedNumber } from "../locale/numbers.ts";
 import { utcClock, wallClock } from "../locale/times.ts";
 import type { Draft, ObjectDraft, SingleDraft } from "./draft.ts";
-import { isNumeric, parseQuantity } from "./quantity.ts";
+import { isNumeric, type Parsed, parseQuantity } from "./quantity.ts";
 import { timeFormatOf } from "./time-format.ts";
 
 /** Stands for a required field that is still too short to hold a currency's code. */
@@ -26,9 +26,6 @@ export interface Scope {
 
 /** The kinds of control. */
 export type ControlKind = "choice" | "tick" | "reference" | "money" | "number" | "time" | "text" | "json";
-
-/** The value of a control's text, or the reason why the text is invalid. */
-export type Parsed = { value: unknown; error?: undefined } | { value?: undefined; error: string };
 
 /** The control that a part gets. */
 export function controlOf({ schema, path, nullable }: SingleDraft, { hints, isFilter }: Scope): ControlKind {
