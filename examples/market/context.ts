@@ -7,7 +7,7 @@ import type { Shop, User } from "./users.ts";
 export interface Ctx {
   /** Inside a write, this is the write's transaction. */
   db: PgDatabase<PgQueryResultHKT>;
-  provider: Provider;
+  provider: Pick<Provider, "refund" | "checkoutUrl">;
   mailer: Pick<Mailer, "send">;
   /** Where each shop wants its webhooks, and the secret that signs them. */
   endpoints: Partial<Record<Shop, { url: string; secret: string }>>;

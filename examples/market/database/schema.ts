@@ -38,7 +38,7 @@ export const orderTable = pgTable("orders", {
 });
 
 export const paymentTable = pgTable("payments", {
-  ...record("pending", "failed", "captured", "in_review", "refunded"),
+  ...record("pending", "failed", "captured", "in_review", "refunding", "refunded"),
   order_id: text().notNull(),
   amount: amount(),
   refunded: amount().default(0),

@@ -7,7 +7,7 @@ import { SHOPS, type User } from "../users.ts";
 import { order } from "./order.ts";
 import { Cursor, formatMoney, Id, MONEY } from "./values.ts";
 
-const STATES = ["pending", "failed", "captured", "in_review", "refunded"] as const;
+const STATES = ["pending", "failed", "captured", "in_review", "refunding", "refunded"] as const;
 /** A refund of up to this many cents needs no confirmation. */
 const SMALL_REFUND = 10_00;
 
@@ -16,7 +16,7 @@ const Payment = z.object({
   amount: z.int(),
   refunded: z.int(),
   currency: z.string(),
-  request: z.object({ cents: z.int(), by: z.string() }).nullable().meta({ title: "Refund to review" }),
+  request: z.object({ cents: z.int(), by: z.string() }).nullable().meta({ title: "Refund under way" }),
 });
 type Payment = z.infer<typeof Payment>;
 
@@ -30,9 +30,13 @@ const itsOrder = (_: unknown, { current }: Pick<OnPayment, "current">) => [
 const needsReview = (cents: number, view: Payment, user: User) =>
   view.refunded + cents > SHOPS[user.shop].refundLimit;
 
-/** Credits the order and sends the money back. The provider comes last, since it can't be rolled back. */
-async function sendBack(cents: number, context: OnPayment) {
+/**
+ * Credits the order and sends the money back. The provider comes last, since it can't be rolled back. Only a timer runs
+ * this: if the provider pays and then times out, the payment stays `refunding` until an attempt has put that in the books.
+ */
+async function sendBack(_: unknown, context: OnPayment) {
   const { ctx, id, current: { view }, effectKey, renewEffectKey, call } = context;
+  const { cents } = view.request!;
   await call(order, "credit", { id: view.order_id, cents });
   const refunded = view.refunded + cents;
   const state = refunded === view.amount ? "refunded" : "captured";
@@ -62,6 +66,7 @@ export const payment = defineResource({
     "request.cents": MONEY,
   },
   load: payments.load,
+  working: { states: ["refunding"] },
   idScope: (user) => user.shop,
   policy({ name }, { view }, user) {
     if (name !== "approve_refund" && name !== "reject_refund") return true;
@@ -91,7 +96,7 @@ export const payment = defineResource({
   transitions: {
     capture: {
       from: ["pending", "failed"],
-      to: ["captured", "refunded"],
+      to: ["captured", "refunding"],
       title: "Capture",
       internal: true,
       locks: itsOrder,
@@ -99,7 +104,12 @@ export const payment = defineResource({
         const { call, current: { view } } = context;
         const { state } = await call(order, "get", { id: view.order_id });
         // The money came too late: the stock is no longer reserved.
-        if (state === "cancelled" || state === "expired") return sendBack(view.amount, context);
+        if (state === "cancelled" || state === "expired") {
+          return payments.update(context, {
+            state: "refunding",
+            request: { cents: view.amount, by: context.principal.id },
+          });
+        }
         await call(order, "mark_paid", { id: view.order_id });
         return payments.update(context, { state: "captured" });
       },
@@ -113,7 +123,7 @@ export const payment = defineResource({
     },
     refund: {
       from: "captured",
-      to: ["captured", "in_review", "refunded"],
+      to: ["in_review", "refunding"],
       title: "Refund",
       description:
         "Give back some or all of a payment. A refund over the shop's limit waits for a second person's approval.",
@@ -125,23 +135,29 @@ export const payment = defineResource({
       },
       confirm: ({ cents }, { view }) =>
         cents > SMALL_REFUND && `Refund ${formatMoney(cents, view.currency)}?`,
-      locks: itsOrder,
       execute({ cents }, context) {
         const { current, principal } = context;
-        return needsReview(cents, current.view, principal)
-          ? payments.update(context, { state: "in_review", request: { cents, by: principal.id } })
-          : sendBack(cents, context);
+        const state = needsReview(cents, current.view, principal) ? "in_review" : "refunding";
+        return payments.update(context, { state, request: { cents, by: principal.id } });
       },
     },
     approve_refund: {
       from: "in_review",
-      to: ["captured", "refunded"],
+      to: "refunding",
       title: "Approve refund",
       description: "Make the refund that another person has asked for.",
       intent: "primary",
       confirm: (_, { view }) => `Refund ${formatMoney(view.request!.cents, view.currency)}?`,
+      execute: (_, context) => payments.update(context, { state: "refunding" }),
+    },
+    send_refund: {
+      from: "refunding",
+      to: ["captured", "refunded"],
+      title: "Send refund",
+      internal: true,
+      due: "now",
       locks: itsOrder,
-      execute: (_, context) => sendBack(context.current.view.request!.cents, context),
+      execute: sendBack,
     },
     reject_refund: {
       from: "in_review",

@@ -153,7 +153,8 @@ for (const database of ["PGlite", "PostgreSQL"]) {
     it("sends back money that comes after the order was cancelled", async () => {
       const { order, payment } = await newOrder({ paid: false });
       await confirmed(alex, "order_cancel", { id: order });
-      expect(await (await send(event(payment))).json()).toEqual({ state: "refunded" });
+      expect(await (await send(event(payment))).json()).toEqual({ state: "refunding" });
+      expect((await ada("payment_wait", { id: payment })).state).toBe("refunded");
       expect(await ada("order_get", { id: order })).toMatchObject({
         state: "cancelled",
         data: { refunded: 200_00 },
@@ -171,6 +172,7 @@ for (const database of ["PGlite", "PostgreSQL"]) {
     it("posts each order's changes in order, to its own shop, under that shop's signature", async () => {
       const { order, payment } = await newOrder();
       await ada("payment_refund", { id: payment, cents: 5_00 });
+      await ada("payment_wait", { id: payment });
       await ada("order_ship", { id: order });
       const heard = (shop: string) => posted[shop].filter(({ record_id }) => record_id === order);
       await until(() => heard("alder").length === 4 && posted.birch.length === 7);
@@ -210,15 +212,13 @@ for (const database of ["PGlite", "PostgreSQL"]) {
 
     it("refunds in parts, and needs a second person once they add up to more than the limit", async () => {
       const { order, payment: id } = await newOrder();
-      const credited = async () => (await ada("order_get", { id: order })).data.refunded;
+      const credited = async () =>
+        (await ada("payment_wait", { id }), await ada("order_get", { id: order })).data.refunded;
       expect((await ada("payment_refund", { id, cents: 200_01 })).error.message).toBe(
         "Only €200.00 is left to refund",
       );
       await confirmed(ada, "payment_refund", { id, cents: 95_00 });
-      const results = await Promise.all(
-        [1, 2, 3, 4, 5, 6, 7, 8].map(() => ada("payment_refund", { id, cents: 1_00 })),
-      );
-      expect(results.filter(({ state }) => state === "captured")).toHaveLength(5);
+      for (const cents of [5_00, 1_00]) await credited().then(() => ada("payment_refund", { id, cents }));
       expect(await credited()).toBe(100_00);
 
       expect(await ada("payment_get", { id })).toMatchObject({
@@ -234,7 +234,7 @@ for (const database of ["PGlite", "PostgreSQL"]) {
       await amir("payment_reject_refund", { id });
       await confirmed(ada, "payment_refund", { id, cents: 100_00 });
       expect(await credited()).toBe(100_00);
-      expect((await confirmed(amir, "payment_approve_refund", { id })).state).toBe("refunded");
+      expect((await confirmed(amir, "payment_approve_refund", { id })).state).toBe("refunding");
       expect(await credited()).toBe(200_00);
       expect((await ada("order_get", { id: order })).blocked).toMatchObject([{
         reason: "It was refunded in full",
@@ -318,6 +318,7 @@ for (const database of ["PGlite", "PostgreSQL"]) {
       const { items: [payment] } = await ada("payment_list", { order_id: placed[0].id });
       await send(event(payment.id));
       await alex("payment_refund", { id: payment.id, cents: 2_00 });
+      await alex("payment_wait", { id: payment.id });
       expect((await ada("customer_statement", { id })).data)
         .toEqual({ paid_orders: 1, paid: 7_00, refunded: 2_00, currency: "EUR" });
     });
@@ -416,78 +417,6 @@ for (const database of ["PGlite", "PostgreSQL"]) {
   });
 }
 
-for (const name of ["PGlite", "PostgreSQL"]) {
-  describe(`the market's refunds on ${name}`, { skip: name === "PostgreSQL" && skip }, () => {
-    let postgres: Postgres | undefined, database: Database;
-    beforeAll(async () => {
-      if (name === "PostgreSQL") postgres = await startPostgres();
-      database = await openDatabase(postgres?.urlOf("postgres"));
-    });
-    afterAll(async () => {
-      await database?.close();
-      await postgres?.close();
-    });
-
-    /** A market in which one order is paid. */
-    async function withPayment() {
-      const provider = new Provider();
-      const market = createMarket(database, { provider });
-      const { call } = actingAs(market, USERS[0]);
-      const product = await call("product_create", { name: "Lamp", currency: "EUR", price: 20_00, stock: 1 });
-      const customer = await call("customer_create", { name: "Kim", email: "kim@example.com" });
-      const lines = [{ product_id: product.id!, quantity: 1 }];
-      const order_id = (await call("order_create", { customer_id: customer.id!, lines })).id!;
-      const id = (await call("payment_list", { order_id })).items[0].id!;
-      await actingAs(market, providerOf("alder")).call("payment_capture", { id });
-      return {
-        provider,
-        refund: (user: number, key: string) =>
-          actingAs(market, USERS[user]).call("payment_refund", { id, cents: 3_04 }, {
-            idempotencyKey: `${key} ${id}`,
-          }),
-        /** What the payment and the order say was refunded, and what the provider sent. */
-        totals: async () => [
-          (await call("payment_get", { id })).data.refunded,
-          (await call("order_get", { id: order_id })).data.refunded,
-          [...provider.refunds.values()].reduce((sum, { cents }) => sum + cents, 0),
-        ],
-      };
-    }
-
-    for (const moment of ["before", "after"]) {
-      it(`match the books when one fails ${moment} it is sent, an equal one succeeds, and the first is retried`, async (t) => {
-        t.mock.method(console, "error", () => {});
-        const { provider, refund, totals } = await withPayment();
-        const send = provider.refund.bind(provider);
-        t.mock.method(provider, "refund", async (...args: Parameters<typeof send>) => {
-          if (moment === "after") await send(...args);
-          throw new Error("The provider timed out");
-        }, { times: 1 });
-
-        await expect(refund(0, "first")).rejects.toMatchObject({ code: "INTERNAL" });
-        expect(await totals()).toEqual([0, 0, moment === "after" ? 3_04 : 0]);
-        await refund(1, "second");
-        expect(await totals()).toEqual([3_04, 3_04, 3_04]);
-        await refund(0, "first");
-        expect(await totals()).toEqual([6_08, 6_08, 6_08]);
-        expect((await refund(0, "first")).replayed).toBe(true);
-        expect(await totals()).toEqual([6_08, 6_08, 6_08]);
-      });
-    }
-
-    it("can be tried again after the provider has declined one", async (t) => {
-      t.mock.method(console, "error", () => {});
-      const { provider, refund, totals } = await withPayment();
-      provider.balance = 0;
-      await expect(refund(0, "only")).rejects.toThrow("The provider declined the refund");
-      expect(await totals()).toEqual([0, 0, 0]);
-      provider.balance = 10_00;
-      await refund(0, "only");
-      expect(await totals()).toEqual([3_04, 3_04, 3_04]);
-    });
-  });
-}
-
 describe("the market's timers", { skip }, () => {
   const MINUTE = 60_000;
   let postgres: Postgres, database: Database;
@@ -511,7 +440,8 @@ describe("the market's timers", { skip }, () => {
   async function withOrder(send: Mailer["send"] = () => Promise.resolve()) {
     const mailedTo: string[] = [];
     const mailer = { send: (mail, key) => send(mail, key).then(() => void mailedTo.push(mail.to)) };
-    const market = createMarket(withMemoryStores(), { mailer });
+    const provider = new Provider();
+    const market = createMarket(withMemoryStores(), { mailer, provider });
     const { call } = actingAs(market, USERS[0]);
     const product = await call("product_create", { name: "Lamp", currency: "EUR", price: 20_00, stock: 1 });
     const customer = await call("customer_create", { name: "Kim", email: "kim@example.com" });
@@ -520,6 +450,13 @@ describe("the market's timers", { skip }, () => {
     const { items: [payment] } = await call("payment_list", { order_id: id });
     return {
       market,
+      provider,
+      refund: (cents: number) => call("payment_refund", { id: payment.id!, cents }),
+      /** What the order says was refunded, and what the provider has sent. */
+      refunded: async () => [
+        (await call("order_get", { id })).data.refunded,
+        [...provider.refunds.values()].map(({ cents }) => cents),
+      ],
       pay: () => actingAs(market, providerOf("alder")).call("payment_capture", { id: payment.id! }),
       /** The order's state, the lamp's stock and who has been sent a receipt. */
       look: async () => [
@@ -531,13 +468,40 @@ describe("the market's timers", { skip }, () => {
   }
 
   it("free an unpaid order's stock after 15 minutes, and money that comes later goes back", async () => {
-    const { market, pay, look } = await withOrder();
+    const { market, pay, look, refunded } = await withOrder();
     await runTimers(market, { aheadMs: 14 * MINUTE });
     expect(await look()).toEqual(["pending", 0, []]);
     await runTimers(market, { aheadMs: 15 * MINUTE });
     expect(await look()).toEqual(["expired", 1, []]);
-    expect((await pay()).state).toBe("refunded");
-    expect(await look()).toEqual(["expired", 1, []]);
+    await pay().then(() => runTimers(market));
+    expect([await look(), await refunded()]).toEqual([["expired", 1, []], [20_00, [20_00]]]);
+  });
+
+  it("send a refund once if the provider times out after paying, and allow no other meanwhile", async (t) => {
+    t.mock.method(console, "error", () => {});
+    const { market, provider, pay, refund, refunded } = await withOrder();
+    const send = provider.refund.bind(provider);
+    t.mock.method(
+      provider,
+      "refund",
+      (...args) => send(...args).then(() => Promise.reject(new Error("No answer"))),
+      { times: 1 },
+    );
+    await pay().then(() => refund(3_04)).then(() => runTimers(market));
+    await expect(refund(3_04)).rejects.toMatchObject({ code: "ILLEGAL_TRANSITION" });
+    await runTimers(market, { aheadMs: MINUTE }).then(() => refund(3_04)).then(() => runTimers(market));
+    expect(await refunded()).toEqual([6_08, [3_04, 3_04]]);
+  });
+
+  it("send a refund under a new key after the provider has declined it", async (t) => {
+    t.mock.method(console, "error", () => {});
+    const { market, provider, pay, refund, refunded } = await withOrder();
+    provider.balance = 0;
+    await pay().then(() => refund(3_04)).then(() => runTimers(market));
+    expect(await refunded()).toEqual([0, []]);
+    provider.balance = 10_00;
+    await runTimers(market, { aheadMs: MINUTE });
+    expect(await refunded()).toEqual([3_04, [3_04]]);
   });
 
   it("leave a paid order alone, and send its receipt after the capture", async () => {
