@@ -8,6 +8,7 @@ import { heap, startUp } from "./rows/footprint.mjs";
 import { historyRead, historyWrite } from "./rows/history.mjs";
 import { call, list, scale, stdio } from "./rows/mcp.mjs";
 import { postgres, postgresWithDelay } from "./rows/postgres.mjs";
+import { simulation } from "./rows/simulation.mjs";
 import { sizes } from "./rows/sizes.mjs";
 import { timerLateness, timerRate, timersInMemory } from "./rows/timers.mjs";
 import { weight } from "./rows/weight.mjs";
@@ -36,6 +37,7 @@ const ROWS = {
   "timers-late": timerLateness,
   "events-write": eventWrite,
   "events-rate": eventRate,
+  "simulation": simulation,
   "weight": weight,
 };
 

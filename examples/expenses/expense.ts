@@ -5,7 +5,8 @@ import { dollars } from "./dollars.ts";
 import { STATES, type Store } from "./store.ts";
 import type { User } from "./users.ts";
 
-const { defineResource } = initKit<{ store: Store; bank: Bank }, User>();
+export type Ctx = { store: Store; bank: Pick<Bank, "send"> };
+const { defineResource } = initKit<Ctx, User>();
 
 const Claim = z.object({
   title: z.string().min(1).max(200).meta({ title: "Title", description: "What it was for" }),

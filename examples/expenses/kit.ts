@@ -3,22 +3,26 @@ import { ChatKitError, createKit, type KitOptions, type Ledger, memoryHistory } 
 import { sqliteStores } from "@afford/chat-kit/sql";
 import { monthlyAllowance } from "./allowance.ts";
 import { Bank } from "./bank.ts";
-import { expense } from "./expense.ts";
+import { type Ctx, expense } from "./expense.ts";
 import { expenseExport } from "./export.ts";
 import { Store } from "./store.ts";
 import type { User } from "./users.ts";
 
 export const SERVER = { name: "expenses", version: "1.0.0" };
 
-type Stores = Pick<KitOptions<{ store: Store; bank: Bank }, User>, "ledger" | "transaction" | "history">;
+type Stores = Pick<KitOptions<Ctx, User>, "ledger" | "transaction" | "history">;
 
 /** The expenses product. Without a database, it has sample data in memory. */
-export function createExpensesKit(db: DatabaseSync = sampleDatabase(), stores: Stores = {}) {
+export function createExpensesKit(
+  db: DatabaseSync = sampleDatabase(),
+  stores: Stores = {},
+  bank: Ctx["bank"] = new Bank(db),
+) {
   const store = new Store(db);
   return createKit({
     resources: [expense],
     capabilities: [expenseExport],
-    ctx: { store, bank: new Bank(db) },
+    ctx: { store, bank },
     principal: (auth) => signIn(store, auth?.token),
     entitlement: monthlyAllowance(db),
     ...stores,
@@ -45,7 +49,8 @@ function signIn(store: Store, token: string | undefined): User | undefined {
   }
 }
 
-function sampleDatabase(): DatabaseSync {
+/** A few expenses, in memory. */
+export function sampleDatabase(): DatabaseSync {
   const db = new DatabaseSync(":memory:");
   const store = new Store(db);
   store.add("designer", { title: "Drawing tablet", cents: 24900, category: "equipment" }, "paid");

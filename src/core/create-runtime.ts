@@ -63,6 +63,7 @@ export function createRuntime(hooks: KitHooks, definitions: readonly Definition[
       wait: { load: (call, target) => loadWhenChanged(waiters, call, target) },
     },
     followers,
+    now: () => Date.now(),
     workers: new Set(),
     wake: watchingForDeaths(
       scheduler,

@@ -20,3 +20,6 @@ export {
   type ToolResult,
 } from "./results.ts";
 export { schedulerContract } from "./scheduler-contract.ts";
+export type { SimulatedProduct, SimulateOptions } from "./simulate/options.ts";
+export type { SimulatedService } from "./simulate/services.ts";
+export { simulate, type SimulationReport } from "./simulate/simulate.ts";

@@ -31,7 +31,9 @@ export interface Runtime {
   /** What the features do in place of the pipeline's usual steps, for calls of their own kinds. */
   readonly kinds: Readonly<Partial<Record<KindName, KindSteps>>>;
   /** Starts the part that each feature of this kit has in a write, just before `execute`. */
-  readonly followers: readonly StartFollower[];
+  followers: readonly StartFollower[];
+  /** The time for `execute` and for timers. A simulation replaces this, and adds a follower. */
+  now(): number;
   /** Each worker in this process, as a function that tells it of a timer that is due. */
   readonly workers: Set<() => void>;
   /** Deals with a wake-up, and returns whether a transition ran. If it rejects, the wake-up comes back. */

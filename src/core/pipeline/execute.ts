@@ -99,7 +99,7 @@ class Execution {
     this.#work = work;
     this.#attempt = call.mode.name === "inner" ? undefined : work.unit.attempt;
     const { mode } = work.unit.call;
-    this.#began = mode.name === "timer" ? mode.timer.now() : Date.now();
+    this.#began = mode.name === "timer" ? mode.timer.now() : call.runtime.now();
   }
 
   now(): Date {

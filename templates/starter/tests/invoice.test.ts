@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { lintKit } from "@afford/chat-kit";
-import { createTestClient, expectEnvelope, expectRefusal, race } from "@afford/chat-kit/testing";
+import { createTestClient, expectEnvelope, expectRefusal, race, simulate } from "@afford/chat-kit/testing";
 import { openKit } from "../src/open-kit.ts";
 
 /** A real MCP client on an empty database, and the id of an invoice that it has created. */
@@ -34,6 +34,28 @@ test("an invoice is paid after a confirmation, and only once", async (t) => {
   const { won } = await race(20, () => client.call("invoice_pay", { id }));
   assert.equal(won.length, 1);
   assert.equal(expectEnvelope(await client.call("invoice_get", { id })).state, "paid");
+});
+
+// This explores the product by itself, and reports the fewest calls that break an invariant.
+test("no order of calls lets a clerk decide on an invoice", async () => {
+  const ada = { token: "ada" };
+  const { unreached } = await simulate({
+    callers: [ada, { token: "sam" }],
+    runs: 30,
+    async open() {
+      const kit = await openKit(":memory:");
+      async function clerksOnlyCreate() {
+        for (const { id } of (await kit.call("invoice_list", {}, ada)).items) {
+          const { entries } = (await kit.call("invoice_history", { id }, ada)).data;
+          assert.ok(
+            entries.every(({ caller, capability }) => caller !== "sam" || capability === "invoice_create"),
+          );
+        }
+      }
+      return { kit, invariants: { "a clerk only creates invoices": clerksOnlyCreate } };
+    },
+  });
+  assert.deepEqual(unreached, []);
 });
 
 test("the tools are described well enough for a model", async () => {

@@ -92,6 +92,7 @@ function eventsOf(
     subscribers.map((move) => ({
       about: { ...record, move, isSubscriber: true },
       event: { id: crypto.randomUUID(), ...fields, data },
+      at: call.runtime.now(),
     }))
   );
 }

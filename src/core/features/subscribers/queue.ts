@@ -30,6 +30,8 @@ export interface Delivery extends Task {
 export interface Addressed {
   about: About;
   event: WriteEvent;
+  /** When it may be delivered. */
+  at: number;
 }
 
 /** Each try that fails has lost to another writer of the same queue, so few are ever needed. */
@@ -48,11 +50,6 @@ export function endName(delivery: string): string {
 /** The name of an event's row. */
 export function eventName(queue: string, number: number): string {
   return digest("event", queue, number);
-}
-
-/** A queue's first wake-up. */
-export function firstWakeUp(about: About, { id }: QueueEnd): WakeUp {
-  return wakeUpFor({ ...about, row: deliveryName(about) }, Date.now(), id);
 }
 
 /** Adds events to their queues, in order. It removes each from `events` once it is stored, so it can be called again. */
@@ -106,6 +103,8 @@ function tryFor(
       phase: "event",
     },
     end: { name, expected: stored, value: JSON.stringify({ ...end, next: end.next + 1 }), phase: "queue" },
-    wakeUp: !stored || end.isUnsure ? firstWakeUp(one.about, end) : undefined,
+    wakeUp: !stored || end.isUnsure
+      ? wakeUpFor({ ...one.about, row: deliveryName(one.about) }, one.at, end.id)
+      : undefined,
   };
 }

@@ -103,7 +103,7 @@ function updatesFor(outer: Call, changes: Change[], mayBeLate: boolean): Map<str
       updates.set(name, (value) => {
         const before = readTimer(value, about, move);
         const timer = steps.get(name)!.reduce((timer, step) => step(timer), before);
-        const schedule = { now: run?.now() ?? Date.now(), spent: run?.standsFor };
+        const schedule = { now: run?.now() ?? outer.runtime.now(), spent: run?.standsFor };
         if (!mayBeLate || removes || !before || timer && isLive(timer)) {
           return timerRow(name, before, timer, schedule);
         }
@@ -156,7 +156,7 @@ function madeBy(call: Call, record: Loaded): Change["made"] {
   const move = record.type.timed.find((move) => move.operation.local === call.operation.local);
   try {
     const due = move ? dueTime(move, record) : null;
-    return move && due !== null && due <= Date.now() ? { move, due } : undefined;
+    return move && due !== null && due <= call.runtime.now() ? { move, due } : undefined;
   } catch (error) {
     call.trace.report(error, "timer");
   }
@@ -181,7 +181,7 @@ function backupsFor(outer: Call, call: Call, target: Target, states: readonly st
     const about = aboutOf(outer, call, target, move);
     const name = timerName(about);
     return [name, (value) => {
-      const [before, now] = [readTimer(value, about, move), Date.now()];
+      const [before, now] = [readTimer(value, about, move), outer.runtime.now()];
       const timer = before ??
         { ...newTimer(about), due: now + BACKUP_MS, tentativeUntil: now + TENTATIVE_MS };
       return rowOf(name, before, timer, { at: Math.min(wakeTime(timer) ?? Infinity, now + BACKUP_MS), now });

@@ -73,6 +73,30 @@ function atOnce({ about, wakeUp }: Task): Schedule {
   return { at: wakeUp && wakeUp.at <= now + CLOCK_MARGIN_MS ? wakeUp.at : 0, now };
 }
 
+/** Changes a failure's row, and returns its new value. */
+async function change(
+  runtime: Runtime,
+  name: string,
+  next: (task: Task) => Next,
+): Promise<string | undefined> {
+  let written: Next | undefined;
+  function update(value: string | undefined): Next | undefined {
+    const task: Task = JSON.parse(value ?? "{}");
+    return written = STATES.includes(task.phase as FailureState) ? next(task) : undefined;
+  }
+  await afterUpdate(runtime, await updateRows(runtime.scheduler, new Map([[name, update]])));
+  if (!written) throw new ChatKitError("NOT_FOUND", "The failure has just gone away.");
+  return written.value;
+}
+
+/** Starts a failure's attempts again, now. Returns its row. */
+export function restart(runtime: Runtime, name: string): Promise<string | undefined> {
+  return change(runtime, name, (task) => {
+    const again: Task = { ...task, ...newRound(), phase: "retrying", failure: task.failure };
+    return rowOf(name, task, again, atOnce(task));
+  });
+}
+
 /** Declares the resource `failure`. `runtime` is called only once the kit exists. */
 export function failureResource(
   runtime: () => Runtime,
@@ -88,19 +112,6 @@ export function failureResource(
       state: phase,
       view: { resource, record_id, name, tenant, attempts, first_at, at, ...failure.error },
     };
-  }
-
-  /** Changes a failure's row, and returns the failure as it then is. */
-  async function change(
-    name: string,
-    next: (task: Task) => Next,
-  ): Promise<Current<Failure, FailureState> | undefined> {
-    let written: Next | undefined;
-    const update = (value: string | undefined): Next | undefined =>
-      written = currentOf(value) && next(JSON.parse(value!));
-    await afterUpdate(runtime(), await updateRows(runtime().scheduler, new Map([[name, update]])));
-    if (!written) throw new ChatKitError("NOT_FOUND", "The failure has just gone away.");
-    return currentOf(written.value);
   }
 
   // The scheduler is not used through a write's transaction here.
@@ -151,11 +162,7 @@ export function failureResource(
           "Start the attempts again, now, with the same effectKey. A service may have forgotten that key " +
           "since `first_at`, so check that an earlier attempt had no effect there.",
         intent: "primary",
-        execute: async (_, { id }) =>
-          (await change(id, (task) => {
-            const again: Task = { ...task, ...newRound(), phase: "retrying", failure: task.failure };
-            return rowOf(id, task, again, atOnce(task));
-          }))!,
+        execute: async (_, { id }) => currentOf(await restart(runtime(), id))!,
       },
       dismiss: {
         ...common,
@@ -168,7 +175,7 @@ export function failureResource(
           `Give up ${name} of ${resource} ${record_id}${tenant === undefined ? "" : ` in ${tenant}`}?`,
         async execute(_, { id, current }) {
           // A worker drops a dismissed event, and goes on with the next.
-          await change(id, (task) => {
+          await change(runtime(), id, (task) => {
             const schedule = task.about.isSubscriber ? atOnce(task) : { at: undefined, now: Date.now() };
             return rowOf(id, task, { ...task, phase: "dismissed" }, schedule);
           });
@@ -179,10 +186,13 @@ export function failureResource(
   });
 }
 
+/** The report that some work was parked. Its cause has been reported before. */
+export class ParkedError extends Error {}
+
 /** The error for `onError` when a task has been parked. */
 export function parkedError({ hooks }: Runtime, name: string, what: string, { failure }: Task): Error {
   const how = `call failure_retry with the id ${name}`;
   const advice = hooks.operator ? how : `set \`operator\` on createKit, and ${how}`;
   const reason = `${failure?.error.code}: ${failure?.error.message.replace(/\.$/, "")}`;
-  return new Error(`Parked ${what}, which last failed with ${reason}. To try again, ${advice}`);
+  return new ParkedError(`Parked ${what}, which last failed with ${reason}. To try again, ${advice}`);
 }
