@@ -187,7 +187,10 @@ class Explorer {
 
   /** An old `if_version` would only have the kit refuse the call before any code of the product ran. */
   #planAction({ caller, data }: Seen, { capability, args: { if_version: _, ...args } }: Action): PlannedCall {
-    return this.#plan(caller, this.#run.kit.get(capability)!, args, data);
+    const [info, bulk] = [this.#run.kit.get(capability)!, this.#run.kit.get(`${capability}_many`)];
+    return bulk?.kind === "bulk" && this.#random() < 0.3
+      ? this.#plan(caller, bulk, { ids: [args.id, this.#someId(info.resource)] }, data)
+      : this.#plan(caller, info, args, data);
   }
 
   #plan(caller: number, info: CapabilityInfo, given: Action["args"], data?: unknown): PlannedCall {

@@ -107,5 +107,6 @@ it("the market keeps its money, its stock and its tenants in order", { skip }, a
   }
 
   const callers = Object.keys(SHOP_OF).map((token) => ({ token }));
-  expect((await simulate({ callers, open, runs: 25 })).unreached).toEqual([]);
+  const inputs = { payment_refund: (random) => ({ cents: [3_04, 45_00, 110_00][Math.floor(random() * 3)] }) };
+  expect((await simulate({ callers, open, inputs, runs: 25 })).unreached).toEqual([]);
 });
