@@ -14,13 +14,14 @@ export const api = compareCpu({
   contenders: [
     { name: "floor", from: "floor#api", options },
     { name: "floor-express", from: "floor#api", options: { ...options, onExpress: true } },
+    { name: "same-work", from: "same-work", options, drive: asKit },
     { name: "kit", from: "kit-api#http", options, drive: asKit },
     { name: "kit-express", from: "kit-express", options, drive: asKit },
     { name: "hono", from: "hono", options },
     { name: "orpc", from: "orpc#http", options, drive: asOrpc },
     { name: "trpc", from: "trpc#http", options, drive: asTrpc },
   ],
-  targets: ["kit", "kit-express"].map((of) => ({ of, beside: "hono", atMost: 1.15 })),
+  targets: ["kit", "kit-express"].map((of) => ({ of, beside: "same-work", atMost: 1.25 })),
 });
 
 export const inProcess = compareCpu({

@@ -21,11 +21,12 @@ export function call(era) {
     contenders: [
       { name: "floor", from: "floor#mcp", options },
       { name: "floor-express", from: "floor#mcp", options: { ...options, onExpress: true } },
+      { name: "same-work", from: "same-work", options },
       ...KITS,
       ...peers,
     ],
     targets: HOSTS.flatMap(({ name }) => [
-      { of: name, beside: "floor", atMost: 2 },
+      { of: name, beside: "same-work", atMost: 1.25 },
       ...peers.map((peer) => ({ of: name, beside: peer.name, atMost: 1 })),
     ]),
   });
@@ -67,6 +68,6 @@ export function stdio(era) {
       from: "kit-mcp#stdio",
       options,
     }],
-    targets: [{ of: "kit", beside: "sdk", atMost: 1.15 }],
+    targets: [{ of: "kit", beside: "sdk", atMost: 0.6 }],
   });
 }

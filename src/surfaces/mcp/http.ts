@@ -20,7 +20,7 @@ import { createLegacyQuestions } from "./confirm/legacy-questions.ts";
 import { EVENT_STREAM, isToolCall, normalizeArguments, requestIdOf, rpcRefusal } from "./messages.ts";
 import type { McpServerOptions } from "./options.ts";
 import { createPlainPath } from "./plain-path.ts";
-import { readPlainRequest } from "./plain-request.ts";
+import { readPlainHttpRequest } from "./plain-request.ts";
 import { createSdkPath } from "./sdk-path.ts";
 import { prepareServer, type ServerSetup } from "./server.ts";
 
@@ -80,7 +80,7 @@ function createService(setup: ServerSetup, context: EndpointContext, maxBytes: n
   function serveMessage(incoming: Incoming, body: unknown, auth: AuthInfo | undefined): Awaitable<Reply> {
     const session = incoming.header(SESSION_HEADER);
     const client = clientOfSession(session);
-    const plain = readPlainRequest(incoming, body, setup);
+    const plain = readPlainHttpRequest(incoming, body, setup);
     const respond = (askNow: AskNow): Promise<Reply> =>
       plain
         ? servePlain(incoming, plain, auth, { client, askNow })

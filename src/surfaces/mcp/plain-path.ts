@@ -1,4 +1,4 @@
-import { SERVER_INFO_META_KEY } from "@modelcontextprotocol/server";
+import { type Implementation, SERVER_INFO_META_KEY } from "@modelcontextprotocol/server";
 import type { AuthInfo, CapabilityInfo } from "../../contract/kit.ts";
 import type { EndpointContext } from "../hosting/endpoint.ts";
 import { encodedJsonReply, type Incoming, jsonReply, type Reply } from "../hosting/exchange.ts";
@@ -36,13 +36,7 @@ const CLOSING_BRACE = encoder.encode("}");
  * itself.
  */
 export function createPlainPath({ kit, info }: ServerSetup, context: EndpointContext): PlainPath {
-  const serverMeta = { [SERVER_INFO_META_KEY]: info };
   const cachedLists: EncodedList[] = [];
-
-  function modernResult(result: Record<string, unknown> & { _meta?: object }): object {
-    const _meta = result._meta ? { ...result._meta, ...serverMeta } : serverMeta;
-    return { resultType: "complete", ...result, _meta };
-  }
 
   function encodeList(era: PlainRequest["era"], hasCards: boolean, tools: CapabilityInfo[]): Uint8Array {
     const cached = cachedLists.find((list) =>
@@ -50,7 +44,7 @@ export function createPlainPath({ kit, info }: ServerSetup, context: EndpointCon
     );
     if (cached) return cached.bytes;
     const list = kit.listOf(tools, hasCards);
-    const result = era === "modern" ? modernResult({ ...list, ttlMs: 0, cacheScope: "private" }) : list;
+    const result = era === "modern" ? modernResult({ ...list, ttlMs: 0, cacheScope: "private" }, info) : list;
     const bytes = encoder.encode(JSON.stringify(result));
     if (cachedLists.unshift({ era, hasCards, tools: [...tools], bytes }) > MAX_CACHED_LISTS) {
       cachedLists.pop();
@@ -71,8 +65,20 @@ export function createPlainPath({ kit, info }: ServerSetup, context: EndpointCon
     const result = await callTool(kit, { name, args, auth: () => auth, client, askNow, options, challenge });
     const refusal = decideStatus();
     if (refusal) throw refusal;
-    return jsonReply(200, { jsonrpc: "2.0", id, result: era === "modern" ? modernResult(result) : result });
+    return jsonReply(200, {
+      jsonrpc: "2.0",
+      id,
+      result: era === "modern" ? modernResult(result, info) : result,
+    });
   };
+}
+
+/** A result with the fields that the SDK adds for a modern client. */
+export function modernResult(
+  result: Record<string, unknown> & { _meta?: object },
+  info: Implementation,
+): object {
+  return { resultType: "complete", ...result, _meta: { ...result._meta, [SERVER_INFO_META_KEY]: info } };
 }
 
 function haveSameItems(a: unknown[], b: unknown[]): boolean {

@@ -35,11 +35,15 @@ const MODERN_META_KEYS: string[] = [
   CLIENT_CAPABILITIES_META_KEY,
 ];
 
-/** Reads a request that the kit can serve without the SDK. Returns undefined for any other. */
+/**
+ * Reads a request that the kit can serve without the SDK, and returns undefined for any other. `version` is the
+ * protocol's, if the transport names one. `legacyClient` is for a transport on which only the SDK can ask that client.
+ */
 export function readPlainRequest(
-  incoming: Incoming,
   body: unknown,
+  version: string | null,
   { kit, servesLegacy }: ServerSetup,
+  legacyClient?: ClientCapabilities,
 ): PlainRequest | undefined {
   if (!hasOnlyKeys(body, MESSAGE_KEYS)) return undefined;
   const { jsonrpc, id, method, params = {} } = body;
@@ -49,17 +53,29 @@ export function readPlainRequest(
   const { name, arguments: args, _meta: meta = {} } = params;
   if (!isObject(meta)) return undefined;
 
-  const era = eraOf(incoming, meta);
+  const era = eraOf(version, meta);
   if (!era || era === "legacy" && !servesLegacy) return undefined;
-  if (era === "modern" && incoming.header("mcp-method") !== method) return undefined;
   const client = meta[CLIENT_CAPABILITIES_META_KEY] as ClientCapabilities | undefined; // `eraOf` checked it
   if (method === "tools/list") return { id, era, client };
 
   if (typeof name !== "string" || !isArguments(args)) return undefined;
-  if (era === "modern" && incoming.header("mcp-name") !== name) return undefined;
   const capability = kit.tools.capabilityOf(name, args);
-  if (!capability || needsSdk(kit, capability, client)) return undefined;
+  if (!capability || needsSdk(kit, capability, client ?? legacyClient)) return undefined;
   return { id, era, client, call: { name, args, traceparent: traceparentOf(meta) } };
+}
+
+/** Reads a plain request over HTTP, where a modern one repeats its method and its tool in headers. */
+export function readPlainHttpRequest(
+  incoming: Incoming,
+  body: unknown,
+  setup: ServerSetup,
+): PlainRequest | undefined {
+  const request = readPlainRequest(body, incoming.header("mcp-protocol-version"), setup);
+  if (request?.era !== "modern") return request;
+  const { call } = request;
+  const isSame = incoming.header("mcp-method") === (call ? "tools/call" : "tools/list") &&
+    (!call || incoming.header("mcp-name") === call.name);
+  return isSame ? request : undefined;
 }
 
 /** Whether this client's call of a capability may end in something other than a finished result. */
@@ -71,9 +87,8 @@ function needsSdk(
   return !!capability.confirms && canElicit(client) || supportsTasks(client) && !!jobs?.mayStart(capability);
 }
 
-/** The era of a request, if its version header and its `_meta` are valid and agree. */
-function eraOf(incoming: Incoming, meta: Record<string, unknown>): PlainRequest["era"] | undefined {
-  const version = incoming.header("mcp-protocol-version");
+/** The era of a request, if its version and its `_meta` are valid and agree. */
+function eraOf(version: string | null, meta: Record<string, unknown>): PlainRequest["era"] | undefined {
   const protocolKeys = Object.keys(meta).filter(isProtocolKey);
   if (version !== MODERN_VERSION) {
     const isSupported = version === null || SUPPORTED_PROTOCOL_VERSIONS.includes(version);

@@ -3,8 +3,9 @@ import { parseJson } from "../../base/json.ts";
 import { decodeUtf8, parseMessage, tooLarge } from "../hosting/body.ts";
 import type { Drain } from "../hosting/drain.ts";
 import { END_BYTES, type Line, LineBuffer } from "./line-buffer.ts";
-import { rpcRefusal, unreadableMessage } from "./messages.ts";
+import { normalizeArguments, rpcRefusal, unreadableMessage } from "./messages.ts";
 import { createBatches } from "./stdio-batches.ts";
+import type { StdioPlainPath } from "./stdio-plain-path.ts";
 
 /** A transport that is fed bytes. */
 export interface LineTransport extends Transport {
@@ -26,6 +27,7 @@ export function createLineTransport(
   write: (line: string) => Promise<void>,
   drain: Drain,
   maxBytes: number,
+  plain: StdioPlainPath,
 ): LineTransport {
   const unanswered = new Map<RequestId, () => void>();
   const batches = createBatches((text) => drain.track(write(text)));
@@ -42,6 +44,9 @@ export function createLineTransport(
       if (oversize) throw tooLarge(maxBytes);
       const json = parseMessage(decodeUtf8(bytes));
       if (json === undefined) return;
+      normalizeArguments(json);
+      // A plain call must not overtake a request that the SDK has yet to start.
+      if (!unanswered.size && plain.take(json)) return;
       messages = batches.split(json);
     } catch (thrown) {
       const error = unreadableMessage(thrown);
@@ -59,7 +64,10 @@ export function createLineTransport(
         settle(id);
         drain.track(new Promise<void>((resolve) => unanswered.set(id, resolve)));
       }
-      if (message.method === "notifications/cancelled") settle(message.params?.requestId);
+      if (message.method === "notifications/cancelled") {
+        settle(message.params?.requestId);
+        plain.cancel(message.params?.requestId, message.params?.reason);
+      }
     }
     transport.onmessage?.(message);
   }

@@ -1,11 +1,12 @@
+import type { McpServer } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
-import type { AuthInfo, Kit } from "../../contract/kit.ts";
+import type { AuthInfo, CallOptions, Kit } from "../../contract/kit.ts";
 import { startMemoryWorker } from "../../contract/memory-worker.ts";
 import { maxBodyBytesOf } from "../hosting/body.ts";
 import { createDrain, type ShutdownOptions } from "../hosting/drain.ts";
-import type { OwnConnection } from "./install.ts";
 import type { McpServerOptions } from "./options.ts";
 import { createServer, prepareServer } from "./server.ts";
+import { type Agreement, createStdioPlainPath } from "./stdio-plain-path.ts";
 import { createLineTransport } from "./stdio-transport.ts";
 
 /** How a kit is served as MCP over stdio. */
@@ -30,15 +31,24 @@ export interface McpStdioOptions extends McpServerOptions, ShutdownOptions {
 export function serveKitStdio(source: Kit, options: McpStdioOptions): void {
   const setup = prepareServer(source, options);
   const drain = createDrain(options);
-  const transport = createLineTransport(takeStdout(), drain, maxBodyBytesOf(source));
+  const write = takeStdout();
+  const plain = createStdioPlainPath(setup, options.auth, drain, write);
+  const transport = createLineTransport(write, drain, maxBodyBytesOf(source), plain);
   const worker = startMemoryWorker(source);
-  const connection: OwnConnection = {
-    auth: () => options.auth,
-    callOptions: (fromMessage) =>
-      Object.assign(fromMessage, { waitUntil: drain.track, closing: drain.closing }),
-    track: drain.track,
-  };
-  serveStdio(() => createServer(setup, connection), {
+
+  function serverFor({ era }: Pick<Agreement, "era">): McpServer {
+    const server = createServer(setup, {
+      auth: () => options.auth,
+      callOptions(fromMessage): CallOptions {
+        // The SDK may drop a server that has only been probed, but never one that has run a tool.
+        plain.agreement ??= { era, legacyClient: () => server.server.getClientCapabilities() };
+        return Object.assign(fromMessage, { waitUntil: drain.track, closing: drain.closing });
+      },
+      track: drain.track,
+    });
+    return server;
+  }
+  serveStdio(serverFor, {
     transport,
     legacy: setup.servesLegacy ? "serve" : "reject",
     onerror: (error) => console.error(`chat-kit: ${error.message}`),

@@ -1,10 +1,11 @@
 // The kit answers plain requests itself, and must answer them exactly as the SDK does.
+import { on } from "node:events";
 import { describe, expect, it } from "#testing";
-import { createKit, defineCapability } from "@afford/chat-kit";
 import { defaultCard } from "@afford/chat-kit/card";
 import { createMcpFetchHandler } from "@afford/chat-kit/mcp";
-import { z } from "zod";
+import { kit } from "../../fixtures/plain-desk.ts";
 import { CARDS, YES } from "../../support/clients.ts";
+import { start } from "../../support/processes.ts";
 import { type Random, seeded } from "../../support/random.ts";
 import { INFO } from "../../support/servers.ts";
 
@@ -12,32 +13,6 @@ const MODERN = "2026-07-28";
 const VERSION = "io.modelcontextprotocol/protocolVersion";
 const CAPABILITIES = "io.modelcontextprotocol/clientCapabilities";
 const CLIENT = "io.modelcontextprotocol/clientInfo";
-
-const tool = (name: string, fields = {}) =>
-  defineCapability({
-    name: `desk_${name}`,
-    title: name,
-    group: "desk",
-    input: z.object({ text: z.string().default("") }),
-    view: z.string(),
-    execute: ({ text }) => ({ data: text }),
-    ...fields,
-  });
-
-const kit = createKit({
-  capabilities: [
-    tool("echo"),
-    tool("file", {
-      execute: () => ({ data: "", attachments: [{ mimeType: "image/png", data: new Uint8Array(3) }] }),
-    }),
-    tool("scoped", { scopes: ["write"] }),
-    tool("hidden"),
-    tool("wipe", { confirm: () => "Wipe the desk?" }),
-  ],
-  ctx: {},
-  principal: (auth) => auth?.token,
-  visible: ({ name }, user) => name !== "desk_hidden" || user === "admin",
-});
 
 function validRequest(era: string, method: string, call = { name: "desk_echo", arguments: {} as unknown }) {
   const headers: Record<string, string | undefined> = {
@@ -239,6 +214,98 @@ describe("the plain path and the SDK give the same answer", () => {
       await handler.close();
     });
   }
+});
+
+describe("on stdio", () => {
+  /** readline would also end a line at U+2028. */
+  async function* linesOf(chunks) {
+    let rest = "";
+    for await (const [chunk] of chunks) {
+      const lines = (rest + chunk).split("\n");
+      rest = lines.pop()!;
+      yield* lines;
+    }
+  }
+
+  /** A server that has served one call, after which calls may be plain. */
+  async function connect(era: string, capabilities = {}) {
+    const child = start("tests/fixtures/plain-desk-stdio.ts");
+    const lines = linesOf(on(child.process.stdout, "data"));
+    const write = (message: object) => child.process.stdin.write(`${JSON.stringify(message)}\n`);
+
+    /** The lines that answer a message. A form is agreed to, and a ping that follows shows that no more will come. */
+    async function exchange(message) {
+      write(message);
+      const texts: string[] = [];
+      const expectsAnswer = message.id !== undefined && message.method !== undefined &&
+        !("result" in message);
+      for (let isAnswered = !expectsAnswer;;) {
+        if (isAnswered) {
+          write({
+            jsonrpc: "2.0",
+            id: "last",
+            method: "none",
+            params: validRequest(era, "none").body.params,
+          });
+        }
+        const { value: text } = await lines.next();
+        const { id, method } = JSON.parse(text);
+        if (id === "last") return texts;
+        if (method && id !== undefined) write({ jsonrpc: "2.0", id, result: YES });
+        isAnswered = !method && expectsAnswer;
+        texts.push(method ?? text.replace(/"at":"[^"]+"/g, '"at":""'));
+      }
+    }
+    if (era === "legacy") {
+      const params = {
+        protocolVersion: "2025-06-18",
+        capabilities,
+        clientInfo: { name: "test", version: "1" },
+      };
+      await exchange({ jsonrpc: "2.0", id: 0, method: "initialize", params });
+    }
+    await exchange(validRequest(era, "tools/call").body);
+
+    async function compare({ body }: Sent): Promise<boolean> {
+      const viaSdk = mutate(structuredClone({ body }), ["body", "params", "unknown"], 1).body;
+      const [direct, expected] = [await exchange(body), await exchange(viaSdk)];
+      const parsed = (texts: string[]) => texts.map((text) => text.startsWith("{") ? JSON.parse(text) : text);
+      expect({ body, answer: parsed(direct) }).toEqual({ body, answer: parsed(expected) });
+      return /^\{"jsonrpc":"2.0","id":.*?,"result":/s.test(direct.at(-1) ?? "");
+    }
+    return { child, write, exchange, compare };
+  }
+
+  const CLIENTS = [["legacy", {}], ["legacy", { ...CARDS, elicitation: {} }], ["modern", {}]] as const;
+  for (const [era, capabilities] of CLIENTS) {
+    it(`the plain path and the SDK give the same answer to a ${era} client with ${JSON.stringify(Object.keys(capabilities))}`, async () => {
+      const { child, compare } = await connect(era, capabilities);
+      try {
+        expect(await compare(validRequest(era, "tools/call"))).toBe(true);
+        const wipe = validRequest(era, "tools/call", { name: "desk_wipe", arguments: {} });
+        expect(await compare(wipe)).toBe(!("elicitation" in capabilities));
+        for (const [path, values] of MUTATIONS.filter(([[place]]) => place === "body")) {
+          for (const value of values) await compare(mutate(validRequest(era, "tools/call"), path, value));
+        }
+        // These are of both eras, whichever the connection has.
+        for (let seed = 0; seed < 100; seed++) await compare(randomRequest(seeded(seed), "flat"));
+      } finally {
+        await child.stop();
+      }
+    });
+  }
+
+  it("a plain call that is cancelled is aborted, and gets no response", async () => {
+    const { child, write, exchange } = await connect("modern");
+    write(validRequest("modern", "tools/call", { name: "desk_stall", arguments: {} }).body);
+    await child.until("stderr", /stalling/);
+    write({ jsonrpc: "2.0", method: "notifications/cancelled", params: { requestId: 1, reason: "no time" } });
+    await child.until("stderr", /aborted: no time/);
+    const answers = await exchange({ ...validRequest("modern", "tools/call").body, id: 2 }).finally(
+      child.stop,
+    );
+    expect(answers.map((text) => JSON.parse(text).id)).toEqual([2]);
+  });
 });
 
 describe("the plain path", () => {
