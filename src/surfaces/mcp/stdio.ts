@@ -79,7 +79,20 @@ function takeStdout(): (line: string) => Promise<void> {
   const { Console } = process.getBuiltinModule("node:console");
   const diverted = new Console(stderr) as unknown as Record<string, unknown>;
   for (const method of CONSOLE_METHODS) Object.assign(console, { [method]: diverted[method] });
-  return (line) => new Promise((resolve) => write(line, () => resolve()));
+
+  // A write costs more than a call, so the lines that are ready in one turn share it.
+  let lines = "";
+  let written: Promise<void> | undefined;
+  return (line) => {
+    lines += line;
+    return written ??= new Promise((resolve) =>
+      process.nextTick(() => {
+        const text = lines;
+        [lines, written] = ["", undefined];
+        write(text, () => resolve());
+      })
+    );
+  };
 }
 
 // deno-fmt-ignore
