@@ -38,7 +38,7 @@ export interface Addressed {
 const MAX_FAILURES = 50;
 
 /** The name of the row of a queue's task, which is also the id of its failure. */
-export function deliveryName({ resource, id, idScope, move }: About): string {
+function deliveryName({ resource, id, idScope, move }: About): string {
   return digest("delivery", recordName({ resource, id, idScope }), move);
 }
 
