@@ -63,6 +63,7 @@ export async function serveByHand(era: "legacy" | "modern", tools: unknown[]) {
       answer({ contents: [{ uri, text: "read" }] });
     } else if (method !== "tools/call") send({ error: { code: -32601, message: "Not found" } });
     else if (name === "hang_up") hangUp(response);
+    else if (name === "silent") return;
     else if (args.reply) args.reply.error ? send(args.reply) : answer(args.reply);
     else answer({ content: [], structuredContent: { name, args } });
   });

@@ -1,4 +1,10 @@
-import { type CallToolResult, ProtocolError, SdkHttpError, type Tool } from "@modelcontextprotocol/client";
+import {
+  type CallToolResult,
+  ProtocolError,
+  ProtocolErrorCode,
+  SdkHttpError,
+  type Tool,
+} from "@modelcontextprotocol/client";
 import { timerDelay } from "../../base/timers.ts";
 import { callOptionsFor } from "../../surfaces/cli/interactive-call.ts";
 import { catchCtrlC } from "../../surfaces/cli/interrupt.ts";
@@ -9,9 +15,19 @@ import { EXIT } from "../../surfaces/cli/run-cli.ts";
 import { sanitize, sanitizedJson } from "../../surfaces/cli/sanitize.ts";
 import type { Terminal } from "../../surfaces/cli/terminal.ts";
 import type { Connection } from "./connect.ts";
-import { CONNECTION_CLOSED } from "./http-transport.ts";
 import { Questions } from "./questions.ts";
 import { toolOutput } from "./tool-output.ts";
+
+/** The errors that a server gives before it runs a tool. */
+const REFUSALS: number[] = [
+  ProtocolErrorCode.ParseError,
+  ProtocolErrorCode.InvalidRequest,
+  ProtocolErrorCode.MethodNotFound,
+  ProtocolErrorCode.InvalidParams,
+  ProtocolErrorCode.MissingRequiredClientCapability,
+  ProtocolErrorCode.UnsupportedProtocolVersion,
+  ProtocolErrorCode.UrlElicitationRequired,
+];
 
 /** Calls a tool, shows its progress, questions and result, and returns the exit code. */
 export async function callTool(
@@ -50,7 +66,7 @@ export async function callTool(
 }
 
 function request(
-  { client }: Connection,
+  { client, timeout = timerDelay(Infinity) }: Connection,
   { syntax: { info }, args, json }: Invocation,
   { terminal, questions, signal }: { terminal: Terminal; questions: Questions; signal: AbortSignal },
 ): Promise<CallToolResult> {
@@ -69,8 +85,8 @@ function request(
   const { name } = info;
   return client.callTool({ name, arguments: args, _meta: { progressToken: "call" } }, {
     signal,
-    // There is no timeout, since a call may be slow and the person can press Ctrl-C.
-    timeout: timerDelay(Infinity),
+    // By default there is none, since a call may be slow and the person can press Ctrl-C.
+    timeout,
     // The output schema is left out, or the SDK would throw away a result that does not match it.
     toolDefinition: { name, inputSchema: info.input_schema as Tool["inputSchema"] },
   });
@@ -79,5 +95,5 @@ function request(
 /** Whether the server turned the request down. After any other failure the tool may have run. */
 function isRefusal(error: unknown): boolean {
   if (error instanceof SdkHttpError) return error.status < 500;
-  return error instanceof ProtocolError && error.code !== CONNECTION_CLOSED.code;
+  return error instanceof ProtocolError && REFUSALS.includes(error.code);
 }

@@ -1,4 +1,5 @@
 import process from "node:process";
+import { timerDelay } from "../../base/timers.ts";
 import { EXIT, readCommandLine } from "../../surfaces/cli/run-cli.ts";
 import { sanitizedJson } from "../../surfaces/cli/sanitize.ts";
 import { Terminal } from "../../surfaces/cli/terminal.ts";
@@ -14,6 +15,7 @@ Calls a tool of any MCP server. With no tool name, it lists the tools. Each tool
 
   --stdio "<command>"      Starts a local server with this shell command
   --header "Name: value"   Sends this header to the URL; repeat it for more
+  --timeout <seconds>      Limits the wait for each answer; put it before the tool's name
 
 A bearer token for the URL goes in CHAT_KIT_TOKEN.
 `;
@@ -45,20 +47,31 @@ export async function run(argv: string[]): Promise<number> {
   }
 }
 
-/** The server comes first. `--header` may be anywhere, since it is needed before the other flags are known. */
+/**
+ * The server comes first. `--header` may be anywhere, since it is needed before the other flags are known.
+ * `--timeout` must come before the tool's name, since many tools have a field of that name.
+ */
 function splitOffServer(argv: string[]): { server: Server; words: string[] } {
   const rest = [...argv];
   const headers: string[] = [];
   const words: string[] = [];
   let server: Server | undefined;
+  let timeout: number | undefined;
   while (rest.length) {
     const word = rest.shift()!;
-    const [, flag, value] = /^--(header|stdio)(?:=(.*))?$/s.exec(word) ?? [];
+    const [, flag, value] = /^--(header|stdio|timeout)(?:=(.*))?$/s.exec(word) ?? [];
     if (flag === "header") headers.push(value ?? rest.shift() ?? "");
-    else if (server) words.push(word);
+    else if (flag === "timeout" && words.every((one) => one.startsWith("-"))) {
+      timeout = millisecondsOf(value ?? rest.shift());
+    } else if (server) words.push(word);
     else server = flag ? { stdio: value ?? rest.shift() ?? "" } : { url: word };
   }
-  return { server: { ...server, headers }, words };
+  return { server: { ...server, headers, timeout }, words };
+}
+
+function millisecondsOf(seconds: string | undefined): number {
+  if (Number(seconds) > 0) return timerDelay(Math.ceil(Number(seconds) * 1000));
+  throw new ConnectError("error: --timeout must be a number of seconds, greater than 0");
 }
 
 async function runConnected(
@@ -69,7 +82,7 @@ async function runConnected(
 ): Promise<number> {
   let tools: ListedTool[];
   try {
-    tools = await listTools(connection.client);
+    tools = await listTools(connection);
   } catch (error) {
     await terminal.printToStderr(`Cannot list the tools: ${connection.explain(error)}\n`);
     return EXIT.refused;

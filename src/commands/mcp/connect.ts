@@ -1,4 +1,11 @@
-import { Client, type ClientOptions, ProtocolError } from "@modelcontextprotocol/client";
+import {
+  Client,
+  type ClientOptions,
+  DEFAULT_REQUEST_TIMEOUT_MSEC,
+  ProtocolError,
+  type Transport,
+} from "@modelcontextprotocol/client";
+import { answerWithin } from "../../base/timers.ts";
 import { EXIT } from "../../surfaces/cli/run-cli.ts";
 import { sanitize } from "../../surfaces/cli/sanitize.ts";
 import type { Terminal } from "../../surfaces/cli/terminal.ts";
@@ -15,11 +22,15 @@ export interface Server {
   headers?: string[];
   /** The value of CHAT_KIT_TOKEN. An `Authorization` header overrides it. */
   token?: string;
+  /** How many milliseconds to wait for each answer. */
+  timeout?: number;
 }
 
 /** A connected client. */
 export interface Connection {
   client: Client;
+  /** The `timeout` to give each request. */
+  timeout?: number;
   /** Why a request failed, as one line that is safe to print. */
   explain(error: unknown): string;
   /** Ends the session, or the local server and all that it started. It never rejects. */
@@ -54,7 +65,7 @@ export function connect(server: Server, terminal: Terminal, options?: ClientOpti
 }
 
 async function overHttp(
-  { url: address = "", headers: lines = [], token }: Server,
+  { url: address = "", headers: lines = [], token, timeout }: Server,
   client: Client,
 ): Promise<Connection> {
   const url = URL.canParse(address) ? new URL(address) : undefined;
@@ -69,8 +80,8 @@ async function overHttp(
   const transport = new HttpTransport(url, { requestInit: { headers } });
   const explain = (error: unknown): string => reasonOf(error, secrets);
   try {
-    await client.connect(transport);
-    return { client, explain, close: () => transport.close() };
+    await handshake(client, transport, timeout);
+    return { client, timeout, explain, close: () => transport.close() };
   } catch (error) {
     await transport.close();
     throw new ConnectError(
@@ -79,6 +90,15 @@ async function overHttp(
       error,
     );
   }
+}
+
+/** The SDK's own timeout does not cover the notification that ends a handshake. */
+async function handshake(
+  client: Client,
+  transport: Transport,
+  timeout = DEFAULT_REQUEST_TIMEOUT_MSEC,
+): Promise<void> {
+  await answerWithin(timeout, "server", client.connect(transport, { timeout }));
 }
 
 function headersOf(lines: string[], token: string | undefined): Headers {
@@ -104,7 +124,7 @@ function headersOf(lines: string[], token: string | undefined): Headers {
 }
 
 async function overStdio(
-  { url, stdio = "", headers }: Server,
+  { url, stdio = "", headers, timeout }: Server,
   newClient: (mode: "auto" | "legacy") => Client,
   onStderr: (line: string) => void,
 ): Promise<Connection> {
@@ -121,8 +141,8 @@ async function overStdio(
         ? `The server has stopped: ${child.exitReason}`
         : reasonOf(error, []);
     try {
-      await client.connect(child);
-      return { client, explain, close: () => child.close() };
+      await handshake(client, child, timeout);
+      return { client, timeout, explain, close: () => child.close() };
     } catch (error) {
       const reason = child.exitReason ?? reasonOf(error, []);
       await child.close();

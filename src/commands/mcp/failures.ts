@@ -34,10 +34,19 @@ function describe(error: unknown): string {
   if (error instanceof SdkHttpError) {
     // A body that is not a JSON-RPC error is probably HTML, which is of no use in a terminal.
     const said = valueAt(parseJson(String(error.data.text)), ["error", "message"]);
-    const parts = [`HTTP ${error.status}`, ADVICE.get(error.status), typeof said === "string" && said];
+    // Only the SDK's message says where a redirect leads. It ends with the name of an option of the SDK.
+    const redirect = error.status < 400 && /Redirect .*(?= \(redirectPolicy)/.exec(error.message)?.[0];
+    const parts = [
+      `HTTP ${error.status}`,
+      redirect || ADVICE.get(error.status),
+      typeof said === "string" && said,
+    ];
     return parts.filter(Boolean).join(": ");
   }
   const cause = rootCause(error);
+  if (cause.code === SdkErrorCode.RequestTimeout) {
+    return `The server did not answer within ${fieldsOf(cause.data).timeout} ms`;
+  }
   const isPage = cause.code === SdkErrorCode.ClientHttpUnexpectedContent || cause.name === "SyntaxError";
   if (isPage || cause.name === "ZodError") return "this is not an MCP server";
   // Deno's message has the whole URL, whose query may hold a key.

@@ -2,13 +2,13 @@ import { isJSONRPCRequest, StreamableHTTPClientTransport } from "@modelcontextpr
 import { sleep } from "../../base/timers.ts";
 
 /** The error of a request that got no response. Neither JSON-RPC nor MCP uses this code. */
-export const CONNECTION_CLOSED = {
+const CONNECTION_CLOSED = {
   code: -1000,
   message: "The server closed the connection before it responded",
 };
 const END_SESSION_TIMEOUT_MS = 2000;
 
-/** The SDK's HTTP transport, for a program that makes one call with no timeout and then exits. */
+/** The SDK's HTTP transport, for a program that makes one call, often with no timeout, and then exits. */
 export class HttpTransport extends StreamableHTTPClientTransport {
   /** Fails a request whose stream ends with no response. The SDK would wait for its timeout. */
   override send(...[message, options]: Parameters<StreamableHTTPClientTransport["send"]>): Promise<void> {

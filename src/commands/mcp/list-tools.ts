@@ -1,5 +1,6 @@
-import { type Client, isJSONRPCResultResponse } from "@modelcontextprotocol/client";
+import { isJSONRPCResultResponse } from "@modelcontextprotocol/client";
 import { fieldsOf } from "../../base/objects.ts";
+import type { Connection } from "./connect.ts";
 
 /** A tool as the server lists it. Only its name has been checked. */
 export type ListedTool = { name: string } & Record<string, unknown>;
@@ -8,7 +9,7 @@ export type ListedTool = { name: string } & Record<string, unknown>;
  * Lists the server's tools, from every page. The SDK rejects the whole list if one tool breaks the protocol, as
  * a schema with no `type` does. So this reads the tools from the transport, and gives the SDK only their names.
  */
-export async function listTools(client: Client): Promise<ListedTool[]> {
+export async function listTools({ client, timeout }: Connection): Promise<ListedTool[]> {
   const tools = new Map<string, ListedTool>();
   const transport = client.transport!;
   const deliver = transport.onmessage!;
@@ -26,7 +27,7 @@ export async function listTools(client: Client): Promise<ListedTool[]> {
     deliver({ ...message, result }, extra);
   };
   try {
-    await client.listTools();
+    await client.listTools(undefined, { timeout });
     return [...tools.values()];
   } finally {
     transport.onmessage = deliver;

@@ -18,7 +18,10 @@ export function toolOutput(result: CallToolResult, connection: Connection): Outp
       const texts = content.flatMap((block) => textsIn(block, saved));
       const hasText = content.some(({ type }) => type === "text");
       if (!hasText && structuredContent !== undefined) texts.push(JSON.stringify(structuredContent, null, 2));
-      const lines = texts.map((text) => sanitizeLines(text).replace(/\n$/, ""));
+      // A CRLF is harmless in a terminal, and a file such as a CSV needs it.
+      const lines = texts.map((text) =>
+        text.split("\r\n").map(sanitizeLines).join("\r\n").replace(/\n$/, "")
+      );
       return paragraphs(lines, attachmentsSection(saved ? [] : files));
     },
   };
@@ -56,11 +59,14 @@ function nameIn(uri: string): string {
 }
 
 /** Links are read from the server that gave them, and never fetched from anywhere else. */
-async function linkedFiles(content: ContentBlock[], { client, explain }: Connection): Promise<Attachment[]> {
+async function linkedFiles(
+  content: ContentBlock[],
+  { client, explain, timeout }: Connection,
+): Promise<Attachment[]> {
   const files: Attachment[] = [];
   for (const block of content) {
     if (block.type !== "resource_link") continue;
-    const { contents } = await client.readResource({ uri: block.uri }).catch((cause) => {
+    const { contents } = await client.readResource({ uri: block.uri }, { timeout }).catch((cause) => {
       throw new Error(`${block.uri} can't be read: ${explain(cause)}`, { cause });
     });
     files.push(...contents.map(fileOf));

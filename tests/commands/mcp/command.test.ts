@@ -183,6 +183,8 @@ describe("chat-kit mcp", () => {
         { name: "reply", description: `One\nTwo ${NASTY}`, inputSchema: object({ [NASTY]: nasty }) },
         { name: NASTY, title: NASTY },
         { name: "hang_up" },
+        { name: "silent" },
+        { name: "fetch", inputSchema: object({ timeout: NUMBER }) },
       ])
     );
     const reply = (reply: object, ...flags: string[]) =>
@@ -256,9 +258,42 @@ describe("chat-kit mcp", () => {
       expect([code, stderr]).toEqual([1, expect.stringMatching(/closed the connection.*may have been made/)]);
     });
 
+    it("says that a write may have been made, unless the error is a refusal of the request", async () => {
+      const warned = [];
+      for (const code of [-32603, -32000, 500, -32600, -32601, -32602]) {
+        const { stderr } = await reply({ error: { code, message: "No" } });
+        if (stderr.includes("may have been made")) warned.push(code);
+      }
+      expect(warned).toEqual([-32603, -32000, 500]);
+    });
+
+    it("keeps a result's line ends, and escapes a carriage return that could overwrite a line", async () => {
+      const { stdout } = await reply({ content: [{ type: "text", text: "a,b\r\n1\r2\r\r\n3\n4\r\n" }] });
+      expect(stdout).toBe("a,b\r\n1\\u000d2\\u000d\r\n3\n4\r\n");
+    });
+
+    it("gives up on a call after --timeout, and says that the write may have been made", async () => {
+      expect(await run(server.url, "--timeout", "1", "silent")).toMatchObject({
+        code: 1,
+        stderr: expect.stringMatching(/did not answer within 1000 ms.*may have been made/),
+      });
+    });
+
+    it("leaves a --timeout after the tool's name to the tool", async () => {
+      const { stdout } = await run("--timeout=60", server.url, "fetch", "--timeout", "5");
+      expect(JSON.parse(stdout).args).toEqual({ timeout: 5 });
+    });
+
+    it("refuses a --timeout that is not a number of seconds", async () => {
+      for (const words of [["0"], ["5s"], ["-1"], []]) {
+        expect(await run(server.url, "--timeout", ...words))
+          .toMatchObject({ code: 2, stderr: expect.stringContaining("number of seconds") });
+      }
+    });
+
     it("sends the token and each header, and hides them in an error", async () => {
       const args = JSON.stringify({
-        reply: { error: { code: -32603, message: "token-1234 key-5678 query-90" } },
+        reply: { error: { code: -32602, message: "token-1234 key-5678 query-90" } },
       });
       const { stderr } = await runAs(
         "token-1234",
@@ -348,6 +383,30 @@ describe("chat-kit mcp", () => {
       for (const [at, { code, stderr }] of lines.entries()) {
         expect([code, stderr.includes("hunter2")]).toEqual([1, false]);
         expect(stderr).toMatch(new RegExp(`^Cannot connect to ${url}/\\d*: .*${reasons[at]}.*\n$`, "i"));
+      }
+    });
+
+    it("says where a redirect leads, and sends nothing to another origin", async () => {
+      const other = await serveByHand("legacy", []);
+      const { url, close } = await serve((_, response) =>
+        response.writeHead(307, { location: `${other.url}/new?key=hunter2` }).end()
+      );
+      const { code, stderr } = await run(url, "--header", "X-Key: key-5678");
+      await Promise.all([close(), other.close()]);
+      expect([code, other.seen]).toEqual([1, []]);
+      expect(stderr).toContain(`HTTP 307: Redirect to ${other.url}/new not followed`);
+      expect(stderr).not.toMatch(/hunter2|redirectPolicy/);
+    });
+
+    it("gives up on a silent server after --timeout", async () => {
+      const { url, close } = await serve(() => {});
+      const runs = [
+        await run(url, "--timeout", "0.05"),
+        await run("--stdio", "cat >/dev/null", "--timeout", "0.05"),
+      ];
+      await close();
+      for (const { code, stderr } of runs) {
+        expect([code, stderr]).toEqual([1, expect.stringContaining("did not answer within 50 ms")]);
       }
     });
 
