@@ -1,8 +1,8 @@
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { isObject } from "../../base/objects.ts";
-import { argumentsObject } from "../../contract/arguments.ts";
 import { takesOnlyFiles } from "../../contract/files.ts";
 import { alternativesOf, argumentOf, takesOnly, typedArguments } from "../../contract/text-arguments.ts";
+import { rounding } from "../../schema/issues.ts";
 import { commandText } from "./command-text.ts";
 import { type Flag, type Grammar, type Syntax, termOf } from "./grammar.ts";
 import { sanitize, sanitizedJson, sanitizeLines } from "./sanitize.ts";
@@ -89,14 +89,26 @@ function addCommonFlags(command: Command, common: CommonFlags): void {
     .option("-y, --yes", "Agree to one yes-or-no question")
     .option("-o, --output <path>", "Save attachments to this file or folder, or to stdout with -")
     .option("--args <json>", "Arguments as one JSON object; flags override it", (json) => {
-      common.args = argumentsObject(json);
-      if (!common.args) {
-        throw new InvalidArgumentError("Expected one JSON object, with no integer past 2^53.");
-      }
+      common.args = parseArguments(json);
     })
     .on("option:json", () => common.json = true)
     .on("option:yes", () => common.yes = true)
     .on("option:output", (path) => common.output = path);
+}
+
+function parseArguments(text: string): Record<string, unknown> {
+  // This also removes a byte order mark, which a file from Windows may have.
+  const json = text.trim() || "{}";
+  let args: unknown;
+  try {
+    args = JSON.parse(json);
+  } catch (error) {
+    throw new InvalidArgumentError(`It is not JSON: ${(error as Error).message}`);
+  }
+  if (!isObject(args)) throw new InvalidArgumentError("Expected one JSON object.");
+  const rounded = rounding(json);
+  if (rounded) throw new InvalidArgumentError(`It can't be sent exactly: ${rounded}.`);
+  return args;
 }
 
 function addCapability(

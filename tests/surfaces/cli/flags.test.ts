@@ -69,6 +69,10 @@ for (const place of PLACES) {
       });
     });
 
+    it("--args may come from a file that has a byte order mark", async () => {
+      expect(await echo("--args", '\uFEFF{"text":"a"}\r\n')).toEqual({ text: "a" });
+    });
+
     it("the kit's own arguments are flags", async () => {
       expect((await run("order", "add_note", "o1", "--note", "a", "--if-version", "0")).stderr).toMatch(
         /^CONFLICT/,
@@ -102,7 +106,9 @@ for (const place of PLACES) {
           [["echo", "--txet", "a"], /Did you mean --text/],
           [["echo", "--text"], /argument missing/],
           [["echo", "--urgent", "false"], /too many arguments.*--no-flag/s],
-          [["echo", "--args", "[]"], /one JSON object/],
+          [["echo", "--args", "[]"], /one JSON object\.\n/],
+          [["echo", "--args", "{text:1}"], /It is not JSON: \w/],
+          [["echo", "--args", '{"either":9007199254740993}'], /number 9007199254740993 would be rounded/],
           [["order"], /Usage: shop order/],
           [[], /Usage: shop/],
         ] as const
