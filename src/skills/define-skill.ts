@@ -1,6 +1,7 @@
 import { SkillCatalogError, skillEntry } from "@modelcontextprotocol/server/ext/skills";
 import { fieldsOf, isObject } from "../base/objects.ts";
 import type { Skill } from "../contract/skill.ts";
+import { withMetadataKeys } from "./metadata-keys.ts";
 import { checkFiles, isKebabName, withAdvice } from "./rules.ts";
 import { servable } from "./serve.ts";
 
@@ -37,8 +38,9 @@ export async function defineSkill(
     const problem = cause instanceof SkillCatalogError
       ? cause.problems.map(({ message }) => withAdvice(message).replace(/^frontmatter/, "SKILL.md $&"))
         .join("; ")
-      : fieldsOf(cause).message;
-    throw new TypeError(`Cannot define ${name ? `the skill "${name}"` : "a skill"}: ${problem}`, { cause });
+      : String(fieldsOf(cause).message);
+    const explained = await withMetadataKeys(problem, () => files["SKILL.md"]);
+    throw new TypeError(`Cannot define ${name ? `the skill "${name}"` : "a skill"}: ${explained}`, { cause });
   }
 }
 

@@ -1,10 +1,12 @@
 import {
   SkillCatalogError,
+  type SkillFiles,
   SkillsExtension,
   type SkillWarning,
 } from "@modelcontextprotocol/server/ext/skills";
 import type { Skill } from "../contract/skill.ts";
 import { defineSkill } from "./define-skill.ts";
+import { withMetadataKeys } from "./metadata-keys.ts";
 import { isJunkFile, pathOf, withAdvice } from "./rules.ts";
 
 /**
@@ -25,7 +27,9 @@ export async function loadSkills(folder: string | URL): Promise<Skill[]> {
   const disk = nodeSkillFiles(path);
 
   const warnings: SkillWarning[] = [];
-  const catalog = await SkillsExtension.load(disk, { onWarning: (warning) => warnings.push(warning) }).catch(
+  const catalog = await SkillsExtension.load(withoutJunk(disk), {
+    onWarning: (warning) => warnings.push(warning),
+  }).catch(
     (error) => Promise.reject(error instanceof SkillCatalogError ? cannotLoad(path, error.problems) : error),
   );
   const folders = catalog.entries.map(({ uri }) =>
@@ -33,18 +37,35 @@ export async function loadSkills(folder: string | URL): Promise<Skill[]> {
   );
   // The SDK skips a broken skill with a warning. For the skills that it keeps, `defineSkill` does the checking.
   const problems = warnings.filter((warning) => !folders.some((kept) => isOwnedBy(kept, warning.path)));
-  if (problems.length) throw cannotLoad(path, problems);
+  if (problems.length) {
+    const explained = problems.map(async ({ path, message }) => ({
+      path,
+      message: await withMetadataKeys(message, () => disk.read(path)),
+    }));
+    throw cannotLoad(path, await Promise.all(explained));
+  }
 
   const skills: Skill[] = [];
   for (const [index, { uri, resources }] of catalog.entries.entries()) {
     const files: [string, Uint8Array][] = [];
     for (const resource of resources as { uri: string }[]) {
       const file = pathOf(resource.uri, uri);
-      if (!isJunkFile(file)) files.push([file, await disk.read(folders[index] + file)]);
+      files.push([file, await disk.read(folders[index] + file)]);
     }
     skills.push(await defineSkill({ files: Object.fromEntries(files) }));
   }
   return skills;
+}
+
+/** Hides junk files and installed packages, so that they are neither read nor searched for skills. */
+function withoutJunk(disk: SkillFiles): SkillFiles {
+  return {
+    ...disk,
+    list: async (folder) =>
+      (await disk.list(folder)).filter(({ name, kind }) =>
+        name !== "node_modules" && !isJunkFile(kind === "directory" ? `${name}/` : name)
+      ),
+  };
 }
 
 /** Whether a path belongs to the skill in a folder, and not to a skill inside that one. */

@@ -9,13 +9,15 @@ import { useFolders } from "../support/folders.ts";
 describe("skills from a folder", () => {
   const folderOf = useFolders();
 
-  it("load as people save them, with their other files and without hidden ones", async () => {
+  it("load as people save them, with their other files and without hidden ones or packages", async () => {
     const folder = folderOf({
       "refunds/SKILL.md": NOTEPAD,
       "refunds/forms/100% é#?.md": "Name:",
       "refunds/.DS_Store": "",
       "refunds/SKILL.md~": "",
       "refunds/__pycache__/a.pyc": "",
+      "refunds/node_modules/tool/SKILL.md": markdown("tool"),
+      "node_modules/other/SKILL.md": "broken",
       "Our team/tax/SKILL.md": markdown("tax"),
       "README.md": "Our skills",
     });
@@ -45,6 +47,10 @@ describe("skills from a folder", () => {
     [
       { "bad/SKILL.md": markdown("bad").replace("About", "[a] [b]") },
       /bad\/SKILL.md: .*put a value in quotes/,
+    ],
+    [
+      { "bad/SKILL.md": "---\nname: bad\ndescription: Bad.\nmetadata: { by: Ann, version: 1.0 }\n---\n" },
+      /bad\/SKILL.md: .*metadata.*put the value of "version" in quotes\)$/,
     ],
     [{ "SKILL.md": markdown("bad") }, /name the folder that holds it$/],
     [{ "bad/skill.md": markdown("bad") }, /bad\/skill.md: did you mean SKILL.md/],
@@ -96,6 +102,13 @@ describe("a skill from text", () => {
       'SKILL.md frontmatter name "My Skill" must be 1-64 lowercase letters',
     ],
     [{ "SKILL.md": "---\nname: good\n---\n" }, /"good": SKILL.md frontmatter must contain .*"description"/],
+    [
+      {
+        "SKILL.md":
+          "---\nname: good\ndescription: Good.\n'metadata':\n  beta: true\n  by: Ann\n  tags: [a]\n---\n",
+      },
+      'put the value of "beta" and "tags" in quotes',
+    ],
     [{ ...good, "../up.md": "" }, 'the path "../up.md" could lead out of its folder'],
     [{ ...good, "a.md": "", "A.md": "" }, 'the paths "a.md" and "A.md" collide'],
     [{ ...good, "a.md": 5 }, '"a.md" must be text or a Uint8Array'],
