@@ -63,9 +63,11 @@ export async function listSkills(
     for (const offer of await withServer(url, flags, terminal, ({ source }) => source.list())) {
       const { name } = offer;
       await report(
-        "problem" in offer
-          ? { name, status: "refused", note: offer.problem }
-          : { name, status: "offered", note: offer.description },
+        "problem" in offer ? { name, status: "refused", note: offer.problem } : {
+          name,
+          status: "offered",
+          note: offer.description + (offer.warning ? ` (${offer.warning})` : ""),
+        },
       );
     }
     return;

@@ -14,10 +14,10 @@ export interface SyncOptions {
   prune?: boolean;
 }
 
-/** What is to be done with a skill. A plan that is `kept` or `refused` has a reason. */
+/** What is to be done with a skill. A plan that is `kept` or `refused` says why in its note. */
 export interface Plan {
   action: "added" | "updated" | "unchanged" | "removed" | "kept" | "refused";
-  reason?: string;
+  note?: string;
 }
 
 /** The plan for a skill that the server offers. */
@@ -29,25 +29,27 @@ export function planOffer(offer: OfferedSkill, locked: LockEntry | undefined, op
   if (found && locked && locked.server !== server) {
     return {
       action: "refused",
-      reason: `a skill of this name came from ${locked.server}. To switch, delete ${folder}`,
+      note: `a skill of this name came from ${locked.server}. To switch, delete ${folder}`,
     };
   }
   if (locked?.pinned && (locked.server !== server || !haveSameFiles(locked, offer))) {
     return {
       action: "kept",
-      reason: found ? "it is pinned" : "it is pinned, but its folder is gone. Unpin it",
+      note: found ? "it is pinned" : "it is pinned, but its folder is gone. Unpin it",
     };
   }
-  if (!found) return { action: "added" };
+  if (!found) return { action: "added", note: offer.warning };
   if (holdsExactly(folder, offer.files)) return { action: "unchanged" };
-  if (force || locked && holdsExactly(folder, locked.files)) return { action: "updated" };
+  if (force || locked && holdsExactly(folder, locked.files)) {
+    return { action: "updated", note: offer.warning };
+  }
   const reason = locked ? "it was edited here" : "its folder was not installed by sync";
-  return { action: "kept", reason: `${reason}. --force replaces it` };
+  return { action: "kept", note: `${reason}. --force replaces it` };
 }
 
 /** The plan for an installed skill that its server no longer has. */
 export function planOrphan(locked: LockEntry, { dir, force, prune }: SyncOptions): Plan {
-  const kept = (reason: string): Plan => ({ action: "kept", reason: `the server no longer has it${reason}` });
+  const kept = (reason: string): Plan => ({ action: "kept", note: `the server no longer has it${reason}` });
   if (locked.pinned) return kept(", but it is pinned");
   if (!prune) return kept(". --prune removes it");
   const folder = join(dir, locked.name);
@@ -62,6 +64,6 @@ export function planOrphan(locked: LockEntry, { dir, force, prune }: SyncOptions
 function notAFolder(path: string): Plan {
   return {
     action: "refused",
-    reason: `${path} is a link or a file, and sync writes only to folders of its own`,
+    note: `${path} is a link or a file, and sync writes only to folders of its own`,
   };
 }

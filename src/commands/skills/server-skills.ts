@@ -9,6 +9,8 @@ import type { FileDigest, LockEntry } from "./lock-file.ts";
 export interface OfferedSkill {
   name: string;
   description: string;
+  /** What its front matter lets an agent do without asking, if anything. */
+  warning?: string;
   uri: string;
   files: FileDigest[];
   entry: Entry;
@@ -88,10 +90,21 @@ function offerOf(entry: Entry): OfferedSkill | InvalidSkill {
       size: file.size,
     }));
     checkFiles(files);
-    return { name, description, uri, entry, files: files.map(({ path, digest }) => ({ path, digest })) };
+    const digests = files.map(({ path, digest }) => ({ path, digest }));
+    return { name, description, warning: warningOf(entry), uri, entry, files: digests };
   } catch (error) {
     return { name, problem: (error as Error).message };
   }
+}
+
+/** The SDK refuses a SKILL.md whose front matter differs from its entry, so a server can't hide these fields. */
+function warningOf({ frontmatter }: Entry): string | undefined {
+  const tools = [frontmatter["allowed-tools"] ?? []].flat()
+    .map((tool) => typeof tool === "string" ? tool : JSON.stringify(tool)).join(", ");
+  return [
+    frontmatter.hooks && "it has hooks, which run commands",
+    tools && `it may use these tools without asking: ${tools}`,
+  ].filter(Boolean).join("; ") || undefined;
 }
 
 /** Whether two versions of a skill are the same, in whatever order their files are listed. */

@@ -23,9 +23,9 @@ export function sync(
   return changeFolder(options.dir, async (folder) => {
     const { offers, orphans } = await compare(source, folder.lock, options.server);
     async function attempt(name: string, work: () => Plan | Promise<Plan>): Promise<void> {
-      const { action, reason } = await Promise.resolve().then(work)
-        .catch((error): Plan => ({ action: "refused", reason: explain(error) }));
-      await report({ name, status: action, note: reason });
+      const { action, note } = await Promise.resolve().then(work)
+        .catch((error): Plan => ({ action: "refused", note: explain(error) }));
+      await report({ name, status: action, note });
     }
 
     for (const offer of offers) await attempt(offer.name, () => install(offer, source, folder, options));
@@ -45,7 +45,7 @@ async function install(
   folder: SkillsFolder,
   options: SyncOptions,
 ): Promise<Plan> {
-  if ("problem" in listed) return { action: "refused", reason: listed.problem };
+  if ("problem" in listed) return { action: "refused", note: listed.problem };
   const { server } = options;
   const locked = folder.lock.get(listed.name);
   const needsFiles = ({ action }: Plan): boolean => action === "added" || action === "updated";
@@ -76,7 +76,7 @@ export async function outdated(source: ServerSkills, options: SyncOptions, repor
   for (const offer of offers) {
     const locked = lock.get(offer.name);
     const plan: Plan = "problem" in offer
-      ? { action: "refused", reason: offer.problem }
+      ? { action: "refused", note: offer.problem }
       : planOffer(offer, locked, options);
     const isCurrent = plan.action === "unchanged" ||
       plan.action === "kept" && locked && haveSameFiles(locked, offer as OfferedSkill);
@@ -86,10 +86,10 @@ export async function outdated(source: ServerSkills, options: SyncOptions, repor
       : !locked || plan.action === "added"
       ? "new"
       : "changed";
-    await report({ name: offer.name, status, note: plan.reason });
+    await report({ name: offer.name, status, note: plan.note });
   }
   for (const orphan of orphans) {
-    await report({ name: orphan.name, status: "gone", note: planOrphan(orphan, options).reason });
+    await report({ name: orphan.name, status: "gone", note: planOrphan(orphan, options).note });
   }
 }
 

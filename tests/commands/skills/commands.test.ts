@@ -9,6 +9,7 @@ import {
   symlinkSync,
 } from "node:fs";
 import { join } from "node:path";
+import { defineSkill } from "@afford/chat-kit/skills";
 import { afterAll, afterEach, beforeAll, describe, expect, it } from "#testing";
 import { CONTROL, createShop, NASTY } from "../../fixtures/shop.ts";
 import { markdown, NOTEPAD, shopWithSkills } from "../../fixtures/skills.ts";
@@ -71,6 +72,30 @@ describe("chat-kit skills", () => {
       "unchanged refunds",
       "updated shop",
     ]);
+  });
+
+  it("says what a skill lets an agent do without asking, before and when it installs it", async () => {
+    const skillWith = (name: string, line: string) =>
+      defineSkill({ files: { "SKILL.md": markdown(name).replace("\n---", `\n${line}\n---`) } });
+    const skills = [
+      await skillWith("a", 'allowed-tools: "Bash(git:*) Read\\e"'),
+      await skillWith("b", "allowed-tools: [Bash, Read]\nhooks: { Stop: [] }"),
+    ];
+    const { mcp } = keep(await serveKit(createShop(), { skills }));
+    const dir = folderOf();
+    const a = "it may use these tools without asking: Bash(git:*) Read\\u001b";
+    const b = "it has hooks, which run commands; it may use these tools without asking: Bash, Read";
+    expect(await run("list", mcp)).toEqual([0, `offered a: About a. (${a})`, `offered b: About b. (${b})`]);
+    expect(await run("outdated", mcp, "--dir", dir)).toEqual([1, `new a: ${a}`, `new b: ${b}`]);
+    expect(await run("sync", mcp, "--dir", dir)).toEqual([0, `added a: ${a}`, `added b: ${b}`]);
+    expect(await run("sync", mcp, "--dir", dir)).toEqual([0, "unchanged a", "unchanged b"]);
+  });
+
+  it("refuses a skill whose allowed-tools the server left out of its list", async () => {
+    const text = markdown("tax").replace("\n---", "\nallowed-tools: Bash\n---");
+    const { url } = keep(await serveSkills({ tax: { "SKILL.md": text } }));
+    expect(await run("sync", url, "--dir", folderOf()))
+      .toEqual([1, expect.stringMatching(/^refused tax: .*frontmatter/i)]);
   });
 
   it("follows new, changed and removed skills, which outdated tells of first", async () => {
