@@ -84,12 +84,17 @@ describe("a task", () => {
     expect(world.made).toEqual(["pay acme/b1", "cancel acme/b1", "pay acme/b2", "send acme/b2"]);
   });
 
+  it("acknowledges a cancellation and goes on, if its job has no cancel", async () => {
+    const { tasks, taskId } = await started({ resource: { working: { states: ["sending"] } } });
+    await tasks.cancel(taskId);
+    expect((await tasks.get(taskId)).status).toBe("working");
+  });
+
   it("says why it was not cancelled, and goes on", async () => {
     const setups = {
       "FORBIDDEN: Too late": { moves: { cancel: { guard: () => ({ reason: "Too late" }) } } },
       "FORBIDDEN": { resource: { policy: ({ name }) => name !== "cancel" } },
       "INTERNAL": { moves: { cancel: { execute: failing() } } },
-      "can't be cancelled": { resource: { working: { states: ["sending"] } } },
     };
     for (const [message, setup] of Object.entries(setups)) {
       const { tasks, taskId } = await started(setup);

@@ -80,13 +80,8 @@ export function recordsAsTasks(
     update: async (taskId) => !!await find(taskId),
     async cancel(taskId): Promise<boolean> {
       const found = await find(taskId);
-      if (!found || !isWorking(found)) return !!found;
-      if (!found.job.cancel) {
-        throw new ProtocolError(
-          ProtocolErrorCode.InvalidRequest,
-          "This task can't be cancelled: wait for it to end",
-        );
-      }
+      // The protocol has a server acknowledge the request, even if the work can't be stopped.
+      if (!found?.job.cancel || !isWorking(found)) return !!found;
       try {
         await run(found.job.cancel, found.target.id);
       } catch (thrown) {
