@@ -40,6 +40,8 @@ export interface McpServerOptions extends ToolOptions {
   name: string;
   /** The server's version. */
   version: string;
+  /** What the server is for. A client may show it to a person. */
+  description?: string;
   /** What a model should know about the server as a whole. */
   instructions?: string;
   /** Refuses clients that use an earlier version of the protocol. */

@@ -18,12 +18,13 @@ export interface ServerSetup {
 
 /** Does all the work that does not depend on a caller, once, at start-up. */
 export function prepareServer(kit: Kit, options: McpServerOptions): ServerSetup {
-  const { name, version, instructions, minProtocol } = options;
+  const { name, version, description, instructions, minProtocol } = options;
   if (!name || !version) throw new TypeError("Cannot serve MCP: the options need a `name` and a `version`");
   if (minProtocol !== undefined && minProtocol !== MODERN_VERSION) {
     throw new TypeError(`Cannot serve MCP: \`minProtocol\` must be "${MODERN_VERSION}", or be left out`);
   }
-  return { kit: prepareKit(kit, options), info: { name, version }, instructions, servesLegacy: !minProtocol };
+  const info = { name, version, ...description && { description } };
+  return { kit: prepareKit(kit, options), info, instructions, servesLegacy: !minProtocol };
 }
 
 /**

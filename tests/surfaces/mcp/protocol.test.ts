@@ -5,7 +5,7 @@ import { registerKit } from "@afford/chat-kit/mcp";
 import { McpServer } from "@modelcontextprotocol/server";
 import { notes } from "../../fixtures/notes.ts";
 import { read } from "../../support/auth-requests.ts";
-import { httpClient } from "../../support/clients.ts";
+import { ERAS, httpClient } from "../../support/clients.ts";
 import { bearer, INFO, post, serveKit } from "../../support/servers.ts";
 import { toolCall } from "../../support/wire.ts";
 
@@ -24,6 +24,18 @@ describe("a server on HTTP", () => {
     for (const [message, id] of cases) {
       expect(await read(post(server.mcp, message))).toMatchObject({ status: 401, body: { id } });
     }
+  });
+
+  it("gives its description to clients of every era", async () => {
+    const described = await serveKit(kit, { description: "Keeps notes" });
+    const seen = [];
+    for (const era of ERAS) {
+      const client = await httpClient(era, described.mcp, { token: "ada" });
+      seen.push(client.getServerVersion()?.description);
+      await client.close();
+    }
+    await described.close();
+    expect(seen).toEqual(ERAS.map(() => "Keeps notes"));
   });
 
   it("declares the Apps extension only where it has cards", async () => {
