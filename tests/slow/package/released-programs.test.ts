@@ -41,6 +41,8 @@ const UPGRADE_STEPS: UpgradeStep[] = [
   { changelog: "Copy a remote result with a spread" },
   { changelog: "Name the stream in `Accept`" },
   { changelog: "Install chokidar for the workbench" },
+  { changelog: "Upgrade the MCP client to 2.6" },
+  { changelog: "Move a skill's files out of `node_modules`" },
   { changelog: "Let the owner upgrade a PostgreSQL ledger" },
   { changelog: "Expect `load` and `guard` inside the transaction" },
   { changelog: "Don't rely on the lock in `assert` or `settle`" },

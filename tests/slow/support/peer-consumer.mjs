@@ -1,12 +1,15 @@
 // Copied into a project that has old peers. It uses each entry that loads one, and throws if any misbehaves.
 import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
 import { once } from "node:events";
 import process from "node:process";
+import { promisify } from "node:util";
 import { createKit, defineCapability, withJsonSchema } from "@afford/chat-kit";
 import { toAgentTools } from "@afford/chat-kit/agent";
 import { defaultCard } from "@afford/chat-kit/card";
 import { createKitApp } from "@afford/chat-kit/express";
 import { registerKit, serveKitStdio } from "@afford/chat-kit/mcp";
+import { skillOf } from "@afford/chat-kit/skills";
 import { createTestClient } from "@afford/chat-kit/testing";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
@@ -44,7 +47,10 @@ async function checkMcp(transport, mode = "legacy") {
 }
 
 async function checkHosts() {
-  const app = createKitApp(kit, options);
+  const app = createKitApp(kit, {
+    ...options,
+    skills: [skillOf(kit, { name: "sums", description: "Sums" })],
+  });
   const server = app.listen(0, "127.0.0.1");
   await once(server, "listening");
   const url = `http://127.0.0.1:${server.address().port}`;
@@ -57,6 +63,12 @@ async function checkHosts() {
       mode,
     );
   }
+  const { stdout } = await promisify(execFile)("node_modules/.bin/chat-kit", [
+    "skills",
+    "list",
+    `${url}/mcp`,
+  ]);
+  assert.match(stdout, /offered +sums/);
   await app.close();
 
   const own = new McpServer({ name: "own", version: "1.0.0" });
