@@ -19,6 +19,10 @@ export class Expander {
   /** Nodes that were made here, by their parts. Reusing a node stops the recursion when a schema has a cycle. */
   readonly #combined = new Map<string, JsonSchema>();
   readonly #parts = new Map<unknown, unknown[]>();
+  /** Without these, a part that is shared would be expanded once for each way to reach it. */
+  readonly #expanded = new Map<JsonSchema, JsonSchema[]>();
+  /** How often a node has been found inside itself. What is expanded meanwhile depends on where it was reached. */
+  #cycles = 0;
 
   constructor(root: JsonSchema) {
     this.#root = root;
@@ -37,27 +41,51 @@ export class Expander {
 
   /** Rewrites a node as alternatives that have one type each, and no `$ref`, `const` or combinator. */
   alternativesOf(node: JsonSchema): JsonSchema[] {
-    return this.#expand(node).map((alternative) => this.#withImplied(alternative));
+    return this.#expand(node).map((alternative) => this.#withImplied({ ...alternative }));
   }
 
-  #expand(node: JsonSchema, within: JsonSchema[] = []): JsonSchema[] {
-    if (within.includes(node)) return [];
+  #expand(node: JsonSchema, within = new Set<JsonSchema>()): JsonSchema[] {
+    if (within.has(node)) {
+      this.#cycles++;
+      return [];
+    }
+    if (this.#expanded.has(node)) return this.#expanded.get(node)!;
+    const cycles = this.#cycles;
+    within.add(node);
+    const alternatives = this.#expandOnce(node, (child) => this.#expand(child, within));
+    within.delete(node);
+    if (cycles === this.#cycles) this.#expanded.set(node, alternatives);
+    return alternatives;
+  }
+
+  #expandOnce(node: JsonSchema, inner: (child: JsonSchema) => JsonSchema[]): JsonSchema[] {
     const { $ref, anyOf, oneOf, allOf, const: only, ...own } = node;
     if (only !== undefined) own.enum = [only];
     if (own.nullable === true && own.type) own.type = [...new Set([own.type, "null"].flat())];
     const branches = branchesOf(own);
     if (branches.length) own.branches = branches;
-    const inner = (child: JsonSchema): JsonSchema[] => this.#expand(child, [...within, node]);
 
     const choices: JsonSchema[][] = ((allOf ?? []) as JsonSchema[]).map(inner);
     if ($ref) choices.push(inner(this.resolve($ref)));
-    for (const union of [anyOf, oneOf]) if (union) choices.push((union as JsonSchema[]).flatMap(inner));
+    for (const union of [anyOf, oneOf]) {
+      if (union) choices.push([...new Set((union as JsonSchema[]).flatMap(inner))]);
+    }
     // A union's annotations describe the whole union, so its alternatives don't inherit them.
     if (anyOf || oneOf) { for (const keyword of ANNOTATIONS) delete own[keyword]; }
 
-    const merge = (merged: JsonSchema[], choice: JsonSchema[]): JsonSchema[] =>
-      merged.flatMap((a) => choice.flatMap((b) => this.#intersect(b, a)));
-    const alternatives = choices.reduce(merge, splitByType(this.#withKeys(own))).flatMap(splitByType);
+    const distinct = [...new Set(choices)];
+    // The same objects are passed on, so that a union or an intersection can see that it has a part twice.
+    if (distinct.length === 1 && !Object.keys(own).length) return distinct[0];
+
+    const merge = (merged: JsonSchema[], choice: JsonSchema[]): JsonSchema[] => {
+      let count = 0;
+      return merged.flatMap((a) => {
+        const found = choice.flatMap((b) => this.#intersect(b, a));
+        if ((count += found.length) > MAX_COMBINATIONS) throw tooManyCombinations();
+        return found;
+      });
+    };
+    const alternatives = distinct.reduce(merge, splitByType(this.#withKeys(own))).flatMap(splitByType);
     // OpenAPI documents also write `nullable` beside a reference or a combinator.
     return own.nullable === true && choices.length ? [...alternatives, { type: "null" }] : alternatives;
   }
@@ -129,7 +157,7 @@ export class Expander {
     if (a.enum && b.enum) both.enum = a.enum.filter((value) => b.enum!.includes(value));
     if (both.enum?.length === 0) return [];
     if (a.required && b.required) both.required = [...new Set([...b.required, ...a.required])];
-    if (a.branches && b.branches) both.branches = [a.branches, b.branches].flat();
+    if (a.branches && b.branches) both.branches = [...new Set([a.branches, b.branches].flat())];
     if (a.items && b.items && !Array.isArray(both.items)) both.items = this.#both(a.items, b.items);
     if (!describesKeys(a) || !describesKeys(b)) return [both];
 
@@ -162,17 +190,19 @@ export class Expander {
     for (const part of parts) if (!this.#ids.has(part)) this.#ids.set(part, this.#ids.size);
     const name = keyword + parts.map((part) => this.#ids.get(part)).sort().join();
     if (!this.#combined.has(name)) {
-      if (this.#combined.size >= MAX_COMBINATIONS) {
-        throw new TypeError(
-          `its unions and intersections have more than ${MAX_COMBINATIONS} combinations; use fewer intersections of unions`,
-        );
-      }
+      if (this.#combined.size >= MAX_COMBINATIONS) throw tooManyCombinations();
       const node = { [keyword]: parts };
       this.#combined.set(name, node);
       if (keyword === "allOf") this.#parts.set(node, parts);
     }
     return this.#combined.get(name)!;
   }
+}
+
+function tooManyCombinations(): TypeError {
+  return new TypeError(
+    `its unions and intersections have more than ${MAX_COMBINATIONS} combinations; use fewer intersections of unions`,
+  );
 }
 
 /** The schemas that apply to a value only under a condition. A key that a condition tests is named too. */

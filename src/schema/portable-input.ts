@@ -12,6 +12,9 @@ const BUDGET = 63_000;
 /** The fewest bytes that one schema takes: `{}`. */
 const LEAST_BYTES = 2;
 
+/** The fewest bytes that a field adds besides its name and its schema's braces: `"":` and a comma or a brace. */
+const FIELD_BYTES = 4;
+
 /** The input schema that every chat app accepts: one object, with no references and no exotic keywords. */
 export function portableInput(root: Shape): JsonSchema {
   const whole = inline(root, Infinity, BUDGET);
@@ -26,13 +29,19 @@ export function portableInput(root: Shape): JsonSchema {
 function inline(root: Shape, maxDepth: number, budget: number): JsonSchema | undefined {
   const path: Shape[] = [root];
   const written = new Set(path);
-  let count = 0;
+  /** An estimate from below, so that a result that is far too large is given up early. */
+  let bytes = 0;
+  let isInUnion = false;
 
   function write(shape: Shape): JsonSchema {
-    if (++count * LEAST_BYTES > budget) return {};
+    if ((bytes += LEAST_BYTES) > budget) return {};
     const recursed = path.includes(shape) && path.length + 1 - new Set(path).size >= UNROLL;
     const cut = recursed || written.has(shape) && path.length > maxDepth;
     written.add(shape);
+    // Alternatives that come out the same are written once, so what is inside a union may take no bytes.
+    const wasInUnion = isInUnion;
+    isInUnion ||= shape.variants.filter(({ type }) => type !== "null").length !== 1;
+    if (!isInUnion) bytes += ownBytes(shape, cut);
     path.push(shape);
     const alternatives = shape.variants
       .filter((variant) => variant.keywords.native !== "undefined")
@@ -41,6 +50,7 @@ function inline(root: Shape, maxDepth: number, budget: number): JsonSchema | und
         ...structure(variant, cut ? undefined : write, isRequired),
       }));
     path.pop();
+    isInUnion = wasInUnion;
     const schema = union(alternatives);
     // A single alternative's description is the shape's description plus any constraints, so keep the longer text.
     const { description, ...notes } = shape.notes;
@@ -50,7 +60,16 @@ function inline(root: Shape, maxDepth: number, budget: number): JsonSchema | und
 
   const object = mergeObjects(root.variants.filter((variant) => variant.type === "object"));
   const schema = { properties: {}, ...structure(object, write, isRequired) };
-  const fits = count * LEAST_BYTES <= budget &&
+  const fits = bytes <= budget &&
     new TextEncoder().encode(JSON.stringify(schema)).length <= budget;
   return fits ? schema : undefined;
+}
+
+/** The fewest bytes that a shape takes without its children's schemas. */
+function ownBytes({ notes, variants }: Shape, cut: boolean): number {
+  const { type, fields, keywords } = variants.find(({ type }) => type !== "null")!;
+  if (!type || keywords.native) return 0;
+  let bytes = `"type":"${type}"`.length + (notes.description?.length ?? 0);
+  if (!cut) { for (const key of fields?.keys() ?? []) bytes += key.length + FIELD_BYTES; }
+  return bytes;
 }
