@@ -23,6 +23,7 @@ export interface LintFinding {
     | "unconfirmed-destructive"
     | "drifting-due"
     | "operation-left-out"
+    | "nothing-omitted"
   >;
   /** The capability or resource, or `kit`. */
   subject: string;

@@ -1,9 +1,11 @@
 // Works out an operation's flat arguments, and where each one goes in the request.
 import { fieldsOf } from "../../base/objects.ts";
-import { quote } from "../../base/text.ts";
 import { KIT_ARGUMENTS } from "../../contract/kit.ts";
-import { type ApiDocument, listOf, type Node, type Operation } from "./document.ts";
+import { type Body, bodyOf } from "./body.ts";
+import { type ApiDocument, listOf, type Operation } from "./document.ts";
 import { argumentName, claim } from "./names.ts";
+import { type CopiedSchema, copySchema } from "./schema-copy.ts";
+import { JSON_STYLE, type Style, styleOf } from "./styles.ts";
 
 /** One argument of a capability. */
 export interface Argument {
@@ -14,24 +16,30 @@ export interface Argument {
   place: "path" | "query" | "header" | "field" | "body";
   /** Its name in the request. */
   key: string;
-  /** How a list or an object is written, by OpenAPI's names. `json` is a parameter that has a `content`. */
-  style?: string;
-  explode?: boolean;
+  /** How a parameter is written. */
+  style?: Style;
+  /** The types that its schema names. */
+  types?: unknown[];
   /** Whether it is a 64-bit integer, which a caller may send as text. */
   isInt64?: boolean;
-}
-
-/** The body of an operation's request. */
-export interface Body {
-  mediaType: string;
-  format: "json" | "form" | "text";
-  required: boolean;
 }
 
 /** The arguments and the body of an operation. */
 export interface Inputs {
   arguments: Argument[];
   body: Body | undefined;
+  /** The schema of its `Idempotency-Key` header, if it declares one. */
+  keySchema: CopiedSchema | undefined;
+}
+
+/** What the author sends, so that no caller is asked for it. */
+export interface Supplied {
+  /** The names of the headers, in lower case. */
+  headers: string[];
+  /** Whether the author may send other headers too. */
+  mayHaveHeaders: boolean;
+  /** Whether `omit` has this name. */
+  omits(name: string): boolean;
 }
 
 /** The headers that an argument must never set: those that say where a request goes, who sends it and what it is. */
@@ -41,34 +49,23 @@ const RESERVED_HEADERS =
 /** A result holds an integer past 2^53 as text, so a caller must be able to send it back as text. */
 const INT64_AS_TEXT = { type: "string", pattern: "^(0|-?[1-9]\\d{0,19})$" };
 
-const STYLES: Record<string, string[]> = {
-  path: ["simple"],
-  header: ["simple"],
-  query: ["form", "spaceDelimited", "pipeDelimited", "deepObject"],
-};
-
-/**
- * An operation's arguments. `ownHeaders` are those that the author sends, and `mayHaveHeaders` says that the
- * author may send more. Throws, with the reason, where the operation can't be called with JSON arguments.
- */
-export function inputsOf(
-  document: ApiDocument,
-  operation: Operation,
-  ownHeaders: string[],
-  mayHaveHeaders: boolean,
-): Inputs {
-  const parameters = parametersOf(document, operation).flatMap((parameter) => {
-    const isHeader = parameter.place === "header";
-    const key = parameter.key.toLowerCase();
-    if (isHeader && (RESERVED_HEADERS.test(key) || ownHeaders.includes(key))) return [];
-    return { ...parameter, required: parameter.required && !(isHeader && mayHaveHeaders) };
+/** An operation's arguments. Throws, with the reason, where the operation can't be called with JSON arguments. */
+export function inputsOf(document: ApiDocument, operation: Operation, supplied: Supplied): Inputs {
+  const declared = parametersOf(document, operation);
+  const { body, parts = [] } = bodyOf(document, operation) ?? {};
+  const asked = [...declared, ...parts].flatMap((argument): Unnamed | [] => {
+    const { place, key, required } = argument;
+    if (place !== "path" && place !== "body" && supplied.omits(key)) return [];
+    if (place !== "header") return argument;
+    if (RESERVED_HEADERS.test(key.toLowerCase()) || supplied.headers.includes(key.toLowerCase())) return [];
+    return { ...argument, required: required && !supplied.mayHaveHeaders };
   });
-  const { body, fields = [] } = bodyOf(document, operation) ?? {};
+  const keyHeader = declared.find(({ place, key }) => place === "header" && /^idempotency-key$/i.test(key));
 
   const taken = new Set<string>();
   const isFree = (name: string): boolean =>
     !taken.has(name) && !KIT_ARGUMENTS.includes(name) && !name.startsWith("kit_");
-  const named = [...parameters, ...fields].map((argument) => {
+  const named = asked.map((argument) => {
     const name = argumentName(argument.key);
     const place = argument.place === "field" ? "body" : argument.place;
     return {
@@ -76,7 +73,7 @@ export function inputsOf(
       name: claim(isFree(name) ? name : `${place}_${name}`, taken),
     };
   });
-  return { arguments: named, body };
+  return { arguments: named, body, keySchema: keyHeader && copySchema(document, keyHeader.schema) };
 }
 
 type Unnamed = Omit<Argument, "name">;
@@ -84,12 +81,14 @@ type Unnamed = Omit<Argument, "name">;
 /** Lets a 64-bit integer be text, and keeps the original name of a renamed argument as its `title`. */
 function withHints(document: ApiDocument, argument: Unnamed, name: string): Unnamed {
   const { type, format, description } = document.resolve(argument.schema);
-  const isInt64 = format === "int64" && [type].flat().includes("integer");
+  const types = [type ?? []].flat();
+  const isInt64 = format === "int64" && types.includes("integer");
   const schema = isInt64
     ? { description, anyOf: [argument.schema, INT64_AS_TEXT] }
     : fieldsOf(argument.schema);
   return {
     ...argument,
+    types,
     isInt64,
     schema: name === argument.key ? schema : { title: argument.key, ...schema },
   };
@@ -108,13 +107,7 @@ function parametersOf(document: ApiDocument, { node, sharedParameters, path }: O
     const [key, place] = [String(parameter.name), String(parameter.in)];
     // Only the `headers` option may send a cookie.
     if (place === "cookie" || place === "path" && !inPath.includes(key)) return [];
-    const styles = Object.hasOwn(STYLES, place) ? STYLES[place] : [];
-    const style = String(parameter.style ?? styles[0]);
-    if (!styles.includes(style)) {
-      throw new Error(
-        `its parameter ${quote(key)} is in the ${place} with the style ${style}, which is not supported`,
-      );
-    }
+    const style = styleOf(key, place, parameter);
     const [content] = Object.values(fieldsOf(parameter.content));
     const { description } = parameter;
     return {
@@ -122,83 +115,10 @@ function parametersOf(document: ApiDocument, { node, sharedParameters, path }: O
       place: place as Argument["place"],
       required: place === "path" || parameter.required === true,
       schema: {
-        ...fieldsOf(parameter.schema ?? fieldsOf(content).schema),
+        ...fieldsOf(parameter.schema ?? document.resolve(content).schema),
         ...!!description && { description },
       },
-      style: content ? "json" : style,
-      explode: Boolean(parameter.explode ?? style === "form"),
+      style: content ? JSON_STYLE : style,
     };
   });
-}
-
-const FORMATS: [Body["format"], RegExp, fallback: string][] = [
-  ["json", /[/+]json\b|^(\*|application)\/\*$/i, "application/json"],
-  ["form", /^application\/x-www-form-urlencoded/i, ""],
-  ["text", /^text\/|[/+](xml|yaml)\b/i, "text/plain"],
-];
-
-function bodyOf(
-  document: ApiDocument,
-  { node, method }: Operation,
-): { body: Body; fields: Unnamed[] } | undefined {
-  const { content, required: given, description } = document.resolve(node.requestBody);
-  const types = Object.keys(fieldsOf(content));
-  if (!types.length) return undefined;
-  const required = given === true;
-  if (method === "GET" || method === "HEAD") {
-    if (required) throw new Error(`it needs a body, which a ${method} can't have`);
-    return undefined;
-  }
-
-  for (const [format, pattern, fallback] of FORMATS) {
-    const type = types.find((one) => pattern.test(one));
-    if (!type) continue;
-    const body = { format, required, mediaType: type.includes("*") ? fallback : type };
-    const schema = format === "text"
-      ? { type: "string" }
-      : fieldsOf(fieldsOf(fieldsOf(content)[type]).schema);
-    const fields = fieldsIn(document, schema)?.map((field) => ({
-      ...field,
-      required: required && field.required,
-    }));
-    return {
-      body,
-      fields: fields ?? [{ key: "body", place: "body", required, schema: { description, ...schema } }],
-    };
-  }
-  throw new Error(`its body is ${types.join(" or ")}, and only JSON, a form or text can be sent`);
-}
-
-/** The fields of a body that is a plain object. Undefined for any other, such as a list, a map or a union. */
-function fieldsIn(document: ApiDocument, schema: unknown): Unnamed[] | undefined {
-  const parts = partsOf(document, schema, []);
-  const isPlain = parts.every((part) =>
-    [part.type ?? "object"].flat().includes("object") && !part.additionalProperties &&
-    !part.patternProperties &&
-    // An alternative that only says which fields are required adds none.
-    listOf(part.oneOf ?? part.anyOf).every((one) =>
-      Object.keys(fieldsOf(one)).every((key) => key === "required")
-    )
-  );
-  if (!isPlain || !parts.some(({ properties }) => properties)) return undefined;
-  const declared = parts.flatMap(({ properties }) => Object.entries(fieldsOf(properties)));
-  const required = parts.flatMap((part) => listOf(part.required));
-
-  return [...new Set(declared.map(([key]) => key))].flatMap((key): Unnamed | [] => {
-    const schemas = declared.filter(([name]) => name === key).map(([, field]) => field);
-    if (schemas.some((field) => document.resolve(field).readOnly)) return [];
-    return {
-      key,
-      place: "field",
-      required: required.includes(key),
-      schema: schemas[1] ? { allOf: schemas } : schemas[0],
-    };
-  });
-}
-
-/** A schema, and all that its `allOf` joins to it. */
-function partsOf(document: ApiDocument, schema: unknown, within: unknown[]): Node[] {
-  if (within.includes(schema)) return [];
-  const node = document.resolve(schema);
-  return [node, ...listOf(node.allOf).flatMap((part) => partsOf(document, part, [...within, schema]))];
 }

@@ -8,7 +8,7 @@ import { compileCapability } from "../../core/declare/compile.ts";
 import type { LintFinding } from "../../contract/lint.ts";
 import { misspells, nearest } from "../../schema/spelling.ts";
 import { advertised } from "../../schema/standard-schema.ts";
-import { inputsOf } from "./arguments.ts";
+import { inputsOf, type Supplied } from "./arguments.ts";
 import { ApiDocument, type Operation, textOf } from "./document.ts";
 import { inputSchema } from "./input-schema.ts";
 import type { OpenApiSourceOptions } from "./options.ts";
@@ -17,14 +17,14 @@ import { send, type SendOptions } from "./send.ts";
 
 /** The capabilities of an API, for `createKit`. */
 export type OpenApiCapabilities<Principal = unknown> = Capability<unknown, Principal, UntypedApi>[] & {
-  /** Each operation that was left out, and why. */
+  /** Each operation that was left out, with the reason, and each name in `omit` that matches nothing. */
   findings: LintFinding[];
 };
 
 /** The declaration of one operation's capability. */
 export type Declaration = Parameters<typeof compileCapability>[0];
 
-const OPTIONS = ["baseUrl", "include", "headers", "fetch", "timeoutMs", "lint"];
+const OPTIONS = ["baseUrl", "include", "headers", "omit", "fetch", "timeoutMs", "lint"];
 const MAX_DESCRIPTION_LENGTH = 1000;
 const MAX_PRINTED_FINDINGS = 10;
 
@@ -70,6 +70,13 @@ export function capabilitiesOf(
 ): OpenApiCapabilities {
   const checked = checkOptions(options);
   const document = new ApiDocument(given);
+  const { headers = {}, omit = [] } = options;
+  const omitted = new Set<string>();
+  const supplied: Supplied = {
+    headers: [...document.keyHeaders(), ...Object.keys(headers).map((key) => key.toLowerCase())],
+    mayHaveHeaders: typeof headers === "function",
+    omits: (name) => omit.includes(name) && !!omitted.add(name),
+  };
   const findings: LintFinding[] = [];
   function leaveOut(subject: string, error: unknown): void {
     const reason = String(fieldsOf(error).message).replace(/^Cannot define "\w+": /, "");
@@ -79,13 +86,18 @@ export function capabilitiesOf(
   const capabilities = included(document.operations(leaveOut), options).flatMap((operation) => {
     try {
       return compileCapability(
-        customize(operation, (customized) => declarationOf(document, customized, checked)),
+        customize(operation, (customized) => declarationOf(document, customized, supplied, checked)),
       );
     } catch (error) {
       leaveOut(operation.name, error);
       return [];
     }
   });
+  for (const subject of omit.filter((name) => !omitted.has(name))) {
+    const message =
+      "`omit` names it, but no operation has a query parameter, header or body field of that name";
+    findings.push({ rule: "nothing-omitted", subject, message });
+  }
   if (options.lint !== false) print(findings);
   return Object.assign(capabilities, { findings });
 }
@@ -93,13 +105,13 @@ export function capabilitiesOf(
 function declarationOf(
   document: ApiDocument,
   operation: Operation,
+  supplied: Supplied,
   options: SendOptions,
 ): Declaration {
   const { name, method, path, node, tags, reads } = operation;
   checkPath(path);
-  const { headers = {} } = options;
-  const ownHeaders = [...document.keyHeaders(), ...Object.keys(headers).map((key) => key.toLowerCase())];
-  const inputs = inputsOf(document, operation, ownHeaders, typeof headers === "function");
+  if (!/^(?!(TRACE|TRACK|CONNECT)$)[\w-]+$/i.test(method)) throw new Error(`fetch can't send a ${method}`);
+  const inputs = inputsOf(document, operation, supplied);
   const [summary, details] = [textOf(node.summary), textOf(node.description)];
   const description = [node.deprecated === true && "Deprecated.", details ?? summary ?? `${method} ${path}`];
   // With no `include`, nobody has chosen to let a model delete with the author's key.
@@ -118,7 +130,7 @@ function declarationOf(
     input: inputSchema(document, inputs.arguments),
     view: ANY_DATA,
     execute: (args: Record<string, unknown>, context: ExecuteContext<unknown, unknown>) =>
-      send(options, operation, requestFor(path, inputs, args), context),
+      send(options, operation, inputs, args, context),
   };
 }
 
@@ -163,6 +175,7 @@ function checkOptions(options: OpenApiSourceOptions): SendOptions {
   if (!Array.isArray(include) && typeof include !== "function") {
     throw mistake("`include` must be a list or a function");
   }
+  if (!Array.isArray(options.omit ?? [])) throw mistake("`omit` must be a list");
   if (!(timeoutMs > 0)) throw mistake("`timeoutMs` must be a positive number");
   return { ...options, baseUrl: url.href.replace(/\/+$/, "") };
 }

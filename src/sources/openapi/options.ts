@@ -25,6 +25,8 @@ export interface OpenApiSourceOptions<Principal = unknown> {
   include?: readonly string[] | ((operation: OpenApiOperation) => boolean);
   /** Headers for each request, such as a key. The caller's own token is never sent unless it is given here. */
   headers?: Record<string, string> | ((principal: Principal) => Awaitable<Record<string, string>>);
+  /** The names of parameters and body fields to leave out of every capability, such as a `token` that `headers` replaces. */
+  omit?: readonly string[];
   /** The function that sends each request. The default is the global `fetch`. */
   fetch?(url: string, init: RequestInit): Promise<Response>;
   /** How many milliseconds a request may take, including its response body. The default is 30,000. */

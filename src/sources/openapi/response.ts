@@ -4,7 +4,7 @@ import { fieldsOf, valueAt } from "../../base/objects.ts";
 import { redact, redactJson } from "../../base/redact.ts";
 import { clip } from "../../base/text.ts";
 import { ChatKitError } from "../../contract/error.ts";
-import type { ErrorCode } from "../../contract/wire.ts";
+import type { Action, ErrorCode } from "../../contract/wire.ts";
 import type { AttachmentInput } from "../../core/declare/declarations.ts";
 import { MAX_ATTACHMENT_BYTES } from "../../core/results/attachments.ts";
 
@@ -12,6 +12,7 @@ import { MAX_ATTACHMENT_BYTES } from "../../core/results/attachments.ts";
 export interface ApiResult {
   data: unknown;
   attachments?: AttachmentInput[];
+  allowed_next_actions?: Action[];
 }
 
 /** The statuses by which an API says that it has done nothing. Any other 4xx becomes INVALID_INPUT. */

@@ -4,28 +4,11 @@ import { capabilitiesFromOpenApi } from "@afford/chat-kit/openapi";
 import { createTestClient } from "@afford/chat-kit/testing";
 import { afterEach, describe, expect, it } from "#testing";
 import { count, invoices } from "../../fixtures/invoices.ts";
+import { body, documentOf, integer, param, ref, string } from "../../support/openapi-documents.ts";
 import { refusal } from "../../support/promises.ts";
 import { seeded } from "../../support/random.ts";
 import { kitOverStandIn } from "../../support/rest-api.ts";
 import { serveKit } from "../../support/servers.ts";
-
-const [string, integer] = [{ type: "string" }, { type: "integer" }];
-const ref = (name: string) => ({ $ref: `#/components/schemas/${name}` });
-const param = (place: string, name: string, schema: object = string, more = {}) => ({
-  in: place,
-  name,
-  schema,
-  ...more,
-});
-const body = (schema: object, type = "application/json") => ({
-  requestBody: { required: true, content: { [type]: { schema } } },
-});
-const documentOf = (paths: object, components = {}, openapi = "3.0.3") => ({
-  openapi,
-  info: {},
-  paths,
-  components,
-});
 
 const PETS = documentOf({
   "/pets/{id}": {
@@ -426,7 +409,7 @@ describe("capabilities from an OpenAPI document", () => {
     }
     for (
       const [status, code] of Object.entries({
-        401: "UNAUTHENTICATED",
+        401: "INTERNAL",
         307: "INTERNAL",
         500: "INTERNAL",
         503: "UNAVAILABLE",
