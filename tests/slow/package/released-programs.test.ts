@@ -40,6 +40,8 @@ const UPGRADE_STEPS: UpgradeStep[] = [
   },
   { changelog: "Copy a remote result with a spread" },
   { changelog: "Name the stream in `Accept`" },
+  { changelog: "Expect INTERNAL when an API refuses your own key" },
+  { changelog: "Pass an open OpenAPI body as `body`" },
   { changelog: "Install chokidar for the workbench" },
   { changelog: "Upgrade the MCP client to 2.6" },
   { changelog: "Move a skill's files out of `node_modules`" },
