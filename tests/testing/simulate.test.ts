@@ -35,6 +35,32 @@ function kitOf(capabilities) {
   });
 }
 
+/** Records that are made open. `transitions` gets the function that saves one. */
+function timedProduct(transitions, holds = () => true) {
+  const rows = new Map();
+  const save = (id, state, view) =>
+    rows.set(id, { id, state, view: { ...rows.get(id)?.view, ...view } }).get(id);
+  const plan = initKit().defineResource({
+    name: "plan",
+    states: ["open", "ended"],
+    view: z.object({ since: z.number(), ticks: z.int() }),
+    load: (id) => rows.get(id),
+    create: { title: "", execute: (_, { now }) => save(`p${rows.size}`, "open", { since: +now, ticks: 0 }) },
+    transitions: transitions(save),
+  });
+  const kit = createKit({ resources: [plan], principal: () => "me", system: () => "system" });
+  return { kit, invariants: { "each is right": () => [...rows.values()].every(holds) } };
+}
+
+const endsAfter = (days, save) => ({
+  from: "open",
+  to: "ended",
+  title: "",
+  internal: true,
+  due: ({ view }) => view.since + days * DAY,
+  execute: (_, { id }) => save(id, "ended"),
+});
+
 describe("simulate, with default settings", () => {
   it("passes a correct product, and reaches each of its writes", async () => {
     const { runs, calls, unreached } = await simulate(withBug(undefined));
@@ -173,6 +199,38 @@ describe("a simulated run", () => {
     await simulate({ callers, open, runs: 30 });
     expect(closed).toEqual(runs.map((times) => times.toSorted((a, b) => a - b)));
     expect(Math.max(...runs.flat())).toBeGreaterThan(Date.now() + DAY);
+  });
+
+  it("reaches a yearly timer, and names one that is further off", async () => {
+    const open = () =>
+      timedProduct((save) => ({ lapse: endsAfter(365, save), rot: endsAfter(99_999, save) }));
+    expect((await simulate({ callers, open, runs: 20 })).unreached).toEqual(["plan_rot"]);
+  });
+
+  it("holds back a timer that repeats each second, lets the others run, and says so", async () => {
+    const transitions = (save) => ({
+      lapse: endsAfter(30, save),
+      tick: {
+        from: "open",
+        title: "",
+        internal: true,
+        due: ({ view }) => view.since + view.ticks * 1000,
+        execute: (_, { id, current }) => save(id, "open", { ticks: current.view.ticks + 1 }),
+      },
+    });
+    const options = (holds) => ({ callers, open: () => timedProduct(transitions, holds), runs: 1, steps: 1 });
+    expect((await simulate(options(({ state }) => state === "ended"))).unreached).toEqual([]);
+    const { message } = await failureOf(options(({ view }) => view.ticks > 2000));
+    expect(message).toContain("plan_tick ran 2000 times in one step, and was held back");
+  });
+
+  it("fails an invariant that returns a count, a message or null", async () => {
+    for (const verdict of [0, "the books are wrong", null]) {
+      const open = () => ({ kit: kitOf({ a: [z.object({})] }), invariants: { books: () => verdict } });
+      expect((await failureOf({ callers, open })).message).toContain(
+        "An invariant returns true or false, not",
+      );
+    }
   });
 
   it("repeats what a service has failed, so that each request takes effect once", async () => {

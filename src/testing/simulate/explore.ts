@@ -10,7 +10,7 @@ import type { PlannedCall, Step } from "./steps.ts";
 
 const [SECOND, MINUTE, HOUR, DAY] = [1000, 60_000, 3_600_000, 86_400_000];
 const SHORT_WAITS = [0, 0, 2 * SECOND, MINUTE];
-const LONG_WAITS = [20 * MINUTE, 2 * HOUR, DAY, 8 * DAY, 31 * DAY];
+const LONG_WAITS = [20 * MINUTE, 2 * HOUR, DAY, 8 * DAY, 31 * DAY, 366 * DAY];
 
 /** Plays up to `count` steps, and returns them. Reading a record to see its next actions is a step that is not counted. */
 export async function explore(

@@ -135,7 +135,12 @@ export class Run {
       if (this.failure) return;
       const broken = { kind: `invariant ${name}`, headline: `The invariant "${name}" is broken` };
       try {
-        if (await holds() === false) this.failure = broken;
+        const verdict = await holds();
+        if (verdict === false) this.failure = broken;
+        // A count or a message could mean either. An assertion library may return an object of its own.
+        else if (verdict === null || ["number", "string"].includes(typeof verdict)) {
+          throw new TypeError(`An invariant returns true or false, not ${JSON.stringify(verdict)}`);
+        }
       } catch (cause) {
         this.failure = { ...broken, cause };
       }
@@ -207,15 +212,23 @@ export class Run {
     const writes: (() => void)[] = [];
     return {
       step: "execute",
-      track: ({ operation: { info }, mode }, before) => ({ type, id, current: { state } }) =>
-        writes.push(() => {
-          this.records.meet(this.#step, type.name, id, before ? "written" : "created");
-          this.reached.add(info.name);
-          const by = { timer: "A timer runs", inner: "That includes" }[mode.name as string];
-          if (by) {
-            this.story.add(`${by} ${info.name} on ${id}, which is then ${info.removes ? "removed" : state}.`);
-          }
-        }),
+      track: ({ operation: { info }, mode }, before) => {
+        // A write is told before its inner calls, although they end first.
+        const place = writes.push(() => {}) - 1;
+        return ({ type, id, current: { state } }) =>
+          writes[place] = () => {
+            this.records.meet(this.#step, type.name, id, before ? "written" : "created");
+            this.reached.add(info.name);
+            const by = { timer: "A timer runs", inner: "That includes" }[mode.name as string];
+            if (by) {
+              const tenant = mode.name === "timer" && mode.timer.tenant;
+              const record = tenant ? `${id} of ${tenant}` : id;
+              this.story.add(
+                `${by} ${info.name} on ${record}, which is then ${info.removes ? "removed" : state}.`,
+              );
+            }
+          };
+      },
       afterWrite: () => writes.forEach((note) => note()),
     };
   }

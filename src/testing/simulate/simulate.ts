@@ -1,3 +1,4 @@
+import { MAX_WAKE_UPS } from "./clock.ts";
 import { explore, isExplored } from "./explore.ts";
 import { checkOptions, type SimulateOptions } from "./options.ts";
 import { seeded } from "./random.ts";
@@ -11,7 +12,7 @@ export interface SimulationReport {
   runs: number;
   /** How many calls they made. */
   calls: number;
-  /** The writes that never succeeded, and so were not tested. */
+  /** The writes and timers that never succeeded, and so were not tested. */
   unreached: string[];
 }
 
@@ -50,12 +51,18 @@ export async function simulate(options: SimulateOptions): Promise<SimulationRepo
     );
     if (run.failure) throw errorFor(await shortestFailure(options, run, steps), seed);
     calls += run.calls;
-    unreached ??= run.kit.list().filter((info) => !info.read_only && isExplored(info, run)).map(({ name }) =>
-      name
-    );
-    unreached = unreached.filter((name) => !run.reached.has(name));
+    unreached = (unreached ?? writesOf(run)).filter((name) => !run.reached.has(name));
   }
   return { runs, calls, unreached: unreached! };
+}
+
+/** The writes that a run could reach: those that a caller or a timer makes. */
+function writesOf(run: Run): string[] {
+  const offered = run.kit.list().filter((info) => !info.read_only && isExplored(info, run));
+  const timed = [...run.runtime.operations.values()].filter(({ declared }) => declared.due).map(({ info }) =>
+    info
+  );
+  return [...new Set([...offered, ...timed].map(({ name }) => name))];
 }
 
 async function runWith(options: SimulateOptions, takeSteps: (run: Run) => Promise<unknown>): Promise<Run> {
@@ -83,7 +90,7 @@ async function shortestFailure(options: SimulateOptions, first: Run, steps: Step
   return shortest;
 }
 
-function errorFor({ failure, story }: Run, seed: number): Error {
+function errorFor({ failure, story, clock }: Run, seed: number): Error {
   const [{ headline, cause }, steps] = [failure!, story.sentences()];
   const lines = [
     steps.length ? `${headline} after these steps:` : `${headline} before any step.`,
@@ -91,6 +98,10 @@ function errorFor({ failure, story }: Run, seed: number): Error {
     ...cause === undefined
       ? []
       : [`The error was: ${cause instanceof Error ? cause.message : String(cause)}`],
+    ...[...clock.heldBack].map((name) =>
+      `${name} ran ${MAX_WAKE_UPS} times in one step, and was held back for the rest of it. ` +
+      "If it should not run so often, take its times from `now`."
+    ),
     `To see this again, add { seed: ${seed}, runs: 1 } to the options.`,
   ];
   return Object.assign(new Error(lines.join("\n"), cause === undefined ? {} : { cause }), { seed, steps });
