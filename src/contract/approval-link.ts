@@ -12,11 +12,13 @@ export interface Proposal {
   args: Record<string, unknown>;
   /** The write's idempotency key, so that a link that is used twice writes once. */
   key: string;
+  /** The arguments whose files the person must attach, since a link holds none. */
+  files: string[];
 }
 
 /** The link to the page at `pageUrl` that proposes a write. */
-export function approvalLink(pageUrl: string | URL, { capability, args, key }: Proposal): string {
-  const base64 = toBase64(new TextEncoder().encode(JSON.stringify([capability, key, args])));
+export function approvalLink(pageUrl: string | URL, { capability, args, key, files }: Proposal): string {
+  const base64 = toBase64(new TextEncoder().encode(JSON.stringify([capability, key, args, ...files])));
   return new URL(PREFIX + base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", ""), pageUrl).href;
 }
 
@@ -30,9 +32,9 @@ export function proposalOf(fragment: string): Proposal | undefined {
   // A link that is copied from a sentence often takes the full stop or the bracket with it.
   const base64 = /^[\w-]*/.exec(fragment.slice(PREFIX.length))![0].replaceAll("-", "+").replaceAll("_", "/");
   try {
-    const [capability, key, args] = JSON.parse(new TextDecoder().decode(fromBase64(base64)));
+    const [capability, key, args, ...files] = JSON.parse(new TextDecoder().decode(fromBase64(base64)));
     const isWhole = typeof capability === "string" && /^[\da-f]{32}$/.test(key) && isObject(args);
-    return isWhole ? { capability, args, key: String(key) } : undefined;
+    return isWhole ? { capability, args, key: String(key), files: files.map(String) } : undefined;
   } catch {
     return undefined;
   }

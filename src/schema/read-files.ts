@@ -14,6 +14,12 @@ const MAX_FILES = 1000;
 const MAX_NAME_LENGTH = 255;
 const UNKNOWN_TYPE = "application/octet-stream";
 const MEDIA_TYPE = /^[\w.+-]{1,127}\/[\w.+-]{1,127}$/;
+/** The types that some systems send in place of the registered ones. */
+const TYPE_ALIASES = new Map([
+  ["image/jpg", "image/jpeg"],
+  ["application/x-zip-compressed", "application/zip"],
+  ["text/comma-separated-values", "text/csv"],
+]);
 const DATA_URL = /^data:([^,]{0,255});base64,/i;
 
 /** A file of a call. As JSON it is its name, type and SHA-256, so keys and tokens compare those, and no log has its bytes. */
@@ -58,13 +64,22 @@ export async function readFiles(sent: unknown, root: Shape): Promise<{ value: un
   let total = 0;
 
   function read(value: unknown, { variants }: Shape, path: Path, optional: boolean): unknown {
-    if (!isObject(value) || issues.length >= MAX_ISSUES) return value;
+    if (typeof value !== "object" || !value || issues.length >= MAX_ISSUES) return value;
     const forms = variants.filter(({ keywords }) => keywords.native === "file");
     const takesOtherObjects = variants.some((one) =>
       !forms.includes(one) && (one.type ?? "object") === "object"
     );
     try {
-      if (!forms.length && takesOtherObjects && value instanceof Blob) throw new Fault("takes no file");
+      if (!isObject(value)) {
+        const { length } = value as unknown[];
+        if (length < 2 || !forms.length || variants.some(({ type }) => type === "array")) return value;
+        throw new Fault(`expected one file, received ${length}`);
+      }
+      if (!forms.length && takesOtherObjects && value instanceof Blob) {
+        throw new Fault(
+          String(path.at(-1)).includes(".") ? "name a nested field as in lines[0][receipt]" : "takes no file",
+        );
+      }
       const looksLikeFile = value instanceof Blob ||
         "name" in value && ("base64" in value || "text" in value);
       if (!forms.length || takesOtherObjects && !looksLikeFile) return value;
@@ -165,9 +180,8 @@ function typeOf(sent: string, name: string, forms: Variant[]): string {
     throw new Fault("expected a media type, such as image/png", "mime_type");
   }
   if (forms.some((form) => typesOf(form)?.includes(given))) return given;
-  if (given === "image/jpg") return "image/jpeg";
   // Browsers on Windows give a CSV file the type of Excel.
   const saysNothing = !given || given === UNKNOWN_TYPE ||
     given === "application/vnd.ms-excel" && usual === "text/csv";
-  return saysNothing ? usual ?? UNKNOWN_TYPE : given;
+  return saysNothing ? usual ?? UNKNOWN_TYPE : TYPE_ALIASES.get(given) ?? given;
 }

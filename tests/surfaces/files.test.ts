@@ -166,7 +166,14 @@ describe("files as input", () => {
       expect([lacking.code, lacking.message, proposalIn(lacking.details.url)]).toEqual([
         "INVALID_INPUT",
         expect.stringContaining("attach receipt, pages, lines there"),
-        ["claim_attach", expect.any(String), { id: "1", note: "n", lines: [{ cents: 1 }] }],
+        [
+          "claim_attach",
+          expect.any(String),
+          { id: "1", note: "n", lines: [{ cents: 1 }] },
+          "receipt",
+          "pages",
+          "lines",
+        ],
       ]);
       const asked = await errorOf("sign", { contract: NOTE });
       expect([asked.message, proposalIn(asked.details.url)[2]])

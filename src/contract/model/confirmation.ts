@@ -150,7 +150,7 @@ function linkFor(setting: LinkSetting, repeat: Action, files: string[]): Link | 
   const { confirm_token: _token, idempotency_key: _key, [AUTO_KEY]: _autoKey, ...args } = repeat.args;
   // A grouped tool's `action` is no argument of the capability, unless that declares it.
   if (!info.input_schema.properties?.action) delete args.action;
-  const url = approvalLink(setting.approvalUrl, { capability: info.name, args, key: randomKey() });
+  const url = approvalLink(setting.approvalUrl, { capability: info.name, args, key: randomKey(), files });
   if (url.length > MAX_LINK_LENGTH) return undefined;
 
   const get = info.kind === "transition" ? setting.kit.get(`${info.resource}_get`) : undefined;

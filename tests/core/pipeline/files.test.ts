@@ -70,6 +70,15 @@ describe("a file in an input", () => {
     });
   });
 
+  it("has the registered type, where Windows or Android sends another", async () => {
+    const table = { name: "t.csv", text: "1", mime_type: "text/comma-separated-values" };
+    const receipt = { name: "a.zip", text: "x", mime_type: "application/x-zip-compressed" };
+    expect(await attach({ table, receipt })).toEqual({
+      table: "t.csv text/csv 1",
+      receipt: "a.zip application/zip x",
+    });
+  });
+
   it("is CSV although a browser on Windows says that it is Excel's", async () => {
     const table = new File(["1,2"], "t.csv", { type: "application/vnd.ms-excel" });
     expect((await attach({ table })).table).toBe("t.csv text/csv 1,2");
@@ -99,6 +108,7 @@ describe("a file in an input", () => {
     ],
     [{ note: sized(1) }, "note: expected a string, received a file"],
     [{ lines: [sized(1)] }, "lines.0: takes no file"],
+    [{ receipt: [NOTE, NOTE] }, "receipt: expected one file, received 2"],
     [{ note: cycle }, "may nest 64 levels deep at most"],
     [{ pages: Array(1000).fill(NOTE) }, "one call may have 1000 files at most"],
   ];

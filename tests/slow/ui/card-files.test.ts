@@ -1,7 +1,10 @@
 // A person attaches files on the default card.
 import { Buffer } from "node:buffer";
+import { createKit, defineCapability } from "@afford/chat-kit";
+import { toAgentTools } from "@afford/chat-kit/agent";
+import { z } from "zod";
 import { createExpensesKit } from "../../../examples/expenses/kit.ts";
-import { uploads } from "../../fixtures/uploads.ts";
+import { described, uploads } from "../../fixtures/uploads.ts";
 import { describe, expect, it } from "../../support/bdd.ts";
 import { CHROMIUM } from "../support/card-host.ts";
 import { withBrowser } from "../support/card-suite.ts";
@@ -84,6 +87,29 @@ describe("a file on the default card", needs(CHROMIUM), () => {
     await page.press("Approve");
     await page.sees(SEEN);
     expect(world.done).toMatchObject([{ contract: SEEN }]);
+  });
+
+  it("is asked for on an approval page, if the link has had to leave it out", async () => {
+    const execute = async (input) => ({ data: await described(input) });
+    const input = z.object({ proof: z.file().optional() });
+    const refund = defineCapability({
+      name: "refund",
+      title: "Refund",
+      input,
+      view: z.unknown(),
+      confirm: "Refund it?",
+      execute,
+    });
+    const kit = createKit({ capabilities: [refund], principal: () => "ada" });
+    const [tool] = toAgentTools(kit, { approvalUrl: "https://example.com/" });
+    const refusal = await tool.execute({ proof: { name: "a.txt", text: "x" } }, {});
+    const page = await visit(kit, /#approve=[\w-]+/.exec(JSON.stringify(refusal))![0]);
+    await page.sees("Attach them here: Proof");
+    await page.sees("Review this before you approve it.");
+    await pick(page, "Proof");
+    await page.press("Review");
+    await page.press("Approve");
+    await page.sees(SEEN);
   });
 
   it("can be attached to an expense, seen and downloaded", async () => {

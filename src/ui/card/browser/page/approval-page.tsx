@@ -45,7 +45,7 @@ export function ApprovalPage({ approval }: { approval: Approval }): ComponentChi
 
 function Decision({ approval }: { approval: Approval }): ComponentChildren {
   const { info, draft, asked, error, isBusy, isSettling } = approval;
-  const unlisted = unseenValues(approval);
+  const [unlisted, toAttach] = [unseenValues(approval), approval.fieldsToAttach()];
   const mayReview = draft || error && (isTemporary(error) || error.code === "CONFLICT");
   if (!asked && !mayReview) return null;
 
@@ -63,6 +63,9 @@ function Decision({ approval }: { approval: Approval }): ComponentChildren {
         onSubmit={(event: Event) => event.preventDefault()}
       >
         <h2>{info.title}</h2>
+        {toAttach.length > 0 && (
+          <Notice tone="plain" headline={say("attachFiles", { fields: toAttach.join(", ") })} />
+        )}
         {draft && <ObjectFields draft={draft} scope={{ ...approval.scope(), edited }} />}
         {unlisted.length > 0 && (
           <dl>

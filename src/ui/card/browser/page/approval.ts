@@ -49,15 +49,18 @@ export class Approval {
   readonly #target: { id?: string; ids?: string[]; if_version?: unknown };
   /** The link's arguments that have no field in the form. */
   readonly others: Action["args"];
+  /** The arguments whose files did not fit in the link. */
+  readonly #files: string[];
   readonly #input: JsonSchema | undefined;
   readonly #key: string;
   /** The arguments that the kit was last sent, and at first the link's. */
   #args: Action["args"];
 
-  constructor(info: CapabilityInfo, { args, key }: Proposal) {
+  constructor(info: CapabilityInfo, { args, key, files }: Proposal) {
     const { id, ids, if_version } = args;
     this.info = info;
     this.#key = key;
+    this.#files = files.map((path) => path.split(".")[0]);
     this.#target = info.kind === "transition"
       ? { id: String(id), if_version }
       : info.kind === "bulk"
@@ -84,6 +87,15 @@ export class Approval {
     await this.#readRecords();
     this.#fillForm();
     await this.review();
+    // A file that may be left out must not be lost by one press of Approve.
+    if (this.fieldsToAttach().length) this.asked = undefined;
+    card.redraw();
+  }
+
+  /** The labels of the fields that had files, and that the person has not filled in yet. */
+  fieldsToAttach(): string[] {
+    const fields = this.draft?.fields.filter((field) => this.#files.includes(field.name) && !isEdited(field));
+    return fields?.map(({ label }) => label) ?? [];
   }
 
   /** Gets the kit's question for the form as it stands. This writes nothing. */
