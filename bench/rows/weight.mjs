@@ -1,4 +1,4 @@
-// What the package puts on disk and in a bundle, beside version 0.2.0. Nothing here is timed.
+// What the package puts on disk and in a bundle. Nothing here is timed.
 import { Buffer } from "node:buffer";
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
@@ -7,11 +7,9 @@ import { join } from "node:path";
 import process from "node:process";
 import { gzipSync } from "node:zlib";
 import { build } from "esbuild";
-import { install, pack, packFolder } from "../../tests/slow/support/packages.ts";
-import { buildRelease } from "../../tests/slow/support/release.ts";
+import { install, pack } from "../../tests/slow/support/packages.ts";
 import { withoutProfile } from "../harness/compare.mjs";
 
-const RELEASED = "0.2.0";
 const KB = 1000;
 const CORE_PROGRAM = readFileSync(new URL("../work/core-program.mjs", import.meta.url), "utf8");
 
@@ -70,20 +68,12 @@ async function measure(project) {
 }
 
 export const weight = withoutProfile(async () => {
-  const release = await buildRelease();
   const root = mkdtempSync(join(tmpdir(), "chat-kit-weight-"));
   try {
-    const weigh = async (name, { tarball }) => measure(await install(join(root, name), tarball, []));
-    const released = await weigh("released", await packFolder(release.root));
-    const today = await weigh("today", await pack(join(root, "source")));
-    return today.map(([title, unit, value], index) => ({
-      title,
-      unit,
-      samples: { [RELEASED]: [released[index][2]], kit: [value] },
-      baseline: RELEASED,
-    }));
+    const { tarball } = await pack(join(root, "source"));
+    const sizes = await measure(await install(join(root, "project"), tarball, []));
+    return sizes.map(([title, unit, value]) => ({ title, unit, samples: { kit: [value] } }));
   } finally {
     rmSync(root, { recursive: true });
-    await release.remove();
   }
 });
