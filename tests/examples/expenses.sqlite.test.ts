@@ -273,9 +273,9 @@ describe("the expenses example", () => {
     }
   });
 
-  it("is clean under lint, and is the lifecycle that the README draws", () => {
+  it("is clean under lint, and is the lifecycle that the docs draw", () => {
     expect(lintKit(createExpensesKit())).toEqual([]);
-    expect(readFileSync(inRepo("README.md"), "utf8")).toContain(toMermaid(expense));
+    expect(readFileSync(inRepo("docs/reference/examples.md"), "utf8")).toContain(toMermaid(expense));
   });
 
   it("lists seeded records with next actions over stdio", async () => {
