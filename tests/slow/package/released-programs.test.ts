@@ -44,6 +44,14 @@ const UPGRADE_STEPS: UpgradeStep[] = [
   { changelog: "Pass an open OpenAPI body as `body`" },
   { changelog: "Install chokidar for the workbench" },
   { changelog: "Upgrade the MCP client to 2.6" },
+  {
+    changelog: "Add `options` to your pool on Kysely 0.29",
+    edits: [{
+      file: "docs/guides/transactions.md",
+      from: "  end: () => Promise.resolve(),",
+      to: "  end: () => Promise.resolve(),\n  options: {},",
+    }],
+  },
   { changelog: "Move a skill's files out of `node_modules`" },
   { changelog: "Let the owner upgrade a PostgreSQL ledger" },
   { changelog: "Expect `load` and `guard` inside the transaction" },
