@@ -165,8 +165,23 @@ describe("the architecture", () => {
     expect([npm.name, npm.version, exported]).toEqual([jsr.name, jsr.version, Object.fromEntries(built)]);
   });
 
-  // JSR has no peers. It takes their ranges from the development dependencies.
-  it("asks on JSR for versions that its peer ranges allow", () => {
+  // JSR and a linked clone get their packages from deno.json, where a range can cover only one major version.
+  it("asks on Deno for each package that it imports, in the newest range that it accepts on npm", () => {
+    const commands = readdirSync(inRepo("src/commands")).filter((name) => !name.endsWith(".ts"));
+    const entries = [
+      ...Object.values<string>(jsr.exports),
+      ...commands.map((name) => `src/commands/${name}/command.ts`),
+    ];
+    // The text of the starter imports chat-kit itself.
+    const packages = entries.flatMap((path) => closure(posix.normalize(path)))
+      .filter((name) => !/\.ts$|^node:/.test(name) && name !== npm.name);
+    const ranges = { ...npm.dependencies, ...npm.peerDependencies };
+    const expected = packages.map((name) => [name, `npm:${name}@${ranges[name].split(" || ").at(-1)}`]);
+    const imports = Object.entries(jsr.imports).filter(([name]) => !name.startsWith("@types/"));
+    expect(Object.fromEntries(imports)).toEqual(Object.fromEntries(expected));
+  });
+
+  it("is tested with versions that its peer ranges allow", () => {
     const parts = (range: string) => /^\^(\d+)\.(\d+)\.(\d+)$/.exec(range)!.slice(1).map(Number);
     for (const [name, ranges] of Object.entries<string>(npm.peerDependencies)) {
       const [major, minor, patch] = parts(npm.devDependencies[name]);
