@@ -22,19 +22,28 @@ const COMMANDS = new Map<string, () => Promise<Command>>([
   ["types", () => import("./types/command.ts")],
 ]);
 
-/** How Node, Deno and Bun name a package that is not installed. */
-const MISSING_PACKAGE = /not (?:find package|find module|resolve) ['"]((?:@[\w.-]+\/)?\w[\w.-]*)['"/]/;
+/** How Node, Deno and Bun name a package that is not in node_modules. */
+const NOT_INSTALLED = /not (?:find package|find module|resolve) ['"]((?:@[\w.-]+\/)?\w[\w.-]*)['"/]/;
+/** How Deno names a package that is not in the project's deno.json, when chat-kit is from JSR or a clone. */
+const NOT_ADDED = /Import "([^"]+)" not a dependency/;
+
+/** The command that installs the package that an import failed to find, or `undefined` for another error. */
+function installCommand(error: unknown): string | undefined {
+  const message = String(fieldsOf(error).message);
+  const notAdded = NOT_ADDED.exec(message)?.[1];
+  if (notAdded) return `deno add npm:${notAdded}`;
+  const notInstalled = NOT_INSTALLED.exec(message)?.[1];
+  return notInstalled && `npm install ${notInstalled}`;
+}
 
 async function main(argv: string[]): Promise<number> {
   let command: Command | undefined;
   try {
     command = await COMMANDS.get(argv[0])?.();
   } catch (error) {
-    const name = MISSING_PACKAGE.exec(String(fieldsOf(error).message))?.[1];
-    if (!name) throw error;
-    console.error(
-      `chat-kit ${argv[0]} needs another package. Install it beside chat-kit: npm install ${name}`,
-    );
+    const install = installCommand(error);
+    if (!install) throw error;
+    console.error(`chat-kit ${argv[0]} needs another package. Install it beside chat-kit: ${install}`);
     return EXIT.refused;
   }
   return await (command?.run(argv.slice(1)) ?? runRemoteCli(argv, process.env.CHAT_KIT_TOKEN));
