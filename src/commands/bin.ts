@@ -11,7 +11,7 @@ import { runRemoteCli } from "../surfaces/cli/remote-cli.ts";
 import { EXIT } from "../surfaces/cli/run-cli.ts";
 
 /** Runs a command with the words that follow its name, and returns the exit code. */
-type Command = { run(argv: string[]): Promise<number> };
+type Command = { run(argv: string[]): number | Promise<number> };
 
 // A command is loaded only when it is used, since some commands need optional packages.
 const COMMANDS = new Map<string, () => Promise<Command>>([

@@ -9,7 +9,7 @@ import { LOWEST_NODE } from "./package-json.ts";
 import { writeProject } from "./project.ts";
 
 /** Runs `chat-kit init` with the words that follow it, and returns the exit code. */
-export async function run(argv: string[]): Promise<number> {
+export function run(argv: string[]): number {
   let folder: string;
   try {
     folder = parseFolder(argv);
@@ -19,7 +19,7 @@ export async function run(argv: string[]): Promise<number> {
   }
 
   try {
-    const own = await findOwnPackage();
+    const own = findOwnPackage();
     writeProject(resolve(folder), own);
     console.log(nextSteps(folder, own));
     return EXIT.done;

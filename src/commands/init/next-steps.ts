@@ -1,7 +1,8 @@
 import { resolve } from "node:path";
 import process from "node:process";
 import { sanitize, shellWord } from "../../surfaces/cli/sanitize.ts";
-import { type OwnPackage, tarballName } from "./own-package.ts";
+import { NAME, VERSION } from "./generated/versions.ts";
+import { type OwnPackage, TARBALL } from "./own-package.ts";
 import { LOWEST_NODE } from "./package-json.ts";
 
 /** What to tell someone whose project has been written. `folder` is as they typed it. */
@@ -27,14 +28,14 @@ export function nextSteps(folder: string, own: OwnPackage): string {
   return paragraphs.join("\n\n");
 }
 
-function whereChatKitComesFrom({ kind, json }: OwnPackage): string {
+function whereChatKitComesFrom({ kind }: OwnPackage): string {
   switch (kind) {
     case "built":
-      return `It installs chat-kit from its own copy, vendor/${tarballName(json)}.`;
+      return `It installs chat-kit from its own copy, vendor/${TARBALL}.`;
     case "source":
       return "This chat-kit ran from its source, and the project needs a build. The commands below put one in vendor/.";
-    case "remote":
-      return `This chat-kit has no files on disk to copy, so the project installs ${json.name} ${json.version} from npm.`;
+    case "jsr":
+      return `This chat-kit is from JSR, and the project installs the same version from npm: ${NAME} ${VERSION}.`;
   }
 }
 

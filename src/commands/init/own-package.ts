@@ -4,36 +4,28 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { fieldsOf } from "../../base/objects.ts";
-
-/** What `init` reads of chat-kit's package.json. */
-export interface PackageJson {
-  name: string;
-  version: string;
-  files: string[];
-  devDependencies: Record<string, string>;
-}
+import { NAME, VERSION } from "./generated/versions.ts";
 
 /** The copy of chat-kit that is running: the built package, a checkout's TypeScript, or JSR's. */
-export type OwnPackage =
-  & { json: PackageJson }
-  & ({ kind: "built" | "source"; folder: string } | { kind: "remote" });
-
-/** Finds the copy of chat-kit that this file belongs to. */
-export async function findOwnPackage(): Promise<OwnPackage> {
-  const isBuilt = import.meta.url.endsWith(".js");
-  const root = new URL(isBuilt ? "../../../../" : "../../../", import.meta.url);
-  const { default: json } = await import(new URL("package.json", root).href, { with: { type: "json" } });
-  if (root.protocol !== "file:") return { kind: "remote", json };
-  return { kind: isBuilt ? "built" : "source", folder: fileURLToPath(root), json };
-}
+export type OwnPackage = { kind: "built" | "source"; folder: string } | { kind: "jsr" };
 
 /** The name that `npm pack` gives the package's tarball. */
-export function tarballName({ name, version }: PackageJson): string {
-  return `${name.replace("@", "").replace("/", "-")}-${version}.tgz`;
+export const TARBALL: string = `${NAME.replace("@", "").replace("/", "-")}-${VERSION}.tgz`;
+
+/** Finds the copy of chat-kit that this file belongs to. */
+export function findOwnPackage(): OwnPackage {
+  const { url } = import.meta;
+  const root = new URL("../../../", url);
+  if (root.protocol !== "file:") return { kind: "jsr" };
+  if (url.endsWith(".ts")) return { kind: "source", folder: fileURLToPath(root) };
+  if (root.pathname.endsWith("/dist/")) return { kind: "built", folder: fileURLToPath(new URL("../", root)) };
+  // JSR's tarball for npm has each .js file beside its source.
+  return { kind: "jsr" };
 }
 
 /** Packs the built package in a folder, and returns the tarball. */
-export function pack(folder: string, json: PackageJson): Uint8Array {
+export function pack(folder: string): Uint8Array {
+  const json: { files: string[] } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
   const copy = mkdtempSync(join(tmpdir(), "chat-kit-"));
   try {
     for (const path of [...json.files, "README.md", "LICENSE"]) {
@@ -43,7 +35,7 @@ export function pack(folder: string, json: PackageJson): Uint8Array {
     writeFileSync(join(copy, "package.json"), JSON.stringify({ ...json, scripts: undefined }, null, 2));
     // A shell runs it, since npm is a batch file on Windows.
     execSync("npm pack --pack-destination . --loglevel error", { cwd: copy, stdio: "pipe" });
-    return readFileSync(join(copy, tarballName(json)));
+    return readFileSync(join(copy, TARBALL));
   } catch (cause) {
     throw new Error(`chat-kit could not be packed: ${fieldsOf(cause).message}`, { cause });
   } finally {

@@ -1,32 +1,19 @@
 import { isBuiltin } from "node:module";
-import type { PackageJson } from "./own-package.ts";
+import { DEPENDENCIES, DEV_DEPENDENCIES, NAME } from "./generated/versions.ts";
 
 /** The lowest major version of Node that the project is tested on. It needs .ts files and `node:sqlite`. */
 export const LOWEST_NODE = 24;
 
-const DEPENDENCIES = ["@modelcontextprotocol/server", "express", "zod"];
-const DEV_DEPENDENCIES = [
-  "@modelcontextprotocol/client",
-  "@types/express",
-  "@types/node",
-  "chokidar",
-  "typescript",
-];
-
 /** The text of a new project's package.json. It installs chat-kit from `specifier`. */
-export function projectPackageJson(folderName: string, chatKit: PackageJson, specifier: string): string {
-  // These are the ranges that chat-kit is tested with. Its peer ranges also allow a zod and an Express that
-  // are too old for the starter's code.
-  const ranges = (names: string[]) =>
-    Object.fromEntries(names.map((name) => [name, chatKit.devDependencies[name]]));
+export function projectPackageJson(folderName: string, specifier: string): string {
   const json = {
     name: packageName(folderName),
     private: true,
     type: "module",
     engines: { node: `>=${LOWEST_NODE}` },
     scripts: { dev: "chat-kit dev src/kit.ts", start: "node src/server.ts", test: "node --test" },
-    dependencies: { [chatKit.name]: specifier, ...ranges(DEPENDENCIES) },
-    devDependencies: ranges(DEV_DEPENDENCIES),
+    dependencies: { [NAME]: specifier, ...DEPENDENCIES },
+    devDependencies: DEV_DEPENDENCIES,
   };
   return `${JSON.stringify(json, null, 2)}\n`;
 }

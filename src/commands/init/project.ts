@@ -1,7 +1,8 @@
 import { existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { STARTER } from "./generated/starter.ts";
-import { type OwnPackage, pack, tarballName } from "./own-package.ts";
+import { VERSION } from "./generated/versions.ts";
+import { type OwnPackage, pack, TARBALL } from "./own-package.ts";
 import { projectPackageJson } from "./package-json.ts";
 
 /** What `git init` and macOS's Finder leave in a folder that its owner would call empty. */
@@ -12,13 +13,13 @@ export function writeProject(folder: string, own: OwnPackage): void {
   checkEmpty(folder);
 
   // A link to chat-kit's folder would break when that goes away, and would load its peers from there.
-  const tarball = `vendor/${tarballName(own.json)}`;
-  const specifier = own.kind === "remote" ? own.json.version : `file:${tarball}`;
+  const tarball = `vendor/${TARBALL}`;
+  const specifier = own.kind === "jsr" ? VERSION : `file:${tarball}`;
   // Packing comes before the first write, so that its failure leaves nothing behind.
   const files: Record<string, string | Uint8Array> = {
     ...STARTER,
-    "package.json": projectPackageJson(basename(folder), own.json, specifier),
-    ...(own.kind === "built" && { [tarball]: pack(own.folder, own.json) }),
+    "package.json": projectPackageJson(basename(folder), specifier),
+    ...(own.kind === "built" && { [tarball]: pack(own.folder) }),
   };
 
   for (const [path, content] of Object.entries(files)) {
