@@ -24,8 +24,11 @@ export const USER_SHELL = {
   NODE_TEST_CONTEXT: undefined,
 };
 
-/** Packs a copy of the working tree, since packing builds, and other tests are reading dist/. */
-export async function pack(folder: string) {
+/** The README's first sample, which is a server on stdio. */
+export const README_SERVER = /^```ts\n(.*?)^```/ms.exec(await readFile(inRepo("README.md"), "utf8"))![1];
+
+/** Copies the working tree as a fresh clone would have it, with nothing installed or built. */
+export async function copyWorkingTree(folder: string) {
   const { stdout: listed } = await run("git", [
     "ls-files",
     "-z",
@@ -35,6 +38,11 @@ export async function pack(folder: string) {
   ]);
   const paths = listed.split("\0").filter((path) => path && existsSync(inRepo(path)));
   for (const path of paths) await cp(inRepo(path), join(folder, path));
+}
+
+/** Packs a copy of the working tree, since packing builds, and other tests are reading dist/. */
+export async function pack(folder: string) {
+  await copyWorkingTree(folder);
   await symlink(inRepo("node_modules"), join(folder, "node_modules"));
   return await packFolder(folder);
 }
@@ -58,9 +66,8 @@ export async function install(folder: string, source: string, peers: string[]) {
   );
   await run("npm", ["install", source, ...specs], { cwd: folder, env: QUICK_INSTALL });
 
-  const [, sample] = /^```ts\n(.*?)^```/ms.exec(await readFile(inRepo("README.md"), "utf8"))!;
-  await writeFile(join(folder, "server.ts"), sample);
-  await writeFile(join(folder, "server.js"), stripTypeScriptTypes(sample));
+  await writeFile(join(folder, "server.ts"), README_SERVER);
+  await writeFile(join(folder, "server.js"), stripTypeScriptTypes(README_SERVER));
   return folder;
 }
 

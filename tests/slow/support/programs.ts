@@ -35,8 +35,8 @@ export function run(program: string, args: string[], { cwd = inRepo(""), env = {
 }
 
 /** Starts a program whose first output is the address that it serves. */
-export async function launch(program: string, args: string[], env = {}) {
-  const child = spawn(program, args, { cwd: inRepo(""), env: environment({ ...QUIET, ...env }) });
+export async function launch(program: string, args: string[], env = {}, cwd = inRepo("")) {
+  const child = spawn(program, args, { cwd, env: environment({ ...QUIET, ...env }) });
   let stderr = "";
   child.stderr.on("data", (text) => stderr += text);
   const exited = once(child, "close");
