@@ -186,7 +186,7 @@ describe("the package", { concurrency: true }, () => {
         run("npm", ["test"], options),
         run(join(options.cwd, "node_modules/.bin/tsc"), ["--listFiles"], options),
       ]);
-      expect(tests.stdout).toMatch(/ pass 3\n/);
+      expect(tests.stdout).toMatch(/ pass 4\n/);
       expect(types.stdout).toContain("My Shop/src/server.ts");
     });
 
