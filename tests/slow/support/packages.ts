@@ -44,11 +44,6 @@ export async function copyWorkingTree(folder: string) {
 export async function pack(folder: string) {
   await copyWorkingTree(folder);
   await symlink(inRepo("node_modules"), join(folder, "node_modules"));
-  return await packFolder(folder);
-}
-
-/** Runs `npm pack` in a folder, and returns the tarball and the paths in it. */
-export async function packFolder(folder: string) {
   const { stdout } = await run("npm", ["pack", "--json"], { cwd: folder });
   const [{ filename, files }] = Object.values(JSON.parse(stdout));
   return { tarball: join(folder, filename), files: files.map(({ path }) => path) as string[] };

@@ -2,7 +2,7 @@
 // Generated from package.json by `deno task starter`. Do not edit.
 
 export const NAME: string = "@afford/chat-kit";
-export const VERSION: string = "0.2.0";
+export const VERSION: string = "0.3.0";
 
 /** What a new project depends on, beside chat-kit. */
 export const DEPENDENCIES: Record<string, string> = {
