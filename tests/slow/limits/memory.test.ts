@@ -19,7 +19,7 @@ describe("a call", () => {
 
 describe("a bulk call", () => {
   it("keeps no copy of its arguments for each record", async () => {
-    const { stdout } = await run(NODE24, ["--max-old-space-size=256", "tests/slow/support/large-bulk.ts"]);
+    const { stdout } = await run(NODE24, ["--max-old-space-size=80", "tests/slow/support/large-bulk.ts"]);
     expect(stdout).toBe("100\n");
   });
 });

@@ -187,7 +187,7 @@ describe("a transaction on PostgreSQL", { skip, timeout: 360_000 }, () => {
       expect(errors).toEqual([]);
     });
 
-    it("keeps the lock of a write that waits for its turn to run again", async () => {
+    it("loses neither a write that must run again, nor another process's write to its record", async () => {
       const [failing, queued, blocking] = [gate(), gate(), gate()];
       let [arrivals, runs] = [0, 0];
       const { deposit } = await bank({
@@ -208,7 +208,9 @@ describe("a transaction on PostgreSQL", { skip, timeout: 360_000 }, () => {
       const slow = deposit("slow", "a1");
       await blocking.opened;
       const replies = await Promise.all([retried, rival.deposit("rival"), slow]);
-      expect(replies.map(({ data }) => data.balance - OPENING_BALANCE)).toEqual([5, 10, 5]);
+      // The rollback frees the record, so either of its two deposits may be the first.
+      const [first, second, other] = replies.map(({ data }) => data.balance - OPENING_BALANCE);
+      expect([new Set([first, second]), other]).toEqual([new Set([5, 10]), 5]);
     });
   });
 

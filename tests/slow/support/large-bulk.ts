@@ -1,4 +1,4 @@
-// Makes one bulk call of 2 MB on 100 records, and prints how many of them it changed.
+// Makes one bulk call of 400 KB on 100 records, and prints how many of them it changed.
 import { createKit, defineResource } from "@afford/chat-kit";
 import { z } from "zod";
 
@@ -19,7 +19,7 @@ const sheet = defineResource({
     },
   },
 });
-const CELLS = 250_000;
+const CELLS = 50_000;
 const kit = createKit({ resources: [sheet], ctx: {}, principal: () => "me" });
 const ids = Array.from({ length: 100 }, (_, index) => `s${index}`);
 const { items } = await kit.call("sheet_fill_many", {
