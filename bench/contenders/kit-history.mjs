@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
-import { createKit, initKit, memoryHistory } from "@afford/chat-kit";
+import { createKit, initKit, memoryHistory, memoryLedger } from "@afford/chat-kit";
 import { postgresHistory, postgresLedger, postgresTransaction, sqliteHistory } from "@afford/chat-kit/sql";
 import { z } from "zod";
 import { connect, RECORDS } from "../work/counters.mjs";
@@ -149,6 +149,7 @@ async function reader(history, size, appender = history) {
   ids.sort();
   const kit = counterKit(true, {
     ctx: { total: () => ENTRIES_A_RECORD },
+    ledger: memoryLedger(),
     history,
   });
   let isSpread = false;
