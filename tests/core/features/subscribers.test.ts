@@ -287,34 +287,51 @@ describe("a backlog of events", () => {
     expect(await delivered.opened.finally(worker.stop)).toBeLessThan(50);
   });
 
+  /** Twenty events hang, in a store that is like a database: reading past them takes time. */
+  async function behindBacklog(others = {}) {
+    const inner = memoryScheduler();
+    const [searches, late] = [{ fromStart: 0, resumed: 0 }, []];
+    async function take(limit, now, skipped, since) {
+      if (skipped.length) searches[since ? "resumed" : "fromStart"]++;
+      if (!since) await sleep(100).then(() => inner.add(late.splice(0)));
+      return inner.take(limit, now, skipped);
+    }
+    const scheduler = { ...inner, take };
+    const hangs = {
+      on: ["booking_create"],
+      retry: { timeoutMs: Infinity },
+      handle: () => new Promise(() => {}),
+    };
+    const made = subscribed({ on: ["booking_edit"] }, {
+      others: { hangs, ...others },
+      options: { scheduler },
+    });
+    for (let count = 0; count < 20; count++) await made.call("create", { id: `b${count}` });
+    return { ...made, scheduler, searches, late };
+  }
+
   it("is not read again by each search for other work, and what appears behind a search is still found", () =>
     inVirtualTime(async () => {
-      const inner = memoryScheduler();
-      const searches = { fromStart: 0, resumed: 0 };
-      let hidden = [];
-      // It stands for a database, in which reading past the backlog takes time.
-      async function take(limit, now, skipped, since) {
-        if (skipped.length) searches[since ? "resumed" : "fromStart"]++;
-        if (!since) await sleep(100).then(() => inner.add(hidden.splice(0)));
-        return inner.take(limit, now, skipped);
-      }
-      const scheduler = { ...inner, take };
-      const hangs = {
-        on: ["booking_create"],
-        retry: { timeoutMs: Infinity },
-        handle: () => new Promise(() => {}),
-      };
-      const { kit, call, heard } = subscribed({ on: ["booking_edit"] }, {
-        others: { hangs },
-        options: { scheduler },
-      });
-      for (let count = 0; count < 20; count++) await call("create", { id: `b${count}` });
+      const { kit, call, heard, scheduler, searches, late } = await behindBacklog();
       const worker = await startWorker(kit, { shutdownTimeoutMs: 0 });
       await sleep(10_000);
-      scheduler.add = (wakeUps) => hidden = wakeUps;
-      await call("edit", { note: "late" }).finally(() => scheduler.add = inner.add);
+      const { add } = scheduler;
+      scheduler.add = (wakeUps) => void late.push(...wakeUps);
+      await call("edit", { note: "late" }).finally(() => scheduler.add = add);
       await sleep(5500).then(worker.stop);
       expect([heard(), searches.resumed > 5 * searches.fromStart]).toEqual([["b1 late"], true]);
+    }));
+
+  it("is not read again each time that another subscriber fills its places", () =>
+    inVirtualTime(async () => {
+      const delivered = gate();
+      let left = 200;
+      const busy = { on: ["booking_create"], handle: () => sleep(5).then(() => --left || delivered.open()) };
+      const { kit, call, searches } = await behindBacklog({ busy });
+      for (let count = 20; count < 200; count++) await call("create", { id: `b${count}` });
+      const worker = await startWorker(kit, { shutdownTimeoutMs: 0 });
+      await delivered.opened.finally(worker.stop);
+      expect(searches.fromStart).toBeLessThan(5);
     }));
 });
 
