@@ -1,4 +1,4 @@
-/** How long a run takes over each thing. A full one must end within eight minutes on two cores. */
+/** How long a run takes over each thing. A full one takes about ten minutes on two cores. */
 export const FULL = {
   /** The most time that a row spends on warming up, for each of its contenders. */
   warmUpMs: 3000,
