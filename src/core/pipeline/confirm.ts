@@ -3,7 +3,7 @@ import { fieldsOf, pick } from "../../base/objects.ts";
 import { quote } from "../../base/text.ts";
 import { withoutPath } from "../../schema/field-paths.ts";
 import type { Call, Caller, Loaded } from "../call/call.ts";
-import { callerName, idScopeOf, shownName } from "../call/identity.ts";
+import { callerName, shownName } from "../call/identity.ts";
 import { runHook } from "../call/run-hook.ts";
 import { ChatKitError } from "../../contract/error.ts";
 import { withoutFiles } from "../../contract/files.ts";
@@ -13,6 +13,7 @@ import { volatilePaths } from "../declare/field-hints.ts";
 import type { Declared } from "../declare/operation.ts";
 import { digest } from "../../base/digest.ts";
 import { actionFor } from "../results/next-actions.ts";
+import { exactDigest } from "./argument-digests.ts";
 
 // The token is not a secret, so 128 bits are enough, and a model copies them more reliably.
 const TOKEN_LENGTH = 32;
@@ -125,10 +126,6 @@ export async function confirmToken(call: Call, record: Loaded | undefined): Prom
 }
 
 /** A token that ties a call's arguments to what the question was about. */
-export function tokenFor(
-  { operation: { info, type }, principal, args }: Call,
-  id: string | undefined,
-  subject: unknown,
-): string {
-  return digest("confirm", info.name, idScopeOf(type, principal), id, args, subject).slice(0, TOKEN_LENGTH);
+export function tokenFor(call: Call, id: string | undefined, subject: unknown): string {
+  return digest("confirm", call.operation.info.name, exactDigest(call), id, subject).slice(0, TOKEN_LENGTH);
 }

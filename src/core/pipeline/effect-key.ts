@@ -4,12 +4,12 @@
 // a crash changes no key. A key ends when one of its counters goes up, which commits together with the write.
 // Other services store these keys, so neither their parts nor the counters' names may ever change.
 import { digest } from "../../base/digest.ts";
-import { withoutDefaults } from "../../schema/defaults.ts";
 import type { Call, Loaded, Target } from "../call/call.ts";
 import { idScopeOf, keyOwnerOf, tenantOf } from "../call/identity.ts";
 import type { Attempt } from "../scope/attempt.ts";
 import { isInMemory } from "../storage/in-memory.ts";
 import type { Ledger } from "../storage/ledger.ts";
+import { meaningDigest } from "./argument-digests.ts";
 import type { KeyEntry } from "./idempotency.ts";
 
 /** The key of one run of `execute`. */
@@ -42,7 +42,7 @@ export function identityOf(
 ): WriteIdentity | undefined {
   if (record) return transitionIdentity(call, record, variantOf(call));
   if (!key) return undefined;
-  const parts = ["key", key.name, argumentsDigest(call), key.tenant];
+  const parts = ["key", key.name, meaningDigest(call), key.tenant];
   return { counters: ownCounters(digest(...parts)), parts };
 }
 
@@ -56,15 +56,10 @@ export function identityFor(
   return transitionIdentity(call, record, repeat ? [...variant, String(repeat)] : variant);
 }
 
-/** A form sends the defaults that a model or a timer leaves out, and both mean the same write. */
-function argumentsDigest({ operation: { type, input }, principal, args }: Call): string {
-  return digest(idScopeOf(type, principal), withoutDefaults(args, input.json));
-}
-
 function variantOf(call: Call): string[] {
   const { operation: { info: { from = [], to = from, removes }, declared }, runtime, principal } = call;
   const alwaysLeaves = removes || !to.some((state) => from.includes(state));
-  const variant = alwaysLeaves ? [] : [argumentsDigest(call)];
+  const variant = alwaysLeaves ? [] : [meaningDigest(call)];
   if (!declared.perCaller) return variant;
   const caller = keyOwnerOf(runtime.hooks, principal);
   if (caller === null) {

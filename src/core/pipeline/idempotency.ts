@@ -3,7 +3,7 @@ import { ChatKitError } from "../../contract/error.ts";
 import type { Action, CallResult, Envelope, ErrorBody } from "../../contract/wire.ts";
 import { fits } from "../../schema/fits.ts";
 import type { Call, IdempotencyKey, Loaded } from "../call/call.ts";
-import { idScopeOf, keyOwnerOf, tenantOf } from "../call/identity.ts";
+import { keyOwnerOf, tenantOf } from "../call/identity.ts";
 import { errorAfterWrite } from "../call/trace.ts";
 import { storedCapability } from "../declare/operation.ts";
 import { recordEnvelope } from "../results/envelope.ts";
@@ -12,6 +12,7 @@ import type { ScopeKey } from "../scope/attempt.ts";
 import { ledgerUnavailable, stopIfAborted } from "../scope/refusals.ts";
 import { remember } from "../scope/remember.ts";
 import { LedgerFullError } from "../storage/ledger.ts";
+import { exactDigest } from "./argument-digests.ts";
 import { load } from "./load.ts";
 
 const KEY_TTL_MS = 24 * 60 * 60 * 1000;
@@ -41,7 +42,7 @@ export interface KeyEntry extends IdempotencyKey, ScopeKey {
 
 /** Works out the entry of a call's key, if it has one. It does so before `execute`, which may change the arguments. */
 export function keyEntryOf(call: Call): KeyEntry | undefined {
-  const { runtime: { hooks }, operation: { info, type }, principal, key, trace } = call;
+  const { runtime: { hooks }, operation: { info }, principal, key, trace } = call;
   if (!key) return undefined;
   // A card's own key can't be guessed, so it needs no owner.
   const caller = keyOwnerOf(hooks, principal);
@@ -50,7 +51,7 @@ export function keyEntryOf(call: Call): KeyEntry | undefined {
       "Cannot use an idempotency key: the principal has no `id`; set `callerId` on createKit",
     );
   }
-  const fingerprint = digest(idScopeOf(type, principal), call.args);
+  const fingerprint = exactDigest(call);
   const tenant = hooks.tenant && digest(tenantOf(hooks, principal));
   return {
     value: key.value,

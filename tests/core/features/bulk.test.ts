@@ -1,5 +1,6 @@
 import { describe, expect, it } from "#testing";
 import { createTestClient } from "@afford/chat-kit/testing";
+import { z } from "zod";
 import { seed, store } from "../../fixtures/store.ts";
 import { refusal } from "../../support/promises.ts";
 import { direct, SURFACES } from "../../support/surfaces.ts";
@@ -116,6 +117,26 @@ describe("a bulk call", () => {
     expect(
       (await refusal(kit.call("order_refund_many", { ids: ["o2"], cents: 1, idempotency_key: "k" }))).kind,
     ).toBe("key_reused");
+  });
+
+  it("reads its arguments no more often for many records than for one, since they may be large", async () => {
+    async function readsFor(ids: string[]) {
+      let reads = 0;
+      const note = Object.create({ toJSON: () => (reads++, "a long text") });
+      const { kit, world } = store({
+        ship: { input: z.object({ note: z.unknown() }), confirm: "Ship it?", to: undefined, execute: keep },
+      });
+      for (const id of ids) world.data.order[id] = seed().order.o1;
+      const args = { ids, note, idempotency_key: "k" };
+      const [{ args: { confirm_token } }] =
+        (await refusal(kit.call("order_ship_many", args))).allowed_next_actions;
+      expect((await kit.call("order_ship_many", { ...args, confirm_token })).items).toHaveLength(ids.length);
+      return reads;
+    }
+    const keep = (_, { current }) => current;
+    expect(await readsFor(Array.from({ length: 30 }, (_, index) => `n${index}`))).toBe(
+      await readsFor(["o1"]),
+    );
   });
 
   it("reports progress, tells onCall of each record, and stops when its caller does", async () => {

@@ -26,7 +26,7 @@ import { type Preview, preview } from "./preview.ts";
 export async function runBulk(call: Call): Promise<BulkEnvelope> {
   const { operation: { info, declared }, ignored } = call;
   const ids = [...new Set(call.args.ids as string[])];
-  // The arguments may be large, so the previews share one copy of them.
+  // The arguments may be large, so the records share one copy of them, and its digests.
   const template = await parseFor(call, ids[0]);
   const previews = new Map<string, Preview>();
   for (const id of ids) {
@@ -43,7 +43,7 @@ export async function runBulk(call: Call): Promise<BulkEnvelope> {
   const refused: BulkEnvelope["refused"] = [];
   for (const previewed of previews.values()) {
     try {
-      items.push(await runRecord(call, previewed, isConfirmed) as Envelope);
+      items.push(await runRecord(call, template, previewed, isConfirmed) as Envelope);
     } catch (refusal) {
       refused.push({ id: previewed.id, ...withOpenActions(call, refusal as ChatKitError).toJSON() });
     }
@@ -127,14 +127,16 @@ async function claimArguments(call: Call): Promise<void> {
 
 function runRecord(
   bulk: Call,
+  template: Call,
   { trace, sentId, token, failure }: Preview,
   isConfirmed: boolean,
 ): Promise<CallResult> {
   return observe(bulk.runtime.hooks, trace, bulk.options, async () => {
     try {
       if (failure) throw failure;
-      // Each `execute` gets a copy of its own, which it may change.
-      const call = recordCall(bulk, await parseFor(bulk, sentId), sentId, trace);
+      // Each `execute` gets an input of its own, which it may change.
+      const { input } = await parseFor(bulk, sentId);
+      const call = recordCall(bulk, { ...template, input }, sentId, trace);
       const needsToken = isConfirmed || call.mode.name === "bulk" && call.mode.isPinned;
       return await runWrite({ ...call, own: { ...call.own, confirm_token: needsToken ? token : undefined } });
     } catch (thrown) {
