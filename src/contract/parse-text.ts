@@ -44,7 +44,11 @@ export function parseErrorText(
   // The text has no token for a card, which must ask for the question again.
   const [question, tool] = splitEnding(rest, " (The card asks the person about ", /^([\w-]+)\. [^()]*\)$/);
   if (tool) return { code, message: question, allowed_next_actions: [actionFor(tool, ASK_TOKEN)] };
-  const [beforeToken, token] = splitEnding(rest, " (to confirm, ", /"(\w+)"\)$/);
+  const [beforeToken, token, files] = splitEnding(
+    rest,
+    " (to confirm, ",
+    /"(\w+)"\)(?: \(send ([^()]+) again too\))?$/,
+  );
   const [beforeLabels, labels] = splitEnding(beforeToken, " Allowed next: ", /^([\w ,=-]+)$/);
   const [message, error_id] = splitEnding(beforeLabels, " (error id ", /^([\w-]+)\)$/);
   return {
@@ -55,6 +59,8 @@ export function parseErrorText(
       ? { issues: parseIssues(message) }
       : error_id
       ? { error_id }
+      : files
+      ? { files: files.split(", ") }
       : undefined,
     allowed_next_actions: labels?.split(", ").map((label) => actionFor(label, token)),
   };
@@ -87,8 +93,12 @@ function parseIssues(summary: string): Issue[] {
  * Takes off what follows the last `marker`, if it fits `pattern`. One pattern for the whole text would be
  * quadratic.
  */
-function splitEnding(text: string, marker: string, pattern: RegExp): [before: string, captured?: string] {
+function splitEnding(
+  text: string,
+  marker: string,
+  pattern: RegExp,
+): [before: string, ...captured: (string | undefined)[]] {
   const start = text.lastIndexOf(marker);
   const match = start < 0 ? null : pattern.exec(text.slice(start + marker.length));
-  return match ? [text.slice(0, start), match[1]] : [text];
+  return match ? [text.slice(0, start), ...match.slice(1)] : [text];
 }

@@ -76,6 +76,19 @@ describe("a file on the default card", needs(CHROMIUM), () => {
     }]);
   });
 
+  it("is confirmed in a chat app that passes on only the text of a result", async () => {
+    const { kit, world } = uploads();
+    const card = await show(kit, "claim_get", { id: "1" }, {
+      alter: ({ structuredContent: _, ...result }) => result,
+    });
+    await card.press("Sign");
+    await pick(card, "Contract");
+    await card.press("Sign");
+    await card.frame.getByRole("alertdialog").getByRole("button", { name: "Sign" }).click();
+    await card.sees(SEEN);
+    expect(world.done).toMatchObject([{ contract: SEEN }]);
+  });
+
   it("is the person's own on an approval page, whatever the link holds", async () => {
     const { kit, world } = uploads();
     const proposal = ["claim_sign", "a".repeat(32), { id: "1", contract: { name: "forged.txt", text: "x" } }];

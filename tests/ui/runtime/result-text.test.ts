@@ -129,7 +129,11 @@ describe("an error's text", () => {
       const error = json({
         code: asks ? "CONFIRMATION_REQUIRED" : random.pick(["CONFLICT", "INTERNAL", "OUT_OF_STOCK_2"]),
         message: words(random) + random.pick(["", " Allowed next: nothing!", " (error id unknown, sorry)"]),
-        details: random.chance(0.3) ? { error_id: "9f-3c" } : undefined,
+        details: random.pick([
+          undefined,
+          { error_id: "9f-3c" },
+          asks && actions.length ? { files: ["scan", "lines"] } : undefined,
+        ]),
         allowed_next_actions: actions.length ? actions : undefined,
       });
       expect(comparable(readErrorText(describeError(error), CALL, noManifest))).toEqual(error);
