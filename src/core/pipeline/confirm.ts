@@ -3,7 +3,7 @@ import { fieldsOf, pick } from "../../base/objects.ts";
 import { quote } from "../../base/text.ts";
 import { withoutPath } from "../../schema/field-paths.ts";
 import type { Call, Caller, Loaded } from "../call/call.ts";
-import { callerName, shownName } from "../call/identity.ts";
+import { callerName, idScopeOf, shownName } from "../call/identity.ts";
 import { runHook } from "../call/run-hook.ts";
 import { ChatKitError } from "../../contract/error.ts";
 import { withoutFiles } from "../../contract/files.ts";
@@ -127,5 +127,8 @@ export async function confirmToken(call: Call, record: Loaded | undefined): Prom
 
 /** A token that ties a call's arguments to what the question was about. */
 export function tokenFor(call: Call, id: string | undefined, subject: unknown): string {
-  return digest("confirm", call.operation.info.name, exactDigest(call), id, subject).slice(0, TOKEN_LENGTH);
+  const { operation: { info, type }, principal, mode } = call;
+  // The records of a bulk call share their arguments, which must not be hashed again for each.
+  const args = mode.name === "bulk" ? exactDigest(call) : call.args;
+  return digest("confirm", info.name, idScopeOf(type, principal), id, args, subject).slice(0, TOKEN_LENGTH);
 }
