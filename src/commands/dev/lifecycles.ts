@@ -11,7 +11,7 @@ export function lifecyclesOf(kit: Kit): DrawnLifecycle[] {
   const served = kit.list();
   const declared = runtime ? [...runtime.operations.values()].map(({ info }) => info) : served;
 
-  return served.filter(({ kind }) => kind === "get").map(({ resource, output_schema }) => {
+  return served.filter(({ kind }) => kind === "get").map(({ resource, states: named = [] }) => {
     const ofKit = declared.filter((info) => info.resource === resource && info.kind === "transition")
       .map((info) => transitionOf(info, kit));
     const lifecycle = runtime?.types.get(resource)?.lifecycle.definition;
@@ -20,9 +20,7 @@ export function lifecyclesOf(kit: Kit): DrawnLifecycle[] {
       .filter(({ name }) => !ofKit.some((transition) => transition.name === name))
       .map(({ name, from, to }) => ({ name, from: [from].flat(), to: [to].flat() }));
     const transitions = [...ofKit, ...others];
-    const states = lifecycle
-      ? [lifecycle.initial, ...lifecycle.states]
-      : (output_schema.properties?.state?.enum ?? []).map(String);
+    const states = lifecycle ? [lifecycle.initial, ...lifecycle.states] : named;
     return {
       resource,
       states: [...new Set([...states, ...transitions.flatMap(({ from, to }) => [...from, ...to])])],

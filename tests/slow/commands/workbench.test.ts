@@ -175,6 +175,20 @@ describe("the workbench", needs(CHROMIUM), () => {
     });
   });
 
+  it("draws each state of a kit whose declarations it can't read, such as a remote one", async () => {
+    const { module, save } = project();
+    save(
+      "kit.ts",
+      `import { createParcels } from ${PARCELS};
+      const { list, listFor, get, call, describe } = createParcels();
+      export const kit = { list, listFor, get, call, describe };`,
+    );
+    const { bench } = await start(module);
+    const states = bench.region("Lifecycle").locator(".node");
+    await states.first().waitFor();
+    expect(await states.allInnerTexts()).toEqual(["packed", "sent", "recalling", "recalled"]);
+  });
+
   it("marks the open record's state, and the transitions that each caller may and may not run", async () => {
     const lost = (await call("parcel_create", { label: "Lost lamp" })).structuredContent.id;
     const bench = await withParcel("Lamp", lost);
