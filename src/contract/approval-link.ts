@@ -3,6 +3,7 @@
 // and a link that was cut short can't be mistaken for one with fewer arguments.
 import { fromBase64, toBase64 } from "../base/base64.ts";
 import { isObject } from "../base/objects.ts";
+import { isRandomKey } from "../base/random-key.ts";
 
 const PREFIX = "#approve=";
 
@@ -33,8 +34,8 @@ export function proposalOf(fragment: string): Proposal | undefined {
   const base64 = /^[\w-]*/.exec(fragment.slice(PREFIX.length))![0].replaceAll("-", "+").replaceAll("_", "/");
   try {
     const [capability, key, args, ...files] = JSON.parse(new TextDecoder().decode(fromBase64(base64)));
-    const isWhole = typeof capability === "string" && /^[\da-f]{32}$/.test(key) && isObject(args);
-    return isWhole ? { capability, args, key: String(key), files: files.map(String) } : undefined;
+    const isWhole = typeof capability === "string" && isRandomKey(key) && isObject(args);
+    return isWhole ? { capability, args, key, files: files.map(String) } : undefined;
   } catch {
     return undefined;
   }

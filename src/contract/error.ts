@@ -1,5 +1,6 @@
 import { toJson } from "../base/json.ts";
 import { isObject, pick } from "../base/objects.ts";
+import { randomKey } from "../base/random-key.ts";
 import { quote } from "../base/text.ts";
 import { nearest } from "../schema/spelling.ts";
 import type { Action, ErrorBody, ErrorCode, ErrorFields, ErrorKind } from "./wire.ts";
@@ -83,9 +84,14 @@ export function isErrorBody(body: unknown): body is ErrorBody {
  */
 export function toChatKitError(thrown: unknown): ChatKitError {
   if (ChatKitError.is(thrown)) return thrown;
-  const errorId = Math.random().toString(36).slice(2); // a page on plain HTTP has no `randomUUID`
-  console.error(`chat-kit: ${JSON.stringify({ errorId })}`, thrown);
+  const errorId = randomKey();
+  logHiddenError(thrown, { errorId });
   return new ChatKitError("INTERNAL", "Internal error", { details: { error_id: errorId } });
+}
+
+/** Writes an error that no caller may see to stderr, with where it was thrown. It is the default `onError`. */
+export function logHiddenError(thrown: unknown, where: object): void {
+  console.error(`chat-kit: ${JSON.stringify(where)}`, thrown);
 }
 
 /** A copy of an error with its next actions rewritten. */
@@ -113,4 +119,9 @@ export function cancelled(): ChatKitError {
   return new ChatKitError("UNAVAILABLE", "The call was cancelled, and nothing was changed", {
     kind: "aborted",
   });
+}
+
+/** The refusal of a call that stopped waiting. */
+export function busy(reason: string): ChatKitError {
+  return new ChatKitError("CONFLICT", `${reason}. Try again shortly.`, { kind: "busy" });
 }

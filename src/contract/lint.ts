@@ -150,12 +150,17 @@ const MOST_PRINTED = 10;
 export function printLint(kit: Kit, options: LintOptions & { lint?: boolean }, servesTools = true): void {
   if (options.lint === false || linted.has(kit)) return;
   linted.add(kit);
-  const lines = lintKit(kit, options)
-    .filter(({ rule }) => servesTools || rule !== "too-many-tools" && rule !== "long-name")
-    .map(({ subject, message }) => `chat-kit lint: ${subject}: ${message}`);
+  const findings = lintKit(kit, options)
+    .filter(({ rule }) => servesTools || rule !== "too-many-tools" && rule !== "long-name");
+  printFindings(findings, "lintKit(kit)");
+}
+
+/** Prints the first findings to stderr. `source` is what lists them all. */
+export function printFindings(findings: LintFinding[], source: string): void {
+  const lines = findings.map(({ subject, message }) => `${subject}: ${message}`);
   const more = lines.splice(MOST_PRINTED).length;
-  if (more) {
-    lines.push(`chat-kit lint: and ${more} more; lintKit(kit) lists them, and lint: false hides them`);
-  }
-  if (lines.length) console.error(lines.join("\n"));
+  if (more) lines.push(`and ${more} more; ${source} lists them, and lint: false hides them`);
+  // Names may come from another server's manifest or document, and must not control the terminal.
+  const text = lines.map((line) => `chat-kit lint: ${line.replace(/\p{Cc}/gu, " ")}`).join("\n");
+  if (text) console.error(text);
 }

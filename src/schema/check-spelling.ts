@@ -12,3 +12,12 @@ export function checkSpelling(action: string, options: object, names: readonly s
     }
   }
 }
+
+/** Throws on any option but these. */
+export function checkOptionNames(action: string, options: object, names: readonly string[]): void {
+  checkSpelling(action, options, names);
+  const stray = Object.keys(options).find((key) => !names.includes(key));
+  if (stray) {
+    throw new TypeError(`Cannot ${action}: \`${stray}\` is not an option; it takes ${names.join(", ")}`);
+  }
+}

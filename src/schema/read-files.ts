@@ -5,7 +5,7 @@ import { isBlank } from "../base/json.ts";
 import { mediaType, typeOfName } from "../base/media-types.ts";
 import { isObject } from "../base/objects.ts";
 import { quote } from "../base/text.ts";
-import { FILE_FIELDS, MAX_FILE_BYTES, sizeInWords } from "./file-form.ts";
+import { FILE_FIELDS, MAX_FILE_BYTES, sizeInWords, TOO_MANY_BYTES } from "./file-form.ts";
 import { type Issue, issueAt, MAX_ISSUES } from "./issues.ts";
 import type { Shape, Variant } from "./shape.ts";
 import { OMIT, type Path, TOO_DEEP, walk } from "./walk.ts";
@@ -90,7 +90,7 @@ export async function readFiles(sent: unknown, root: Shape): Promise<{ value: un
       const file = fileOf(value, forms);
       total += file.size;
       if (total > MAX_FILE_BYTES) {
-        throw new Fault(`one call's files may total ${sizeInWords(MAX_FILE_BYTES)} at most`);
+        throw new Fault(TOO_MANY_BYTES);
       }
       files.push(file);
       return file;

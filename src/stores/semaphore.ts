@@ -1,4 +1,4 @@
-import { ChatKitError } from "../contract/error.ts";
+import { busy } from "../contract/error.ts";
 
 interface Waiter {
   permits: number;
@@ -52,11 +52,7 @@ export class Semaphore {
     for (const waiter of this.#waiters) {
       if (waiter.mustRun) continue;
       this.#waiters.delete(waiter);
-      waiter.refuse(
-        new ChatKitError("CONFLICT", "The database is busy with another call. Try again shortly.", {
-          kind: "busy",
-        }),
-      );
+      waiter.refuse(busy("The database is busy with another call"));
     }
     this.#admit();
   }

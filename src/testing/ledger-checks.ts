@@ -1,4 +1,5 @@
 import { fieldsOf } from "../base/objects.ts";
+import { randomKey } from "../base/random-key.ts";
 import type { Acquisition, Ledger } from "../core/storage/ledger.ts";
 import { checkFor } from "./contract-case.ts";
 import { LONG_MS } from "./contract-timing.ts";
@@ -38,6 +39,5 @@ export function expectEqual(
 
 /** A name as the kit makes them, which no store has seen. */
 export function newKey(): string {
-  const bytes = crypto.getRandomValues(new Uint8Array(32));
-  return `key:${Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("")}`;
+  return `key:${randomKey()}${randomKey()}`;
 }

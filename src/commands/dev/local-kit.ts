@@ -1,4 +1,5 @@
 // What a kit from createKit, or a wrapper of one, can tell beyond the `Kit` interface.
+import { logHiddenError } from "../../contract/error.ts";
 import type { Runtime } from "../../core/call/call.ts";
 import type { Kit } from "../../contract/kit.ts";
 import type { ErrorSite } from "../../core/call/kit-options.ts";
@@ -17,9 +18,7 @@ export function listenToErrors(runtime: Runtime, listener: (error: unknown, wher
   const { hooks } = runtime;
   function onError(error: unknown, where: ErrorSite): unknown {
     listener(error, where);
-    return hooks.onError
-      ? hooks.onError(error, where)
-      : console.error(`chat-kit: ${JSON.stringify(where)}`, error);
+    return (hooks.onError ?? logHiddenError)(error, where);
   }
   Object.assign(runtime, { hooks: Object.create(hooks, { onError: { value: onError } }) });
 }

@@ -5,6 +5,7 @@ import {
   ProtocolError,
   type Transport,
 } from "@modelcontextprotocol/client";
+import { parseWebUrl } from "../../base/base-url.ts";
 import { answerWithin } from "../../base/timers.ts";
 import { EXIT } from "../../surfaces/cli/run-cli.ts";
 import { sanitize } from "../../surfaces/cli/sanitize.ts";
@@ -68,9 +69,9 @@ async function overHttp(
   { url: address = "", headers: lines = [], token, timeout }: Server,
   client: Client,
 ): Promise<Connection> {
-  const url = URL.canParse(address) ? new URL(address) : undefined;
+  const url = parseWebUrl(address);
   // The address is not repeated, since it may hold a password.
-  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
+  if (!url) {
     throw new ConnectError(
       "error: the server's address must be an http or https URL with no password, such as https://example.com/mcp",
     );

@@ -1,4 +1,5 @@
 // Only a person confirms. These are the rules that hold wherever a model calls a kit.
+import { parseWebUrl } from "../../base/base-url.ts";
 import { randomKey } from "../../base/random-key.ts";
 import { clip } from "../../base/text.ts";
 import type { Issue } from "../../schema/issues.ts";
@@ -44,9 +45,7 @@ export function checkConfirmOptions(action: string, { confirmBy, approvalUrl }: 
   if (confirmBy !== undefined && confirmBy !== "person" && confirmBy !== "model") {
     throw new TypeError(`Cannot ${action}: \`confirmBy\` must be "person" or "model"`);
   }
-  if (approvalUrl === undefined) return;
-  const url = URL.canParse(approvalUrl) ? new URL(approvalUrl) : undefined;
-  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
+  if (approvalUrl !== undefined && !parseWebUrl(approvalUrl)) {
     throw new TypeError(
       `Cannot ${action}: \`approvalUrl\` must be the whole address of a page, with no password, such as https://example.com/desk`,
     );

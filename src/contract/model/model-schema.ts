@@ -1,6 +1,6 @@
-import { isObject } from "../../base/objects.ts";
 import { asSentence } from "../../base/text.ts";
 import type { JsonSchema } from "../../schema/json-schema.ts";
+import { mapChildren } from "../../schema/map-children.ts";
 
 const FORMATS: Record<string, string | undefined> = {
   "date": "A date, such as 2026-03-04.",
@@ -17,18 +17,11 @@ const MAX_PATTERN_LENGTH = 80;
  * patterns, bounds and defaults before its model sees a schema.
  */
 export function withRulesInWords(schema: JsonSchema): JsonSchema {
-  const { properties, items, anyOf, description = "" } = schema;
+  const { description = "" } = schema;
   const rules = rulesOf(schema).join(" ");
   return {
-    ...schema,
+    ...mapChildren(schema, withRulesInWords),
     ...rules && { description: description ? `${asSentence(description)} ${rules}` : rules },
-    ...isObject(items) && { items: withRulesInWords(items) },
-    ...anyOf && { anyOf: anyOf.map(withRulesInWords) },
-    ...properties && {
-      properties: Object.fromEntries(
-        Object.entries(properties).map(([name, field]) => [name, withRulesInWords(field)]),
-      ),
-    },
   };
 }
 

@@ -3,7 +3,8 @@
 import { digest } from "../../base/digest.ts";
 import { isBlank } from "../../base/json.ts";
 import { invalidInput, requireArguments } from "../arguments.ts";
-import { type CapabilityInfo, MAX_BULK } from "../kit.ts";
+import { bulkIdsOf } from "../bulk-ids.ts";
+import type { CapabilityInfo } from "../kit.ts";
 import type { Action, CallResult, Envelope, ListEnvelope } from "../wire.ts";
 
 /** Where a part ended. Rows are named by short digests of their ids, since a model has to copy the cursor. */
@@ -93,9 +94,8 @@ function readCursor(sent: unknown): { place?: Place; cursor: unknown } {
 function withItems(page: ListEnvelope, items: Envelope[]): ListEnvelope {
   const forItems = (action: Action): Action | [] => {
     if (!Array.isArray(action.args.ids) || !action.capability.endsWith("_many")) return action;
-    const offers = ({ capability }: Action): boolean => `${capability}_many` === action.capability;
-    const ids = items.filter((item) => item.allowed_next_actions.some(offers)).map(({ id }) => id);
-    return ids.length ? { ...action, args: { ids: ids.slice(0, MAX_BULK) } } : [];
+    const ids = bulkIdsOf(action.capability, items);
+    return ids.length ? { ...action, args: { ids } } : [];
   };
   return { ...page, items, allowed_next_actions: page.allowed_next_actions.flatMap(forItems) };
 }

@@ -57,3 +57,8 @@ export function recordKeyOf({ type, id }: Target, principal: unknown): RecordKey
 export function asName(value: unknown): string | undefined {
   return ["string", "number", "bigint"].includes(typeof value) && value !== "" ? String(value) : undefined;
 }
+
+/** A record's version as an entry or an event stores it. */
+export function asVersion(value: unknown): string | number | undefined {
+  return typeof value === "number" ? value : asName(value);
+}

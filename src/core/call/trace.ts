@@ -1,5 +1,5 @@
 import { isPromise } from "../../base/awaitable.ts";
-import { ChatKitError } from "../../contract/error.ts";
+import { ChatKitError, logHiddenError } from "../../contract/error.ts";
 import type { ErrorBody } from "../../contract/wire.ts";
 import type { ErrorSite, KitHooks, Step } from "./kit-options.ts";
 import { detached } from "./hooks.ts";
@@ -68,7 +68,7 @@ export class Trace {
       ...timer && { timer },
       ...subscriber && { subscriber },
     };
-    const log = (thrown: unknown): void => console.error(`chat-kit: ${JSON.stringify(where)}`, thrown);
+    const log = (thrown: unknown): void => logHiddenError(thrown, where);
     if (onError) detached(() => onError(error, where), (failure) => [error, failure].forEach(log));
     else log(error);
   }

@@ -1,3 +1,4 @@
+import { isRandomKey } from "../../base/random-key.ts";
 import { quote } from "../../base/text.ts";
 import { type Issue, issueAt, missingText } from "../../schema/issues.ts";
 import type { Call, Caller, IdempotencyKey, OwnArguments } from "../call/call.ts";
@@ -63,7 +64,7 @@ function idempotencyKeyOf(
   issues: Issue[],
 ): IdempotencyKey | undefined {
   // A card's own key is safe without an owner only because it is 128 random bits.
-  const cardKey = typeof auto === "string" && /^[\da-f]{32}$/.test(auto) ? auto : undefined;
+  const cardKey = isRandomKey(auto) ? auto : undefined;
   // An agent sends both kinds, since it can't know whether its caller has a name to own a key.
   const value = option && cardKey && !isNamed() ? cardKey : option || argument || cardKey;
   if (!value) {

@@ -3,7 +3,7 @@ import type { Call } from "../call/call.ts";
 import { asName } from "../call/identity.ts";
 import { mayUse } from "../call/permissions.ts";
 import { stateRefusal } from "../call/rules.ts";
-import { MAX_BULK } from "../../contract/kit.ts";
+import { bulkIdsOf } from "../../contract/bulk-ids.ts";
 import type { Action, Envelope, ListEnvelope } from "../../contract/wire.ts";
 import type { Current } from "../declare/contexts.ts";
 import type { RecordType } from "../declare/operation.ts";
@@ -56,11 +56,7 @@ function pageActions(
     actions.push(actionFor(create, {}));
   }
   for (const bulk of bulks) {
-    const offers = ({ capability }: Action): boolean => capability === bulk.derivedFrom?.info.name;
-    const ids = items.filter((item) => item.allowed_next_actions.some(offers)).map(({ id }) => id).slice(
-      0,
-      MAX_BULK,
-    );
+    const ids = bulkIdsOf(bulk.info.name, items);
     if (ids.length && mayUse(call, bulk)) actions.push(actionFor(bulk, { ids }));
   }
   if (cursor !== null && input.json.properties?.cursor) {

@@ -1,3 +1,4 @@
+import { busy } from "../../contract/error.ts";
 import { sleep, stopwatch } from "../../base/timers.ts";
 import type { Acquisition, JoinedLedger, KeyAnswer } from "../storage/ledger.ts";
 import type { Locks, ScopeOptions } from "./attempt.ts";
@@ -5,7 +6,7 @@ import { Claim } from "./claim.ts";
 import { Lease } from "./lease.ts";
 import { MAX_POLL_MS } from "./lock-fairness.ts";
 import type { Turn } from "./lock-queue.ts";
-import { busy, ledgerUnavailable, stopIfAborted } from "./refusals.ts";
+import { ledgerUnavailable, stopIfAborted } from "./refusals.ts";
 import { Restart } from "./restart.ts";
 
 /** How many times a call takes a new set of locks because the last one was out of date. */

@@ -20,8 +20,3 @@ export function ledgerUnavailable(error: unknown): ChatKitError {
     : "Writes are unavailable, and nothing was changed. Try again shortly.";
   return new ChatKitError("UNAVAILABLE", message, { kind: "ledger" });
 }
-
-/** The refusal of a call that stopped waiting. */
-export function busy(reason: string): ChatKitError {
-  return new ChatKitError("CONFLICT", `${reason}. Try again shortly.`, { kind: "busy" });
-}

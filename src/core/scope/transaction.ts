@@ -1,5 +1,5 @@
 import { sleep } from "../../base/timers.ts";
-import { ChatKitError } from "../../contract/error.ts";
+import { busy, ChatKitError } from "../../contract/error.ts";
 import type { JoinedLedger } from "../storage/ledger.ts";
 import {
   EndedEarlyError,
@@ -10,7 +10,7 @@ import {
 import type { Attempt, Ending, Failure, ScopeOptions } from "./attempt.ts";
 import type { Counters } from "./counters.ts";
 import type { Holds } from "./holds.ts";
-import { busy, ledgerUnavailable, lockLost, stopIfAborted } from "./refusals.ts";
+import { ledgerUnavailable, lockLost, stopIfAborted } from "./refusals.ts";
 import { Restart } from "./restart.ts";
 
 /** PostgreSQL's code for a session that it ended for staying idle in a transaction. */

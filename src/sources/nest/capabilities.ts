@@ -3,6 +3,7 @@ import { isObject, valueAt } from "../../base/objects.ts";
 import type { UntypedApi } from "../../contract/kit.ts";
 import type { Capability } from "../../core/declare/api.ts";
 import { mistake } from "../../core/declare/mistakes.ts";
+import { checkOptionNames } from "../../schema/check-spelling.ts";
 import { capabilitiesOf, type Declaration } from "../openapi/capabilities.ts";
 import { ApiDocument, type Operation } from "../openapi/document.ts";
 import type { OpenApiSourceOptions } from "../openapi/options.ts";
@@ -12,8 +13,6 @@ import { injectorFor } from "./inject.ts";
 
 /** How the routes are called. The app's guards see what `headers` gives, and nothing else of the caller. */
 export type NestOptions<Principal = unknown> = Pick<OpenApiSourceOptions<Principal>, "headers" | "timeoutMs">;
-
-const OPTIONS = ["headers", "timeoutMs"];
 
 /**
  * Creates a capability for each route that has `@Capability`. Calls go through the app in this process, so its
@@ -40,10 +39,7 @@ export async function capabilitiesFromNest<Principal = unknown>(
 ): Promise<Capability<unknown, Principal, UntypedApi>[]> {
   if (!isNestApp(app)) throw cannotUse("pass what NestFactory.create() resolves to");
   if (hasStarted(app)) throw cannotUse("call capabilitiesFromNest before app.listen() or app.init()");
-  const unknownName = Object.keys(options).find((key) => !OPTIONS.includes(key));
-  if (unknownName) {
-    throw cannotUse(`\`${unknownName}\` is not an option; the options are ${OPTIONS.join(", ")}`);
-  }
+  checkOptionNames("use the Nest app", options, ["headers", "timeoutMs"]);
   const marks = marksIn(app);
   if (!marks.size) throw cannotUse("none of its routes has @Capability");
 

@@ -5,8 +5,9 @@ import type { UntypedApi } from "../../contract/kit.ts";
 import type { Capability } from "../../core/declare/api.ts";
 import type { ExecuteContext } from "../../core/declare/contexts.ts";
 import { compileCapability } from "../../core/declare/compile.ts";
-import type { LintFinding } from "../../contract/lint.ts";
-import { misspells, nearest } from "../../schema/spelling.ts";
+import { type LintFinding, printFindings } from "../../contract/lint.ts";
+import { checkOptionNames } from "../../schema/check-spelling.ts";
+import { nearest } from "../../schema/spelling.ts";
 import { advertised } from "../../schema/standard-schema.ts";
 import { inputsOf, type Supplied } from "./arguments.ts";
 import { ApiDocument, type Operation, textOf } from "./document.ts";
@@ -26,7 +27,6 @@ export type Declaration = Parameters<typeof compileCapability>[0];
 
 const OPTIONS = ["baseUrl", "include", "headers", "omit", "fetch", "timeoutMs", "lint"];
 const MAX_DESCRIPTION_LENGTH = 1000;
-const MAX_PRINTED_FINDINGS = 10;
 
 /** Responses often differ from the document, and clients validate results, so the output schema allows anything. */
 const ANY_DATA = /* @__PURE__ */ advertised({});
@@ -98,7 +98,7 @@ export function capabilitiesOf(
       "`omit` names it, but no operation has a query parameter, header or body field of that name";
     findings.push({ rule: "nothing-omitted", subject, message });
   }
-  if (options.lint !== false) print(findings);
+  if (options.lint !== false) printFindings(findings, "`findings`");
   return Object.assign(capabilities, { findings });
 }
 
@@ -158,15 +158,7 @@ function included(operations: Operation[], { include }: OpenApiSourceOptions): O
 
 function checkOptions(options: OpenApiSourceOptions): SendOptions {
   // A misspelt `include` would serve the whole API.
-  const unknownName = Object.keys(options ?? {}).find((key) => !OPTIONS.includes(key));
-  if (unknownName) {
-    const meant = OPTIONS.find((name) => misspells(unknownName, name));
-    throw mistake(
-      `\`${unknownName}\` is not an option; ${
-        meant ? `did you mean \`${meant}\`?` : `the options are ${OPTIONS.join(", ")}`
-      }`,
-    );
-  }
+  checkOptionNames("use the OpenAPI document", options ?? {}, OPTIONS);
   const url = parseBaseUrl(options?.baseUrl);
   if (!url) {
     throw mistake("`baseUrl` must be an http or https URL with no password or query");
@@ -178,17 +170,6 @@ function checkOptions(options: OpenApiSourceOptions): SendOptions {
   if (!Array.isArray(options.omit ?? [])) throw mistake("`omit` must be a list");
   if (!(timeoutMs > 0)) throw mistake("`timeoutMs` must be a positive number");
   return { ...options, baseUrl: url.href.replace(/\/+$/, "") };
-}
-
-function print(findings: LintFinding[]): void {
-  const lines = findings.slice(0, MAX_PRINTED_FINDINGS).map(({ subject, message }) =>
-    `chat-kit lint: ${subject}: ${message}`
-  );
-  if (findings.length > lines.length) {
-    lines.push(`chat-kit lint: and ${findings.length - lines.length} more, in \`findings\``);
-  }
-  // Control characters from the document must not reach the terminal.
-  if (lines.length) console.error(lines.map((line) => line.replace(/\p{Cc}/gu, " ")).join("\n"));
 }
 
 function mistake(reason: string): TypeError {

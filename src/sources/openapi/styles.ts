@@ -97,10 +97,10 @@ export function* pairsOf(key: string, value: unknown, style?: Style): Generator<
 
 /** `card[number]=1` and `ids[0]=a`. */
 function* deepPairs(name: string, value: unknown): Generator<Pair> {
-  if (typeof value !== "object" || value === null) yield [name, value === null ? "" : encode(scalar(value))];
-  else {for (const [key, field] of Object.entries(value)) {
-      yield* deepPairs(`${name}%5B${encode(key)}%5D`, field);
-    }}
+  if (typeof value !== "object" || value === null) {
+    return yield [name, value === null ? "" : encode(scalar(value))];
+  }
+  for (const [key, field] of Object.entries(value)) yield* deepPairs(`${name}%5B${encode(key)}%5D`, field);
 }
 
 /** The text of a query or a form. Throws INVALID_INPUT if it is too long. */

@@ -1,4 +1,5 @@
 // The two calls behind an approval: one gets the kit's question, and one makes the write that was approved.
+import { isBlank } from "../../base/json.ts";
 import { argumentsObject, requireArguments } from "../../contract/arguments.ts";
 import { ChatKitError, confirmationOf, toChatKitError } from "../../contract/error.ts";
 import { ASK_TOKEN, type AuthInfo, AUTO_KEY, type Kit } from "../../contract/kit.ts";
@@ -36,7 +37,7 @@ export async function callWithApproval(
   approval: Approval | undefined,
 ): Promise<CallResult> {
   const { confirm_token: _, [AUTO_KEY]: __, ...args } = requireArguments(input);
-  const idempotencyKey = hasOwnKey(args) ? undefined : approval?.id;
+  const idempotencyKey = isBlank(args.idempotency_key) ? approval?.id : undefined;
   if (approval) args.confirm_token = approval.token ?? ASK_TOKEN;
   if (onlyAsks(input)) args.confirm_token = ASK_TOKEN;
   // A caller with no name can't own an idempotency key, so the kit falls back to this automatic key.
@@ -51,11 +52,6 @@ export async function callWithApproval(
     }
     throw approval?.token ? changed() : notApproved();
   }
-}
-
-/** Models fill in null or a blank for a key that they don't have. */
-function hasOwnKey({ idempotency_key }: Record<string, unknown>): boolean {
-  return String(idempotency_key ?? "").trim() !== "";
 }
 
 function changed(): ChatKitError {

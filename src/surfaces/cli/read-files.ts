@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { fieldsOf } from "../../base/objects.ts";
 import { mapFilesLater, takesFiles } from "../../contract/files.ts";
-import { MAX_FILE_BYTES, sizeInWords } from "../../schema/file-form.ts";
+import { MAX_FILE_BYTES, TOO_MANY_BYTES } from "../../schema/file-form.ts";
 import type { Invocation } from "./parse.ts";
 
 /** A command's arguments, with each path that stands for a file replaced by that file. Throws if it can't be read. */
@@ -17,7 +17,7 @@ export async function withFilesRead({ syntax: { info }, args }: Invocation): Pro
       // A pipe has no size, so this reads at most one byte too many.
       const bytes = await buffer(createReadStream(path, { end: room }));
       room -= bytes.length;
-      if (room < 0) throw new Error(`one call's files may total ${sizeInWords(MAX_FILE_BYTES)} at most`);
+      if (room < 0) throw new Error(TOO_MANY_BYTES);
       return { name: basename(path), base64: bytes.toString("base64") };
     } catch (cause) {
       throw new Error(`Cannot read ${path}: ${fieldsOf(cause).message}`, { cause });

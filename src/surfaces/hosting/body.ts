@@ -5,7 +5,7 @@ import { takesFiles } from "../../contract/files.ts";
 import type { Kit } from "../../contract/kit.ts";
 import type { KnownErrorKind } from "../../contract/wire.ts";
 import { sizeInWords } from "../../schema/file-form.ts";
-import { MAX_DEPTH } from "../../schema/walk.ts";
+import { MAX_DEPTH, TOO_DEEP } from "../../schema/walk.ts";
 import { type Incoming } from "./exchange.ts";
 import { foreignOrigin } from "./origins.ts";
 
@@ -103,7 +103,7 @@ function claimsJson(incoming: Incoming): boolean {
 /** Parses a message, unless it is broken or nests too deep. A blank one is undefined. */
 export function parseMessage(text: string): unknown {
   if (nestsTooDeep(text)) {
-    throw refusal("body_too_deep", `arguments may nest ${MAX_DEPTH} levels deep at most`);
+    throw refusal("body_too_deep", TOO_DEEP.message);
   }
   try {
     return text.trim() ? JSON.parse(text) : undefined;

@@ -1,9 +1,10 @@
-import { fieldsOf, isObject } from "../../base/objects.ts";
+import { fieldsOf } from "../../base/objects.ts";
 import { takesFiles, takesOnlyFiles } from "../../contract/files.ts";
 import { type CapabilityInfo, KIT_ARGUMENTS } from "../../contract/kit.ts";
 import { routeParameters } from "../../contract/routes.ts";
 import { alternativesOf, takesOnly } from "../../contract/text-arguments.ts";
 import type { JsonSchema } from "../../schema/json-schema.ts";
+import { mapChildren } from "../../schema/map-children.ts";
 import { ERROR_RESPONSES, ref, STALE_RESPONSE } from "./openapi-components.ts";
 
 /** One method and path that calls a capability. */
@@ -120,19 +121,7 @@ function forGenerators({ default: fallback, ...schema }: JsonSchema): JsonSchema
   if (fallback !== undefined) {
     schema.description = `${schema.description ?? ""} (default: ${JSON.stringify(fallback)})`.trim();
   }
-  const { type, properties, items, anyOf, additionalProperties: rest } = schema as JsonSchema;
-  return {
-    ...schema,
-    // Generators treat an object with no `properties` as empty. A recursive input is cut off with such an
-    // object.
-    ...type === "object" && !properties && { additionalProperties: rest ?? true },
-    ...isObject(rest) && { additionalProperties: forGenerators(rest) },
-    ...properties && {
-      properties: Object.fromEntries(
-        Object.entries(properties).map(([name, field]) => [name, forGenerators(field)]),
-      ),
-    },
-    ...typeof items === "object" && { items: forGenerators(items) },
-    ...anyOf && { anyOf: anyOf.map(forGenerators) },
-  };
+  // Generators treat an object with no `properties` as empty. A recursive input is cut off with such an object.
+  if (schema.type === "object" && !schema.properties) schema.additionalProperties ??= true;
+  return mapChildren(schema, forGenerators);
 }

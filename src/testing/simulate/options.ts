@@ -1,6 +1,7 @@
 import type { Awaitable } from "../../base/awaitable.ts";
 import { isObject } from "../../base/objects.ts";
 import type { AuthInfo, Kit } from "../../contract/kit.ts";
+import { checkOptionNames } from "../../schema/check-spelling.ts";
 import type { SimulatedService } from "./services.ts";
 
 /** A fresh product, for one run. */
@@ -36,10 +37,8 @@ const OPTIONS = ["callers", "open", "inputs", "seed", "runs", "steps"];
 /** Throws a TypeError if the options are wrong. */
 export function checkOptions(options: SimulateOptions): void {
   const { callers, open, seed = 1, runs = 1, steps = 1 } = options;
-  const stray = Object.keys(options).find((name) => !OPTIONS.includes(name));
-  const fault = stray
-    ? `\`${stray}\` is not an option; it takes ${OPTIONS.join(", ")}`
-    : !Array.isArray(callers) || !callers.length || !callers.every(isObject)
+  checkOptionNames("simulate", options, OPTIONS);
+  const fault = !Array.isArray(callers) || !callers.length || !callers.every(isObject)
     ? '`callers` must list at least one caller, such as { token: "ada" }'
     : typeof open !== "function"
     ? "`open` must be a function that makes a fresh product"

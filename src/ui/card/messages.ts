@@ -170,7 +170,7 @@ export const ENGLISH = {
   /** Replaces `approve` until the kit has checked the arguments and asked its question. */
   review: "Review",
   reviewFirst: "Review this before you approve it.",
-  attachFiles: "A link can't hold files. Attach them here: {fields}",
+  attachFiles: "A link can’t hold files. Attach them here: {fields}",
   /** Stands for an argument that is sent with no value, which may erase one. */
   setToEmpty: "Will be set to empty",
   approved: "Approved",

@@ -102,6 +102,22 @@ describe("lint", () => {
   it("counts grouped tools as clients do", () =>
     expect(lintKit(kitOf(tickets(), many), { tools: "grouped" })).toEqual([]));
 
+  it("prints no control character of a remote kit's names", () => {
+    const capabilities = kitOf(tickets({ intent: "destructive" })).list()
+      .map((info) => ({ ...info, name: `${info.name}\x1b[2J` }));
+    const [{ error }, printed] = [console, [] as string[]];
+    console.error = (line) => printed.push(line);
+    try {
+      createMcpFetchHandler(createRemoteKit({ manifest: { version: 1, capabilities } }), {
+        name: "n",
+        version: "1",
+      });
+    } finally {
+      console.error = error;
+    }
+    expect(printed).toEqual([expect.stringContaining("ticket_close [2J: a model can")]);
+  });
+
   it("is printed once by a host, unless it is turned off", () => {
     const { error } = console;
     const printed: string[] = [];

@@ -5,7 +5,7 @@ import type { HistoryEntry } from "../../../contract/history.ts";
 import type { Envelope } from "../../../contract/wire.ts";
 import type { Call, Follower, Loaded } from "../../call/call.ts";
 import { synchronous } from "../../call/hooks.ts";
-import { asName, recordKeyOf, shownName } from "../../call/identity.ts";
+import { asName, asVersion, recordKeyOf, shownName } from "../../call/identity.ts";
 import type { Current } from "../../declare/contexts.ts";
 import { now, readEnvelope } from "../../results/envelope.ts";
 import type { Attempt } from "../../scope/attempt.ts";
@@ -97,7 +97,7 @@ function entryOf(outer: Call, { call, after: { current }, from, summary }: Chang
     title: info.title,
     from,
     to: current.state,
-    version: typeof current.version === "number" ? current.version : asName(current.version),
+    version: asVersion(current.version),
     caller: shownName(hooks, principal, trace.token),
     client_id: asName(outer.auth?.clientId),
     surface: options.surface ?? "direct",

@@ -3,7 +3,7 @@ import { toJson } from "../../../base/json.ts";
 import { quote } from "../../../base/text.ts";
 import { sleep } from "../../../base/timers.ts";
 import type { Call, Follower, Loaded } from "../../call/call.ts";
-import { asName, shownName } from "../../call/identity.ts";
+import { asVersion, shownName } from "../../call/identity.ts";
 import type { WriteEvent } from "../../declare/subscribers.ts";
 import { now } from "../../results/envelope.ts";
 import type { Attempt } from "../../scope/attempt.ts";
@@ -81,7 +81,7 @@ function eventsOf(
     tenant: record.tenant,
     from,
     to: state,
-    version: typeof version === "number" ? version : asName(version),
+    version: asVersion(version),
     removed: info.removes,
     caller: shownName(hooks, principal, trace.token),
     call_id: trace.callId,

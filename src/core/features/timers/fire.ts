@@ -41,6 +41,7 @@ interface Firing extends Waking {
   runtime: Runtime;
   trace: Trace;
   wakeUp: TakenWakeUp;
+  /** Version 0.2 marked a wake-up as a `precaution` if its write might never be made. */
   data: WakeUpData & { precaution?: true };
   /** Undefined if this server does not know the transition. */
   move: TimedTransition | undefined;

@@ -1,3 +1,4 @@
+import { checkOptionNames } from "../../../schema/check-spelling.ts";
 import { sleep } from "../../../base/timers.ts";
 import type { Kit } from "../../../contract/kit.ts";
 import { runtimeOf } from "../../call/runtime-of.ts";
@@ -34,13 +35,8 @@ export interface TimerWorker {
 // deno-lint-ignore require-await
 export async function startWorker(kit: Omit<Kit, "call">, options: WorkerOptions = {}): Promise<TimerWorker> {
   const runtime = runtimeOf(kit, "startWorker");
-  const { concurrency = CONCURRENCY, shutdownTimeoutMs = SHUTDOWN_TIMEOUT_MS, ...unknown } = options;
-  const [stray] = Object.keys(unknown);
-  if (stray) {
-    throw new TypeError(
-      `Cannot start the worker: \`${stray}\` is not an option; it takes \`concurrency\` and \`shutdownTimeoutMs\``,
-    );
-  }
+  const { concurrency = CONCURRENCY, shutdownTimeoutMs = SHUTDOWN_TIMEOUT_MS } = options;
+  checkOptionNames("start the worker", options, ["concurrency", "shutdownTimeoutMs"]);
   if (!Number.isSafeInteger(concurrency) || concurrency < 1) {
     throw new TypeError("Cannot start the worker: `concurrency` must be a whole number of at least 1");
   }
