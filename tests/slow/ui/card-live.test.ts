@@ -70,8 +70,10 @@ describe("a live card", needs(CHROMIUM), () => {
     await card.frame.locator("[data-theme=dark]").waitFor();
     await card.page.clock.runFor(20_000);
     await card.press("Ada Ltd");
-    await eventually(() => card.heard.calls.at(-1).name === "customer_get");
-    expect(card.heard.calls.map(({ name }) => name)).toEqual(["customer_list", "customer_get"]);
+    const names = () => card.heard.calls.map(({ name }) => name);
+    await eventually(() => names().includes("customer_get"));
+    // The open record then makes calls of its own.
+    expect(names().slice(0, 2)).toEqual(["customer_list", "customer_get"]);
   });
 
   it("shows that its waits are failing, and that its record is gone", async () => {
