@@ -63,6 +63,8 @@ describe("on Deno", needs(DENO), () => {
   }
 
   async function expectEachEntry(cwd: string) {
+    // The guide to Express has this step. Without it, Deno itself hangs in about one run of five on a busy machine.
+    await deno(cwd, ["cache", "entries.ts"]);
     expect((await deno(cwd, ["run", "--allow-env", "entries.ts"])).stdout).toBe("ok\n");
   }
 
