@@ -52,7 +52,7 @@ class Context {
 
   // These are made when they are read. They are own properties, so that a spread keeps them. Their getters are
   // shared, because new ones for each call double the cost of a small read.
-  static readonly #GETTERS = (["effectKey", "signal", "log", "now"] as const).map((name) => ({
+  static readonly #GETTERS = (["effectKey", "signal", "log"] as const).map((name) => ({
     name,
     enumerable: true,
     get(this: Context): unknown {
@@ -71,6 +71,7 @@ class Context {
       callId: call.trace.callId,
       surface: call.options.surface ?? "direct",
       idempotencyKey: call.key?.value,
+      now: execution.began,
       error: call.mode.name === "timer" ? call.mode.timer.error : undefined,
       renewEffectKey: () => execution.renewEffectKey(),
       progress: progressFor(call, execution),
@@ -82,6 +83,7 @@ class Context {
 
 /** One run of `execute`. */
 class Execution {
+  readonly began: Date;
   hasEnded = false;
   /** Its inner calls, once it has made one. */
   inner: InnerCalls | undefined;
@@ -89,7 +91,6 @@ class Execution {
   readonly #work: Work;
   /** The attempt whose loss aborts the signal. An inner call hears of that through its outer call's signal. */
   readonly #attempt: Attempt | undefined;
-  readonly #began: number;
   #effectKey: string | undefined;
   #controller: AbortController | undefined;
   #stopForwarding: (() => void) | undefined;
@@ -99,11 +100,7 @@ class Execution {
     this.#work = work;
     this.#attempt = call.mode.name === "inner" ? undefined : work.unit.attempt;
     const { mode } = work.unit.call;
-    this.#began = mode.name === "timer" ? mode.timer.now() : call.runtime.now();
-  }
-
-  now(): Date {
-    return new Date(this.#began);
+    this.began = new Date(mode.name === "timer" ? mode.timer.now() : call.runtime.now());
   }
 
   effectKey(): string {
