@@ -136,7 +136,7 @@ describe("the default card", needs(CHROMIUM), () => {
     const { kit } = createCustomers();
     const card = await visit(kit, "#/order");
     const offers = (name: string) =>
-      card.page.locator("option", { hasText: name }).waitFor({ state: "attached" });
+      card.field("Customer").locator("option", { hasText: name }).waitFor({ state: "attached" });
     await offers("Ada Ltd");
     await card.press("No. 1001");
     await card.isNow("paid");
