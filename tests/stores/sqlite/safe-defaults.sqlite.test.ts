@@ -36,6 +36,8 @@ for (const transaction of ["joined", "apart", "none"] as const) {
               db.close();
               // This process still waits for the dead server's transaction, so the next one gets a copy of the file.
               files.open(path).prepare("VACUUM INTO ?").run(path = files.path());
+              // The leases of the dead server's timers would end by themselves after ten seconds.
+              files.open(path).exec("UPDATE chat_kit_timers SET taken_until = 0 WHERE taken_until > 0");
             }
             return {
               options: {
