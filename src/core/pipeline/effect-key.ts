@@ -6,6 +6,7 @@
 import { digest } from "../../base/digest.ts";
 import type { Call, Loaded, Target } from "../call/call.ts";
 import { idScopeOf, keyOwnerOf, tenantOf } from "../call/identity.ts";
+import type { Operation } from "../declare/operation.ts";
 import type { Attempt } from "../scope/attempt.ts";
 import { isInMemory } from "../storage/in-memory.ts";
 import type { Ledger } from "../storage/ledger.ts";
@@ -178,19 +179,37 @@ export async function effectAtPlace(
 }
 
 /**
- * Ends the keys that a write has made pointless: all of a removed record's, and those of each other transition that
- * would have taken the record where it now is.
+ * Ends the keys that a write has made pointless: all of a removed record's, those of each other transition that
+ * would have taken the record where it now is, and those of one that took it where it was.
  */
-export function endOtherKeys(call: Call, from: string, after: Loaded, { counters }: Attempt): void {
-  const { operation } = call;
-  if (operation.info.removes) return counters.add(recordCounter(call, after));
-  if (after.current.state === from) return;
-  for (const { storedName, info: { from: starts = [], to = [] } } of after.type.offers) {
-    // A transition that can stay in its `to`, such as a withdrawal, is not done just because the record returns there.
-    const isOvertaken = to.length === 1 && to[0] === after.current.state &&
-      (starts.includes(from) || !starts.includes(to[0]));
-    if (isOvertaken && storedName !== operation.storedName) {
-      counters.add(`${recordCounter(call, after)}:${storedName}`);
+export function endOtherKeys(call: Call, from: string, after: Loaded, attempt: Attempt): void {
+  const { operation, runtime: { queue: { ledger } } } = call;
+  const { type: { offers }, current: { state } } = after;
+  if (operation.info.removes) return attempt.counters.add(recordCounter(call, after));
+  if (state === from) return;
+  for (const other of offers) {
+    if (other.storedName === operation.storedName) continue;
+    // Unless a write commits with its counters, a crash can come between the two. In memory, it loses all counters.
+    const mayBeUnnoted = !isInMemory(ledger) && (!attempt.isJoined || other.declared.transaction === false);
+    if (isOvertaken(other, from, state) || mayBeUnnoted && !other.once && isDoneIn(other, from, offers)) {
+      attempt.counters.add(`${recordCounter(call, after)}:${other.storedName}`);
     }
   }
+}
+
+/** Whether a record's move to `state` has done what a transition would have done. */
+function isOvertaken(
+  { info: { from: starts = [], to = [] } }: Operation,
+  from: string,
+  state: string,
+): boolean {
+  // A transition that can stay in its `to`, such as a withdrawal, is not done just because the record returns there.
+  return to.length === 1 && to[0] === state && (starts.includes(from) || !starts.includes(state));
+}
+
+/** Whether a record's being in `state` shows that a transition has been made, or overtaken. */
+function isDoneIn(transition: Operation, state: string, offers: Operation[]): boolean {
+  const { from = [], to = [] } = transition.info;
+  if (!to.includes(state) || from.includes(state)) return false;
+  return to.length === 1 || offers.every((other) => other === transition || !other.info.to?.includes(state));
 }

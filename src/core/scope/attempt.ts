@@ -43,6 +43,8 @@ export interface ScopeOptions {
 export interface Attempt {
   /** Its transaction, if the write has one. */
   readonly transaction: InsideTransaction | undefined;
+  /** Whether the ledger has joined that transaction. */
+  readonly isJoined: boolean;
   /** The answer that the key has already, if it has one. Then the attempt holds nothing. */
   readonly answer: string | undefined;
   /** The counters from which its effect keys are made. */

@@ -62,6 +62,7 @@ export class Scope {
     const holds = this.#holds;
     return {
       transaction,
+      isJoined: !!run?.ledger,
       answer: holds.answer,
       counters: this.#counters = this.#newCounters(run?.ledger),
       holds: (lock) => holds.has(lock),

@@ -9,6 +9,7 @@ import { effectKeyCases, effectKeyProperty } from "../../support/effect-key-case
 import { refusal } from "../../support/promises.ts";
 import { ROWS_TABLE, type SiteKind, sqlRows, transactionFor } from "../../support/sites.ts";
 import { tenantCases } from "../../support/tenant-cases.ts";
+import { unnotedWriteCases } from "../../support/unnoted-write-cases.ts";
 import { type Postgres, skip, startPostgres } from "../support/postgres.ts";
 
 describe("effect keys and tenants on PostgreSQL", { skip, timeout: 300_000 }, () => {
@@ -83,6 +84,7 @@ describe("effect keys and tenants on PostgreSQL", { skip, timeout: 300_000 }, ()
   for (const [name, kind] of Object.entries(kinds)) {
     describe(`with ${name}`, () => {
       effectKeyCases(kind);
+      unnotedWriteCases(kind);
       effectKeyProperty(kind, { seeds: 2 });
       tenantCases(kind);
     });

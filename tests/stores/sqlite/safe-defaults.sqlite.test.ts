@@ -6,6 +6,7 @@ import { sqliteFiles, sqliteSql } from "../../support/databases.ts";
 import { effectKeyCases, effectKeyProperty } from "../../support/effect-key-cases.ts";
 import { ROWS_TABLE, type SiteKind, sqlRows, transactionFor } from "../../support/sites.ts";
 import { tenantCases } from "../../support/tenant-cases.ts";
+import { unnotedWriteCases } from "../../support/unnoted-write-cases.ts";
 
 for (const transaction of ["joined", "apart", "none"] as const) {
   describe(`effect keys and tenants on SQLite (transaction: ${transaction})`, () => {
@@ -55,6 +56,7 @@ for (const transaction of ["joined", "apart", "none"] as const) {
     };
 
     effectKeyCases(kind);
+    unnotedWriteCases(kind);
     effectKeyProperty(kind, { seeds: 4 });
     tenantCases(kind);
   });
