@@ -15,11 +15,15 @@ export interface Proposal {
   key: string;
   /** The arguments whose files the person must attach, since a link holds none. */
   files: string[];
+  /** The `tenant_digest` of the refusal that the link was made from, if it had one. */
+  tenant?: string;
 }
 
 /** The link to the page at `pageUrl` that proposes a write. */
-export function approvalLink(pageUrl: string | URL, { capability, args, key, files }: Proposal): string {
-  const base64 = toBase64(new TextEncoder().encode(JSON.stringify([capability, key, args, ...files])));
+export function approvalLink(pageUrl: string | URL, proposal: Proposal): string {
+  const { capability, args, key, files, tenant } = proposal;
+  const json = JSON.stringify([capability, tenant ? `${key}.${tenant}` : key, args, ...files]);
+  const base64 = toBase64(new TextEncoder().encode(json));
   return new URL(PREFIX + base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", ""), pageUrl).href;
 }
 
@@ -33,9 +37,12 @@ export function proposalOf(fragment: string): Proposal | undefined {
   // A link that is copied from a sentence often takes the full stop or the bracket with it.
   const base64 = /^[\w-]*/.exec(fragment.slice(PREFIX.length))![0].replaceAll("-", "+").replaceAll("_", "/");
   try {
-    const [capability, key, args, ...files] = JSON.parse(new TextDecoder().decode(fromBase64(base64)));
+    const [capability, keyAndTenant, args, ...files] = JSON.parse(
+      new TextDecoder().decode(fromBase64(base64)),
+    );
+    const [key, tenant] = keyAndTenant.split(".");
     const isWhole = typeof capability === "string" && isRandomKey(key) && isObject(args);
-    return isWhole ? { capability, args, key, files: files.map(String) } : undefined;
+    return isWhole ? { capability, args, key, files: files.map(String), tenant } : undefined;
   } catch {
     return undefined;
   }

@@ -84,7 +84,7 @@ export function questionAlone({ error, repeat }: Question): ChatKitError {
 /** The refusal of a call whose client can't ask the person. It has a link if there is a page. */
 export function askElsewhere(setting: LinkSetting, question: Question): ChatKitError {
   const [code, message] = [question.error.code, clip(question.error.message, MAX_QUESTION_LENGTH)];
-  const link = linkFor(setting, question.repeat, filesLeftOut(question.error));
+  const link = linkFor(setting, question);
   if (link) {
     const start = "Nothing was done yet, because the person must approve this. Give them the link.";
     return link.error(code, `${start} ${link.advice} It asks: ${message}`);
@@ -104,7 +104,7 @@ export function askElsewhere(setting: LinkSetting, question: Question): ChatKitE
 export function notConfirmed(setting: LinkSetting, kind: ErrorKind, question?: Question): ChatKitError {
   const message = "The call was not confirmed, so nothing was done. The client may have answered without " +
     "asking the person. Do not try again unless they ask.";
-  const link = question && linkFor(setting, question.repeat, filesLeftOut(question.error));
+  const link = question && linkFor(setting, question);
   return link
     ? link.error(
       "FORBIDDEN",
@@ -131,7 +131,8 @@ export function withLinkForFiles(
 
   const { args: rest, files } = withoutFiles(args, info.input_schema);
   const needed = new Set([...issues.map(({ path }) => path), ...files]);
-  const link = linkFor(setting, { capability: name, title: info.title, args: rest }, [...needed]);
+  const repeat = { capability: name, title: info.title, args: rest };
+  const link = linkFor(setting, { error, repeat }, [...needed]);
   if (!link) return error;
   const message = `${error.message}. If you don't have the file, give the person the link. ${link.advice}`;
   return link.error(error.code, message, undefined, error.details);
@@ -143,13 +144,24 @@ interface Link {
   error(code: string, message: string, kind?: ErrorKind, details?: object): ChatKitError;
 }
 
-function linkFor(setting: LinkSetting, repeat: Action, files: string[]): Link | undefined {
+function linkFor(
+  setting: LinkSetting,
+  { error, repeat }: Question,
+  files: string[] = filesLeftOut(error),
+): Link | undefined {
   const info = setting.capabilityOf(repeat.capability, repeat.args);
   if (!setting.approvalUrl || !info) return undefined;
   const { confirm_token: _token, idempotency_key: _key, [AUTO_KEY]: _autoKey, ...args } = repeat.args;
   // A grouped tool's `action` is no argument of the capability, unless that declares it.
   if (!info.input_schema.properties?.action) delete args.action;
-  const url = approvalLink(setting.approvalUrl, { capability: info.name, args, key: randomKey(), files });
+  const tenant = error.details?.tenant_digest as string | undefined;
+  const url = approvalLink(setting.approvalUrl, {
+    capability: info.name,
+    args,
+    key: randomKey(),
+    files,
+    tenant,
+  });
   if (url.length > MAX_LINK_LENGTH) return undefined;
 
   const get = info.kind === "transition" ? setting.kit.get(`${info.resource}_get`) : undefined;

@@ -1,9 +1,9 @@
 import { toJson } from "../../base/json.ts";
-import { fieldsOf, pick } from "../../base/objects.ts";
+import { pick } from "../../base/objects.ts";
 import { quote } from "../../base/text.ts";
 import { withoutPath } from "../../schema/field-paths.ts";
-import type { Call, Caller, Loaded } from "../call/call.ts";
-import { callerName, idScopeOf, shownName } from "../call/identity.ts";
+import type { Call, Loaded } from "../call/call.ts";
+import { callerName, idScopeOf } from "../call/identity.ts";
 import { runHook } from "../call/run-hook.ts";
 import { ChatKitError } from "../../contract/error.ts";
 import { withoutFiles } from "../../contract/files.ts";
@@ -39,24 +39,6 @@ export function refuseIfOnlyAsked({ own }: Call): void {
   if (!isAsk(own.confirm_token)) return;
   const message = "Nothing was done. This call needs no confirmation, so repeat it without confirm_token.";
   throw new ChatKitError("CONFIRMATION_REQUIRED", message, { kind: "not_needed" });
-}
-
-/** The refusal of a call that only asks says who is asking, so that a page can show who is signed in. */
-export function withAsker(
-  { runtime, principal, auth }: Caller,
-  sent: unknown,
-  refusal: ChatKitError,
-): ChatKitError {
-  if (!isAsk(fieldsOf(sent).confirm_token)) return refusal;
-  try {
-    const { error } = refusal.toJSON();
-    const caller = shownName(runtime.hooks, principal, auth?.token);
-    return caller
-      ? ChatKitError.from({ error: { ...error, details: { ...error.details, caller } } })
-      : refusal;
-  } catch {
-    return refusal; // a `callerId` that throws must not replace the refusal
-  }
 }
 
 function changedMeanwhile(): ChatKitError {

@@ -7,13 +7,15 @@ import type { Call, Caller, Runtime } from "../call/call.ts";
 import { asName } from "../call/identity.ts";
 import { observe } from "../call/observe.ts";
 import { errorAfterWrite, refusalFor, Trace } from "../call/trace.ts";
+import type { Operation } from "../declare/operation.ts";
 import { answer } from "../results/answer.ts";
 import { withOpenActions } from "../results/next-actions.ts";
 import type { Attempt } from "../scope/attempt.ts";
 import { lockLost, stopIfAborted } from "../scope/refusals.ts";
+import { withAsker } from "./asker.ts";
 import { authenticate, trust } from "./authenticate.ts";
 import { check } from "./check.ts";
-import { confirm, withAsker } from "./confirm.ts";
+import { confirm } from "./confirm.ts";
 import { effectOfCall } from "./effect-key.ts";
 import { type Charge, chargeFor } from "./entitlement.ts";
 import { execute } from "./execute.ts";
@@ -47,19 +49,19 @@ export interface Request {
 export function runPipeline(runtime: Runtime, { name, args, from, options }: Request): Promise<CallResult> {
   const trace = new Trace(runtime.hooks, name);
   return observe(runtime.hooks, trace, options, async () => {
-    let caller: Caller | undefined;
+    let caller: Caller | undefined, operation: Operation | undefined;
     try {
       caller = "auth" in from
         ? await authenticate(runtime, trace, from.auth)
         : trust(runtime, trace, from.principal);
-      const operation = trace.during("visible", () => lookUp(caller!, name));
+      operation = trace.during("visible", () => lookUp(caller!, name));
       const call = await parseArguments(caller, operation, args, options);
       const run = runtime.kinds[operation.kind.name]?.run ?? (operation.kind.writes ? runWrite : runRead);
       return await run(call);
     } catch (thrown) {
       // Each step but the parsing of the arguments says where its errors come from.
       const refusal = refusalFor(trace, thrown, "input");
-      throw caller ? withAsker(caller, args, withOpenActions(caller, refusal)) : refusal;
+      throw caller ? withAsker(caller, operation, args, withOpenActions(caller, refusal)) : refusal;
     }
   });
 }

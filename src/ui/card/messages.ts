@@ -178,6 +178,7 @@ export const ENGLISH = {
   linkUsed: "This link was already used",
   linkDamaged: "This link is not complete. Copy all of it, or ask for a new one.",
   linkNotAllowed: "You have no access to what this link asks for",
+  linkOtherTenant: "This link is for another organization. Sign in there, and open it again.",
   linkInFrame: "Open this link in a tab of its own",
 
   // A refresh in the background has failed

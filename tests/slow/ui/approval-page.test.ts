@@ -46,6 +46,29 @@ function wallets() {
   return { world, kit: createKit({ resources: [wallet], principal: () => ({ id: "sam" }) }) };
 }
 
+/** A product in which every tenant has a user 1 and a payment 1. A token is the name of a tenant. */
+function shops({ idScope = ({ tenant }) => tenant }) {
+  const world = { done: [] };
+  const load = (id) => ({ id, state: "open", view: {} });
+  const execute = (_, { capability, principal }) => (
+    world.done.push(`${principal.tenant} ${capability}`), load("1")
+  );
+  const payment = defineResource({
+    name: "payment",
+    states: ["open"],
+    view: z.object({}),
+    idScope,
+    load,
+    create: { title: "Charge", confirm: "Charge?", execute },
+    transitions: {
+      refund: { title: "Refund", from: "open", bulk: true, confirm: "Refund?", execute },
+      attach: { title: "Attach", from: "open", input: z.object({ receipt: z.file() }), execute },
+    },
+  });
+  const principal = ({ token }) => ({ id: "1", tenant: token });
+  return { world, kit: createKit({ resources: [payment], principal, tenant: ({ tenant }) => tenant }) };
+}
+
 describe("an approval link", needs(CHROMIUM), () => {
   const { browser, opened } = withBrowser();
 
@@ -199,6 +222,53 @@ describe("an approval link", needs(CHROMIUM), () => {
     await page.press("Approve");
     await page.sees("Signed in as bob");
     expect(world.done).toEqual([]);
+  });
+
+  describe("in a kit with tenants", () => {
+    const OTHER_TENANT = "This link is for another organization";
+    const as = (user: string, link: string) => `/?user=${user}${new URL(link).hash}`;
+
+    it("works only in the tenant that it was made in", async () => {
+      const { world, open, linkFor } = await desk({}, shops);
+      const calls = { payment_refund: { id: "1" }, payment_refund_many: { ids: ["1"] }, payment_create: {} };
+      for (const [name, args] of Object.entries(calls)) {
+        const link = await linkFor(name, args);
+        const [theirs, ours] = [await open(as("sam", link)), await open(as("ada", link))];
+        await theirs.sees(OTHER_TENANT);
+        expect(await theirs.buttons()).toEqual([]);
+        await ours.press("Approve");
+        await ours.sees("Approved");
+      }
+      expect(world.done).toEqual(["ada payment_refund", "ada payment_refund", "ada payment_create"]);
+    });
+
+    it("takes no file for another tenant's record", async () => {
+      const { open, linkFor } = await desk({}, shops);
+      const page = await open(as("sam", await linkFor("payment_attach", { id: "1" })));
+      await page.sees(OTHER_TENANT);
+      expect(await page.buttons()).toEqual([]);
+    });
+
+    it("stops if another tenant's user with the same name has signed in", async () => {
+      const { world, open, linkFor } = await desk({}, shops);
+      const page = await open(as("ada", await linkFor("payment_create", {})));
+      await page.sees("Charge?");
+      await page.page.route(
+        "**/api/**",
+        (route) => route.continue({ headers: { ...route.request().headers(), authorization: "Bearer sam" } }),
+      );
+      await page.press("Approve");
+      await page.sees(OTHER_TENANT);
+      expect(world.done).toEqual([]);
+    });
+
+    it("lets another tenant approve a write to a record whose id is global", async () => {
+      const { world, open, linkFor } = await desk({ idScope: "global" }, shops);
+      const page = await open(as("sam", await linkFor("payment_refund", { id: "1" })));
+      await page.press("Approve");
+      await page.sees("Approved");
+      expect(world.done).toEqual(["sam payment_refund"]);
+    });
   });
 
   it("lists the records of a bulk call, and makes a new record", async () => {

@@ -41,7 +41,7 @@ export class Approval {
   /** The kit's question, for the arguments as they stand. An edit takes it away. */
   asked?: { question: string; token: unknown };
   error?: Refusal;
-  ending?: "approved" | "rejected" | "linkUsed";
+  ending?: "approved" | "rejected" | "linkUsed" | "linkOtherTenant";
   isBusy = false;
   /** Whether the question has only just appeared. */
   isSettling = false;
@@ -53,13 +53,15 @@ export class Approval {
   readonly #files: string[];
   readonly #input: JsonSchema | undefined;
   readonly #key: string;
+  readonly #tenant: string | undefined;
   /** The arguments that the kit was last sent, and at first the link's. */
   #args: Action["args"];
 
-  constructor(info: CapabilityInfo, { args, key, files }: Proposal) {
+  constructor(info: CapabilityInfo, { args, key, files, tenant }: Proposal) {
     const { id, ids, if_version } = args;
     this.info = info;
     this.#key = key;
+    this.#tenant = tenant;
     this.#files = files.map((path) => path.split(".")[0]);
     this.#target = info.kind === "transition"
       ? { id: String(id), if_version }
@@ -84,7 +86,11 @@ export class Approval {
 
   /** Shows the records, and then the form and its question. */
   async open(): Promise<void> {
+    // A form that lacks a field is not sent, so its question would come too late to check this.
+    const check = this.#tenant && await this.#send(ASK_TOKEN);
+    if (check && this.#isOtherTenant(check)) return this.#show(check, true);
     await this.#readRecords();
+    this.isBusy = false;
     this.#fillForm();
     await this.review();
     // A file that may be left out must not be lost by one press of Approve.
@@ -111,7 +117,7 @@ export class Approval {
     const [{ token }, shownCaller] = [this.asked!, this.caller];
     // Somebody else may have signed in, in another tab.
     const check = await this.#send(ASK_TOKEN);
-    if (this.caller !== shownCaller) await this.#show(check, true);
+    if (this.caller !== shownCaller || this.#isOtherTenant(check)) await this.#show(check, true);
     else await this.#show(await this.#send(token), false);
   }
 
@@ -121,6 +127,12 @@ export class Approval {
     if (isKeyUsed(check) || isTemporary(check.error!)) return this.#show(check, true);
     Object.assign(this, { ending: "rejected", isBusy: false });
     card.redraw();
+  }
+
+  /** Whether the person is in another tenant than the link was made in, where its ids are those of other records. */
+  #isOtherTenant({ error }: Outcome): boolean {
+    const theirs = error?.details?.tenant_digest;
+    return !!this.#tenant && !!theirs && theirs !== this.#tenant;
   }
 
   #readInput(): Action["args"] | undefined {
@@ -145,7 +157,12 @@ export class Approval {
     return outcome;
   }
 
-  async #show({ result, error }: Outcome, isReview: boolean): Promise<void> {
+  async #show(outcome: Outcome, isReview: boolean): Promise<void> {
+    if (this.#isOtherTenant(outcome)) {
+      Object.assign(this, { ending: "linkOtherTenant", shown: undefined, isBusy: false });
+      return card.redraw();
+    }
+    const { result, error } = outcome;
     // The records are read after the question, so that what is approved is never newer than what is shown.
     if (result && !isReview) this.shown = result;
     else if (!error || !isTemporary(error)) await this.#readRecords();
