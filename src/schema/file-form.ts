@@ -7,7 +7,7 @@ const MIB = 1024 * 1024;
 export const MAX_FILE_BYTES: number = 25 * MIB;
 
 /** The reason to refuse a call whose files are larger than that. */
-export const TOO_MANY_BYTES: string = `one call's files may total ${MAX_FILE_BYTES / MIB} MiB at most`;
+export const TOO_MANY_BYTES: string = `one call's files may total ${sizeInWords(MAX_FILE_BYTES)} at most`;
 
 /** The most that a file may have if its schema sets no maximum. */
 const USUAL_FILE_BYTES = 10 * MIB;
