@@ -102,35 +102,34 @@ describe("lint", () => {
   it("counts grouped tools as clients do", () =>
     expect(lintKit(kitOf(tickets(), many), { tools: "grouped" })).toEqual([]));
 
-  it("prints no control character of a remote kit's names", () => {
-    const capabilities = kitOf(tickets({ intent: "destructive" })).list()
-      .map((info) => ({ ...info, name: `${info.name}\x1b[2J` }));
+  /** What is written to stderr while some servers are made. */
+  function printedBy(serve: () => void) {
     const [{ error }, printed] = [console, [] as string[]];
     console.error = (line) => printed.push(line);
     try {
-      createMcpFetchHandler(createRemoteKit({ manifest: { version: 1, capabilities } }), {
-        name: "n",
-        version: "1",
-      });
+      serve();
     } finally {
       console.error = error;
     }
+    return printed;
+  }
+
+  it("prints no control character of a remote kit's names", () => {
+    const capabilities = kitOf(tickets({ intent: "destructive" })).list()
+      .map((info) => ({ ...info, name: `${info.name}\x1b[2J` }));
+    const kit = createRemoteKit({ manifest: { version: 1, capabilities } });
+    const printed = printedBy(() => createMcpFetchHandler(kit, { name: "n", version: "1" }));
     expect(printed).toEqual([expect.stringContaining("ticket_close [2J: a model can")]);
   });
 
   it("is printed once by a host, unless it is turned off", () => {
-    const { error } = console;
-    const printed: string[] = [];
     const [loud, quiet] = [1, 2].map(() => kitOf(tickets({ intent: "destructive" })));
-    console.error = (line) => printed.push(line);
-    try {
+    const printed = printedBy(() => {
       for (const kit of [loud, loud, kitOf(tickets())]) {
         createMcpFetchHandler(kit, { name: "n", version: "1" });
       }
       createMcpFetchHandler(quiet, { name: "n", version: "1", lint: false });
-    } finally {
-      console.error = error;
-    }
+    });
     expect(printed).toEqual([
       "chat-kit lint: ticket_close: a model can do this without asking anyone; add `confirm`",
     ]);

@@ -17,6 +17,13 @@ const forged = (...proposal: unknown[]) =>
   `#approve=${Buffer.from(JSON.stringify(proposal)).toString("base64url")}`;
 const KEY = "a".repeat(32);
 
+/** Changes who an open page's calls come from, as a sign-in in another tab does. */
+const signInAs = ({ page }, user: string) =>
+  page.route(
+    "**/api/**",
+    (route) => route.continue({ headers: { ...route.request().headers(), authorization: `Bearer ${user}` } }),
+  );
+
 /** A product whose amounts are in the currency that the record's id starts with. */
 function wallets() {
   const world = { done: [] };
@@ -215,10 +222,7 @@ describe("an approval link", needs(CHROMIUM), () => {
     const { world, open, linkFor } = await desk();
     const page = await open(await linkFor("bill_pay", B1));
     await page.sees("Send 100 to Payee 1?");
-    await page.page.route(
-      "**/api/**",
-      (route) => route.continue({ headers: { ...route.request().headers(), authorization: "Bearer bob" } }),
-    );
+    await signInAs(page, "bob");
     await page.press("Approve");
     await page.sees("Signed in as bob");
     expect(world.done).toEqual([]);
@@ -253,10 +257,7 @@ describe("an approval link", needs(CHROMIUM), () => {
       const { world, open, linkFor } = await desk({}, shops);
       const page = await open(as("ada", await linkFor("payment_create", {})));
       await page.sees("Charge?");
-      await page.page.route(
-        "**/api/**",
-        (route) => route.continue({ headers: { ...route.request().headers(), authorization: "Bearer sam" } }),
-      );
+      await signInAs(page, "sam");
       await page.press("Approve");
       await page.sees(OTHER_TENANT);
       expect(world.done).toEqual([]);
